@@ -1,0 +1,1 @@
+"""A benchmark harness that shows when unsupervised machine translation works."""

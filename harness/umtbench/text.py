@@ -1,0 +1,60 @@
+"""The one reader and writer of line-oriented text. A line ends at `\\n` or `\\r\\n` and nowhere else."""
+
+import lzma
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from xopen import xopen
+
+from umtbench.atomic import replacing
+from umtbench.errors import InputError
+
+MAX_LINE_BYTES = 2**20
+MAX_FILE_BYTES = 64 * 2**30
+
+
+def iter_lines(path: Path) -> Iterator[str]:
+    """Yield the lines of a UTF-8 file, plain or compressed, without their ends or a byte-order mark."""
+    try:
+        _check_size(path, path.stat().st_size)
+        with xopen(path, "rb", threads=0) as stream:
+            size = 0
+            for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 3), b""), 1):
+                size += len(raw)
+                _check_size(path, size)
+                yield _decode(raw.removesuffix(b"\n").removesuffix(b"\r"), path, number)
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def read_lines(path: Path) -> list[str]:
+    """All the lines of a file; see `iter_lines`."""
+    return list(iter_lines(path))
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    """Write one line for each item, atomically."""
+    with replacing(path) as stream:
+        stream.writelines(f"{line}\n".encode() for line in lines)
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 2**30} GiB a file; use part of it")
+
+
+def _decode(raw: bytes, path: Path, number: int) -> str:
+    if len(raw) > MAX_LINE_BYTES:
+        raise InputError(
+            f"{path}, line {number}: over the limit of {MAX_LINE_BYTES // 2**20} MiB a line; "
+            "put one sentence on each line, and end lines with \\n"
+        )
+    try:
+        line = raw.decode("utf-8-sig" if number == 1 else "utf-8")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}, line {number}: not UTF-8 ({error.reason}); save it as UTF-8") from None
+    if "\0" in line:
+        raise InputError(f"{path}, line {number}: not UTF-8 text (it holds a NUL byte); save it as UTF-8")
+    return line
