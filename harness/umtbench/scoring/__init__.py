@@ -1,0 +1,18 @@
+"""Scores of translations and lexicons, and checks on whether an output is fit to be scored."""
+
+from umtbench.scoring.bootstrap import Comparison, paired_bootstrap
+from umtbench.scoring.diagnostics import output_warnings
+from umtbench.scoring.lexicon import LexiconScore, score_lexicon
+from umtbench.scoring.metrics import Scores, check_tokenizer, score, score_files
+
+__all__ = [
+    "Comparison",
+    "LexiconScore",
+    "Scores",
+    "check_tokenizer",
+    "output_warnings",
+    "paired_bootstrap",
+    "score",
+    "score_files",
+    "score_lexicon",
+]

@@ -1,0 +1,88 @@
+"""Signs that a low score comes from an output's form or order, and not from its translations.
+
+Each line is judged against its own source and references, so that a trait of the test set, a copy of the
+source, or a system that merely translates badly draws no warning.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from umtbench.dictionary import words
+from umtbench.scoring.alignment import check_aligned, numbered
+
+# Not ? ! : or ; which French sets off with a space.
+_STOP = re.compile(r"[.,।](?!\S)")
+_DETACHED_STOP = re.compile(r"\s[.,।](?!\S)")
+_ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#124|#91|#93);|@@(?= |$)|@[-,.]@|▁")
+
+_TOKENISED_SHARE = 0.25  # of the lines that have a stop or comma
+_ESCAPED_SHARE = 0.005  # of all lines
+_DISPLACED_SHARE = 0.05  # of all lines
+_RARE_WORD_LINES = 20  # a word in more test lines than this does not identify one
+_IDENTIFYING_WORDS = 3
+
+
+def output_warnings(
+    sources: Sequence[str], hypotheses: Sequence[str], references: Sequence[Sequence[str]]
+) -> list[str]:
+    """One sentence for each way in which the output looks tokenised, escaped or out of order."""
+    check_aligned([("the source", sources), ("the output", hypotheses)], numbered(references))
+    # NUL is in no line, and unlike a newline it is no space for a leading stop to be detached by.
+    given = [" \0".join(lines) for lines in zip(sources, *references, strict=True)]
+    found = (check(hypotheses, given) for check in (_tokenised, _escaped, _reordered))
+    return [warning for warning in found if warning]
+
+
+def _tokenised(output: Sequence[str], given: Sequence[str]) -> str | None:
+    punctuated = [i for i, line in enumerate(output) if _STOP.search(line)]
+    judged = [i for i in punctuated if not _DETACHED_STOP.search(given[i])]
+    detached = [i for i in judged if _DETACHED_STOP.search(output[i])]
+    if len(detached) <= _TOKENISED_SHARE * len(judged) or len(detached) < min(3, len(output)):
+        return None
+    return (
+        f"the output looks tokenised: {_where(detached, output)} have a space before a full stop or comma; "
+        "detokenise it, as scores are for plain text"
+    )
+
+
+def _escaped(output: Sequence[str], given: Sequence[str]) -> str | None:
+    marks = [
+        {mark for mark in _ESCAPE.findall(line) if mark not in context}
+        for line, context in zip(output, given, strict=True)
+    ]
+    escaped = [i for i, found in enumerate(marks) if found]
+    if len(escaped) <= _ESCAPED_SHARE * len(output):
+        return None
+    return (
+        f"the output looks escaped or split into subwords: {_where(escaped, output)} hold "
+        f"{' '.join(sorted(set().union(*marks)))}; undo the escaping or segmentation"
+    )
+
+
+def _reordered(output: Sequence[str], given: Sequence[str]) -> str | None:
+    lines_with: defaultdict[str, list[int]] = defaultdict(list)
+    for i, context in enumerate(given):
+        for word in set(words(context)):
+            lines_with[word].append(i)
+    rare = {word: lines for word, lines in lines_with.items() if len(lines) <= _RARE_WORD_LINES}
+
+    belongs_at: dict[int, int] = {}
+    for i, line in enumerate(output):
+        clues = sorted(rare.keys() & words(line))
+        votes = Counter(j for word in clues for j in rare[word])
+        for j, shared in votes.most_common(1):
+            if shared >= max(_IDENTIFYING_WORDS, len(clues) / 2, 3 * votes[i]):
+                belongs_at[i] = j
+    # Places are counted, not lines: a collapsed system may repeat one sentence that fits somewhere.
+    if len(set(belongs_at.values())) < max(2, _DISPLACED_SHARE * len(output)):
+        return None
+    i, j = next(iter(belongs_at.items()))
+    return (
+        f"the output looks reordered or shifted: {len(belongs_at)} of {len(output)} lines fit another test "
+        f"sentence far better than their own (line {i + 1} fits sentence {j + 1}); keep the input's order"
+    )
+
+
+def _where(lines: Sequence[int], output: Sequence[str]) -> str:
+    return f"{len(lines)} of {len(output)} lines (first: line {lines[0] + 1})"

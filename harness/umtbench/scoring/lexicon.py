@@ -1,0 +1,38 @@
+"""Bilingual lexicon induction (BLI): precision at 1 over a whole dictionary."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+from pydantic import BaseModel, ConfigDict
+
+from umtbench.errors import InputError
+
+
+class LexiconScore(BaseModel):
+    """Percentages of the dictionary's distinct source words: those answered rightly, and at all."""
+
+    model_config = ConfigDict(frozen=True)
+
+    bli: float
+    coverage: float
+
+
+def score_lexicon(dictionary: Mapping[str, Sequence[str]], answers: Mapping[str, str]) -> LexiconScore:
+    """Score a system's first translation of each source word, keyed as the dictionary spells it.
+
+    A blank or missing answer is an unknown word and counts as wrong: leaving such words out, as MUSE and
+    VecMap do, would reward a small vocabulary. Case is ignored, because systems truecase.
+    """
+    if not dictionary:
+        raise InputError("the dictionary is empty, so no lexicon can be scored against it")
+    known = right = 0
+    for word, translations in dictionary.items():
+        if answer := _fold(answers.get(word, "")):
+            known += 1
+            right += answer in map(_fold, translations)
+    return LexiconScore(bli=100 * right / len(dictionary), coverage=100 * known / len(dictionary))
+
+
+def _fold(word: str) -> str:
+    # Not casefold(), which would accept "Masse" for "Maße".
+    return unicodedata.normalize("NFC", " ".join(word.split()).lower())
