@@ -115,4 +115,5 @@ def _single_best(ids: NDArray[np.intp], dice: NDArray[np.float64]) -> NDArray[np
     best = np.zeros(ids.max(initial=0) + 1)
     np.maximum.at(best, ids, dice)
     top: NDArray[np.bool_] = dice == best[ids]
-    return top & (np.bincount(ids[top], minlength=len(best))[ids] == 1)
+    unrivalled: NDArray[np.bool_] = np.bincount(ids[top], minlength=len(best))[ids] == 1
+    return top & unrivalled

@@ -1,0 +1,65 @@
+"""What programs put in their messages that is not language."""
+
+import html
+import re
+
+_TAG = re.compile(r"</?(?:b|i|u|s|em|tt|big|small|sub|sup|span)(?:\s[^<>]*)?>", re.IGNORECASE)
+_LINE_BREAK = re.compile(r"<br ?/?>|\\n", re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d+);")
+_BULLET = re.compile(r"^[ \t]*[*•-][ \t]+", re.MULTILINE)
+
+# Scripts with no key for the accelerator append it in brackets.
+_APPENDED_ACCELERATOR = re.compile(r" ?\( ?(?:[_~] ?\w|\w[_~]) ?\)")
+_ACCELERATOR = re.compile(r"[_~](?=[^\s_~])")
+_LABEL_WORDS = 15
+
+_WESNOTH_CONTEXT = re.compile(r"^[^^\n]*\^")
+_WESNOTH_HELP = re.compile(r"<(ref|bold|italic|header|format)>[^<]*?text='((?:\\.|[^'\\])*)'[^<]*</\1>")
+_FREECIV_QUALIFIER = re.compile(r"^\?[^:\n]*:")
+_FREECIV_TAG = re.compile(r"\[/[bciusl]\]|\[[bius]\]|\[[cl] \w+=[^\]]*\]")
+
+_PLACEHOLDER = re.compile(
+    r"""
+    %[-+#.\d]*[^\W_]            # %s, %2d, %1$s, %1, %NAME
+    | \$[\w({]                  # $name, $1, $(ARG1)
+    | \#\w+\# | (?<!\w)\#\d     # LibreOffice's #name# and #1
+    | \{[A-Z_]+\}               # Wesnoth's macros
+    """,
+    re.VERBOSE,
+)
+
+
+def libreoffice(message: str) -> str:
+    return _plain(_without_accelerator(message.replace("%PRODUCTNAME", "LibreOffice")))
+
+
+def wesnoth(message: str) -> str:
+    message = _WESNOTH_HELP.sub(lambda tag: tag[2].replace("\\'", "'"), message)
+    return _plain(_WESNOTH_CONTEXT.sub("", message))
+
+
+def freeciv(message: str) -> str:
+    message = _FREECIV_TAG.sub("", _FREECIV_QUALIFIER.sub("", message))
+    return _plain(_without_accelerator(message))
+
+
+def has_placeholder(message: str) -> bool:
+    """Whether the program fills part of this in.
+
+    Such a message is left out: without its placeholder it is ungrammatical, and with it any system that
+    copies unknown words earns BLEU.
+    """
+    return _PLACEHOLDER.search(message.replace("%%", "")) is not None
+
+
+def _plain(message: str) -> str:
+    message = _TAG.sub("", _LINE_BREAK.sub("\n", message))
+    return _BULLET.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), message))
+
+
+def _without_accelerator(message: str) -> str:
+    message = _APPENDED_ACCELERATOR.sub("", message)
+    # Only a label has one, and no more than one. Other underscores belong to identifiers.
+    if len(message.split()) <= _LABEL_WORDS and len(_ACCELERATOR.findall(message)) == 1:
+        return _ACCELERATOR.sub("", message)
+    return message

@@ -1,0 +1,101 @@
+"""What a corpus's `debian:` key says: which files hold its text, and what that text must hash to."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import regex
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+
+ENGLISH = "en"
+
+_Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9{][A-Za-z0-9{}.+_-]*$")]
+_Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+
+@dataclass(frozen=True)
+class Package:
+    """A binary package, in whichever version a source has. `version` is the one that was pinned."""
+
+    name: str
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.name}_{self.version}_all.deb"
+
+
+@dataclass(frozen=True)
+class Index:
+    """An index file of the archive, by its path under `dists/RELEASE/` without a compression suffix."""
+
+    path: str
+
+    def __str__(self) -> str:
+        return self.path.rpartition("/")[2]
+
+
+Wanted = Package | Index
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class PackagePart(_Model):
+    """Text inside packages. `{locale}` is filled in names (lowercased) and in member patterns."""
+
+    format: Literal["libreoffice-help", "libreoffice-messages", "wesnoth-messages", "freeciv-messages"]
+    packages: tuple[_Name, ...] = Field(min_length=1)
+    version: str
+    members: str
+    scenarios: tuple[str, ...] = ()
+    """Patterns of the Wesnoth scripts that tell which scenario a message belongs to."""
+
+    def files(self, locale: str) -> list[Wanted]:
+        return [Package(name.replace("{locale}", locale.lower()), self.version) for name in self.packages]
+
+    def pattern(self, locale: str) -> str:
+        return self.members.replace("{locale}", locale)
+
+
+class IndexPart(_Model):
+    """Package descriptions, from the archive's own translation indexes."""
+
+    format: Literal["descriptions"]
+    index: str
+
+    def files(self, locale: str) -> list[Wanted]:
+        return [Index(self.index.replace("{locale}", locale))]
+
+
+class DebianSource(_Model):
+    """English text and its translations, as one Debian release ships them."""
+
+    release: _Name
+    translations: dict[_Name, str] = Field(min_length=1)
+    """Each language but English, with the Unicode script that it is written in."""
+    locales: dict[str, _Name] = {}
+    """The packages' name for a language, where it is not the language's code."""
+    parts: tuple[Annotated[PackagePart | IndexPart, Field(discriminator="format")], ...] = Field(min_length=1)
+    snapshot: str | None = None
+    """The address of an archive that never changes: the source of last resort."""
+    sha256: dict[str, _Sha256] = {}
+    """The hash of each language's extracted text: of its pairs with English, and of English alone."""
+
+    @field_validator("translations")
+    @classmethod
+    def _scripts_exist(cls, translations: dict[str, str]) -> dict[str, str]:
+        if ENGLISH in translations:
+            raise ValueError("English is the original; list only the languages it is translated into")
+        for script in translations.values():
+            try:
+                regex.compile(rf"\p{{Script={script}}}")
+            except regex.error:
+                raise ValueError(f"{script!r} is not a Unicode script, such as Latin or Cyrillic") from None
+        return translations
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (ENGLISH, *self.translations)
+
+    def locale(self, language: str) -> str:
+        return self.locales.get(language, language)
