@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ DEV_ONE_IN = 5
 
 _WORDS_AT_ONCE = 2000  # bounds the memory of the co-occurrence counts
 # The regex package's \w, unlike re's, covers combining marks, ZWJ and ZWNJ.
-_TOKEN = regex.compile(r"\w+(?:['’-]\w+)*")
+_TOKEN = regex.compile(r"\w+(?:['-]\w+)*")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d-]*")
 
 
@@ -33,13 +34,15 @@ def read_dictionary(path: Path) -> Dictionary:
     for number, line in enumerate(iter_lines(path), 1):
         if not line.strip():
             continue
-        fields = [field.strip() for field in line.strip().split("\t" if "\t" in line.strip() else None)]
-        fields = [field for field in fields if field]
+        fields = [field.strip() for field in line.split("\t" if "\t" in line else None) if field.strip()]
         if len(fields) != 2:
             raise InputError(
                 f"{path}, line {number}: expected a word and one translation, found {line[:80]!r}; "
                 "put one pair on each line, with a tab between the two"
             )
+        # Some spreadsheets quote every field.
+        if all(len(field) > 2 and field[0] == field[-1] == '"' for field in fields):
+            fields = [field[1:-1] for field in fields]
         entries.setdefault(fields[0], {})[fields[1]] = None
     if not entries:
         raise InputError(f"{path} holds no word pairs; put one pair on each line, with a tab between the two")
@@ -72,13 +75,18 @@ def extract_dictionary(pairs: Sequence[tuple[str, str]], limit: int = 2000) -> t
 
 def words(line: str) -> list[str]:
     """A line's lowercased words, without numbers, identifiers, or the fragments that apostrophes leave."""
+    return [word for chunk in line.lower().split() for word in _chunk_words(chunk)]
+
+
+@lru_cache(maxsize=2**17)
+def _chunk_words(chunk: str) -> tuple[str, ...]:
     found = []
-    for token in _TOKEN.findall(line.lower().replace("’", "'")):
+    for token in _TOKEN.findall(chunk.replace("’", "'")):
         # l'image gives "image"; don't and user's give nothing.
         _, apostrophe, word = token.rpartition("'")
         if _WORD.fullmatch(word) and not (apostrophe and len(word) < 3):
             found.append(word)
-    return found
+    return tuple(found)
 
 
 def _occurrences(bags: Sequence[set[str]]) -> tuple[list[str], sparse.csr_array]:

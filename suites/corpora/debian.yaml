@@ -16,6 +16,11 @@ manuals:
         packages: ["libreoffice-help-{locale}"]
         version: 7.4.7-1+deb12u14
         members: usr/share/libreoffice/help/{locale}/text/*.html
+    snapshot: &snapshot https://snapshot.debian.org/archive/debian/20260801T000000Z
+    sha256:
+      en: 6f6726c8593f0b613c9799d6615f9465d03f6c603bdd9d8bf8df576ecfbe9d34
+      fr: 80676f0b59a1038bd108da7df28ce80d1475549874ffe58829026e32e44eaf21
+      ru: 1dd7edd133af999506ddee18e303c4797e87c6a2a80b9eeae724e657c07eb45a
 
 catalogue:
   domain: catalogue
@@ -29,6 +34,11 @@ catalogue:
     parts:
       - format: descriptions
         index: main/i18n/Translation-{locale}
+    snapshot: *snapshot
+    sha256:
+      en: 98fad23bbcbee256d88964fe959090fb70450b6d89f7310903098607bcfee904
+      fr: f6c200a499a248cf5b18b6fbf78faab0778241a3fc3d0facf2e34f40d3fc00b7
+      ru: ae135c7c83ab6c1b8c86f2b57f8fca3c2fde5629905febd4088ba90934b3ba29
 
 games:
   domain: games
@@ -65,6 +75,11 @@ games:
         packages: [freeciv-data]
         version: 3.0.6-1+deb12u1
         members: usr/share/locale/{locale}/LC_MESSAGES/*.mo
+    snapshot: *snapshot
+    sha256:
+      en: 9f60e3265ffc70e8df44f08de82e4bdf2f281048dc2d35d6e33e52fe8b888ea9
+      fr: 74dd1e25d63a887887bd563a1a31aaf49d0f7b27239be9222d672ed8bf9ad762
+      ru: e417341f11c6e69752fa2b686cd4621d15c6a839f14deaabfa26a0a5d09e642a
 
 interface:
   domain: interface
@@ -78,3 +93,8 @@ interface:
         packages: ["libreoffice-l10n-{locale}"]
         version: 7.4.7-1+deb12u14
         members: usr/lib/libreoffice/program/resource/{locale}/LC_MESSAGES/*.mo
+    snapshot: *snapshot
+    sha256:
+      en: 0fadcdf449479f97878ca06f39511245dc5ac546ca90c98baed4581d193c814b
+      ne: f2200b7e079cc97347df3e90824fb97c71263fb851108a23d0bd791f415e5cb4
+      si: ffc3d9c5fc4f41131eb20d2a3e6b332f832efc2802081b15bd3353770e2a11c7

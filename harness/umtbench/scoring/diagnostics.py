@@ -7,6 +7,7 @@ source, or a system that merely translates badly draws no warning.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from unicodedata import is_normalized
 
 from umtbench.dictionary import words
 from umtbench.scoring.alignment import check_aligned, numbered
@@ -18,6 +19,7 @@ _ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#124|#91|#93);|@@(?= |$)|@[-,.]@|
 
 _TOKENISED_SHARE = 0.25  # of the lines that have a stop or comma
 _ESCAPED_SHARE = 0.005  # of all lines
+_DECOMPOSED_SHARE = 0.05  # of all lines
 _DISPLACED_SHARE = 0.05  # of all lines
 _RARE_WORD_LINES = 20  # a word in more test lines than this does not identify one
 _IDENTIFYING_WORDS = 3
@@ -26,11 +28,11 @@ _IDENTIFYING_WORDS = 3
 def output_warnings(
     sources: Sequence[str], hypotheses: Sequence[str], references: Sequence[Sequence[str]]
 ) -> list[str]:
-    """One sentence for each way in which the output looks tokenised, escaped or out of order."""
+    """One sentence for each way in which the output looks tokenised, escaped, decomposed or out of order."""
     check_aligned([("the source", sources), ("the output", hypotheses)], numbered(references))
     # NUL is in no line, and unlike a newline it is no space for a leading stop to be detached by.
     given = [" \0".join(lines) for lines in zip(sources, *references, strict=True)]
-    found = (check(hypotheses, given) for check in (_tokenised, _escaped, _reordered))
+    found = (check(hypotheses, given) for check in (_tokenised, _escaped, _decomposed, _reordered))
     return [warning for warning in found if warning]
 
 
@@ -57,6 +59,18 @@ def _escaped(output: Sequence[str], given: Sequence[str]) -> str | None:
     return (
         f"the output looks escaped or split into subwords: {_where(escaped, output)} hold "
         f"{' '.join(sorted(set().union(*marks)))}; undo the escaping or segmentation"
+    )
+
+
+def _decomposed(output: Sequence[str], given: Sequence[str]) -> str | None:
+    composed = [i for i, context in enumerate(given) if is_normalized("NFC", context)]
+    decomposed = [i for i in composed if not is_normalized("NFC", output[i])]
+    # A system that learnt from text in both forms is not at fault, so the references must agree on one.
+    if len(composed) < len(given) or len(decomposed) <= _DECOMPOSED_SHARE * len(output):
+        return None
+    return (
+        f"the output looks decomposed: {_where(decomposed, output)} are not in Unicode form NFC, as the "
+        "references are; normalise it, or words that look the same will not match"
     )
 
 

@@ -117,6 +117,8 @@ def _run(command: Sequence[str], folder: str | None = None) -> bytes:
     environment = os.environ | {"LC_ALL": "C"}
     done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())
+        lines = done.stderr.decode(errors="replace").splitlines()
+        # Root always gets this warning about a private folder, and it is never the cause.
+        said = " ".join(line for line in lines if "unsandboxed" not in line)
         raise InputError(f"`{command[0]} {command[1]}` failed: {said}")
     return done.stdout

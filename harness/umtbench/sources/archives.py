@@ -34,6 +34,8 @@ def read_members(package: Path, required: Sequence[str], optional: Sequence[str]
                     if any(fnmatchcase(name, pattern) for pattern in (*required, *optional)):
                         content = archive.extractfile(member)
                         found[name] = content.read() if content else b""
+            # The compression's checksum comes after the last member.
+            archive.fileobj.read(-1)
     except (*_DAMAGED, ArError, DebError, tarfile.TarError) as error:
         raise InputError(f"{package} is not a whole Debian package ({error}); replace it") from error
     for pattern in required:

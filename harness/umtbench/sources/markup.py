@@ -3,14 +3,14 @@
 import html
 import re
 
-_TAG = re.compile(r"</?(?:b|i|u|s|em|tt|big|small|sub|sup|span)(?:\s[^<>]*)?>", re.IGNORECASE)
-_LINE_BREAK = re.compile(r"<br ?/?>|\\n", re.IGNORECASE)
+_TAG = re.compile(r"</?(?:b|i|u|s|em|tt|big|small|sub|sup|span|emph|ahelp)(?:\s[^<>]*)?>", re.IGNORECASE)
+_LINE_BREAK = re.compile(r"<br ?/?>|</?(?:p|h[1-6])>|\\n", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d+);")
 _BULLET = re.compile(r"^[ \t]*[*•-][ \t]+", re.MULTILINE)
 
 # Scripts with no key for the accelerator append it in brackets.
 _APPENDED_ACCELERATOR = re.compile(r" ?\( ?(?:[_~] ?\w|\w[_~]) ?\)")
-_ACCELERATOR = re.compile(r"[_~](?=[^\s_~])")
+_ACCELERATOR = re.compile(r"[_~](?=[^\s_~)])")
 _LABEL_WORDS = 15
 
 _WESNOTH_CONTEXT = re.compile(r"^[^^\n]*\^")
@@ -27,6 +27,7 @@ _PLACEHOLDER = re.compile(
     """,
     re.VERBOSE,
 )
+_DRAWING = re.compile(r"[\\/|_]{3}")
 
 
 def libreoffice(message: str) -> str:
@@ -50,6 +51,11 @@ def has_placeholder(message: str) -> bool:
     copies unknown words earns BLEU.
     """
     return _PLACEHOLDER.search(message.replace("%%", "")) is not None
+
+
+def is_drawing(message: str) -> bool:
+    """Freeciv's help draws its map grids in text."""
+    return _DRAWING.search(message) is not None
 
 
 def _plain(message: str) -> str:

@@ -80,5 +80,5 @@ def _segments(document: str, entry: polib.MOEntry, clean: Callable[[str], str]) 
         if len(english) != len(translation):
             english, translation = ["\n".join(english)], ["\n".join(translation)]
         for pair in zip(english, translation, strict=True):
-            if not any(map(markup.has_placeholder, pair)):
+            if not any(markup.has_placeholder(side) or markup.is_drawing(side) for side in pair):
                 yield Segment(document, *(side.replace("%%", "%") for side in pair))
