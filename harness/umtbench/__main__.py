@@ -1,0 +1,3 @@
+from umtbench.cli import main
+
+main()

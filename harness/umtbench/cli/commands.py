@@ -1,0 +1,128 @@
+"""The commands. Each returns its exit status, and imports what it needs so that `--help` stays quick."""
+
+import json
+import logging
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from umtbench.cli.keys import DataKeys, ListKeys, ReportKeys, ResultsKeys, ScoreKeys, TranslateKeys
+from umtbench.errors import InputError
+from umtbench.results.tables import Table
+from umtbench.settings import RunSettings
+from umtbench.text import iter_lines, write_lines
+
+log = logging.getLogger(__name__)
+
+
+def _print(*blocks: str) -> None:
+    """Results are UTF-8 whatever the locale, like every file that the harness writes."""
+    sys.stdout.buffer.write(("\n\n".join(blocks) + "\n").encode(errors="surrogateescape"))
+    sys.stdout.buffer.flush()
+
+
+def run(keys: RunSettings) -> int:
+    """Train and score systems on a suite, then write the report."""
+    from umtbench.jobs.folder import ResultsFolder
+    from umtbench.report.page import write_report
+    from umtbench.results.formats import render
+    from umtbench.results.rows import current_results
+    from umtbench.run import list_jobs, run_suite
+
+    if keys.dry_run:
+        rows = [
+            [job.system, job.preset or "-", job.cell, str(job.seed), job.until] for job in list_jobs(keys)
+        ]
+        footer = f"{len(rows)} jobs; nothing was fetched or trained."
+        _print(Table(["system", "preset", "cell", "seed", "until"], rows, ["seed"], footer=footer).as_text())
+        return 0
+    statuses = {row.job: row.status for row in run_suite(keys)}
+    page = write_report(keys.out)
+    own = [result for result in current_results(ResultsFolder.open(keys.out)) if result.job.id in statuses]
+    _print(render(own, "table"))
+    log.info("report: %s", page)
+    if failed := sum(status != "ok" for status in statuses.values()):
+        log.error("%d of %d jobs failed; the same command tries them again", failed, len(statuses))
+    return int(failed > 0)
+
+
+def results(keys: ResultsKeys) -> int:
+    """Print the results of every current job."""
+    from umtbench.jobs.folder import ResultsFolder
+    from umtbench.results.formats import render
+    from umtbench.results.rows import current_results
+
+    _print(render(current_results(ResultsFolder.open(keys.out)), keys.format))
+    return 0
+
+
+def report(keys: ReportKeys) -> int:
+    """Write the results as one HTML page."""
+    from umtbench.report.page import write_report
+
+    _print(str(write_report(keys.out, keys.to)))
+    return 0
+
+
+def score(keys: ScoreKeys) -> int:
+    """Give sacreBLEU's BLEU and chrF for files of translations."""
+    from umtbench.scoring import score_files
+
+    all_scores = score_files(keys.hyp, keys.ref, tokenize=keys.tokenize, lowercase=keys.lowercase)
+    scored = list(zip(map(str, keys.hyp), all_scores, strict=True))
+    if keys.format == "json":
+        _print(json.dumps([{"hyp": hyp, **scores.model_dump()} for hyp, scores in scored], indent=1))
+    else:
+        rows = [[hyp, f"{scores.bleu:.2f}", f"{scores.chrf:.2f}"] for hyp, scores in scored]
+        signatures = f"BLEU: {all_scores[0].bleu_signature}\nchrF: {all_scores[0].chrf_signature}"
+        _print(Table(["hyp", "BLEU", "chrF"], rows, ["BLEU", "chrF"]).as_text(), signatures)
+    return 0
+
+
+def translate(keys: TranslateKeys) -> int:
+    """Translate text with the model that a job trained."""
+    from umtbench.jobs.model import StepFailed
+    from umtbench.translate import translate_lines
+
+    lines = iter_lines(keys.input) if keys.input else _standard_input()
+    try:
+        output = translate_lines(keys.job, lines, out=keys.out, stage=keys.stage, system=keys.system)
+    except StepFailed as error:
+        log.error("%s\n%s", error, error.failure.log_tail)
+        return 1
+    if keys.output:
+        write_lines(keys.output, output)
+    elif output:
+        _print("\n".join(output))
+    return 0
+
+
+def _standard_input() -> Iterator[str]:
+    """Through a file, so that it is read by the same rules as any other text."""
+    with tempfile.NamedTemporaryFile() as file:
+        shutil.copyfileobj(sys.stdin.buffer, file)
+        file.flush()
+        try:
+            yield from iter_lines(Path(file.name))
+        except InputError as error:
+            raise InputError(str(error).replace(file.name, "standard input")) from None
+
+
+def list_bundled(keys: ListKeys) -> int:
+    """List the bundled suites and systems, and the suites' cells."""
+    from umtbench.overview import bundled_tables, cell_table
+
+    tables = [cell_table(keys.suite, keys.tier)] if keys.suite else bundled_tables(keys.tier)
+    _print(*(table.as_text() for table in tables))
+    return 0
+
+
+def data(keys: DataKeys) -> int:
+    """List a suite's corpora, or fetch them and describe its prepared cells."""
+    from umtbench.overview import corpus_table, prepared_tables
+
+    tables = prepared_tables(keys) if keys.fetch else [corpus_table(keys)]
+    _print(*(table.as_text() for table in tables))
+    return 0

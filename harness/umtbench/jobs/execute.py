@@ -1,0 +1,94 @@
+"""One job from start to finish: train, translate and score, skipping whatever is stored already."""
+
+import shutil
+from collections.abc import Sequence
+
+from umtbench.errors import InputError
+from umtbench.jobs import identity
+from umtbench.jobs.contract import Contract, fresh_folder
+from umtbench.jobs.model import (
+    Failure,
+    LexiconResult,
+    Outcome,
+    Stage,
+    StepFailed,
+    TestResult,
+    Training,
+    Translation,
+)
+from umtbench.jobs.scorer import Scorer
+from umtbench.store import Text
+from umtbench.system.command import placeholders
+
+
+def execute(contract: Contract, scorer: Scorer) -> Outcome:
+    """Run a job. The caller holds the lock of its training."""
+    job = contract.job
+    training = None
+    try:
+        training = _trained(contract)
+        outcome = Outcome(training=training)
+        if job.dictionary:
+            stages = usable_stages(contract, "lexicon", training.stages)
+            for stage in stages if job.until == "end" else stages[:1]:
+                answers = _translated(contract, "lexicon", stage, job.dictionary.words)
+                score = scorer.lexicon(answers.output, job.dictionary)
+                outcome.lexicons.append(LexiconResult(stage=stage.name, translation=answers, score=score))
+        stages = usable_stages(contract, "translate", training.stages) if job.until == "end" else []
+        for stage in stages:
+            for test in job.tests if stage is stages[-1] else job.tests[:1]:
+                done = _translated(contract, "translate", stage, test.source)
+                scored = scorer.translations(done.output, test, job.tokenize)
+                outcome.tests.append(
+                    TestResult(stage=stage.name, test=test.name, translation=done, scored=scored)
+                )
+    except StepFailed as error:
+        return Outcome(failure=error.failure, training=training)
+    except (OSError, InputError) as error:
+        return Outcome(failure=Failure(status="failed", step="harness", cause=str(error)), training=training)
+    return outcome
+
+
+def usable_stages(contract: Contract, command: str, stages: Sequence[Stage]) -> list[Stage]:
+    """The stages that `translate` or `lexicon` can be asked for."""
+    words = contract.system.manifest.commands.get(command)
+    marked = [stage for stage in stages if words and getattr(stage, command)]
+    if "stage" in placeholders(words):
+        return marked
+    # The command cannot tell stages apart, so its one output must not be reported under several names.
+    return marked[-1:] if command == "translate" else marked[:1]
+
+
+def stored_training(contract: Contract) -> Training | None:
+    return Training.find(contract.home / "training.json") if contract.model.is_dir() else None
+
+
+def _trained(contract: Contract) -> Training:
+    if training := stored_training(contract):
+        return training
+    # If the model was deleted, what it translated must not pass for the new model's work.
+    (contract.home / "training.json").unlink(missing_ok=True)
+    for stale in (contract.home / "translations", contract.work / "apply"):
+        shutil.rmtree(stale, ignore_errors=True)
+    training = contract.train()
+    training.save(contract.home / "training.json")
+    return training
+
+
+def _translated(contract: Contract, command: str, stage: Stage, source: Text) -> Translation:
+    store = contract.folder.store
+    step_id = identity.of_translation(
+        contract.job, contract.system.manifest.commands[command], stage.name, source
+    )
+    path = contract.home / "translations" / f"{step_id}.json"
+    translation = Translation.find(path)
+    if translation is None or not store.intact(translation.output):
+        place = fresh_folder(contract.work / "apply")
+        log = contract.home / "logs" / f"{command}-{step_id}.log"
+        step, lines = contract.apply(
+            command, stage, store.read(source), step_id=step_id, place=place, log=log
+        )
+        translation = Translation(**dict(step), output=store.add(lines))
+        translation.save(path)
+        shutil.rmtree(place, ignore_errors=True)
+    return translation

@@ -1,0 +1,111 @@
+"""Progress as plain lines, with an estimate of the time left."""
+
+import logging
+import textwrap
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs.model import Job, Outcome
+from umtbench.units import show_duration
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 60
+_LEXICON_SHARE = 0.25  # A rough guess at a lexicon rerun's cost beside a full run's, until one has ended.
+
+
+def _tokens(job: Job) -> int:
+    return max(1, job.data.training["src"].tokens + job.data.training["trg"].tokens)
+
+
+class Durations:
+    """Predicts a job's time from those of its system that have ended, in proportion to its text."""
+
+    def __init__(self) -> None:
+        self._seconds: dict[tuple[str, str], float] = defaultdict(float)
+        self._tokens: dict[tuple[str, str], int] = defaultdict(int)
+
+    def learn(self, job: Job, seconds: float) -> None:
+        self._seconds[job.system.title, job.until] += seconds
+        self._tokens[job.system.title, job.until] += _tokens(job)
+
+    def predict(self, job: Job) -> float | None:
+        share = {"end": 1.0, "lexicon": _LEXICON_SHARE}
+        for until in (job.until, *share):
+            if (key := (job.system.title, until)) in self._tokens:
+                return _tokens(job) * self._seconds[key] / self._tokens[key] * share[job.until] / share[until]
+        return None
+
+    def rank(self, job: Job) -> tuple[bool, bool, float]:
+        """Sorts the longest first. A system not yet timed may be long, and timing it helps the estimate."""
+        seconds = self.predict(job)
+        if seconds is None:
+            return False, job.until == "lexicon", -_tokens(job)
+        return True, False, -seconds
+
+
+class Progress:
+    def __init__(self, jobs: Sequence[Job], workers: int, folder: ResultsFolder) -> None:
+        self.durations = Durations()
+        self._folder = folder
+        self._workers = workers
+        self._total = len(jobs)
+        self._left = {job.id: job for job in jobs}
+        self._started: dict[str, float] = {}
+        self._last_line = time.monotonic()
+
+    def started(self, job: Job) -> None:
+        self._started[job.id] = time.monotonic()
+        self._say(f"started {job.title}")
+
+    def ended(self, job: Job, outcome: Outcome) -> None:
+        del self._left[job.id]
+        start = self._started.pop(job.id, None)
+        if failure := outcome.failure:
+            self._say(f"{failure.status.upper()}: {job.title}, at {failure.step}: {failure.cause}")
+            if failure.log:
+                log.info(
+                    "%s",
+                    textwrap.indent(f"{failure.log_tail}\n({self._folder.root / failure.log})", "    | "),
+                )
+            return
+        took = ", by another run"
+        if start is not None:
+            self.durations.learn(job, time.monotonic() - start)
+            took = f" in {show_duration(time.monotonic() - start)}"
+        headline = [result for result in outcome.tests if result.test == job.tests[0].name]
+        figures = [f"BLEU {result.scored.scores.bleu:.1f}" for result in headline[-1:]]
+        figures += [f"BLI {result.score.bli:.1f}%" for result in outcome.lexicons[:1]]
+        self._say(f"finished {job.title}{took}: {', '.join(figures)}{self._time_left()}")
+
+    def heartbeat(self) -> None:
+        if time.monotonic() - self._last_line >= HEARTBEAT_SECONDS:
+            running = [
+                f"{self._left[job_id].title} ({show_duration(time.monotonic() - start)})"
+                for job_id, start in self._started.items()
+            ]
+            doing = f"running {', '.join(running)}" if running else "waiting for another run on this folder"
+            self._say(doing + self._time_left())
+
+    def _time_left(self) -> str:
+        if not self._left:
+            return ""
+        now = time.monotonic()
+        predictions = {job_id: self.durations.predict(job) for job_id, job in self._left.items()}
+        rests = [
+            max(0.0, seconds - (now - self._started.get(job_id, now)))
+            for job_id, seconds in predictions.items()
+            if seconds is not None
+        ]
+        if not rests:
+            return "; time left is not known yet"
+        seconds = max(sum(rests) / self._workers, *rests, 1)
+        return (
+            f"; {'about' if len(rests) == len(predictions) else 'over'} {show_duration(round(seconds))} left"
+        )
+
+    def _say(self, message: str) -> None:
+        self._last_line = time.monotonic()
+        log.info("[%d/%d] %s", self._total - len(self._left), self._total, message)

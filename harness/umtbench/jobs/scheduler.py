@@ -1,0 +1,99 @@
+"""Running jobs side by side, within the machine's cores and alongside any other run on the same folder."""
+
+import logging
+import time
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import BinaryIO
+
+from umtbench.errors import InputError
+from umtbench.jobs import locks
+from umtbench.jobs.contract import Contract
+from umtbench.jobs.execute import execute
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs.model import Outcome
+from umtbench.jobs.plan import PlannedJob
+from umtbench.jobs.progress import Progress
+from umtbench.jobs.runtime import DEFAULT_SECONDS, Limits, LocalRuntime, available_cores
+from umtbench.jobs.scorer import Scorer
+from umtbench.settings import RunSettings
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.25
+
+
+def share_cores(settings: RunSettings) -> int:
+    """How many jobs run at once, so that their threads never outnumber the cores."""
+    cores = available_cores()
+    if settings.threads > cores:
+        raise InputError(f"threads={settings.threads} is more than the {cores} cores available")
+    workers = cores // settings.threads
+    if settings.jobs and settings.jobs > workers:
+        log.warning(
+            "jobs=%d is more than %d cores can hold; running %d at once", settings.jobs, cores, workers
+        )
+    return min(workers, settings.jobs or workers)
+
+
+class Scheduler:
+    def __init__(self, settings: RunSettings, workers: int, folder: ResultsFolder, scorer: Scorer) -> None:
+        self._settings = settings
+        self._workers = workers
+        self._folder = folder
+        self._scorer = scorer
+
+    def run(self, plan: Sequence[PlannedJob]) -> dict[str, Outcome]:
+        """Give every job's outcome, by its id. An interruption stops all commands before it is raised."""
+        outcomes = {
+            planned.job.id: outcome
+            for planned in plan
+            if (outcome := self._folder.outcome(planned.job.id)) and not outcome.failure
+        }
+        waiting = [planned for planned in plan if planned.job.id not in outcomes]
+        log.info("%d jobs: %d finished already, %d to run", len(plan), len(outcomes), len(waiting))
+        progress = Progress([planned.job for planned in waiting], self._workers, self._folder)
+        running: dict[Future[Outcome], PlannedJob] = {}
+        with LocalRuntime() as runtime, ThreadPoolExecutor(self._workers) as pool:
+            try:
+                while waiting or running:
+                    waiting.sort(key=lambda planned: progress.durations.rank(planned.job))
+                    for planned in list(waiting):
+                        if len(running) < self._workers and (lock := self._claim(planned)):
+                            waiting.remove(planned)
+                            if not self._folder.succeeded(planned.job.id):
+                                progress.started(planned.job)
+                            running[pool.submit(self._work, planned, runtime, lock)] = planned
+                    if not running:
+                        time.sleep(_POLL_SECONDS)
+                    for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                        job = running.pop(future).job
+                        outcomes[job.id] = future.result()
+                        progress.ended(job, outcomes[job.id])
+                    progress.heartbeat()
+            finally:
+                runtime.stop()
+        return outcomes
+
+    def _claim(self, planned: PlannedJob) -> BinaryIO | None:
+        """Lock the job's training, unless another job, of this run or another, is using it."""
+        try:
+            return locks.acquire(self._folder.training(planned.job.training) / "lock", wait=False)
+        except BlockingIOError:
+            return None
+
+    def _work(self, planned: PlannedJob, runtime: LocalRuntime, lock: BinaryIO) -> Outcome:
+        job, resources = planned.job, planned.system.manifest.resources
+        limits = Limits(
+            threads=self._settings.threads,
+            seconds=self._settings.timeout or resources.time or DEFAULT_SECONDS,
+            memory=self._settings.memory or resources.memory,
+        )
+        with lock:
+            outcome = self._folder.outcome(job.id)
+            if outcome is None or outcome.failure:
+                self._folder.outcome_path(job.id).unlink(missing_ok=True)
+                contract = Contract(job, planned.system, self._folder, runtime, limits, [lock.fileno()])
+                outcome = execute(contract, self._scorer)
+                outcome.save(self._folder.outcome_path(job.id))
+            return outcome

@@ -1,0 +1,56 @@
+"""The stored description of a prepared cell."""
+
+from pydantic import BaseModel
+
+from umtbench.records import Record
+from umtbench.store import Text
+
+
+class CorpusSummary(BaseModel, frozen=True):
+    """A corpus as read for one language or pair."""
+
+    name: str
+    languages: tuple[str, ...]
+    domain: str | None
+    credit: str | None
+    digest: str
+    pinned: bool
+    kept: int
+    empty: int
+    duplicates: int
+
+
+class TestSet(BaseModel, frozen=True):
+    name: str
+    source: Text
+    references: tuple[Text, ...]
+    credit: str | None = None
+
+
+class WordList(BaseModel, frozen=True):
+    """A dictionary: line by line, a source word and its accepted translations between tabs."""
+
+    words: Text
+    translations: Text
+    extracted: bool
+
+
+class PreparedCell(Record):
+    training: dict[str, Text]
+    """By the placeholder that hands it to a system: `src`, `trg`, and more in a supervised cell."""
+    tests: dict[str, list[TestSet]]
+    """By split, headline first."""
+    dictionaries: dict[str, WordList]
+    """By split."""
+    corpora: list[CorpusSummary]
+    overlap: int
+    """Lines or pairs left out of training because they are in a test or dev set."""
+    warnings: list[str]
+
+    def texts(self) -> set[Text]:
+        texts = set(self.training.values())
+        for tests in self.tests.values():
+            texts.update(text for test in tests for text in (test.source, *test.references))
+        for dictionary in self.dictionaries.values():
+            texts.update((dictionary.words, dictionary.translations))
+        return texts

@@ -1,0 +1,1 @@
+"""Results: stored outcomes as rows and tables."""

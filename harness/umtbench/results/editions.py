@@ -1,0 +1,56 @@
+"""Sorting results into sets whose figures may stand in one table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from umtbench.results.rows import JobResult, test_digest
+
+
+@dataclass
+class Edition:
+    """Results of one suite, tier and split, where each name stands for one text and BLEU for one metric."""
+
+    suite: str
+    tier: str
+    split: str
+    signature: str
+    earlier: bool = False
+    """Whether a later run met other text under the same names."""
+    results: list[JobResult] = field(default_factory=list)
+    facts: dict[tuple[object, ...], object] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return f"{self.suite}, tier {self.tier}, split {self.split}" + ", earlier data" * self.earlier
+
+
+def _facts(result: JobResult) -> dict[tuple[object, ...], object]:
+    job = result.job
+    facts: dict[tuple[object, ...], object] = {
+        ("cell", job.cell.id): (job.data.training, job.tests[0].name, job.dictionary)
+    }
+    facts |= {("test", job.cell.languages, test.name): test_digest(test) for test in job.tests}
+    facts |= {("corpus", corpus.languages, corpus.name): corpus.digest for corpus in job.data.corpora}
+    return facts
+
+
+def split_editions(results: Sequence[JobResult]) -> list[Edition]:
+    """Give each result to the newest edition that it does not contradict. Order within one is kept."""
+    editions: dict[tuple[str, str, str, str], list[Edition]] = {_key(result): [] for result in results}
+    homes = {}
+    for result in sorted(results, key=lambda result: result.job.planned, reverse=True):
+        facts, candidates = _facts(result), editions[_key(result)]
+        home = next((e for e in candidates if all(e.facts.get(k, v) == v for k, v in facts.items())), None)
+        if home is None:
+            home = Edition(*_key(result), earlier=bool(candidates))
+            candidates.append(home)
+        home.facts |= facts
+        homes[result.job.id] = home
+    for result in results:
+        homes[result.job.id].results.append(result)
+    return [edition for candidates in editions.values() for edition in candidates]
+
+
+def _key(result: JobResult) -> tuple[str, str, str, str]:
+    job = result.job
+    return job.suite, job.tier, job.split, job.floors[job.tests[0].name].bleu_signature

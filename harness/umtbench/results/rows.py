@@ -1,0 +1,208 @@
+"""Results as flat rows: one for each job, stage and test set."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+from umtbench import digest
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs.model import FailureStatus, Job, LexiconResult, Outcome, Stats, Step, TestResult, Until
+from umtbench.prepare.model import TestSet
+
+COLLAPSED_BLI = 5.0
+
+Status = Literal["ok", "pending"] | FailureStatus
+
+
+class Row(BaseModel, frozen=True):
+    """An object of `bench results format=json`. A figure that does not exist is None."""
+
+    job: str
+    suite: str
+    tier: str
+    split: str
+    system: str
+    label: str | None
+    preset: str | None
+    params: dict[str, JsonValue]
+    cell: str
+    pair: str
+    condition: str
+    seed: int
+    until: Until
+    stage: str | None = None
+    final: bool = False
+    test: str | None = None
+    headline: bool = False
+    status: Status
+    bleu: float | None = None
+    chrf: float | None = None
+    floor_bleu: float | None = None
+    below_floor: bool | None = None
+    bli: float | None = None
+    coverage: float | None = None
+    lexicon_collapsed: bool | None = None
+    stage_bli: float | None = None
+    seconds: float | None = None
+    cpu_seconds: float | None = None
+    peak_memory: int | None = None
+    bleu_signature: str | None = None
+    chrf_signature: str | None = None
+    data: str
+    test_data: str | None = None
+    pinned: bool
+    runtime: str
+    output: str | None = None
+    stats: Stats = {}
+    warnings: list[str] = []
+    failed_step: str | None = None
+    error: str | None = None
+    log: str | None = None
+    log_tail: str | None = None
+
+
+def test_digest(test: TestSet) -> str:
+    return digest.of_values(test.source, test.references)
+
+
+@dataclass(frozen=True)
+class JobResult:
+    job: Job
+    outcome: Outcome | None
+
+    @property
+    def status(self) -> Status:
+        if self.outcome is None:
+            return "pending"
+        return self.outcome.failure.status if self.outcome.failure else "ok"
+
+    @property
+    def lexicon(self) -> LexiconResult | None:
+        """BLI is taken just after mapping, which is the first stage that gives a lexicon."""
+        return self.outcome.lexicons[0] if self.outcome and self.outcome.lexicons else None
+
+    def final(self, test: str) -> TestResult | None:
+        results = [result for result in self.outcome.tests if result.test == test] if self.outcome else []
+        return results[-1] if results else None
+
+    def below_floor(self, result: TestResult) -> bool:
+        return result.scored.scores.bleu <= self.job.floors[result.test].bleu
+
+    @property
+    def outcome_warnings(self) -> list[str]:
+        if self.outcome is None:
+            return []
+        warnings = [warning for step in self.outcome.steps for warning in step.warnings]
+        for result in self.outcome.tests:
+            warnings += [f"stage {result.stage}, test {result.test}: {w}" for w in result.scored.warnings]
+        return warnings
+
+    @property
+    def notes(self) -> list[str]:
+        """What the system itself had to say."""
+        steps = self.outcome.steps if self.outcome else []
+        return list(dict.fromkeys(note for step in steps for note in _notes(step)))
+
+    def rows(self) -> list[Row]:
+        job, outcome = self.job, self.outcome
+        base = self._job_row()
+        if outcome is None or outcome.training is None or outcome.failure:
+            if job.until == "lexicon":
+                return [base]
+            # Marked final, so that a script which keeps only final rows still meets the failure.
+            return [base.model_copy(update=self._test_fields(test) | {"final": True}) for test in job.tests]
+        tests = {test.name: test for test in job.tests}
+        lexicons = {result.stage: result for result in outcome.lexicons}
+        rows = []
+        for stage in outcome.training.stages:
+            lexicon = lexicons.get(stage.name)
+            fields = {"stage": stage.name, "stage_bli": lexicon.score.bli if lexicon else None}
+            results = [result for result in outcome.tests if result.stage == stage.name]
+            for result in results:
+                scores = self._test_fields(tests[result.test]) | dict(result.scored.scores)
+                scores |= {
+                    "final": stage.name == outcome.tests[-1].stage,
+                    "below_floor": self.below_floor(result),
+                }
+                scores |= self._step_fields(outcome.training, result, result.scored.warnings)
+                rows.append(base.model_copy(update=fields | scores))
+            if lexicon and not results:
+                rows.append(base.model_copy(update=fields | self._step_fields(outcome.training, lexicon, [])))
+        return rows
+
+    def _job_row(self) -> Row:
+        job, outcome = self.job, self.outcome
+        failure = outcome.failure if outcome else None
+        score = self.lexicon.score if self.lexicon else None
+        return Row(
+            job=job.id,
+            suite=job.suite,
+            tier=job.tier,
+            split=job.split,
+            system=job.system.name,
+            label=job.system.label,
+            preset=job.system.preset,
+            params=job.system.params,
+            cell=job.cell.id,
+            pair=job.cell.pair,
+            condition=job.cell.condition,
+            seed=job.seed,
+            until=job.until,
+            status=self.status,
+            bli=score.bli if score else None,
+            coverage=score.coverage if score else None,
+            lexicon_collapsed=score.bli < COLLAPSED_BLI if score else None,
+            **(dict(outcome.usage) if outcome else {}),
+            data=digest.of_values(job.data.training),
+            pinned=all(corpus.pinned for corpus in job.data.corpora),
+            runtime=job.runtime,
+            warnings=job.warnings,
+            failed_step=failure.step if failure else None,
+            error=failure.cause if failure else None,
+            log=failure.log if failure else None,
+            log_tail=failure.log_tail if failure else None,
+        )
+
+    def _test_fields(self, test: TestSet) -> dict[str, object]:
+        return {
+            "test": test.name,
+            "headline": test == self.job.tests[0],
+            "test_data": test_digest(test),
+            "floor_bleu": self.job.floors[test.name].bleu,
+        }
+
+    def _step_fields(
+        self, training: Step, result: TestResult | LexiconResult, warnings: list[str]
+    ) -> dict[str, object]:
+        step = result.translation
+        notes = _notes(training) + _notes(step)
+        return {
+            "output": f"text/{step.output.id}.txt",
+            "log": step.log,
+            "stats": training.stats | step.stats | ({"notes": notes} if notes else {}),
+            "warnings": [*self.job.warnings, *training.warnings, *step.warnings, *warnings],
+        }
+
+
+def _notes(step: Step) -> list[str]:
+    notes = step.stats.get("notes") or []
+    return [str(note) for note in (notes if isinstance(notes, list) else [notes])]
+
+
+def current_results(folder: ResultsFolder) -> list[JobResult]:
+    """Every job that no newer one supersedes, in the order of its suite's cells."""
+    outlines = folder.index().suites
+
+    def order(job: Job) -> tuple[object, ...]:
+        cells = [cell.id for cell in outlines.get(job.suite, {}).get(job.tier, [])]
+        place = cells.index(job.cell.id) if job.cell.id in cells else len(cells)
+        return job.suite, job.tier, job.split != "test", job.system.title, place, job.cell.id, job.seed
+
+    return [JobResult(job, folder.outcome(job.id)) for job in sorted(folder.current_jobs(), key=order)]
+
+
+def load_results(out: Path | str = "runs") -> list[Row]:
+    """The rows of every current job in a results folder."""
+    return [row for result in current_results(ResultsFolder.open(Path(out))) for row in result.rows()]

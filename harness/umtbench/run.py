@@ -1,0 +1,117 @@
+"""A whole run: suite -> cells -> prepared text -> jobs -> outputs -> scores."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from umtbench.jobs.entrants import Entrant, choose_entrants
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs.model import Job, Until
+from umtbench.jobs.plan import Planner, check_split, seeds_of
+from umtbench.jobs.scheduler import Scheduler, share_cores
+from umtbench.jobs.scorer import Scorer
+from umtbench.prepare.preparer import Preparer
+from umtbench.results.rows import JobResult, Row
+from umtbench.scoring import check_tokenizer
+from umtbench.settings import RunSettings
+from umtbench.suite.loader import SuiteFile, load_suite
+from umtbench.suite.model import Cell, DictionaryFiles
+from umtbench.suite.protocol import CellOutline, check_protocol
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ListedJob:
+    system: str
+    preset: str | None
+    cell: str
+    seed: int
+    until: Until
+
+
+def list_jobs(settings: RunSettings) -> list[ListedJob]:
+    """Check a run's settings and list its jobs, without fetching, writing or training anything."""
+    _, cells, entrants = _resolve(settings)
+    share_cores(settings)
+    return [
+        ListedJob(entrant.setting.title, entrant.setting.preset, cell.id, seed, until)
+        for entrant in entrants
+        for cell in filter(entrant.runs, cells)
+        for seed, until in seeds_of(entrant, settings, has_dictionary=_has_dictionary(cell, settings.split))
+    ]
+
+
+def run_suite(settings: RunSettings) -> list[Row]:
+    """Run whatever is not finished, and give the results of all this run's jobs, failed ones included."""
+    if settings.dry_run:
+        raise ValueError("run_suite would train; call list_jobs for a dry run")
+    suite, cells, entrants = _resolve(settings)
+    workers = share_cores(settings)
+    folder = ResultsFolder.create(settings.out)
+    preparer = Preparer(suite.suite, folder.store, folder.cells)
+    prepared = {cell.id: preparer.prepare(cell) for cell in cells}
+    scorer = Scorer(folder)
+    planner = Planner(settings, suite, folder, scorer)
+    plan = [
+        planned
+        for entrant in entrants
+        for cell in filter(entrant.runs, cells)
+        for planned in planner.jobs(entrant, cell, prepared[cell.id])
+    ]
+    jobs = [planned.job for planned in plan]
+    folder.register(jobs, [CellOutline.of(cell, suite.suite) for cell in suite.suite.cells])
+    _warn((job, job.warnings) for job in jobs)
+
+    outcomes = Scheduler(settings, workers, folder, scorer).run(plan)
+
+    results = [JobResult(job, outcomes[job.id]) for job in jobs]
+    _warn((result.job, result.outcome_warnings) for result in results)
+    for entrant in entrants:
+        if changed := entrant.changed_files():
+            log.warning(
+                "files of %s changed during the run (%s), so the next run will repeat its jobs; "
+                "if the system writes them, have git ignore them",
+                entrant.setting.name,
+                ", ".join(changed[:5]),
+            )
+    return [row for result in results for row in result.rows()]
+
+
+def _resolve(settings: RunSettings) -> tuple[SuiteFile, list[Cell], list[Entrant]]:
+    """Every check that needs no text, so that a slip costs neither a download nor a training."""
+    suite = load_suite(settings.suite, settings.tier)
+    cells = suite.select(settings.cells)
+    entrants = choose_entrants(settings, suite, cells)
+    cells = [cell for cell in cells if any(entrant.runs(cell) for entrant in entrants)]
+    for cell in cells:
+        check_split(settings, suite, cell)
+        check_tokenizer(suite.suite.tokenizer(cell))
+    _log_protocol(suite, cells)
+    return suite, cells, entrants
+
+
+def _has_dictionary(cell: Cell, split: str) -> bool:
+    if isinstance(cell.dictionary, DictionaryFiles):
+        return getattr(cell.dictionary, split) is not None
+    return cell.dictionary is not None
+
+
+def _log_protocol(suite: SuiteFile, cells: Sequence[Cell]) -> None:
+    outlines = [CellOutline.of(cell, suite.suite) for cell in suite.suite.cells]
+    log.info("protocol check of %s (tier %s):", suite.suite.name, suite.tier)
+    for number, step in enumerate(check_protocol(outlines, {cell.id for cell in cells}), 1):
+        log.info(
+            "  %d. %s: %s", number, step.title, f"NOT MET ({'; '.join(step.lacks)})" if step.lacks else "met"
+        )
+
+
+def _warn(warnings: Iterable[tuple[Job, list[str]]]) -> None:
+    """Give each warning once, however many jobs draw it."""
+    places: dict[str, dict[str, None]] = defaultdict(dict)
+    for job, messages in warnings:
+        for message in messages:
+            places[message][f"{job.system.title} {job.cell.id}"] = None
+    for message, (first, *others) in places.items():
+        log.warning("%s%s: %s", first, f" and {len(others)} more" if others else "", message)

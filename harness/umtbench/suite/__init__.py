@@ -1,0 +1,1 @@
+"""Suites: which corpora, tests and cells a benchmark has."""

@@ -1,0 +1,236 @@
+"""The suite file, as typed models."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from umtbench.config import Config, OneOrMore
+from umtbench.names import unknown
+from umtbench.sources import DebianSource
+
+Condition = Literal["supervised", "parallel", "disjoint", "different-domain", "monolingual"]
+
+_TOKENIZERS = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+
+
+def _existing_file(path: Path, info: ValidationInfo) -> Path:
+    located = Path(info.context or ".", path.expanduser()).absolute()
+    if not located.is_file():
+        raise ValueError(f"there is no file {located} (paths are relative to the suite file)")
+    return located
+
+
+def _plain_name(name: str) -> str:
+    if not name.strip() or re.search(r"[/+,]", name):
+        raise ValueError(f"the name '{name}' must not be blank or hold / + or a comma, as cell ids use them")
+    return name
+
+
+def _split_pair(pair: object) -> object:
+    codes = pair.split("-") if isinstance(pair, str) else pair
+    if not isinstance(codes, list | tuple) or len(codes) != 2 or codes[0] == codes[1]:
+        raise ValueError("write two different languages as fr-en, or as [pt-BR, zh-Hans] if one has a hyphen")
+    return codes
+
+
+File = Annotated[Path, AfterValidator(_existing_file)]
+Name = Annotated[str, AfterValidator(_plain_name)]
+Language = Annotated[str, Field(pattern=r"^\w[\w@.-]*$")]
+
+
+class HeldOut(Config):
+    """How many pairs a parallel corpus sets aside, if a cell needs them."""
+
+    test: NonNegativeInt = 1000
+    dev: NonNegativeInt = 500
+
+
+class Corpus(Config):
+    domain: str | None = None
+    parallel: bool = False
+    credit: str | None = None
+    files: dict[Language, File] = Field(default_factory=dict)
+    debian: DebianSource | None = None
+    deduplicate: bool = True
+    held_out: HeldOut = HeldOut()
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if bool(self.files) == (self.debian is not None):
+            raise ValueError("give the text as `files: {LANGUAGE: FILE}`, or else name a bundled corpus")
+        if len(set(self.files.values())) < len(self.files):
+            raise ValueError("two languages name the same file")
+        return self
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(self.debian.languages if self.debian else self.files)
+
+    def aligns(self, pair: tuple[str, str]) -> bool:
+        return self.parallel and set(pair) <= set(self.languages)
+
+
+class TestFiles(Config):
+    """A test or dev set. A list of files for a language gives several references."""
+
+    files: dict[Language, Annotated[OneOrMore[File], Field(min_length=1)]]
+    credit: str | None = None
+
+
+class DictionaryFiles(Config):
+    test: File
+    dev: File | None = None
+
+
+class Cell(Config):
+    """A language pair under a data condition."""
+
+    pair: Annotated[tuple[Language, Language], BeforeValidator(_split_pair)]
+    condition: Condition
+    corpus: str
+    target_corpus: str | None = None
+    extra_target: OneOrMore[str] = ()
+    part: Literal["half", "all"] = "half"
+    max_lines: PositiveInt | None = None
+    max_tokens: PositiveInt | None = None
+    test: OneOrMore[str] = ()
+    dev: OneOrMore[str] = ()
+    dictionary: DictionaryFiles | Literal["extracted"] | None = None
+    tokenize: str | None = None
+    low_resource: bool = False
+
+    @field_validator("dictionary", mode="before")
+    @classmethod
+    def _dictionary_files(cls, value: object, info: ValidationInfo) -> object:
+        if value in (None, "extracted"):
+            return value
+        files = {"test": value} if isinstance(value, str) else value
+        return DictionaryFiles.model_validate(files, context=info.context)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.condition == "different-domain") != (self.target_corpus is not None):
+            raise ValueError("the different-domain condition needs `target_corpus`, and no other takes it")
+        if self.condition == "disjoint" and self.part == "all":
+            raise ValueError("a disjoint cell needs two halves, so it cannot have `part: all`")
+        if len(set(self.corpora)) < len(self.corpora):
+            raise ValueError("`corpus`, `target_corpus` and `extra_target` must name different corpora")
+        if len(set(self.test)) < len(self.test) or len(set(self.dev)) < len(self.dev):
+            raise ValueError("a test or dev set is listed twice")
+        return self
+
+    @property
+    def id(self) -> str:
+        corpus = f"{self.corpus}+{self.target_corpus}" if self.target_corpus else self.corpus
+        return f"{'-'.join(self.pair)}/{self.condition}/{corpus}"
+
+    @property
+    def corpora(self) -> tuple[str, ...]:
+        """Every corpus that the cell trains on."""
+        return (self.corpus, *([self.target_corpus] if self.target_corpus else []), *self.extra_target)
+
+
+class Suite(Config):
+    """One tier of a suite file."""
+
+    lacking: ClassVar[Mapping[str, str]] = {"sweep": "sweeps"}
+
+    name: str = Field(min_length=1)
+    description: str = ""
+    corpora: dict[Name, Corpus]
+    tests: dict[Name, TestFiles] = Field(default_factory=dict)
+    cells: tuple[Cell, ...] = Field(min_length=1)
+    baselines: OneOrMore[str] = ()
+    tokenize: str | None = None
+
+    def test_names(self, cell: Cell) -> tuple[str, ...]:
+        """The cell's tests, headline first. The name of a corpus stands for its held-out test."""
+        return cell.test or (cell.corpus,)
+
+    def dev_names(self, cell: Cell) -> tuple[str, ...]:
+        """The cell's dev sets. By default they mirror its held-out tests, or else come from its corpus."""
+        if cell.dev:
+            return cell.dev
+        names = [name for name in self.test_names(cell) if name in self.corpora] or [cell.corpus]
+        return tuple(n for n in names if self.corpora[n].aligns(cell.pair) and self.corpora[n].held_out.dev)
+
+    def tokenizer(self, cell: Cell) -> str | None:
+        """BLEU's tokeniser. As on sacreBLEU's command line, the default depends on the target language."""
+        language = re.split("[-_]", cell.pair[1])[0]
+        return cell.tokenize or self.tokenize or _TOKENIZERS.get(language)
+
+    def files(self) -> set[Path]:
+        """Every data file that the suite names."""
+        paths = {path for corpus in self.corpora.values() for path in corpus.files.values()}
+        paths.update(path for test in self.tests.values() for side in test.files.values() for path in side)
+        for cell in self.cells:
+            if isinstance(cell.dictionary, DictionaryFiles):
+                paths.update(filter(None, [cell.dictionary.test, cell.dictionary.dev]))
+        return paths
+
+    @model_validator(mode="after")
+    def _cells_can_be_built(self) -> Self:
+        if both := self.corpora.keys() & self.tests.keys():
+            raise ValueError(f"'{min(both)}' names both a corpus and a test; rename one")
+        for number, cell in enumerate(self.cells):
+            try:
+                self._check_corpora(cell)
+                self._check_tests(cell)
+            except ValueError as error:
+                raise ValueError(f"cells[{number}] ({cell.id}): {error}") from None
+        name, count = Counter(cell.id for cell in self.cells).most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"{count} cells have the id {name}; list the corpus again under another name")
+        return self
+
+    def _check_corpora(self, cell: Cell) -> None:
+        source, target = cell.pair
+        for name in cell.corpora:
+            if name not in self.corpora:
+                raise ValueError(unknown("corpus", name, self.corpora))
+        needs = [(cell.corpus, source), (cell.target_corpus or cell.corpus, target)]
+        for name, language in needs + [(name, target) for name in cell.extra_target]:
+            if language not in (languages := self.corpora[name].languages):
+                raise ValueError(f"corpus '{name}' has no '{language}' text, only {', '.join(languages)}")
+        corpus = self.corpora[cell.corpus]
+        if cell.condition in ("supervised", "parallel", "disjoint") and not corpus.parallel:
+            raise ValueError(
+                f"this condition needs a parallel corpus; mark '{cell.corpus}' with `parallel: true` "
+                "if its lines are aligned, or else use the monolingual condition"
+            )
+        if cell.condition == "monolingual" and corpus.parallel:
+            raise ValueError(f"'{cell.corpus}' is parallel; use the disjoint or the parallel condition")
+        if cell.dictionary == "extracted" and not corpus.aligns(cell.pair):
+            raise ValueError("a dictionary can be extracted only from a parallel corpus; give a file")
+
+    def _check_tests(self, cell: Cell) -> None:
+        for name in (*self.test_names(cell), *cell.dev):
+            if name in self.tests:
+                files = self.tests[name].files
+                if missing := [language for language in cell.pair if language not in files]:
+                    raise ValueError(f"test '{name}' has no '{missing[0]}' file")
+            elif name not in self.corpora:
+                raise ValueError(unknown("test", name, [*self.tests, *self.corpora]))
+            elif not self.corpora[name].aligns(cell.pair):
+                raise ValueError(
+                    f"'{name}' is not parallel in this pair, so has no test to hold out; set `test`"
+                )
+        if both := set(cell.test) & set(cell.dev) & self.tests.keys():
+            raise ValueError(
+                f"'{min(both)}' is both a test and a dev set; tuning on a test inflates its score"
+            )
+        if cell.condition == "supervised" and not self.dev_names(cell):
+            raise ValueError("a supervised cell needs a dev set; set `dev`, or let its corpus hold one out")

@@ -1,0 +1,141 @@
+"""The five-step protocol of Marchisio et al. (2020, section 5), and what a suite lacks of it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import BaseModel
+
+from umtbench.suite.model import Cell, Condition, Suite
+
+# The usual script of languages not written in Latin letters. A subtag, as in sr-Latn, overrides it.
+_SCRIPTS = {
+    "Arab": "ar ara arb ckb fa fas ps pus sd ug ur urd",
+    "Armn": "hy hye",
+    "Beng": "as asm bn ben",
+    "Cyrl": "ba be bel bg bul cv kk kaz ky kir mk mkd mn mon ru rus sah sr srp tg tgk tt tat uk ukr",
+    "Deva": "bho hi hin mai mr mar ne nep npi sa san",
+    "Ethi": "am amh ti tir",
+    "Geor": "ka kat",
+    "Grek": "el ell",
+    "Gujr": "gu guj",
+    "Guru": "pa pan",
+    "Hans": "cmn yue zh zho",
+    "Hebr": "he heb yi yid",
+    "Jpan": "ja jpn",
+    "Khmr": "km khm",
+    "Knda": "kn kan",
+    "Kore": "ko kor",
+    "Laoo": "lo lao",
+    "Mlym": "ml mal",
+    "Mymr": "my mya",
+    "Orya": "or ori",
+    "Sinh": "si sin",
+    "Taml": "ta tam",
+    "Telu": "te tel",
+    "Thai": "th tha",
+    "Tibt": "bo bod dz dzo",
+}
+
+
+def script_of(language: str) -> str:
+    """The ISO 15924 code of a language's script; Latin where it is not known."""
+    code, *subtags = language.replace("_", "-").split("-")
+    named = [subtag.title() for subtag in subtags if len(subtag) == 4 and subtag.isalpha()]
+    usual = [script for script, codes in _SCRIPTS.items() if code.lower() in codes.split()]
+    return (*named, *usual, "Latn")[0]
+
+
+class CellOutline(BaseModel, frozen=True):
+    """What kind of scenario a cell is. It holds no paths, so it can be stored beside results."""
+
+    id: str
+    languages: tuple[str, str]
+    condition: Condition
+    corpus: str
+    target_corpus: str | None
+    domains: tuple[str, ...]
+    bitext: bool
+    low_resource: bool
+
+    @classmethod
+    def of(cls, cell: Cell, suite: Suite) -> Self:
+        names = [name for name in (cell.corpus, cell.target_corpus) if name]
+        return cls(
+            id=cell.id,
+            languages=cell.pair,
+            condition=cell.condition,
+            corpus=cell.corpus,
+            target_corpus=cell.target_corpus,
+            domains=tuple(suite.corpora[name].domain or name for name in names),
+            bitext=suite.corpora[cell.corpus].aligns(cell.pair),
+            low_resource=cell.low_resource,
+        )
+
+    @property
+    def pair(self) -> str:
+        return "-".join(self.languages)
+
+
+@dataclass(frozen=True)
+class ProtocolStep:
+    title: str
+    lacks: list[str]
+    """Empty if the step is met."""
+
+
+def check_protocol(cells: Sequence[CellOutline], covered: Collection[str]) -> list[ProtocolStep]:
+    """Check a suite's cells against the protocol. `covered` holds the ids of those that were run."""
+    cells = [cell for cell in cells if cell.condition != "supervised"]
+    left_out = sum(cell.id not in covered for cell in cells)
+    # A pair and its reverse are one language pair.
+    low_resource = {frozenset(cell.languages) for cell in cells if cell.low_resource}
+    return [
+        ProtocolStep("Two language pairs, one with different scripts", _lacking_pairs(cells)),
+        ProtocolStep("Three datasets of different domains, one parallel", _lacking_datasets(cells)),
+        ProtocolStep(
+            "Parallel, non-parallel and different-domain text for each pair", _lacking_conditions(cells)
+        ),
+        ProtocolStep(
+            "Two true low-resource pairs",
+            _too_few(len(low_resource), 2, "pairs whose cells are marked `low_resource: true`"),
+        ),
+        ProtocolStep(
+            "Judged on all scenarios",
+            _too_few(len(cells) - left_out, len(cells), "unsupervised cells run")
+            if cells
+            else ["no unsupervised cell"],
+        ),
+    ]
+
+
+def _too_few(count: int, wanted: int, what: str) -> list[str]:
+    return [f"only {count} of {wanted} {what}"] if count < wanted else []
+
+
+def _lacking_pairs(cells: Sequence[CellOutline]) -> list[str]:
+    pairs = {frozenset(cell.languages) for cell in cells}
+    lacks = _too_few(len(pairs), 2, "language pairs")
+    if not any(len({script_of(language) for language in pair}) == 2 for pair in pairs):
+        lacks.append("no pair with different scripts")
+    return lacks
+
+
+def _lacking_datasets(cells: Sequence[CellOutline]) -> list[str]:
+    lacks = _too_few(len({domain for cell in cells for domain in cell.domains}), 3, "domains")
+    return lacks if any(cell.bitext for cell in cells) else [*lacks, "no parallel corpus"]
+
+
+def _lacking_conditions(cells: Sequence[CellOutline]) -> list[str]:
+    # Low-resource pairs belong to step 4: the paper runs them under one condition only.
+    pairs = list(dict.fromkeys(cell.pair for cell in cells if not cell.low_resource))
+    lacks = []
+    for pair in pairs:
+        own = [cell for cell in cells if cell.pair == pair]
+        has = {
+            "parallel": any(cell.condition == "parallel" for cell in own),
+            "disjoint or monolingual": any(cell.condition in ("disjoint", "monolingual") for cell in own),
+            "different-domain": any(len(set(cell.domains)) == 2 for cell in own),
+        }
+        lacks += [f"{pair} has no {condition} cell" for condition, present in has.items() if not present]
+    return lacks if pairs else ["no pair besides the low-resource ones"]

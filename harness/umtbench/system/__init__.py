@@ -1,0 +1,1 @@
+"""Systems, known only through their manifests: the harness never imports one."""

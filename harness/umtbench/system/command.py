@@ -1,0 +1,47 @@
+"""Commands of a manifest: split into words first, filled in afterwards, and never shown to a shell."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+# `{{word}}` is a literal `{word}`, and a shell's `${NAME}` is left alone.
+_PLACEHOLDER = re.compile(r"\{(\{\w+\})\}|(?<!\$)\{(\w+)\}")
+_SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".pl", ".perl", ".rb", ".js", ".jl", ".lua", ".R", ".jar"}
+
+_COMMON = {"model", "src_lang", "trg_lang", "seed", "threads", "device", "python", "params"}
+_COMMON |= {"scratch", "cache", "stats"}
+BITEXT_ONLY = frozenset({"dev_src", "dev_trg", "mono_trg"})
+IN_TRAIN = frozenset({*_COMMON, *BITEXT_ONLY, "src", "trg", "until"})
+IN_TRANSLATE = frozenset({*_COMMON, "input", "output", "stage"})
+
+
+def _split(command: object) -> object:
+    if isinstance(command, dict):
+        raise ValueError("put the command in quotes: YAML reads a leading brace as a mapping")
+    return shlex.split(command) if isinstance(command, str) else command
+
+
+Command = Annotated[tuple[str, ...], BeforeValidator(_split), Field(min_length=1)]
+
+
+def placeholders(command: Sequence[str] | None) -> set[str]:
+    return {match[2] for word in command or () for match in _PLACEHOLDER.finditer(word) if match[2]}
+
+
+def fill(command: Sequence[str], values: Mapping[str, object]) -> list[str]:
+    return [_PLACEHOLDER.sub(lambda match: match[1] or str(values[match[2]]), word) for word in command]
+
+
+def script_of(command: Sequence[str]) -> str | None:
+    """The file that an interpreter is told to run, where the command makes that plain."""
+    for word in command[1:]:
+        if word in ("-c", "-m", "-e") or placeholders([word]):
+            return None
+        if not word.startswith("-"):
+            follows_python = command[0] == "{python}" and word == command[1]
+            return word if follows_python or Path(word).suffix in _SCRIPT_SUFFIXES else None
+    return None

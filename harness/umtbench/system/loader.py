@@ -1,0 +1,113 @@
+"""Finding a system, checking that it can run, and hashing its code."""
+
+import importlib.util
+import os
+import shutil
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from umtbench import digest, locations
+from umtbench.config import parse, read_yaml
+from umtbench.errors import InputError
+from umtbench.names import unknown
+from umtbench.system.command import fill, placeholders, script_of
+from umtbench.system.manifest import Manifest
+from umtbench.system.sourcetree import all_files, source_files
+
+MANIFEST = "system.yaml"
+
+
+@dataclass(frozen=True)
+class System:
+    folder: Path
+    manifest: Manifest
+
+    @property
+    def python(self) -> str:
+        """The interpreter behind `{python}`. A link is not followed: that would leave its environment."""
+        named = self.manifest.python
+        if named is None:
+            return sys.executable
+        return str(self.folder / Path(named).expanduser()) if "/" in named else named
+
+    def check_commands(self) -> None:
+        """Refuse a command whose program or script is missing, before any time is spent on training."""
+        search_path = self.manifest.env.get("PATH", os.environ.get("PATH"))
+        for step, command in self.manifest.commands.items():
+            where = f"{self.folder / MANIFEST}: {step}"
+            if placeholders(command[:1]) - {"python"}:
+                continue  # A program that training itself builds.
+            [program] = fill(command[:1], {"python": self.python})
+            located = str(self.folder / program) if "/" in program else program
+            if not shutil.which(located, path=search_path):
+                if (self.folder / program).is_file():
+                    raise InputError(
+                        f"{where}: cannot run '{program}'; make it executable, and start with ./"
+                    )
+                raise InputError(
+                    f"{where}: the program '{program}' was not found; install it or fix the name"
+                )
+            if (script := script_of(command)) and not (self.folder / script).exists():
+                raise InputError(f"{where}: the script '{script}' was not found in {self.folder}")
+
+    def file_digests(self, exclude: Collection[Path] = ()) -> dict[str, str]:
+        """A hash for each file that counts as this system's code, under a name free of absolute paths.
+
+        The manifest is left out: its fields enter identities one by one, so a description is free to change.
+        """
+        exclude = {*exclude, self.folder / MANIFEST, locations.data_cache()}
+        files = {str(path.relative_to(self.folder)): path for path in source_files(self.folder, exclude)}
+        for name in self.manifest.depends:
+            root = self._dependency(name)
+            paths = source_files(root, exclude) if root.is_dir() else [root]
+            files |= {f"{name}/{path.relative_to(root)}": path for path in paths}
+        for name in self.manifest.assets:
+            root = self.folder / Path(name).expanduser()
+            if not root.exists():
+                raise InputError(f"{self.folder / MANIFEST}: assets: there is no file or folder {root}")
+            paths = all_files(root) if root.is_dir() else [root]
+            files |= {f"{name}/{path.relative_to(root)}": path for path in paths}
+        # What a command runs directly counts even if it lies outside the folder or git ignores it.
+        for command in self.manifest.commands.values():
+            for word in filter(None, (command[0] if "/" in command[0] else None, script_of(command))):
+                if (self.folder / word).is_file():
+                    files[os.path.normpath(word)] = self.folder / word
+        return {name: digest.of_file(path) for name, path in files.items()}
+
+    def _dependency(self, name: str) -> Path:
+        if (path := self.folder / Path(name).expanduser()).exists():
+            return path.resolve()
+        # A dotted name would make find_spec import the parent package.
+        spec = importlib.util.find_spec(name) if name.isidentifier() else None
+        if spec and spec.has_location and spec.origin:
+            origin = Path(spec.origin).resolve()
+            return origin.parent if spec.submodule_search_locations else origin
+        raise InputError(
+            f"{self.folder / MANIFEST}: depends: '{name}' is neither a path from the system's folder "
+            "nor an installed top-level package"
+        )
+
+
+def bundled_systems() -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in sorted(locations.SYSTEMS.glob(f"*/{MANIFEST}"))}
+
+
+def load_system(name_or_folder: str, start: Path = Path()) -> System:
+    """Read a bundled system by its name, or any system by its folder, relative to `start`."""
+    bundled = bundled_systems()
+    folder = (start / Path(name_or_folder).expanduser()).resolve()
+    if name_or_folder in bundled:
+        if (folder / MANIFEST).is_file() and folder != bundled[name_or_folder].resolve():
+            raise InputError(
+                f"'{name_or_folder}' is both a bundled system and a folder here; "
+                f"write ./{name_or_folder} for the folder, or {bundled[name_or_folder]} for the other"
+            )
+        folder = bundled[name_or_folder].resolve()
+    elif folder.name == MANIFEST:
+        folder = folder.parent
+    if not (folder / MANIFEST).is_file():
+        hint = "" if folder.is_dir() else f", and: {unknown('system', name_or_folder, bundled)}"
+        raise InputError(f"there is no {folder / MANIFEST}{hint}")
+    return System(folder, parse(Manifest, read_yaml(folder / MANIFEST), folder / MANIFEST))

@@ -1,0 +1,109 @@
+"""`system.yaml`, as a typed model."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeInt, field_validator, model_validator
+
+from umtbench.config import Config, OneOrMore
+from umtbench.names import unknown
+from umtbench.system.command import BITEXT_ONLY, IN_TRAIN, IN_TRANSLATE, Command, placeholders
+from umtbench.system.params import Params, conform
+from umtbench.units import Duration, Memory
+
+CONTRACT = 1
+
+Supervision = Literal["none", "bitext"]
+Pretraining = Literal["none", "monolingual", "parallel-or-unknown"]
+
+
+class Resources(Config):
+    gpus: NonNegativeInt = 0
+    memory: Memory | None = None
+    time: Duration | None = None
+
+
+class Manifest(Config):
+    contract: int = CONTRACT
+    name: str = Field(min_length=1)
+    description: str = ""
+    supervision: Supervision
+    pretraining: Pretraining = "none"
+    train: Command | None = None
+    translate: Command
+    lexicon: Command | None = None
+    image: str | None = None
+    params: Params = Field(default_factory=dict)
+    presets: dict[str, Params] = Field(default_factory=dict)
+    translate_params: OneOrMore[str] = ()
+    preset_tokens: dict[str, tuple[NonNegativeInt, NonNegativeInt]] = Field(default_factory=dict)
+    depends: OneOrMore[str] = ()
+    assets: OneOrMore[str] = ()
+    python: str | None = None
+    env: dict[str, str] = Field(default_factory=dict)
+    resources: Resources = Resources()
+    bidirectional: bool = False
+
+    @property
+    def commands(self) -> dict[str, Command]:
+        named = {"train": self.train, "translate": self.translate, "lexicon": self.lexicon}
+        return {name: command for name, command in named.items() if command}
+
+    @property
+    def can_stop_at_lexicon(self) -> bool:
+        return self.lexicon is not None and "until" in placeholders(self.train)
+
+    @field_validator("contract")
+    @classmethod
+    def _known_contract(cls, contract: int) -> int:
+        if contract != CONTRACT:
+            raise ValueError(f"this version knows contract {CONTRACT}, not {contract}; upgrade umtbench")
+        return contract
+
+    @model_validator(mode="after")
+    def _commands_can_be_filled(self) -> Self:
+        if self.train is None and self.pretraining == "none":
+            raise ValueError("the key 'train' is missing; only a system with `pretraining` may leave it out")
+        for step, command in self.commands.items():
+            allowed = IN_TRAIN if step == "train" else IN_TRANSLATE
+            for name in sorted(placeholders(command)):
+                if name not in IN_TRAIN | IN_TRANSLATE:
+                    hint = unknown("placeholder", name, allowed)
+                    raise ValueError(f"{step}: {hint} (write {{{{{name}}}}} for literal braces)")
+                if name not in allowed:
+                    raise ValueError(f"{step}: {{{name}}} is not available to this command")
+                if name in BITEXT_ONLY and self.supervision != "bitext":
+                    raise ValueError(f"{step}: {{{name}}} exists only with `supervision: bitext`")
+            if (
+                self.bidirectional
+                and step != "train"
+                and not placeholders(command) & {"src_lang", "trg_lang"}
+            ):
+                raise ValueError(f"{step}: a bidirectional system needs {{src_lang}} to know the direction")
+        return self
+
+    @model_validator(mode="after")
+    def _names_are_declared(self) -> Self:
+        for name in self.translate_params:
+            if name not in self.params:
+                raise ValueError(f"translate_params: {unknown('parameter', name, self.params)}")
+        for name in self.preset_tokens:
+            if name not in self.presets:
+                raise ValueError(f"preset_tokens: {unknown('preset', name, self.presets)}")
+        for preset, values in self.presets.items():
+            try:
+                self.conformed(values)
+            except ValueError as error:
+                raise ValueError(f"presets.{preset}: {error}") from None
+        return self
+
+    def conformed(self, values: Params) -> Params:
+        """Check values against the declared parameters, and give each its default's type."""
+        checked = {}
+        for name, value in values.items():
+            if name not in self.params:
+                raise ValueError(unknown("parameter", name, self.params))
+            try:
+                checked[name] = conform(value, self.params[name])
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
+        return checked

@@ -1,0 +1,48 @@
+"""A system's parameters. Each takes values of its default's type."""
+
+import math
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, JsonValue, TypeAdapter, ValidationError
+
+_TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+def _flat(value: JsonValue) -> JsonValue:
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, dict | list):
+            raise ValueError("a parameter is a number, text, true or false, or a list of those")
+        if isinstance(item, float) and not math.isfinite(item):
+            raise ValueError(f"{item} cannot be written as JSON")
+    return value
+
+
+Params = dict[str, Annotated[JsonValue, AfterValidator(_flat)]]
+
+
+def conform(value: JsonValue, default: JsonValue) -> JsonValue:
+    """Give `value` the type of `default`, reading it if it is text from the command line."""
+    if isinstance(default, list):
+        if isinstance(value, str):
+            value = [
+                item.strip() for item in value.removeprefix("[").removesuffix("]").split(",") if item.strip()
+            ]
+        if not isinstance(value, list):
+            raise ValueError(f"expected a list, not {value!r}")
+        alike = len({type(item) for item in default}) == 1
+        return [conform(item, default[0] if alike else None) for item in value]
+    if default is None:
+        try:
+            return _flat(
+                TypeAdapter[Any](JsonValue).validate_json(value) if isinstance(value, str) else value
+            )
+        except ValidationError:
+            return value
+    kind = type(default)
+    wrong = ValueError(f"expected {_TYPE_NAMES[kind]}, like its default {default!r}, not {value!r}")
+    if isinstance(value, bool) != (kind is bool) and not isinstance(value, str):
+        raise wrong
+    try:
+        return _flat(TypeAdapter[Any](kind).validate_python(value))
+    except ValidationError:
+        raise wrong from None
