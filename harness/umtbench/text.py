@@ -18,7 +18,7 @@ MAX_FILE_BYTES = 64 * 2**30
 def iter_lines(path: Path) -> Iterator[str]:
     """Yield the lines of a UTF-8 file, plain or compressed, without their ends or a byte-order mark."""
     try:
-        _check_size(path, path.stat().st_size)
+        check_size(path)
         with xopen(path, "rb", threads=0) as stream:
             size = 0
             for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 3), b""), 1):
@@ -38,6 +38,11 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
     """Write one line for each item, atomically."""
     with replacing(path) as stream:
         stream.writelines(f"{line}\n".encode() for line in lines)
+
+
+def check_size(path: Path) -> None:
+    """Refuse a file that is over the limit as it lies on disk, without reading it."""
+    _check_size(path, path.stat().st_size)
 
 
 def _check_size(path: Path, size: int) -> None:

@@ -54,6 +54,8 @@ def translate_lines(
             raise InputError(f"job {job.id}: {unknown('translating stage', stage, stages)}")
         # Read last, so that nobody types at a terminal only to learn that the job does not exist.
         lines = list(lines)
+        if any("\n" in line for line in lines):
+            raise InputError("a line to translate holds a line break; give each line as an item of its own")
         if not lines:
             return []
         place = Path(temporary)

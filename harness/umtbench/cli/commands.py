@@ -12,7 +12,7 @@ from umtbench.cli.keys import DataKeys, ListKeys, ReportKeys, ResultsKeys, Score
 from umtbench.errors import InputError
 from umtbench.results.tables import Table
 from umtbench.settings import RunSettings
-from umtbench.text import iter_lines, write_lines
+from umtbench.text import iter_lines
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def run(keys: RunSettings) -> int:
     """Train and score systems on a suite, then write the report."""
     from umtbench.jobs.folder import ResultsFolder
     from umtbench.report.page import write_report
-    from umtbench.results.formats import render
+    from umtbench.results.formats import render_by_cell
     from umtbench.results.rows import current_results
     from umtbench.run import list_jobs, run_suite
 
@@ -41,7 +41,7 @@ def run(keys: RunSettings) -> int:
     statuses = {row.job: row.status for row in run_suite(keys)}
     page = write_report(keys.out)
     own = [result for result in current_results(ResultsFolder.open(keys.out)) if result.job.id in statuses]
-    _print(render(own, "table"))
+    _print(render_by_cell(own))
     log.info("report: %s", page)
     if failed := sum(status != "ok" for status in statuses.values()):
         log.error("%d of %d jobs failed; the same command tries them again", failed, len(statuses))
@@ -92,10 +92,13 @@ def translate(keys: TranslateKeys) -> int:
     except StepFailed as error:
         log.error("%s\n%s", error, error.failure.log_tail)
         return 1
+    text = "".join(f"{line}\n" for line in output).encode()
     if keys.output:
-        write_lines(keys.output, output)
-    elif output:
-        _print("\n".join(output))
+        # Written in place, not replaced: the path may be a device, a pipe or a link.
+        keys.output.parent.mkdir(parents=True, exist_ok=True)
+        keys.output.write_bytes(text)
+    else:
+        sys.stdout.buffer.write(text)
     return 0
 
 

@@ -7,9 +7,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from umtbench import digest
+from umtbench import digest, locks
 from umtbench.errors import InputError
-from umtbench.jobs import locks
 from umtbench.jobs.model import Job, Outcome
 from umtbench.records import Record
 from umtbench.store import TextStore

@@ -41,6 +41,11 @@ class SystemSetting(BaseModel, frozen=True):
     def title(self) -> str:
         return f"{self.name} ({self.label})" if self.label else self.name
 
+    @property
+    def is_floor(self) -> bool:
+        """Whether this is `copy` run as a baseline, whose scores only repeat every table's floor."""
+        return self.baseline and self.origin == "copy"
+
 
 class Job(Record):
     """What a job is asked to do."""

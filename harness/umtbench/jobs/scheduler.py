@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import BinaryIO
 
+from umtbench import locks
 from umtbench.errors import InputError
-from umtbench.jobs import locks
 from umtbench.jobs.contract import Contract
 from umtbench.jobs.execute import execute
 from umtbench.jobs.folder import ResultsFolder
@@ -53,6 +53,9 @@ class Scheduler:
         waiting = [planned for planned in plan if planned.job.id not in outcomes]
         log.info("%d jobs: %d finished already, %d to run", len(plan), len(outcomes), len(waiting))
         progress = Progress([planned.job for planned in waiting], self._workers, self._folder)
+        for planned in plan:
+            if planned.job.id in outcomes:
+                progress.durations.learn(planned.job, outcomes[planned.job.id].usage.seconds)
         running: dict[Future[Outcome], PlannedJob] = {}
         with LocalRuntime() as runtime, ThreadPoolExecutor(self._workers) as pool:
             try:

@@ -97,15 +97,19 @@ class Corpora:
             documents = [[row] for row in zip(*sides, strict=True)]
         cleaned = clean(documents, deduplicate=corpus.parallel and corpus.deduplicate)
         sizes = (corpus.held_out.test, corpus.held_out.dev)
+        parts = partition(cleaned.documents, sizes, self._needed(view))
+        pieces = (parts.test, parts.dev, parts.half_a, parts.half_b)
         summary = CorpusSummary(
             name=view.corpus,
             languages=view.languages,
             domain=corpus.domain,
             credit=corpus.credit,
-            digest=digest.of_lines(line for rows in cleaned.documents for row in rows for line in row),
+            digest=digest.of_values(
+                [digest.of_lines(line for row in rows for line in row) for rows in pieces]
+            ),
             pinned=extraction is None or extraction.pinned,
             kept=sum(map(len, cleaned.documents)),
             empty=cleaned.empty,
             duplicates=cleaned.duplicates,
         )
-        return partition(cleaned.documents, sizes, self._needed(view)), summary
+        return parts, summary

@@ -14,6 +14,7 @@ class CorpusSummary(BaseModel, frozen=True):
     domain: str | None
     credit: str | None
     digest: str
+    """Of its text as partitioned."""
     pinned: bool
     kept: int
     empty: int

@@ -4,7 +4,7 @@ import logging
 from functools import cache
 from pathlib import Path
 
-from umtbench import digest
+from umtbench import digest, locks
 from umtbench.dictionary import Dictionary, extract_dictionary, read_dictionary
 from umtbench.errors import InputError
 from umtbench.prepare.conditions import training_text
@@ -33,11 +33,12 @@ class Preparer:
     def prepare(self, cell: Cell) -> PreparedCell:
         """Store a cell's text for both splits, fetching its corpora if need be."""
         path = self._records / f"{self._recipe(cell)}.json"
-        prepared = PreparedCell.find(path)
-        if prepared is None or not all(map(self._store.intact, prepared.texts())):
-            log.info("preparing %s", cell.id)
-            prepared = self._build(cell)
-            prepared.save(path)
+        with locks.acquire(path.with_suffix(".lock")):
+            prepared = PreparedCell.find(path)
+            if prepared is None or not all(map(self._store.intact, prepared.texts())):
+                log.info("preparing %s", cell.id)
+                prepared = self._build(cell)
+                prepared.save(path)
         return prepared
 
     def _recipe(self, cell: Cell) -> str:

@@ -69,8 +69,7 @@ def _edition_section(edition: Edition, index: Index) -> EditionSection:
         {cell.id: cell for cell in (*suite_cells, *(result.job.cell for result in results))}.values()
     )
     everyone = by_system(results)
-    # As a baseline, `copy` would only repeat the Floor column.
-    shown = [runs for runs in everyone if not (runs.system.baseline and runs.system.origin == "copy")]
+    shown = [runs for runs in everyone if not runs.system.is_floor]
     # Step 5 holds only for cells on which every system under test has ended, well or badly.
     judged = [runs for runs in shown if runs.system.supervision == "none" and not runs.system.baseline]
     covered = {

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 
 from umtbench.results.editions import Edition, split_editions
 from umtbench.results.rows import COLLAPSED_BLI, JobResult, Row
@@ -19,7 +21,10 @@ def render(results: Sequence[JobResult], form: str) -> str:
         rows = [row.model_dump() for result in results for row in result.rows()]
         return json.dumps(rows, indent=1, ensure_ascii=False) if form == "json" else _csv(rows)
     show = {"table": Table.as_text, "markdown": Table.as_markdown, "latex": Table.as_latex}[form]
-    return "\n\n".join(show(_summary(edition)) for edition in split_editions(results)) or "No jobs yet."
+    tables = [
+        _table(edition, [[result] for result in edition.results]) for edition in split_editions(results)
+    ]
+    return "\n\n".join(map(show, tables)) or "No jobs yet."
 
 
 def _csv(rows: Sequence[dict[str, object]]) -> str:
@@ -38,34 +43,59 @@ def _csv(rows: Sequence[dict[str, object]]) -> str:
     return buffer.getvalue().removesuffix("\n")
 
 
-def _summary(edition: Edition) -> Table:
+def render_by_cell(results: Sequence[JobResult]) -> str:
+    """A shorter table, with a line for each system and cell that lists its seeds' figures in order."""
+    tables = []
+    for edition in split_editions(results):
+        shown = [r for r in edition.results if not (r.job.system.is_floor and r.status == "ok")]
+        groups = groupby(shown, key=lambda result: (result.job.system.title, result.job.cell.id))
+        tables.append(_table(edition, [list(seeds) for _, seeds in groups]).as_text())
+    return "\n\n".join(tables)
+
+
+def _table(edition: Edition, groups: Sequence[Sequence[JobResult]]) -> Table:
     numeric = ["seed", "BLEU", "chrF", "floor", "BLI", "time"]
     header = ["job", "system", "cell", "test", *numeric, "status"]
-    lines = [_line(result) for result in edition.results]
     footer = f"floor: BLEU of copying the source. BLEU signature: {edition.signature}"
-    return Table(header, lines, numeric, edition.title, footer)
+    return Table(header, list(map(_line, groups)), numeric, edition.title, footer)
 
 
-def _line(result: JobResult) -> list[str]:
-    job = result.job
+def _line(seeds: Sequence[JobResult]) -> list[str]:
+    """One job, or the consecutive seeds of one system on one cell."""
+    job = seeds[0].job
     test = job.tests[0].name
-    final, lexicon = result.final(test), result.lexicon
-    remarks = {
-        "lexicon only": job.until == "lexicon",
-        "below floor": final and result.below_floor(final),
-        "lexicon collapsed": lexicon and lexicon.score.bli < COLLAPSED_BLI,
-        "unpinned text": not all(corpus.pinned for corpus in job.data.corpora),
-    }
+    finals = [result.final(test) for result in seeds if result.job.until == "end"]
+    outcomes = [result.outcome for result in seeds if result.outcome]
+    remarks = Counter(remark for result in seeds for remark in _remarks(result, test))
     return [
         job.id[:_SHORT_ID],
         job.system.title,
         job.cell.id,
-        test if job.until == "end" else "-",
-        str(job.seed),
-        f"{final.scored.scores.bleu:.2f}" if final else "-",
-        f"{final.scored.scores.chrf:.2f}" if final else "-",
-        f"{job.floors[test].bleu:.2f}" if job.until == "end" else "-",
-        f"{lexicon.score.bli:.2f}" if lexicon else "-",
-        show_duration(result.outcome.usage.seconds) if result.outcome else "-",
-        ", ".join([result.status, *(remark for remark, applies in remarks.items() if applies)]),
+        test if finals else "-",
+        f"{job.seed}-{seeds[-1].job.seed}" if len(seeds) > 1 else str(job.seed),
+        _figures([final.scored.scores.bleu if final else None for final in finals]),
+        _figures([final.scored.scores.chrf if final else None for final in finals]),
+        _figures([job.floors[test].bleu] if finals else []),
+        _figures([result.lexicon.score.bli if result.lexicon else None for result in seeds]),
+        show_duration(sum(outcome.usage.seconds for outcome in outcomes)) if outcomes else "-",
+        ", ".join(
+            remark if count == len(seeds) else f"{count} {remark}" for remark, count in remarks.items()
+        ),
     ]
+
+
+def _figures(values: Sequence[float | None]) -> str:
+    if all(value is None for value in values):
+        return "-"
+    return " ".join("-" if value is None else f"{value:.2f}" for value in values)
+
+
+def _remarks(result: JobResult, test: str) -> list[str]:
+    final, lexicon = result.final(test), result.lexicon
+    remarks = {
+        "lexicon only": result.job.until == "lexicon",
+        "below floor": final and result.below_floor(final),
+        "lexicon collapsed": lexicon and lexicon.score.bli < COLLAPSED_BLI,
+        "unpinned text": not all(corpus.pinned for corpus in result.job.data.corpora),
+    }
+    return [result.status, *(remark for remark, applies in remarks.items() if applies)]

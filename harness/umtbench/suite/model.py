@@ -20,6 +20,7 @@ from pydantic import (
 from umtbench.config import Config, OneOrMore
 from umtbench.names import unknown
 from umtbench.sources import DebianSource
+from umtbench.text import check_size
 
 Condition = Literal["supervised", "parallel", "disjoint", "different-domain", "monolingual"]
 
@@ -30,6 +31,7 @@ def _existing_file(path: Path, info: ValidationInfo) -> Path:
     located = Path(info.context or ".", path.expanduser()).absolute()
     if not located.is_file():
         raise ValueError(f"there is no file {located} (paths are relative to the suite file)")
+    check_size(located)
     return located
 
 
@@ -232,5 +234,8 @@ class Suite(Config):
             raise ValueError(
                 f"'{min(both)}' is both a test and a dev set; tuning on a test inflates its score"
             )
+        for name in self.corpora.keys() & set(cell.dev):
+            if f"{name}-dev" in cell.dev:
+                raise ValueError(f"'{name}-dev' is also the name of the dev set held out of '{name}'")
         if cell.condition == "supervised" and not self.dev_names(cell):
             raise ValueError("a supervised cell needs a dev set; set `dev`, or let its corpus hold one out")
