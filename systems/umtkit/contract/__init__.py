@@ -1,0 +1,1 @@
+"""A system's side of the contract: arguments in, a model folder and translations out."""

@@ -1,0 +1,65 @@
+"""What the harness hands to a command, and the frame in which the command runs."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from umtkit import files
+from umtkit.errors import ToolkitError
+from umtkit.stats import Stats, collecting
+
+_PATHS = ("src", "trg", "dev_src", "dev_trg", "mono_trg", "input", "output", "params", "stats")
+_VALUES = {"src_lang": "", "trg_lang": "", "seed": 1, "threads": 1, "stage": "", "until": ""}
+
+
+@dataclass(frozen=True)
+class Job:
+    """Each placeholder of the contract is an option of the same name, as in `--src_lang {src_lang}`."""
+
+    model: Path
+    paths: Mapping[str, Path]
+    src_lang: str
+    trg_lang: str
+    seed: int
+    threads: int
+    stage: str
+    until: str
+    stats: Stats
+
+    def lines(self, placeholder: str) -> list[str]:
+        if placeholder not in self.paths:
+            raise ToolkitError(f"this command needs --{placeholder}")
+        return files.read_lines(self.paths[placeholder])
+
+    @cached_property
+    def params(self) -> Mapping[str, object]:
+        return dict(files.read_json(self.paths["params"])) if "params" in self.paths else {}
+
+
+def run(**commands: Callable[[Job], None]) -> None:
+    """Run the command named by the first argument, with a log on standard error."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("command", choices=commands)
+    parser.add_argument("--model", type=Path, required=True)
+    for name in _PATHS:
+        parser.add_argument(f"--{name}", type=Path)
+    for name, default in _VALUES.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    given = vars(parser.parse_args())
+    command = commands[given.pop("command")]
+    paths = {name: path for name in _PATHS if (path := given.pop(name))}
+    job = Job(paths=paths, stats=Stats(), **given)
+
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    try:
+        with collecting(job.stats):
+            command(job)
+    except ToolkitError as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+    if "stats" in paths:
+        files.write_json(paths["stats"], {**job.stats.figures, "notes": job.stats.notes})

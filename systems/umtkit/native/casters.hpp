@@ -1,0 +1,71 @@
+// Conversions between NumPy arrays and the toolkit's types. Arguments are viewed and results moved, not
+// copied.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/pair.h>
+
+#include "ragged.hpp"
+
+namespace nanobind::detail {
+
+template <class T, std::size_t kDimensions>
+using ArrayArgument = ndarray<const T, ndim<kDimensions>, c_contig, device::cpu>;
+
+template <class T>
+struct type_caster<std::span<const T>> {
+  NB_TYPE_CASTER(std::span<const T>, const_name("numpy.ndarray"))
+  make_caster<ArrayArgument<T, 1>> array;
+
+  bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
+    if (!array.from_python(source, flags, cleanup)) return false;
+    value = {array.value.data(), array.value.size()};
+    return true;
+  }
+};
+
+template <class T>
+struct type_caster<umtkit::MatrixView<const T>> {
+  NB_TYPE_CASTER(umtkit::MatrixView<const T>, const_name("numpy.ndarray"))
+  make_caster<ArrayArgument<T, 2>> array;
+
+  bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
+    if (!array.from_python(source, flags, cleanup)) return false;
+    value = {array.value.data(), array.value.shape(0), array.value.shape(1)};
+    return true;
+  }
+};
+
+template <>
+struct type_caster<umtkit::RaggedView> {
+  NB_TYPE_CASTER(umtkit::RaggedView, const_name("umtkit.ragged.Ragged"))
+  make_caster<umtkit::Words> values;
+  make_caster<std::span<const std::int64_t>> offsets;
+
+  bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
+    if (!values.from_python(getattr(source, "values", none()), flags, cleanup) ||
+        !offsets.from_python(getattr(source, "offsets", none()), flags, cleanup))
+      return false;
+    value = {values.value, offsets.value};
+    return !value.offsets.empty() && std::size_t(value.offsets.back()) == value.values.size();
+  }
+};
+
+}  // namespace nanobind::detail
+
+namespace umtkit {
+
+template <class T>
+nanobind::object to_python(std::vector<T>&& values) {
+  auto* owned = new std::vector<T>(std::move(values));
+  const nanobind::capsule owner(owned, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
+  return nanobind::ndarray<nanobind::numpy, T, nanobind::ndim<1>>(owned->data(), {owned->size()}, owner)
+      .cast();
+}
+
+inline nanobind::object to_python(Ragged&& rows) {
+  return nanobind::make_tuple(to_python(std::move(rows.values)), to_python(std::move(rows.offsets)));
+}
+
+}  // namespace umtkit

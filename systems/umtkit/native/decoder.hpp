@@ -1,0 +1,19 @@
+// Translation of many sentences into lists of distinct candidates.
+#pragma once
+
+#include "search.hpp"
+
+namespace umtkit {
+
+// A row for each candidate; those of a sentence are adjacent, best first.
+struct Candidates {
+  std::vector<std::int32_t> sentence;
+  Ragged words;
+  std::vector<float> scores, features;
+};
+
+// Gives each sentence from 1 to `n_best` candidates. The result does not depend on the number of threads.
+Candidates decode(const Model& model, const SearchSettings& settings, RaggedView sentences,
+                  std::size_t n_best, int threads);
+
+}  // namespace umtkit

@@ -1,0 +1,82 @@
+// Hashes, a probing table, and random numbers that are the same under every standard library.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ragged.hpp"
+
+namespace umtkit {
+
+inline constexpr std::uint64_t kGolden = 0x9e3779b97f4a7c15ULL;
+
+// The finaliser of SplitMix64 (Steele, Lea and Flood 2014).
+inline std::uint64_t mix(std::uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111ebULL;
+  return x ^ (x >> 31);
+}
+
+inline std::uint64_t combine(std::uint64_t hash, std::uint64_t value) { return mix(hash + kGolden + value); }
+
+inline std::uint64_t pack(std::int32_t high, std::int32_t low) {
+  return std::uint64_t{static_cast<std::uint32_t>(high)} << 32 | static_cast<std::uint32_t>(low);
+}
+
+inline std::uint64_t hash_words(Words words) {
+  std::uint64_t hash = 0;
+  for (Word word : words) hash = combine(hash, word);
+  return hash;
+}
+
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : state_(mix(seed)) {}
+  std::uint64_t next() { return mix(state_ += kGolden); }
+  float uniform() { return static_cast<float>(next() >> 40) * 0x1p-24f; }
+  std::uint32_t below(std::uint32_t bound) { return ((next() >> 32) * bound) >> 32; }
+
+ private:
+  std::uint64_t state_;
+};
+
+// Numbers 64-bit keys 0, 1, 2, ... in the order in which they are first seen.
+class Interner {
+ public:
+  static constexpr std::int32_t kMissing = -1;
+
+  std::int32_t size() const { return size_; }
+  std::int32_t find(std::uint64_t key) const { return slots_[locate(key)].id; }
+
+  std::int32_t intern(std::uint64_t key) {
+    if (2 * static_cast<std::size_t>(size_) >= slots_.size()) grow();
+    Slot& slot = slots_[locate(key)];
+    if (slot.id == kMissing) slot = {key, size_++};
+    return slot.id;
+  }
+
+ private:
+  struct Slot {
+    std::uint64_t key = 0;
+    std::int32_t id = kMissing;
+  };
+
+  std::size_t locate(std::uint64_t key) const {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t at = mix(key) & mask;
+    while (slots_[at].id != kMissing && slots_[at].key != key) at = (at + 1) & mask;
+    return at;
+  }
+
+  void grow() {
+    std::vector<Slot> old(2 * slots_.size());
+    old.swap(slots_);
+    for (const Slot& slot : old)
+      if (slot.id != kMissing) slots_[locate(slot.key)] = slot;
+  }
+
+  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  std::int32_t size_ = 0;
+};
+
+}  // namespace umtkit

@@ -1,0 +1,137 @@
+#include "mert.hpp"
+
+#include <bit>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+namespace umtkit {
+
+CandidatePool::CandidatePool(RaggedView references, std::size_t features) : features_(features) {
+  for (std::size_t s = 0; s < references.size(); ++s) {
+    List& list = lists_.emplace_back(List{BleuReference(references[s]), {}, {}, {}, {}});
+    list.values.resize(features);
+    list.sorted.resize(features);
+  }
+}
+
+std::size_t CandidatePool::add(Words sentence, RaggedView words, MatrixView<const float> features) {
+  if (features.columns != features_) throw std::invalid_argument("the candidates have other features");
+  std::size_t added = 0;
+  for (std::size_t row = 0; row < sentence.size(); ++row) {
+    List& list = lists_.at(sentence[row]);
+    std::uint64_t hash = hash_words(words[row]);
+    for (float value : features[row]) hash = combine(hash, std::bit_cast<std::uint32_t>(value));
+    if (std::size_t(list.seen.intern(hash)) < list.statistics.size()) continue;
+    list.statistics.push_back(list.reference.compare(words[row]));
+    for (std::size_t f = 0; f < features_; ++f) list.values[f].push_back(features[row][f]);
+    ++added;
+  }
+  // Along an axis a candidate's slope is its feature value, so one sort serves every line search.
+  for (List& list : lists_) {
+    for (std::size_t f = 0; f < features_; ++f) {
+      std::vector<std::int32_t>& order = list.sorted[f];
+      const auto lower = [&values = list.values[f]](std::int32_t a, std::int32_t b) {
+        return values[a] < values[b];
+      };
+      const std::size_t old = order.size();
+      order.resize(list.statistics.size());
+      std::iota(order.begin() + old, order.end(), static_cast<std::int32_t>(old));
+      std::stable_sort(order.begin() + old, order.end(), lower);
+      std::inplace_merge(order.begin(), order.begin() + old, order.end(), lower);
+    }
+  }
+  return added;
+}
+
+CandidatePool::Scores CandidatePool::score(std::span<const float> weights) const {
+  if (weights.size() != features_) throw std::invalid_argument("there must be one weight for each feature");
+  Scores scores;
+  for (const List& list : lists_) {
+    if (list.statistics.empty()) throw std::invalid_argument("every sentence needs a candidate");
+    std::vector<double>& row = scores.emplace_back(list.statistics.size());
+    for (std::size_t f = 0; f < features_; ++f)
+      for (std::size_t c = 0; c < row.size(); ++c) row[c] += double(weights[f]) * list.values[f][c];
+  }
+  return scores;
+}
+
+double CandidatePool::bleu(std::span<const float> weights) const {
+  const Scores scores = score(weights);
+  BleuStatistics total;
+  for (std::size_t s = 0; s < lists_.size(); ++s)
+    total.add(lists_[s].statistics[std::ranges::max_element(scores[s]) - scores[s].begin()]);
+  return total.bleu();
+}
+
+// As the weight moves, each candidate's score is a line, and the winners are the lines' upper envelope.
+CandidatePool::Move CandidatePool::search_line(const Scores& scores, std::size_t feature) const {
+  constexpr double kFar = std::numeric_limits<double>::infinity();
+  constexpr double kNarrowest = 1e-5;  // a narrower interval is rounding, and a float weight would miss it
+  constexpr double kOvershoot = 0.1;   // how far to go into an unbounded interval
+  struct Line {
+    double slope, height, from;
+    const BleuStatistics* statistics;
+  };
+  struct Change {
+    double step;
+    const BleuStatistics *before, *after;
+  };
+  std::vector<Line> envelope;
+  std::vector<Change> changes;
+  BleuStatistics total;
+  for (std::size_t s = 0; s < lists_.size(); ++s) {
+    const List& list = lists_[s];
+    envelope.clear();
+    for (std::int32_t c : list.sorted[feature]) {
+      Line line{list.values[feature][c], scores[s][c], -kFar, &list.statistics[c]};
+      if (!envelope.empty() && envelope.back().slope == line.slope) {
+        if (envelope.back().height >= line.height) continue;
+        envelope.pop_back();
+      }
+      for (; !envelope.empty(); envelope.pop_back()) {
+        const Line& top = envelope.back();
+        line.from = (top.height - line.height) / (line.slope - top.slope);
+        if (line.from > top.from) break;
+      }
+      envelope.push_back(line);
+    }
+    total.add(*envelope[0].statistics);
+    for (std::size_t i = 1; i < envelope.size(); ++i)
+      changes.push_back({envelope[i].from, envelope[i - 1].statistics, envelope[i].statistics});
+  }
+  if (changes.empty()) return {0, total.bleu()};
+
+  std::ranges::sort(changes, {}, &Change::step);
+  Move best{changes[0].step - kOvershoot, total.bleu()};
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    total.add(*changes[i].before, -1);
+    total.add(*changes[i].after);
+    const double low = changes[i].step,
+                 high = i + 1 < changes.size() ? changes[i + 1].step : low + 2 * kOvershoot;
+    if (high - low < kNarrowest) continue;
+    const Move move{(low + high) / 2, total.bleu()};
+    if (move.bleu > best.bleu || (move.bleu == best.bleu && std::abs(move.step) < std::abs(best.step)))
+      best = move;
+  }
+  return best;
+}
+
+std::pair<std::vector<float>, double> CandidatePool::climb(std::span<const float> start) const {
+  constexpr double kLeastGain = 1e-4;
+  std::vector<float> weights(start.begin(), start.end());
+  Scores scores = score(weights);
+  double best = bleu(weights);
+  for (std::size_t f = 0, idle = 0; idle < features_; f = (f + 1) % features_, ++idle) {
+    const Move move = search_line(scores, f);
+    if (move.bleu < best + kLeastGain) continue;
+    best = move.bleu;
+    idle = 0;
+    weights[f] += static_cast<float>(move.step);
+    for (std::size_t s = 0; s < lists_.size(); ++s)
+      for (std::size_t c = 0; c < scores[s].size(); ++c) scores[s][c] += move.step * lists_[s].values[f][c];
+  }
+  return {weights, best};
+}
+
+}  // namespace umtkit

@@ -1,0 +1,43 @@
+// Minimum error rate training's inner loop: exact line search over n-best lists (Och 2003).
+#pragma once
+
+#include <utility>
+
+#include "bleu.hpp"
+
+namespace umtkit {
+
+class CandidatePool {
+ public:
+  CandidatePool(RaggedView references, std::size_t features);
+
+  // Merges candidates into the lists of their sentences, and returns how many were new.
+  std::size_t add(Words sentence, RaggedView words, MatrixView<const float> features);
+
+  // The corpus BLEU of the candidates that these weights prefer.
+  double bleu(std::span<const float> weights) const;
+
+  // Climbs from these weights along one axis at a time until none helps. Returns the weights and their BLEU.
+  std::pair<std::vector<float>, double> climb(std::span<const float> start) const;
+
+ private:
+  struct List {
+    BleuReference reference;
+    Interner seen;
+    std::vector<BleuStatistics> statistics;
+    std::vector<std::vector<float>> values;         // for each feature, of each candidate
+    std::vector<std::vector<std::int32_t>> sorted;  // for each feature, the candidates by rising value
+  };
+  using Scores = std::vector<std::vector<double>>;  // for each list, of each candidate
+  struct Move {
+    double step, bleu;
+  };
+
+  Scores score(std::span<const float> weights) const;
+  Move search_line(const Scores& scores, std::size_t feature) const;
+
+  std::size_t features_;
+  std::vector<List> lists_;
+};
+
+}  // namespace umtkit

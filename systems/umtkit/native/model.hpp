@@ -1,0 +1,42 @@
+// The log-linear model that the decoder searches.
+#pragma once
+
+#include "ngram_model.hpp"
+#include "phrase_table.hpp"
+
+namespace umtkit {
+
+// The features that follow the table's scores in a weight vector. The six of reordering may be absent.
+enum Feature { kLanguageModel, kWordPenalty, kPhrasePenalty, kDistortion, kReordering };
+
+// What copying a word costs. It is not tuned.
+inline constexpr float kCopyScore = -100;
+
+class Model {
+ public:
+  Model(const PhraseTableView& table, const NgramModel& lm, std::span<const float> weights);
+
+  std::size_t index(int feature) const { return table.scores.columns + feature; }
+  float weight(int feature) const { return weights[index(feature)]; }
+  bool has_reordering() const { return table.reordering.columns != 0; }
+
+  // The row of a source phrase in the table, or Interner::kMissing.
+  std::int32_t find(Words phrase) const;
+
+  const PhraseTableView table;
+  const NgramModel& lm;
+  const std::span<const float> weights;
+  int longest_source = 1;
+
+ private:
+  Interner hashes_;
+  std::vector<std::int32_t> rows_;
+};
+
+// How the source span [start, end) lies to the span translated just before it.
+inline Orientation orientation(int previous_start, int previous_end, int start, int end) {
+  if (start == previous_end) return kMonotone;
+  return end == previous_start ? kSwap : kDiscontinuous;
+}
+
+}  // namespace umtkit

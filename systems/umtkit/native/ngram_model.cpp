@@ -1,0 +1,49 @@
+#include "ngram_model.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace umtkit {
+
+NgramModel::NgramModel(Words prefix, Words suffix, Words word, std::span<const float> log_prob,
+                       std::span<const float> backoff)
+    : contexts_(1), slots_(std::bit_ceil(word.size() * 3 / 2 + 2)) {
+  const std::size_t count = word.size();
+  std::vector<bool> extended(count);
+  for (std::size_t i = 1; i < count; ++i) extended[prefix[i]] = true;
+
+  // An n-gram that nothing follows and that costs nothing to leave shares the state of its suffix.
+  std::vector<State> state(count, kNoContext);
+  for (std::size_t i = 1; i < count; ++i) {
+    state[i] = state[suffix[i]];
+    if (extended[i] || backoff[i] != 0) {
+      contexts_.push_back({0, backoff[i], state[i]});
+      state[i] = static_cast<State>(contexts_.size() - 1);
+    }
+  }
+
+  Transition unknown;
+  for (std::size_t i = 1; i < count && prefix[i] == 0; ++i)
+    if (word[i] == kUnknown) unknown = {log_prob[i], state[i]};
+  unigrams_.assign(std::ranges::max(word) + 1, unknown);
+
+  for (std::size_t i = 1; i < count; ++i) {
+    const Transition transition{log_prob[i], state[i]};
+    if (prefix[i] == 0) {
+      unigrams_[word[i]] = transition;
+    } else {
+      const std::uint64_t key = pack(state[prefix[i]], word[i]);
+      slots_[locate(key)] = {key, transition};
+      contexts_[state[prefix[i]]].followers |= filter_bit(word[i]);
+    }
+  }
+}
+
+double NgramModel::score(Words sentence) const {
+  State state = begin_state();
+  double total = 0;
+  for (Word word : sentence) total += advance(state, word);
+  return total + advance(state, kEnd);
+}
+
+}  // namespace umtkit

@@ -1,0 +1,75 @@
+// Queries of a back-off n-gram model. A state is one integer: the longest context that can still matter.
+#pragma once
+
+#include "hashing.hpp"
+
+namespace umtkit {
+
+inline constexpr Word kUnknown = 0, kBegin = 1, kEnd = 2;
+
+class NgramModel {
+ public:
+  using State = std::int32_t;
+  static constexpr State kNoContext = 0;
+
+  // Element i describes n-gram i, shorter n-grams first; element 0 is the empty n-gram. `prefix` and `suffix`
+  // name the n-gram without its last and without its first word. Logarithms are natural.
+  NgramModel(Words prefix, Words suffix, Words word, std::span<const float> log_prob,
+             std::span<const float> backoff);
+
+  State begin_state() const { return unigrams_[kBegin].next; }
+
+  // Returns log p(word | state) and moves the state past the word.
+  float advance(State& state, Word word) const {
+    float backoff = 0;
+    const std::uint64_t bit = filter_bit(word);
+    for (; state != kNoContext; state = contexts_[state].shorter) {
+      const Context& context = contexts_[state];
+      if (context.followers & bit) {
+        const Slot& slot = slots_[locate(pack(state, word))];
+        if (slot.key != 0) {
+          state = slot.transition.next;
+          return backoff + slot.transition.log_prob;
+        }
+      }
+      backoff += context.backoff;
+    }
+    const Transition& unigram =
+        unigrams_[static_cast<std::size_t>(word) < unigrams_.size() ? word : kUnknown];
+    state = unigram.next;
+    return backoff + unigram.log_prob;
+  }
+
+  // The log-probability of a whole sentence, with its end.
+  double score(Words sentence) const;
+
+ private:
+  struct Transition {
+    float log_prob = 0;
+    State next = kNoContext;
+  };
+  struct Slot {
+    std::uint64_t key = 0;
+    Transition transition;
+  };
+  struct Context {
+    std::uint64_t followers = 0;  // a one-word Bloom filter: it spares most failing probes
+    float backoff = 0;
+    State shorter = kNoContext;
+  };
+
+  static std::uint64_t filter_bit(Word word) { return std::uint64_t{1} << (word * kGolden >> 58); }
+
+  std::size_t locate(std::uint64_t key) const {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t at = mix(key) & mask;
+    while (slots_[at].key != 0 && slots_[at].key != key) at = (at + 1) & mask;
+    return at;
+  }
+
+  std::vector<Transition> unigrams_;
+  std::vector<Context> contexts_;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace umtkit

@@ -1,0 +1,76 @@
+#include "options.hpp"
+
+#include <algorithm>
+
+namespace umtkit {
+
+std::span<const Option> OptionCache::options(Words phrase) {
+  const std::int32_t row = model_.find(phrase);
+  const bool copied = row == Interner::kMissing;
+  if (copied && phrase.size() > 1) return {};
+  const std::size_t id = ids_.intern(pack(copied, copied ? phrase[0] : row));
+  if (id < lists_.size()) return lists_[id].options;
+
+  List& list = lists_.emplace_back();
+  if (copied) {
+    list.options.push_back(weigh(-1, phrase));
+  } else {
+    for (auto entry = model_.table.first[row]; entry < model_.table.first[row + 1]; ++entry)
+      list.options.push_back(weigh(entry, model_.table.targets[entry]));
+    std::ranges::sort(list.options, {}, [](const Option& o) { return std::pair(-o.estimate, o.entry); });
+    list.options.resize(std::min(list.options.size(), limit_));
+    list.options.shrink_to_fit();
+  }
+  attach_steps(list, phrase);
+  return list.options;
+}
+
+void OptionCache::trim() {
+  constexpr std::size_t kMostLists = 200'000;
+  if (lists_.size() > kMostLists) ids_ = {}, lists_.clear();
+}
+
+Option OptionCache::weigh(std::int64_t entry, Words target) const {
+  Option option{};
+  option.entry = entry;
+  option.score = model_.weight(kPhrasePenalty) - model_.weight(kWordPenalty) * target.size();
+  if (entry < 0) {
+    option.score += kCopyScore;
+  } else {
+    for (std::size_t i = 0; i < model_.table.scores.columns; ++i)
+      option.score += model_.weights[i] * model_.table.scores[entry][i];
+    for (std::size_t i = 0; i < model_.table.reordering.columns; ++i)
+      (i < kOrientations ? option.to_previous : option.to_next)[i % kOrientations] =
+          model_.weight(kReordering + i) * model_.table.reordering[entry][i];
+  }
+  NgramModel::State state = NgramModel::kNoContext;
+  float log_prob = 0;
+  for (Word word : target) log_prob += model_.lm.advance(state, word);
+  option.estimate = option.score + model_.weight(kLanguageModel) * log_prob;
+  return option;
+}
+
+void OptionCache::attach_steps(List& list, Words copied) const {
+  const auto target_of = [&](const Option& o) {
+    return o.entry < 0 ? copied : model_.table.targets[o.entry];
+  };
+  std::size_t words = 0;
+  for (const Option& option : list.options) words += target_of(option).size();
+  list.steps.resize(words);
+
+  std::span<Option::Step> unused = list.steps;
+  for (Option& option : list.options) {
+    const Words target = target_of(option);
+    const std::span<Option::Step> steps = unused.first(target.size());
+    unused = unused.subspan(target.size());
+    NgramModel::State state = NgramModel::kNoContext;
+    for (std::size_t i = 0; i < target.size(); ++i) {
+      const float log_prob = model_.lm.advance(state, target[i]);
+      for (Option::Step& earlier : steps.first(i)) earlier.rest += log_prob;
+      steps[i] = {target[i], state, 0};
+    }
+    option.steps = steps;
+  }
+}
+
+}  // namespace umtkit

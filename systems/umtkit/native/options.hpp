@@ -1,0 +1,64 @@
+// The translations of source phrases, weighted, ranked and remembered from sentence to sentence.
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "model.hpp"
+
+namespace umtkit {
+
+struct Option {
+  // A target word as the language model sees it when nothing comes before the phrase.
+  struct Step {
+    Word word;
+    NgramModel::State state;  // after the word
+    float rest;               // the log-probability of the words that follow in the phrase
+  };
+
+  std::span<const Step> steps;
+  std::int64_t entry;  // in the table, or -1 for a copied word
+  float score;         // all that needs no context
+  float estimate;      // the same, with the language model's opinion of the phrase alone
+  std::array<float, kOrientations> to_previous, to_next;
+
+  // Once the state is the one reached without context, the rest of the phrase is already scored.
+  float advance(const NgramModel& lm, NgramModel::State& state) const {
+    float total = 0;
+    for (const Step& step : steps) {
+      total += lm.advance(state, step.word);
+      if (state == step.state) {
+        state = steps.back().state;
+        return total + step.rest;
+      }
+    }
+    return total;
+  }
+};
+
+class OptionCache {
+ public:
+  OptionCache(const Model& model, std::size_t limit) : model_(model), limit_(limit) {}
+
+  // The best options first. A single word with no entry is copied; a longer phrase may have no option.
+  std::span<const Option> options(Words phrase);
+
+  // Bounds the memory held. It ends the life of every option given out.
+  void trim();
+
+ private:
+  struct List {
+    std::vector<Option::Step> steps;
+    std::vector<Option> options;
+  };
+
+  Option weigh(std::int64_t entry, Words target) const;
+  void attach_steps(List& list, Words copied) const;
+
+  const Model& model_;
+  std::size_t limit_;
+  Interner ids_;
+  std::deque<List> lists_;
+};
+
+}  // namespace umtkit

@@ -1,0 +1,26 @@
+// Threads and vector instructions.
+#pragma once
+
+#include <future>
+#include <vector>
+
+// Compiles a function with and without AVX2; the loader picks one, so a wheel stays portable.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
+#define UMTKIT_VECTORISED __attribute__((flatten, target_clones("arch=x86-64-v3", "default")))
+#else
+#define UMTKIT_VECTORISED
+#endif
+
+namespace umtkit {
+
+// Calls work(0), ..., work(threads - 1) side by side, and passes on any exception.
+template <class Work>
+void run_threads(int threads, const Work& work) {
+  std::vector<std::future<void>> others;
+  for (int thread = 1; thread < threads; ++thread)
+    others.push_back(std::async(std::launch::async, [&work, thread] { work(thread); }));
+  work(0);
+  for (auto& other : others) other.get();
+}
+
+}  // namespace umtkit

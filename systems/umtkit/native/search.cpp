@@ -1,0 +1,117 @@
+#include "search.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace umtkit {
+
+Search::Search(const Model& model, const SearchSettings& settings, bool keep_alternatives)
+    : model_(model),
+      settings_(settings),
+      cache_(model, settings.options),
+      stack_(settings.stack, settings.beam, model.has_reordering(), keep_alternatives),
+      waiting_(model.longest_source + 1) {
+  if (settings.options == 0 || settings.stack == 0 || !(settings.beam >= 0))
+    throw std::invalid_argument("options and stack must be positive, and beam must not be negative");
+  if (settings.distortion_limit < 0 || settings.distortion_limit > Coverage::kWindow)
+    throw std::invalid_argument("the distortion limit must be from 0 to 63");
+}
+
+std::span<const Hypothesis> Search::run(Words sentence) {
+  length_ = static_cast<int>(sentence.size());
+  cache_.trim();
+  chart_.fill(sentence, cache_, model_.longest_source, settings_.distortion_limit);
+  graph_.assign(1, {});
+  graph_[0].lm = model_.lm.begin_state();
+  if (length_ == 0) graph_[0].score = model_.weight(kLanguageModel) * model_.lm.score({});
+
+  std::size_t first = 0, count = 1;
+  for (int covered = 0; covered < length_; ++covered) {
+    for (std::size_t begin = first, end = first; begin < first + count; begin = end) {
+      while (end < first + count && graph_[end].coverage == graph_[begin].coverage &&
+             graph_[end].end == graph_[begin].end)
+        ++end;
+      plan(begin, end - begin, covered);
+    }
+    std::vector<Cube>& cubes = waiting_[(covered + 1) % waiting_.size()];
+    stack_.open();
+    settings_.pop_limit ? try_best(cubes) : try_all(cubes);
+    cubes.clear();
+    first = graph_.size();
+    count = stack_.close(graph_);
+  }
+  return std::span(graph_).subspan(first, count);
+}
+
+// A span that skips the first gap must end near enough to jump back to it, so no hypothesis is a dead end.
+void Search::plan(std::int32_t first, std::int32_t hypotheses, int covered) {
+  const Hypothesis& from = graph_[first];
+  const int gap = from.coverage.gap, limit = settings_.distortion_limit;
+  for (int start = gap; start < length_ && (start == gap || start < gap + limit); ++start) {
+    const int jump = std::abs(start - from.end);
+    if (jump > limit) continue;
+    const int last =
+        std::min(start + model_.longest_source, start == gap ? length_ : std::min(length_, gap + limit));
+    for (int end = start + 1; end <= last && !from.coverage.covers(end - 1); ++end) {
+      const std::span<const Option> options = chart_.options(start, end);
+      if (options.empty()) continue;
+      const Coverage coverage = from.coverage.with(start, end);
+      waiting_[(covered + end - start) % waiting_.size()].push_back(
+          {first, hypotheses, options, start, end, coverage, -jump * model_.weight(kDistortion),
+           chart_.future(coverage)});
+    }
+  }
+}
+
+Search::Expansion Search::expand(std::span<const Cube> cubes, int cube, int hypothesis, int option) const {
+  const Cube& in = cubes[cube];
+  const Hypothesis& from = graph_[in.first + hypothesis];
+  const Option& taken = in.options[option];
+  NgramModel::State lm = from.lm;
+  float log_prob = taken.advance(model_.lm, lm);
+  if (in.coverage.gap == length_) log_prob += model_.lm.advance(lm, kEnd);
+  float score = from.score + taken.score + in.distortion + model_.weight(kLanguageModel) * log_prob;
+  if (model_.has_reordering()) {
+    const Orientation way = orientation(from.start, from.end, in.start, in.end);
+    score += taken.to_previous[way] + (from.option ? from.option->to_next[way] : 0);
+  }
+  return {score + in.future, score, lm, cube, hypothesis, option};
+}
+
+void Search::offer(std::span<const Cube> cubes, const Expansion& expansion) {
+  if (!stack_.admits(expansion.rank)) return;
+  const Cube& in = cubes[expansion.cube];
+  stack_.add({in.coverage, in.start, in.end, expansion.lm, expansion.score, expansion.rank,
+              &in.options[expansion.option], in.first + expansion.hypothesis});
+}
+
+void Search::try_all(std::span<const Cube> cubes) {
+  for (int cube = 0; cube < std::ssize(cubes); ++cube)
+    for (int hypothesis = 0; hypothesis < cubes[cube].hypotheses; ++hypothesis)
+      for (int option = 0; option < std::ssize(cubes[cube].options); ++option)
+        offer(cubes, expand(cubes, cube, hypothesis, option));
+}
+
+void Search::try_best(std::span<const Cube> cubes) {
+  const auto worse = [](const Expansion& a, const Expansion& b) { return a.rank < b.rank; };
+  const auto push = [&](int cube, int hypothesis, int option) {
+    queue_.push_back(expand(cubes, cube, hypothesis, option));
+    std::ranges::push_heap(queue_, worse);
+  };
+  queue_.clear();
+  for (int cube = 0; cube < std::ssize(cubes); ++cube) queue_.push_back(expand(cubes, cube, 0, 0));
+  std::ranges::make_heap(queue_, worse);
+  for (std::size_t pops = 0; pops < settings_.pop_limit && !queue_.empty(); ++pops) {
+    std::ranges::pop_heap(queue_, worse);
+    const Expansion best = queue_.back();
+    queue_.pop_back();
+    offer(cubes, best);
+    // Each cell of a cube has one parent, so none is queued twice.
+    const Cube& in = cubes[best.cube];
+    if (best.option + 1 < std::ssize(in.options)) push(best.cube, best.hypothesis, best.option + 1);
+    if (best.option == 0 && best.hypothesis + 1 < in.hypotheses) push(best.cube, best.hypothesis + 1, 0);
+  }
+}
+
+}  // namespace umtkit

@@ -1,0 +1,1 @@
+"""Phrase-based statistical translation: language model, alignment, tables, search and tuning."""

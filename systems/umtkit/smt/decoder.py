@@ -1,0 +1,65 @@
+"""A phrase-based translator and its search."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+
+from umtkit import _native
+from umtkit.ragged import Floats, Ids, Ragged
+from umtkit.settings import Settings
+from umtkit.smt.language_model import LanguageModel
+from umtkit.smt.phrase_table import PhraseTable
+
+LONGEST_SEGMENT = 500  # tokens; longer lines are translated piece by piece, which bounds the search's memory
+
+
+class SearchSettings(Settings):
+    options: PositiveInt = 20  # for each source phrase
+    stack: PositiveInt = 200
+    beam: NonNegativeFloat = 11.5  # Moses' threshold of 1e-5, as a difference of scores
+    distortion_limit: Annotated[int, Field(ge=0, le=63)] = 6
+    pop_limit: NonNegativeInt = 0  # cube pruning's pops a stack; 0 is plain stack search
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A row for each candidate translation. Those of one sentence are adjacent, best first."""
+
+    sentence: Ids
+    words: Ragged
+    scores: Floats
+    features: Floats  # [candidates, features]
+
+    def best(self) -> Ragged:
+        return self.words[np.diff(self.sentence, prepend=-1) > 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Translator:
+    """The weights are for the table's scores, language model, words, phrases, distortion, and reordering."""
+
+    table: PhraseTable
+    lm: LanguageModel
+    weights: Floats
+
+    @staticmethod
+    def untuned(table: PhraseTable, lm: LanguageModel) -> "Translator":
+        """With Moses' default weights."""
+        weights = [0.2] * table.scores.shape[1] + [0.5, -1, 0.2, 0.3] + [0.3] * table.reordering.shape[1]
+        return Translator(table, lm, np.array(weights, np.float32))
+
+    def n_best(self, sentences: Ragged, n: int, search: SearchSettings, threads: int = 1) -> Candidates:
+        """Up to `n` distinct translations of each sentence. A word that the table lacks is copied."""
+        table = self.table
+        arrays = table.sources, table.first, table.targets, table.scores, table.reordering
+        sentence, words, scores, features = _native.decode(
+            sentences, *arrays, self.lm.native, self.weights, n_best=n, threads=threads, **search.model_dump()
+        )
+        return Candidates(sentence, Ragged(*words), scores, features.reshape(-1, len(self.weights)))
+
+    def translate(self, sentences: Ragged, search: SearchSettings, threads: int = 1) -> Ragged:
+        cuts = np.append(np.flatnonzero(sentences.positions() % LONGEST_SEGMENT == 0), len(sentences.values))
+        pieces = self.n_best(Ragged(sentences.values, cuts), 1, search, threads).words
+        return Ragged(pieces.values, pieces.offsets[np.searchsorted(cuts, sentences.offsets)])

@@ -1,0 +1,111 @@
+"""Interpolated modified Kneser-Ney estimation (Chen and Goodman 1998), with lmplz's conventions."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, NonNegativeInt
+
+from umtkit.errors import ToolkitError
+from umtkit.ngrams import Ngrams, count_ngrams
+from umtkit.ragged import Offsets, Ragged
+from umtkit.settings import Settings
+from umtkit.smt.language_model import LanguageModel
+from umtkit.vocabulary import BEGIN, END, UNKNOWN
+
+log = logging.getLogger(__name__)
+
+_FALLBACK_DISCOUNTS = (0, 0.5, 1, 1.5)
+
+
+class LanguageModelSettings(Settings):
+    order: Annotated[int, Field(ge=1, le=10)] = 5
+    prune: NonNegativeInt = 1  # n-grams of order 3 and above that occur at most this often are dropped
+
+
+@dataclass(frozen=True)
+class _Order:
+    ngrams: Ngrams
+    kept: NDArray[np.bool_]
+    probability: NDArray[np.float64]
+    leftover: NDArray[np.float64]  # the back-off weight of each n-gram of the order below
+
+
+def kneser_ney(text: Ragged, settings: LanguageModelSettings) -> LanguageModel:
+    if not len(text):
+        raise ToolkitError("a language model needs at least one line of text")
+    marked = _with_markers(text)
+    counted = list(count_ngrams(marked, settings.order, words=int(marked.values.max()) + 1))
+    known = counted[0].count > 0
+    known[UNKNOWN] = True
+    lower = np.array([1 / (known.sum() - 1)])  # uniform over every word but <s>
+
+    orders, fell_back = [], []
+    for order, (ngrams, count) in enumerate(zip(counted, _adjusted_counts(counted), strict=True), 1):
+        discounts = _discounts(count)
+        if discounts is None:
+            fell_back.append(str(order))
+        kept = known if order == 1 else ngrams.count > (settings.prune if order >= 3 else 0)
+        # A pruned n-gram gives its whole count to the back-off weight.
+        given_up = np.where(kept, np.array(discounts or _FALLBACK_DISCOUNTS)[np.minimum(count, 3)], count)
+        total = np.bincount(ngrams.prefix, count, len(lower))
+        leftover = np.ones(len(lower))
+        np.divide(np.bincount(ngrams.prefix, given_up, len(lower)), total, out=leftover, where=total > 0)
+        lower = (count - given_up) / total[ngrams.prefix] + leftover[ngrams.prefix] * lower[ngrams.suffix]
+        orders.append(_Order(ngrams, kept, lower, leftover))
+    if fell_back:
+        log.warning("Little text: the discounts of order %s fall back to 0.5, 1, 1.5.", ", ".join(fell_back))
+    orders[0].probability[BEGIN] = 1  # never predicted
+    return _assemble(orders)
+
+
+def _with_markers(text: Ragged) -> Ragged:
+    places = np.stack([text.offsets[:-1], text.offsets[1:]], axis=1).ravel()
+    return Ragged.from_lengths(
+        np.insert(text.values, places, np.tile([BEGIN, END], len(text))), text.lengths + 2
+    )
+
+
+def _adjusted_counts(counted: Sequence[Ngrams]) -> Iterator[Offsets]:
+    """How many words precede each n-gram; its plain count at the top order or at the start of a sentence."""
+    at_start = counted[0].word == BEGIN
+    for order, ngrams in enumerate(counted, 1):
+        if order > 1:
+            at_start = at_start[ngrams.prefix]
+        count = ngrams.count.copy()
+        if order < len(counted):
+            count[~at_start] = np.bincount(counted[order].suffix, minlength=len(count))[~at_start]
+        if order == 1:
+            count[BEGIN] = 0
+        yield count
+
+
+def _discounts(count: Offsets) -> tuple[float, ...] | None:
+    """The discounts of counts 0, 1, 2 and 3 or more, or None if the text is too small to estimate them."""
+    times = np.bincount(np.minimum(count, 5), minlength=6)
+    if not times[1:4].all():
+        return None
+    y = times[1] / (times[1] + 2 * times[2])
+    discounts = [k - (k + 1) * y * times[k + 1] / times[k] for k in (1, 2, 3)]
+    return (0, *discounts) if min(discounts) > 0 else None
+
+
+def _assemble(orders: Sequence[_Order]) -> LanguageModel:
+    """Number the surviving n-grams of all orders in one sequence, after the empty n-gram."""
+    ends, numbers = [1], np.zeros(1, np.int64)
+    ids, logs = [np.zeros((3, 1))], [np.zeros((2, 1))]
+    for order, above in zip(orders, [*orders[1:], None], strict=True):
+        ngrams, kept = order.ngrams, order.kept
+        backoff = above.leftover if above else np.ones(len(kept))
+        ids.append(np.stack([numbers[ngrams.prefix], numbers[ngrams.suffix], ngrams.word])[:, kept])
+        logs.append(np.log(np.stack([order.probability, backoff])[:, kept]))
+        numbers = ends[-1] + np.cumsum(kept) - 1
+        ends.append(ends[-1] + int(kept.sum()))
+    return LanguageModel(
+        np.array(ends, np.int64),
+        *np.ascontiguousarray(np.hstack(ids), np.int32),
+        *np.ascontiguousarray(np.hstack(logs), np.float32),
+    )

@@ -1,0 +1,71 @@
+"""Minimum error rate training (Och 2003)."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
+
+from umtkit import _native
+from umtkit.ragged import Floats, Ragged
+from umtkit.settings import Settings
+from umtkit.smt.decoder import SearchSettings, Translator
+from umtkit.stats import count
+from umtkit.text.preprocess import Bitext
+
+log = logging.getLogger(__name__)
+
+
+class MertSettings(Settings):
+    iterations: NonNegativeInt = 25
+    n_best: PositiveInt = 100
+    restarts: NonNegativeInt = 20
+    keep_best: bool = False  # return the weights that decoded best, not the last; for runs cut short
+
+
+def mert(
+    translator: Translator,
+    dev: Bitext,
+    settings: MertSettings,
+    search: SearchSettings,
+    seed: int,
+    threads: int = 1,
+) -> Translator:
+    """Decode, merge the n-best lists and maximise BLEU on them, until nothing changes."""
+    random = np.random.default_rng(seed)
+    pool = _native.CandidatePool(dev.target, len(translator.weights))
+    best, best_bleu = translator, -1.0
+    for iteration in range(1, settings.iterations + 1):
+        candidates = translator.n_best(dev.source, settings.n_best, search, threads)
+        bleu = corpus_bleu(candidates.best(), dev.target)
+        log.info("MERT iteration %d: BLEU %.2f on its dev set", iteration, 100 * bleu)
+        count("tuning_iterations")
+        if bleu > best_bleu:
+            best, best_bleu = translator, bleu
+        if not pool.add(candidates.sentence, candidates.words, candidates.features):
+            break
+        restarts = random.random((settings.restarts, len(translator.weights)), np.float32)
+        with ThreadPoolExecutor(threads) as executor:
+            climbs = executor.map(pool.climb, [translator.weights, *restarts])
+        previous = _normalised(translator.weights)
+        translator = replace(translator, weights=_normalised(max(climbs, key=lambda climb: climb[1])[0]))
+        if np.abs(translator.weights - previous).max() < 1e-5:
+            break
+    if settings.keep_best and settings.iterations:
+        last_bleu = corpus_bleu(translator.translate(dev.source, search, threads), dev.target)
+        return translator if last_bleu > best_bleu else best
+    return translator
+
+
+def corpus_bleu(translations: Ragged, references: Ragged) -> float:
+    """BLEU on token ids, from 0 to 1, as tuning sees it."""
+    pool = _native.CandidatePool(references, 1)
+    pool.add(
+        np.arange(len(references), dtype=np.int32), translations, np.zeros((len(references), 1), np.float32)
+    )
+    return pool.bleu(np.zeros(1, np.float32))
+
+
+def _normalised(weights: Floats) -> Floats:
+    return weights / np.float32(np.abs(weights).sum())

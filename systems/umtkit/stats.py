@@ -1,0 +1,45 @@
+"""Figures and notes that stages record as they run, for the contract's `{stats}` file."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Stats:
+    figures: dict[str, float] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+_current: ContextVar[Stats | None] = ContextVar("stats", default=None)
+
+
+def count(name: str, amount: float = 1) -> None:
+    """Add to a figure, if anyone is collecting them."""
+    if stats := _current.get():
+        stats.figures[name] = stats.figures.get(name, 0) + amount
+
+
+class _Notes(logging.Handler):
+    def __init__(self, notes: list[str]) -> None:
+        super().__init__(logging.WARNING)
+        self._notes = notes
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() not in self._notes:
+            self._notes.append(record.getMessage())
+
+
+@contextmanager
+def collecting(stats: Stats) -> Iterator[None]:
+    """Send figures to `stats`, and keep the toolkit's warnings as its notes."""
+    handler, logger = _Notes(stats.notes), logging.getLogger("umtkit")
+    token = _current.set(stats)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        _current.reset(token)

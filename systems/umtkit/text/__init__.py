@@ -1,0 +1,1 @@
+"""From raw lines to tokens, and back."""

@@ -1,0 +1,99 @@
+"""Training text: tokenised, truecased, filtered and numbered."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import PositiveInt
+
+from umtkit.errors import ToolkitError
+from umtkit.ragged import Ragged
+from umtkit.settings import Settings
+from umtkit.text.pipeline import Language, TextPipeline
+from umtkit.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+MIN_SENTENCES = 20
+_MAX_RATIO = 9
+
+
+class TextSettings(Settings):
+    min_tokens: PositiveInt = 3
+    max_tokens: PositiveInt = 80
+    lowercase: bool = False
+
+
+@dataclass(frozen=True)
+class Monolingual:
+    train: Ragged
+    dev: Ragged
+
+
+@dataclass(frozen=True)
+class Bitext:
+    source: Ragged
+    target: Ragged
+
+    def __post_init__(self) -> None:
+        if len(self.source) != len(self.target):
+            raise ToolkitError(f"parallel text has {len(self.source)} and {len(self.target)} lines")
+
+    def cleaned(self, settings: TextSettings) -> "Bitext":
+        """Without pairs that are too short, too long or too unequal to align."""
+        shorter = np.minimum(self.source.lengths, self.target.lengths)
+        longer = np.maximum(self.source.lengths, self.target.lengths)
+        keep = (shorter >= settings.min_tokens) & (longer <= settings.max_tokens)
+        keep &= longer <= _MAX_RATIO * shorter
+        if not keep.any():
+            raise ToolkitError(
+                f"none of {len(keep)} sentence pairs has {settings.min_tokens} to {settings.max_tokens} "
+                "tokens a side; training needs one sentence on each line"
+            )
+        return Bitext(self.source[keep], self.target[keep])
+
+
+@dataclass(frozen=True)
+class Tokenized:
+    """Two texts as ids, line for line, with what was learned from them."""
+
+    source: Ragged
+    target: Ragged
+    pipeline: TextPipeline
+    target_language: Language
+
+    def encode_target(self, lines: Sequence[str]) -> Ragged:
+        return self.pipeline.vocabulary.encode(map(self.target_language.tokenize, lines))
+
+
+def tokenize(
+    source_code: str, source: Sequence[str], target_code: str, target: Sequence[str], settings: TextSettings
+) -> Tokenized:
+    vocabulary = Vocabulary()
+
+    def learn(code: str, lines: Sequence[str]) -> tuple[Language, Ragged]:
+        language, sentences = Language.learn(code, lines, settings.lowercase)
+        return language, vocabulary.encode(sentences)
+
+    source_language, source_ids = learn(source_code, source)
+    target_language, target_ids = learn(target_code, target)
+    pipeline = TextPipeline(source_language, target_language.learn_detokenizer(target), vocabulary)
+    return Tokenized(source_ids, target_ids, pipeline, target_language)
+
+
+def clean_and_split(text: Ragged, settings: TextSettings, held_out: int, seed: int) -> Monolingual:
+    """Drop duplicates and lines of the wrong length, shuffle, and hold out up to a tenth for tuning."""
+    fitting = text[(text.lengths >= settings.min_tokens) & (text.lengths <= settings.max_tokens)]
+    distinct = Ragged.from_rows(dict.fromkeys(map(tuple, fitting)))
+    if len(distinct) < MIN_SENTENCES:
+        raise ToolkitError(
+            f"one language has {len(distinct)} distinct lines of {settings.min_tokens} to "
+            f"{settings.max_tokens} tokens; training needs at least {MIN_SENTENCES}, "
+            "and a useful system about 100,000 words a language"
+        )
+    if held_out > len(distinct) // 10:
+        held_out = len(distinct) // 10
+        log.warning("Little text: only %d of %d lines are held out for tuning.", held_out, len(distinct))
+    shuffled = distinct[np.random.default_rng(seed).permutation(len(distinct))]
+    return Monolingual(train=shuffled[held_out:], dev=shuffled[:held_out])

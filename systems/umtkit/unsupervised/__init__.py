@@ -1,0 +1,1 @@
+"""From two monolingual texts to a translator (Artetxe, Labaka and Agirre 2018)."""

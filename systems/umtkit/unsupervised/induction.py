@@ -1,0 +1,167 @@
+"""A phrase table from a shared embedding space: p(e|f) is a softmax of cos(e, f) / temperature."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import PositiveInt
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
+from scipy.optimize import minimize_scalar
+
+from umtkit import stats
+from umtkit.ragged import Floats, Ids
+from umtkit.settings import Settings
+from umtkit.smt.phrase_table import PhraseTable
+from umtkit.unsupervised.phrase2vec import Embeddings
+from umtkit.unsupervised.similarity import log_partition, similarity_blocks, top
+from umtkit.unsupervised.vecmap import SharedSpace
+from umtkit.vocabulary import Vocabulary
+
+_TEMPERATURE_RANGE = (0.005, 1)
+_TEMPERATURE_SAMPLE = 1_000
+_WORD_FLOOR, _SPELLING_FLOOR = 0.001, 0.3
+_BLOCK_ENTRIES = 20_000
+
+
+class InductionSettings(Settings):
+    candidates: PositiveInt = 100
+    spelling: bool = False  # adds the two scores of Artetxe, Labaka and Agirre (2019)
+
+
+@dataclass(frozen=True, eq=False)
+class InducedTables:
+    forward: PhraseTable
+    backward: PhraseTable
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One language's part in the table. Partitions are over the other language."""
+
+    embeddings: Embeddings
+    nearest: Ids  # [phrases, candidates]
+    cosine: Floats  # [phrases, candidates]
+    partition: Floats  # [phrases]
+    word_partition: Floats  # [words]
+    word_rows: Ids  # [phrases, 3]: the embedding row of each word, or -1 past the end
+    spellings: NDArray[np.object_]  # [words]
+
+
+def induce_tables(
+    space: SharedSpace, vocabulary: Vocabulary, settings: InductionSettings, seed: int
+) -> InducedTables:
+    temperature = fit_temperature(space, seed)
+    stats.count("temperature", temperature)
+    source, target = (
+        _side(view, vocabulary.spellings(), temperature, settings.candidates)
+        for view in (space, space.reversed())
+    )
+    return InducedTables(
+        _table(source, target, temperature, settings.spelling),
+        _table(target, source, temperature, settings.spelling),
+    )
+
+
+def fit_temperature(space: SharedSpace, seed: int) -> float:
+    """The temperature under which a phrase is likeliest, given its nearest neighbour in the other language.
+
+    The loss has one minimum, so it is solved for. A fixed number of gradient steps, as monoses takes, leaves
+    a small vocabulary's table almost flat.
+    """
+    random = np.random.default_rng(seed)
+    terms = []
+    for view in (space, space.reversed()):
+        own, other = view.source.vectors, view.target.vectors
+        sample = own[random.permutation(len(own))[:_TEMPERATURE_SAMPLE]]
+        neighbours = other[
+            np.concatenate([block.argmax(axis=1) for block in similarity_blocks(sample, other)])
+        ]
+        terms.append((float((sample * neighbours).sum(axis=1).mean()), neighbours, own))
+
+    def loss(log_temperature: float) -> float:
+        temperature = math.exp(log_temperature)
+        return sum(
+            float(_partitions(neighbours, own, temperature).mean(dtype=np.float64)) - cosine / temperature
+            for cosine, neighbours, own in terms
+        )
+
+    low, high = map(math.log, _TEMPERATURE_RANGE)
+    return math.exp(minimize_scalar(loss, bounds=(low, high), method="bounded", options={"xatol": 1e-2}).x)
+
+
+def _partitions(queries: Floats, keys: Floats, temperature: float) -> Floats:
+    return np.concatenate([log_partition(block, temperature) for block in similarity_blocks(queries, keys)])
+
+
+def _side(space: SharedSpace, spellings: Sequence[str], temperature: float, candidates: int) -> _Side:
+    own, words = space.source, space.source.words()
+    blocks = similarity_blocks(own.vectors, space.target.vectors)
+    found = [(*top(block, candidates), log_partition(block, temperature)) for block in blocks]
+    nearest, cosine, partition = map(np.concatenate, zip(*found, strict=True))
+    row_of_word = np.full(len(spellings) + 1, -1, np.int32)  # the spare element answers for padding
+    row_of_word[words.phrases.values] = np.arange(len(words))
+    return _Side(
+        own,
+        nearest,
+        cosine,
+        partition,
+        word_partition=_partitions(words.vectors, space.target.words().vectors, temperature),
+        word_rows=row_of_word[own.phrases.padded()],
+        spellings=np.array(spellings, object)[words.phrases.values],
+    )
+
+
+def _table(f: _Side, e: _Side, temperature: float, spelling: bool) -> PhraseTable:
+    phrases, candidates = f.nearest.shape
+    sources, targets = np.repeat(np.arange(phrases), candidates), f.nearest.ravel()
+    logits = f.cosine.ravel() / temperature
+    blocks = [slice(start, start + _BLOCK_ENTRIES) for start in range(0, len(sources), _BLOCK_ENTRIES)]
+    f_lex, e_lex, *spelled = np.hstack(
+        [
+            _word_scores(
+                f, f.word_rows[sources[block]], e, e.word_rows[targets[block]], temperature, spelling
+            )
+            for block in blocks
+        ]
+    )
+    scores = np.column_stack(
+        [logits - e.partition[targets], f_lex, logits - f.partition[sources], e_lex, *spelled]
+    )
+    return PhraseTable(
+        sources=f.embeddings.phrases,
+        first=np.arange(phrases + 1, dtype=np.int64) * candidates,
+        targets=e.embeddings.phrases[targets],
+        scores=np.maximum(scores, -100).astype(np.float32),
+        reordering=np.empty((len(scores), 0), np.float32),
+    )
+
+
+def _word_scores(f: _Side, f_rows: Ids, e: _Side, e_rows: Ids, temperature: float, spelling: bool) -> Floats:
+    """[2 or 4, entries]: the logs of lex(f|e) and lex(e|f), then of the two spelling scores.
+
+    Each is a product, over the words of one phrase, of that word's best value with any word of the other.
+    """
+    real = (f_rows >= 0)[:, :, None] & (e_rows >= 0)[:, None, :]  # [entries, source words, target words]
+    keys = (f_rows.astype(np.int64)[:, :, None] * len(e.spellings) + e_rows[:, None, :])[real]
+    distinct, pair = np.unique(keys, return_inverse=True)
+    f_words, e_words = np.divmod(distinct, len(e.spellings))
+
+    def product_of_best(log_values: Floats, floor: float, of_source: bool) -> Floats:
+        grid = np.full(real.shape, math.log(floor), np.float32)
+        grid[real] = np.maximum(log_values, math.log(floor))[pair]
+        best = grid.max(axis=2 if of_source else 1)
+        return np.asarray(best.sum(axis=1, where=(f_rows if of_source else e_rows) >= 0))
+
+    logits = np.einsum("ij,ij->i", f.embeddings.vectors[f_words], e.embeddings.vectors[e_words]) / temperature
+    scores = [
+        product_of_best(logits - e.word_partition[e_words], _WORD_FLOOR, of_source=True),
+        product_of_best(logits - f.word_partition[f_words], _WORD_FLOOR, of_source=False),
+    ]
+    if spelling:
+        alike = cpdist(f.spellings[f_words], e.spellings[e_words], scorer=Levenshtein.normalized_similarity)
+        log_alike = np.log(np.maximum(alike, _SPELLING_FLOOR))
+        scores += [product_of_best(log_alike, _SPELLING_FLOOR, of_source) for of_source in (True, False)]
+    return np.stack(scores)

@@ -1,0 +1,125 @@
+"""Mapping two embedding spaces into one by self-learning (Artetxe, Labaka and Agirre 2018, ACL)."""
+
+import logging
+from dataclasses import dataclass
+from itertools import count
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from umtkit import stats
+from umtkit.ragged import Floats, Ids
+from umtkit.settings import Settings
+from umtkit.unsupervised.phrase2vec import Embeddings
+from umtkit.unsupervised.similarity import csls_matches, unit_length
+
+log = logging.getLogger(__name__)
+
+Pairs = tuple[Ids, Ids]  # rows of the source space, and of the target space
+
+_FEWEST_IDENTICAL = 10
+
+
+class MappingSettings(Settings):
+    seed: Literal["unsupervised", "identical"] = "unsupervised"
+    seed_vocabulary: PositiveInt = 4_000
+    vocabulary: PositiveInt = 20_000
+    first_keep: Annotated[float, Field(gt=0, le=1)] = 0.1
+    patience: NonNegativeInt = 50  # iterations without a gain, after which `keep` doubles
+    min_gain: Annotated[float, Field(gt=0)] = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class SharedSpace:
+    """Both languages' embeddings, comparable and of unit length."""
+
+    source: Embeddings
+    target: Embeddings
+
+    def reversed(self) -> "SharedSpace":
+        return SharedSpace(self.target, self.source)
+
+    def lexicon(self) -> dict[int, int]:
+        """Each source word's nearest target word, by CSLS."""
+        source, target = self.source.words(), self.target.words()
+        nearest = target.phrases.values[csls_matches(source.vectors, target.vectors)[0]]
+        return dict(zip(source.phrases.values.tolist(), nearest.tolist(), strict=True))
+
+
+def vecmap(source: Embeddings, target: Embeddings, settings: MappingSettings, seed: int) -> SharedSpace:
+    x, z = _normalise(source.vectors), _normalise(target.vectors)
+    pairs = _identical_seed(source, target) if settings.seed == "identical" else None
+    if pairs is None:
+        size = min(settings.seed_vocabulary, len(x), len(z))
+        pairs, _ = _induce(_similarity_profiles(x[:size]), _similarity_profiles(z[:size]))
+    x, z = _reweight(x, z, _self_learn(x, z, pairs, settings, seed))
+    return SharedSpace(Embeddings(source.phrases, unit_length(x)), Embeddings(target.phrases, unit_length(z)))
+
+
+def _normalise(vectors: Floats) -> Floats:
+    unit = unit_length(vectors)
+    return unit_length(unit - unit.mean(axis=0))
+
+
+def _identical_seed(source: Embeddings, target: Embeddings) -> Pairs | None:
+    rows = {tuple(phrase): row for row, phrase in enumerate(target.phrases)}
+    shared = [(row, rows[key]) for row, key in enumerate(map(tuple, source.phrases)) if key in rows]
+    if len(shared) < _FEWEST_IDENTICAL:
+        log.warning(
+            "The languages share only %d strings, so mapping uses the unsupervised seed.", len(shared)
+        )
+        return None
+    source_rows, target_rows = np.array(shared, np.int32).T
+    return source_rows, target_rows
+
+
+def _similarity_profiles(vectors: Floats) -> Floats:
+    """Each row's sorted similarities to its own language, which a translation should share."""
+    u, s, _ = np.linalg.svd(vectors, full_matrices=False)
+    return _normalise(np.sort((u * s) @ u.T, axis=1))
+
+
+def _induce(x: Floats, z: Floats, keep: float = 1, seed: int = 0) -> tuple[Pairs, float]:
+    forward, backward, objective = csls_matches(x, z, keep, seed)
+    source_rows = np.concatenate([np.arange(len(x), dtype=np.int32), backward])
+    target_rows = np.concatenate([forward, np.arange(len(z), dtype=np.int32)])
+    return (source_rows, target_rows), objective
+
+
+def _self_learn(x: Floats, z: Floats, pairs: Pairs, settings: MappingSettings, seed: int) -> Pairs:
+    """Alternate the best rotation for a dictionary with the best dictionary for a rotation."""
+    seeds = np.random.default_rng(seed)
+    keep, best, last_gain = settings.first_keep, -np.inf, 0
+    for iteration in count(1):
+        u, _, vt = np.linalg.svd(x[pairs[0]].T @ z[pairs[1]])
+        rotated = x[: settings.vocabulary] @ (u @ vt)
+        pairs, objective = _induce(rotated, z[: settings.vocabulary], keep, int(seeds.integers(2**63)))
+        if objective - best >= settings.min_gain:
+            best, last_gain = objective, iteration
+        elif iteration - last_gain > settings.patience:
+            if keep == 1:
+                break
+            keep, last_gain = min(1, 2 * keep), iteration
+    stats.count("mapping_iterations", iteration)
+    return pairs
+
+
+def _reweight(x: Floats, z: Floats, pairs: Pairs) -> tuple[Floats, Floats]:
+    """Whiten, rotate both sides, weight each axis by the root of its correlation, and undo the whitening."""
+    x_paired, z_paired = x[pairs[0]].astype(np.float64), z[pairs[1]].astype(np.float64)
+    x_whiten, z_whiten = _whitening(x_paired), _whitening(z_paired)
+    u, s, vt = np.linalg.svd((x_paired @ x_whiten).T @ (z_paired @ z_whiten))
+
+    def transform(whiten: np.ndarray, rotate: np.ndarray) -> Floats:
+        return np.asarray(
+            (whiten @ rotate * np.sqrt(s)) @ rotate.T @ np.linalg.inv(whiten) @ rotate, np.float32
+        )
+
+    return x @ transform(x_whiten, u), z @ transform(z_whiten, vt.T)
+
+
+def _whitening(vectors: np.ndarray) -> np.ndarray:
+    """(V^T V)^-1/2. The floor matters only with fewer words than dimensions, where it would be infinite."""
+    values, axes = np.linalg.eigh(vectors.T @ vectors)
+    return np.asarray(axes / np.sqrt(np.maximum(values, 1e-8 * values[-1] + 1e-30)) @ axes.T)

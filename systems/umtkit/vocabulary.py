@@ -1,0 +1,34 @@
+"""Words as integers. Both languages share one vocabulary, so copying a word is copying its id."""
+
+from collections.abc import Iterable, Sequence
+
+from umtkit.ragged import Ragged
+
+UNKNOWN, BEGIN, END = range(3)
+MARKERS = ("<unk>", "<s>", "</s>")
+
+
+class Vocabulary:
+    """Numbers words as it meets them. A word spelled like a marker is an ordinary word with its own id."""
+
+    def __init__(self, words: Iterable[str] = ()) -> None:
+        self._ids = {word: number for number, word in enumerate(words, len(MARKERS))}
+
+    def __len__(self) -> int:
+        return len(MARKERS) + len(self._ids)
+
+    def words(self) -> list[str]:
+        """The words in order, as the constructor takes them."""
+        return list(self._ids)
+
+    def spellings(self) -> list[str]:
+        """The spelling of each id, markers included."""
+        return [*MARKERS, *self._ids]
+
+    def encode(self, sentences: Iterable[Sequence[str]]) -> Ragged:
+        ids, first = self._ids, len(MARKERS)
+        return Ragged.from_rows([ids.setdefault(word, first + len(ids)) for word in row] for row in sentences)
+
+    def decode(self, sentences: Ragged) -> list[list[str]]:
+        spellings = self.spellings()
+        return [[spellings[word] for word in sentence] for sentence in sentences]
