@@ -1,0 +1,53 @@
+name: pbsmt
+description: Supervised phrase-based MT by Moses' recipe, tuned with MERT. The small tier's ceiling.
+supervision: bitext
+depends: [umtkit]
+
+train: >-
+  {python} pbsmt.py train --src {src} --trg {trg} --dev_src {dev_src} --dev_trg {dev_trg} --mono_trg {mono_trg}
+  --src_lang {src_lang} --trg_lang {trg_lang} --model {model} --params {params} --stats {stats}
+  --seed {seed} --threads {threads}
+translate: >-
+  {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
+  --params {params} --stats {stats} --threads {threads}
+
+# The defaults are Moses' own. docs/bundled-systems.md explains each.
+params:
+  text_min_tokens: 1
+  text_max_tokens: 80
+  text_lowercase: false
+
+  lm_order: 5
+  lm_prune: 0
+
+  phrase_max_length: 7
+  phrase_max_entries: 100
+  phrase_min_probability: 0.0
+
+  mert_iterations: 25
+  mert_n_best: 100
+  mert_restarts: 20
+  mert_keep_best: false
+
+  # Search while tuning. A pop limit of 0 is plain stack search; any other is cube pruning.
+  training_search_options: 20
+  training_search_stack: 200
+  training_search_pop_limit: 0
+  training_search_distortion_limit: 6
+
+  # Search while translating.
+  search_options: 20
+  search_stack: 200
+  search_pop_limit: 0
+  search_distortion_limit: 6
+
+translate_params: [search_options, search_stack, search_pop_limit, search_distortion_limit]
+
+presets:
+  paper: {}
+  small:
+    mert_iterations: 10
+    mert_restarts: 5
+    mert_keep_best: true
+    training_search_pop_limit: 200
+    search_pop_limit: 1000
