@@ -1,0 +1,101 @@
+name: artetxe
+description: Unsupervised statistical MT from cross-lingual phrase embeddings (Artetxe, Labaka and Agirre 2018).
+supervision: none
+depends: [umtkit]
+
+train: >-
+  {python} artetxe.py train --src {src} --trg {trg} --src_lang {src_lang} --trg_lang {trg_lang}
+  --model {model} --until {until} --params {params} --stats {stats} --seed {seed} --threads {threads}
+translate: >-
+  {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
+  --params {params} --stats {stats} --threads {threads}
+lexicon: "{python} -m umtkit lexicon --model {model} --stage {stage} --input {input} --output {output}"
+
+# The defaults are what Marchisio et al. ran. docs/bundled-systems.md explains each.
+params:
+  text_min_tokens: 3
+  text_max_tokens: 80
+
+  lm_order: 5
+  lm_prune: 1
+
+  embedding_unigrams: 200000
+  embedding_bigrams: 400000
+  embedding_trigrams: 400000
+  embedding_min_count: 10
+  embedding_dimensions: 300
+  embedding_window: 5
+  embedding_negatives: 10
+  embedding_epochs: 5
+  embedding_rate: 0.025
+  embedding_subsample: 0.0
+
+  mapping_seed: unsupervised  # or identical
+  mapping_seed_vocabulary: 4000
+  mapping_vocabulary: 20000
+  mapping_first_keep: 0.1
+  mapping_patience: 50
+  mapping_min_gain: 0.000001
+
+  induction_candidates: 100
+  induction_spelling: false
+
+  tuning_held_out: 10000
+  tuning_rounds: 10
+  mert_iterations: 25
+  mert_n_best: 100
+  mert_restarts: 20
+  mert_keep_best: false
+
+  refinement_rounds: 3
+  refinement_sentences: 2000000
+  phrase_max_length: 5
+  phrase_max_entries: 100
+  phrase_min_probability: 0.0001
+
+  # Search while tuning and back-translating. A pop limit of 0 is plain stack search; any other is cube pruning.
+  training_search_options: 20
+  training_search_stack: 200
+  training_search_pop_limit: 0
+  training_search_distortion_limit: 6
+
+  # Search while translating.
+  search_options: 20
+  search_stack: 200
+  search_pop_limit: 0
+  search_distortion_limit: 6
+
+translate_params: [search_options, search_stack, search_pop_limit, search_distortion_limit]
+
+presets:
+  paper: {}
+  small:
+    embedding_unigrams: 8000
+    embedding_bigrams: 2000
+    embedding_trigrams: 1000
+    embedding_min_count: 4
+    embedding_dimensions: 96
+    embedding_epochs: 15
+    mapping_seed: identical
+    mapping_vocabulary: 2000
+    mapping_first_keep: 0.25
+    mapping_patience: 1
+    mapping_min_gain: 0.001
+    induction_candidates: 20
+    induction_spelling: true
+    tuning_held_out: 400
+    tuning_rounds: 1
+    mert_iterations: 3
+    mert_n_best: 30
+    mert_restarts: 2
+    mert_keep_best: true
+    phrase_max_length: 4
+    phrase_max_entries: 20
+    training_search_options: 10
+    training_search_stack: 20
+    training_search_pop_limit: 30
+    search_pop_limit: 200
+
+preset_tokens:
+  paper: [10000000, 10000000000]
+  small: [5000, 10000000]
