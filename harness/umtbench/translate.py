@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from umtbench import digest
 from umtbench.errors import InputError
 from umtbench.jobs.contract import Contract
 from umtbench.jobs.execute import stored_training, usable_stages
@@ -38,7 +37,7 @@ def translate_lines(
     except InputError as error:
         raise InputError(f"{error}; if the system has moved, name its folder with system=") from None
     found.check_commands()
-    if digest.of_values(found.file_digests([Path(path) for path in job.system.excluded])) != job.system.code:
+    if not found.has_code(job.system.code, job.system.excluded):
         log.warning(
             "the files of %s have changed since job %s ran, and so may its output", job.system.name, job.id
         )

@@ -105,6 +105,7 @@ def test_split_dev_without_a_dev_set(project):
         ({"translate": "cp '{input} {output}"}, "No closing quotation"),
         ({"train": "cat {input}"}, "{input} is not available to this command"),
         ({"train": "cat {dev_src}"}, "exists only with `supervision: bitext`"),
+        ({"train": True}, "train: put the command in quotes"),
         ({"train": None}, "the key 'train' is missing"),
         ({"supervision": None}, "the key 'supervision' is missing"),
         ({"contract": 2}, "upgrade umtbench"),
@@ -130,8 +131,9 @@ def test_manifests(project, keys, cause):
         ("train.fr", b"x" * (MAX_LINE_BYTES + 1), "train.fr, line 1: over the limit of 1 MiB a line"),
         ("train.fr", gzip.compress(b"un\n" * 1000)[:-9], "cannot read"),
         ("test.en", b"one\n", "test.en has 1"),
+        ("test.fr", b"un\r" * 12, "test.fr reads as one line"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_text_files(project, name, content, cause):
     project.write(name, content)

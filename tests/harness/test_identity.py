@@ -148,3 +148,4 @@ def test_results_and_the_system_can_move(project):
 def test_a_system_that_writes_into_its_own_folder_is_told(project):
     project.manifest(train="touch litter.txt", translate="cp {input} {output}")
     assert "files of toy changed during the run (litter.txt)" in project.run().err
+    assert "may not be the recorded code's work" in project.rows()[0]["warnings"][0]

@@ -123,7 +123,7 @@ def list_bundled(keys: ListKeys) -> int:
 
 
 def data(keys: DataKeys) -> int:
-    """List a suite's corpora, or fetch them and describe its prepared cells."""
+    """List a suite's corpora, or fetch and describe them."""
     from umtbench.overview import corpus_table, prepared_tables
 
     tables = prepared_tables(keys) if keys.fetch else [corpus_table(keys)]

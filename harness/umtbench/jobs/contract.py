@@ -133,8 +133,8 @@ class Contract:
                 )
             )
 
+        system = self.system
         try:
-            system = self.system
             verdict = self.runtime.run(
                 words, system.folder, system.manifest.env, self.limits, log, self.locks
             )
@@ -147,6 +147,10 @@ class Contract:
         except InputError as error:
             raise failed("invalid-output", str(error), verdict.usage) from None
         step = Step(id=step_id, name=name, usage=verdict.usage, threads=self.limits.threads, log=log_name)
+        if not system.has_code(self.job.system.code, self.job.system.excluded):
+            step.warnings.append(
+                "the system's files have changed, so this may not be the recorded code's work"
+            )
         try:
             step.stats = read_stats(place / "stats.json")
         except InputError as error:

@@ -12,6 +12,8 @@ from umtbench.prepare.partition import Partition, Row, clean, partition
 from umtbench.suite.model import Cell, Suite
 from umtbench.text import read_lines
 
+_STRAY_RETURNS = 2  # A carriage return is ordinary text, but one sentence does not hold more than these.
+
 
 @dataclass(frozen=True)
 class View:
@@ -29,6 +31,8 @@ def read_aligned(paths: Sequence[Path]) -> list[list[str]]:
     """Read files that must have a line for each of the first one's."""
     sides = [read_lines(path) for path in paths]
     for path, lines in zip(paths, sides, strict=True):
+        if len(lines) == 1 and lines[0].count("\r") > _STRAY_RETURNS:
+            raise InputError(f"{path} reads as one line, as its lines end in \\r alone; end them with \\n")
         if len(lines) != len(sides[0]):
             raise InputError(
                 f"{paths[0]} has {len(sides[0])} lines but {path} has {len(lines)}; "

@@ -1,5 +1,6 @@
 """Cleaning a corpus, holding out its test and dev sets, and halving the rest."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -33,8 +34,8 @@ class Partition:
 
 
 def comparable(line: str) -> str:
-    """The form in which lines are compared: spacing alone does not make a test line new."""
-    return " ".join(line.split())
+    """The form in which lines are compared: neither spacing nor Unicode form makes a test line new."""
+    return unicodedata.normalize("NFC", " ".join(line.split()))
 
 
 def clean(documents: Iterable[Sequence[Row]], *, deduplicate: bool) -> Cleaned:

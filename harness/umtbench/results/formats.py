@@ -67,6 +67,8 @@ def _line(seeds: Sequence[JobResult]) -> list[str]:
     finals = [result.final(test) for result in seeds if result.job.until == "end"]
     outcomes = [result.outcome for result in seeds if result.outcome]
     remarks = Counter(remark for result in seeds for remark in _remarks(result, test))
+    if not finals:
+        remarks["lexicon only"] = len(seeds)
     return [
         job.id[:_SHORT_ID],
         job.system.title,
@@ -93,7 +95,6 @@ def _figures(values: Sequence[float | None]) -> str:
 def _remarks(result: JobResult, test: str) -> list[str]:
     final, lexicon = result.final(test), result.lexicon
     remarks = {
-        "lexicon only": result.job.until == "lexicon",
         "below floor": final and result.below_floor(final),
         "lexicon collapsed": lexicon and lexicon.score.bli < COLLAPSED_BLI,
         "unpinned text": not all(corpus.pinned for corpus in result.job.data.corpora),

@@ -20,8 +20,8 @@ IN_TRANSLATE = frozenset({*_COMMON, "input", "output", "stage"})
 
 
 def _split(command: object) -> object:
-    if isinstance(command, dict):
-        raise ValueError("put the command in quotes: YAML reads a leading brace as a mapping")
+    if not isinstance(command, str | list | tuple):
+        raise ValueError(f"put the command in quotes: YAML read it as {command!r}")
     return shlex.split(command) if isinstance(command, str) else command
 
 

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from umtbench import digest, locations
@@ -17,6 +18,8 @@ from umtbench.system.manifest import Manifest
 from umtbench.system.sourcetree import all_files, source_files
 
 MANIFEST = "system.yaml"
+
+_LARGE_FILE_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,14 @@ class System:
             for word in filter(None, (command[0] if "/" in command[0] else None, script_of(command))):
                 if (self.folder / word).is_file():
                     files[os.path.normpath(word)] = self.folder / word
-        return {name: digest.of_file(path) for name, path in files.items()}
+        return {name: _file_digest(path) for name, path in files.items()}
+
+    def has_code(self, code: str, exclude: Collection[str]) -> bool:
+        """Whether the files are still those that `code` is the hash of."""
+        try:
+            return digest.of_values(self.file_digests([Path(path) for path in exclude])) == code
+        except (InputError, OSError):
+            return False
 
     def _dependency(self, name: str) -> Path:
         if (path := self.folder / Path(name).expanduser()).exists():
@@ -88,6 +98,18 @@ class System:
             f"{self.folder / MANIFEST}: depends: '{name}' is neither a path from the system's folder "
             "nor an installed top-level package"
         )
+
+
+def _file_digest(path: Path) -> str:
+    """Code is checked after every step, and weights are too large to read that often."""
+    stat = path.stat()
+    large = stat.st_size > _LARGE_FILE_BYTES
+    return _remembered_digest(path, (stat.st_size, stat.st_ctime_ns)) if large else digest.of_file(path)
+
+
+@cache
+def _remembered_digest(path: Path, _version: tuple[int, int]) -> str:
+    return digest.of_file(path)
 
 
 def bundled_systems() -> dict[str, Path]:
