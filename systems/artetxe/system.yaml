@@ -71,29 +71,31 @@ presets:
   paper: {}
   small:
     embedding_unigrams: 8000
-    embedding_bigrams: 2000
-    embedding_trigrams: 1000
+    embedding_bigrams: 1000
+    embedding_trigrams: 500
     embedding_min_count: 4
-    embedding_dimensions: 96
-    embedding_epochs: 15
+    embedding_dimensions: 128
+    embedding_window: 7
+    embedding_negatives: 7
+    embedding_epochs: 40
+    embedding_subsample: 0.0001
     mapping_seed: identical
-    mapping_vocabulary: 2000
+    mapping_vocabulary: 4000
     mapping_first_keep: 0.25
     mapping_patience: 1
     mapping_min_gain: 0.001
     induction_candidates: 20
     induction_spelling: true
     tuning_held_out: 400
-    tuning_rounds: 1
-    mert_iterations: 3
-    mert_n_best: 30
+    tuning_rounds: 2
+    mert_iterations: 6
+    mert_n_best: 50
     mert_restarts: 2
     mert_keep_best: true
-    phrase_max_length: 4
     phrase_max_entries: 20
     training_search_options: 10
-    training_search_stack: 20
-    training_search_pop_limit: 30
+    training_search_stack: 40
+    training_search_pop_limit: 60
     search_pop_limit: 200
 
 preset_tokens:

@@ -28,9 +28,10 @@ def train(job: Job) -> None:
     untuned = Translator.untuned(model.step("phrase_table", train_table, bitext, params.phrase), lm)
     model.add_translator("untuned", untuned)
 
-    dev = Bitext(text.pipeline.encode(job.lines("dev_src")), text.encode_target(job.lines("dev_trg")))
-    tuned = mert(untuned, dev, params.mert, params.training_search, job.seed, job.threads)
-    model.add_translator("tuned", tuned)
+    if params.mert.iterations:
+        dev = Bitext(text.pipeline.encode(job.lines("dev_src")), text.encode_target(job.lines("dev_trg")))
+        tuned = mert(untuned, dev, params.mert, params.training_search, job.seed, job.threads)
+        model.add_translator("tuned", tuned)
     model.finish(text.pipeline)
 
 

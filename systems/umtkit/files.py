@@ -13,6 +13,7 @@ import numpy as np
 
 from umtkit.errors import ToolkitError
 
+DRAFT_PREFIX = ".part-"
 T = TypeVar("T")
 
 
@@ -68,7 +69,7 @@ def read_arrays(path: Path, kind: type[T]) -> T:
 @contextmanager
 def _atomically(path: Path) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".part-") as folder:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=DRAFT_PREFIX) as folder:
         draft = Path(folder, path.name)
         with draft.open("wb") as stream:
             yield stream

@@ -23,19 +23,19 @@ def count(name: str, amount: float = 1) -> None:
 
 
 class _Notes(logging.Handler):
-    def __init__(self, notes: list[str]) -> None:
+    def __init__(self, stats: Stats) -> None:
         super().__init__(logging.WARNING)
-        self._notes = notes
+        self._stats = stats
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.getMessage() not in self._notes:
-            self._notes.append(record.getMessage())
+        if record.getMessage() not in self._stats.notes:
+            self._stats.notes.append(record.getMessage())
 
 
 @contextmanager
 def collecting(stats: Stats) -> Iterator[None]:
     """Send figures to `stats`, and keep the toolkit's warnings as its notes."""
-    handler, logger = _Notes(stats.notes), logging.getLogger("umtkit")
+    handler, logger = _Notes(stats), logging.getLogger("umtkit")
     token = _current.set(stats)
     logger.addHandler(handler)
     try:

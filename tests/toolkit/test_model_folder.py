@@ -1,3 +1,4 @@
+import logging
 import shutil
 import subprocess
 import sys
@@ -21,12 +22,15 @@ def test_a_finished_step_is_not_done_again_and_keeps_its_figures(tmp_path):
     def compute() -> Embeddings:
         calls.append(1)
         count("calls")
+        logging.getLogger("umtkit").warning("during")
         return Embeddings(Ragged.from_rows([[3], [4, 5]]), np.eye(2, dtype=np.float32))
 
     for _ in range(2):
         stats = Stats()
         with collecting(stats):
             result = ModelWriter(tmp_path, stats).step("embeddings", compute)
+            logging.getLogger("umtkit").warning("later")
+        assert stats.notes == ["during", "later"]
         assert (list(result.phrases), result.vectors.tolist()) == ([[3], [4, 5]], [[1, 0], [0, 1]])
         assert stats.figures["calls"] == len(calls) == 1
 

@@ -81,7 +81,8 @@ class ModelWriter:
             self._folder / "model.json", {"format": FORMAT, "tables": self._tables, **text.to_json()}
         )
         files.write_json(self._folder / "stages.json", self._stages)
-        shutil.rmtree(self._checkpoints, ignore_errors=True)
+        for leftover in (self._checkpoints, *self._folder.glob(f"{files.DRAFT_PREFIX}*")):
+            shutil.rmtree(leftover, ignore_errors=True)
 
 
 class Model:

@@ -1,0 +1,74 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture(scope="session")
+def language():
+    """Lines of a made-up language: each of 150 words has its own few likely successors."""
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("abcdefghijklm"), 6)) for _ in range(150)]
+    successors = [random.choice(len(words), 5, replace=False) for _ in words]
+
+    def line():
+        path = [random.integers(len(words))]
+        for _ in range(random.integers(5, 12)):
+            path.append(random.choice(successors[path[-1]], p=[0.4, 0.25, 0.15, 0.1, 0.1]))
+        return " ".join(words[word] for word in path)
+
+    return list(dict.fromkeys(line() for _ in range(7000)))
+
+
+@pytest.fixture(scope="session")
+def cipher():
+    """Rewrites text in another alphabet, so that no word or letter is shared."""
+    table = str.maketrans("abcdefghijklm", "жщюяцчшэфыбгд")
+    return lambda lines: [line.translate(table) for line in lines]
+
+
+class Workspace:
+    """A folder with a one-cell suite, driven through the command line."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def suite(self, condition, *, corpus_keys=None, cell_keys=None, **texts):
+        """Each text is a pair of line lists, for the languages xx and yy; `train` is the corpus."""
+        files = {name: {"files": {"xx": f"{name}.xx", "yy": f"{name}.yy"}} for name in texts}
+        for name, sides in texts.items():
+            for language, lines in zip(("xx", "yy"), sides, strict=True):
+                self.write(f"{name}.{language}", lines)
+        corpus = files.pop("train") | {"parallel": condition != "monolingual"} | (corpus_keys or {})
+        cell = {"pair": "xx-yy", "condition": condition, "corpus": "train"} | {name: name for name in files}
+        suite = {
+            "name": "s",
+            "corpora": {"train": corpus},
+            "tests": files,
+            "cells": [cell | (cell_keys or {})],
+        }
+        (self.folder / "suite.yaml").write_text(json.dumps(suite))
+
+    def write(self, name, lines):
+        (self.folder / name).write_bytes("".join(f"{line}\n" for line in lines).encode())
+
+    def bench(self, *words, status=0):
+        done = subprocess.run(
+            [sys.executable, "-m", "umtbench", *words], cwd=self.folder, capture_output=True
+        )
+        assert done.returncode == status, done.stderr.decode()
+        return done.stdout.decode()
+
+    def run(self, system, *keys, status=0):
+        self.bench("run", "suite=suite.yaml", f"system={system}", "seeds=1", *keys, status=status)
+        return json.loads(self.bench("results", "format=json"))
+
+    def output(self, row):
+        return (self.folder / "runs" / row["output"]).read_bytes().decode().split("\n")[:-1]
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path)

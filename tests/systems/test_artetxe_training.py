@@ -1,0 +1,77 @@
+"""The `train` command itself: seeds, resuming and presets."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from umtbench.locations import SYSTEMS
+
+MANIFEST = YAML(typ="safe").load(SYSTEMS / "artetxe" / "system.yaml")
+SMALL = MANIFEST["params"] | MANIFEST["presets"]["small"]
+
+
+@pytest.fixture
+def train(workspace, language, cipher):
+    workspace.write("src", cipher(language[:500]))
+    workspace.write("trg", language[500:1000])
+    workspace.write("params", [json.dumps(SMALL | {"embedding_epochs": 5, "mert_iterations": 2})])
+
+    def start(model, seed=1, until="end"):
+        options = f"--src src --trg trg --params params --model {model} --seed {seed} --until {until}".split()
+        command = [sys.executable, SYSTEMS / "artetxe" / "artetxe.py", "train", *options]
+        return subprocess.Popen(command, cwd=workspace.folder, stderr=subprocess.PIPE, text=True)
+
+    return start
+
+
+def finished(process, model):
+    log = process.communicate()[1]
+    assert process.returncode == 0, log
+    files = (path for path in model.iterdir() if path.is_file() and ".table." not in path.name)
+    return log, {path.name: path.read_bytes() for path in files if path.name != "model.json"}
+
+
+def test_a_killed_training_resumes_and_ends_as_an_unbroken_one(workspace, train):
+    _, unbroken = finished(train("unbroken"), workspace.folder / "unbroken")
+    with train("broken") as first:
+        next(line for line in first.stderr if "refinement_1" in line)
+        first.send_signal(signal.SIGKILL)
+    log, resumed = finished(train("broken"), workspace.folder / "broken")
+    assert "tuning: finished earlier" in log
+    assert "back-translation-3.weights.npz" in resumed
+    assert resumed == unbroken
+
+
+def test_a_lexicon_rerun_repeats_its_seed_and_stops_early(workspace, train):
+    def lexicon(name, seed):
+        files = finished(train(name, seed, "lexicon"), workspace.folder / name)[1]
+        assert [stage["name"] for stage in json.loads(files["stages.json"])] == ["mapping"]
+        return files["mapping.lexicon.json"]
+
+    assert lexicon("first", 1) == lexicon("again", 1) != lexicon("other", 2)
+
+
+def test_the_small_preset_leaves_no_step_out():
+    assert (SMALL["mapping_seed"], SMALL["induction_spelling"]) == ("identical", True)
+    assert (SMALL["lm_order"], SMALL["refinement_rounds"]) == (5, 3)
+    steps = ("embedding_bigrams", "embedding_trigrams", "tuning_rounds", "mert_iterations")
+    assert all(SMALL[name] > 0 for name in steps)
+
+
+@pytest.mark.parametrize("system", ["artetxe", "pbsmt"])
+def test_the_docs_table_every_difference_between_the_presets(system):
+    yaml = YAML(typ="safe")
+    manifest = yaml.load(SYSTEMS / system / "system.yaml")
+    page = (Path(__file__).parents[2] / "docs" / "bundled-systems.md").read_text(encoding="utf-8")
+    section = page.split(f"\n## `{system}`")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)` \| (\S+) \| (\S+) \|", section, re.MULTILINE)
+    paper = manifest["params"] | manifest["presets"]["paper"]
+    assert {name: (yaml.load(a), yaml.load(b)) for name, a, b in rows} == {
+        name: (paper[name], value) for name, value in manifest["presets"]["small"].items()
+    }

@@ -1,0 +1,87 @@
+"""The bundled systems, through the harness, on text whose right translation is known."""
+
+import pytest
+
+AWKWARD = ["a | b ||| c", "[x] <unk> <s> </s> &apos;", "x\u00a0y", "\u0dc1\u0dca\u200d\u0dbb\u0dd3 नमस्ते"]
+
+
+def test_artetxe_deciphers_a_ciphered_copy(workspace, language, cipher):
+    train, test = language[100:], language[:100]
+    words = sorted({word for line in train for word in line.split()})
+    workspace.write("words.tsv", map("\t".join, zip(cipher(words), words, strict=True)))
+    workspace.suite(
+        "parallel",
+        train=(cipher(train), train),
+        test=(cipher(test), test),
+        cell_keys={"part": "all", "dictionary": "words.tsv"},
+    )
+    # Every word of this language is frequent, so subsampling would leave little text.
+    keys = ["system.mapping_seed=unsupervised", "system.embedding_subsample=0", "system.embedding_epochs=10"]
+    rows = workspace.run("artetxe", *keys)
+
+    stages = ["mapping", "induced", "tuned", *(f"back-translation-{number}" for number in (1, 2, 3))]
+    assert [row["stage"] for row in rows] == stages
+    assert rows[-1]["final"]
+    assert rows[-1]["floor_bleu"] == 0
+    assert rows[-1]["bli"] > 95
+    assert rows[-1]["bleu"] > 95
+
+
+def test_pbsmt_learns_a_cipher_with_a_change_of_word_order(workspace, language, cipher):
+    def sides(lines):
+        swapped = [" ".join([b, a, *rest]) for a, b, *rest in map(str.split, lines)]
+        return cipher(swapped), lines
+
+    workspace.suite(
+        "supervised", train=sides(language[200:]), dev=sides(language[100:200]), test=sides(language[:100])
+    )
+    untuned, tuned = workspace.run("pbsmt")
+    assert (untuned["stage"], tuned["stage"]) == ("untuned", "tuned")
+    assert tuned["bleu"] > 95
+
+
+@pytest.mark.parametrize(("system", "condition"), [("artetxe", "parallel"), ("pbsmt", "supervised")])
+def test_awkward_text_survives_training_saving_and_translating(workspace, language, system, condition):
+    """Both sides are one text, so the right translation is the line itself."""
+    breaks = ["red\rboat ahoy", "one\u2028two three\u0085four"]
+    train = language[100:500] + [f"{line} {text}" for line in language[500:520] for text in AWKWARD + breaks]
+    test = [*AWKWARD, "", " ".join(language[:230]), *breaks, "<never|seen>"]
+    texts = {"train": (train, train), "test": (test, test), "dev": (language[:20], language[:20])}
+    workspace.suite(condition, **texts, cell_keys={"part": "all"})
+
+    output = workspace.output(workspace.run(system)[-1])
+    assert len(output) == len(test)
+    assert output[:5] == [*AWKWARD, ""]
+    assert len(output[5].split()) == pytest.approx(2000, rel=0.1)
+    assert output[6:] == ["red boat ahoy", "one two three four", "<never|seen>"]
+
+
+def test_one_sentence_four_times_is_refused_or_learned(workspace):
+    suite = {
+        "train": (["un chat noir"] * 4, ["a black cat"] * 4),
+        "test": (["un chat"], ["a cat"]),
+        "dev": (["chat noir"], ["black cat"]),
+        "corpus_keys": {"deduplicate": False},
+        "cell_keys": {"part": "all"},
+    }
+    workspace.suite("parallel", **suite)
+    [row] = workspace.run("artetxe", status=1)
+    assert "needs at least 20" in row["log_tail"]
+    assert "Traceback" not in row["log_tail"]
+
+    workspace.suite("supervised", **suite)
+    row = next(row for row in workspace.run("pbsmt") if row["system"] == "pbsmt" and row["final"])
+    assert row["status"] == "ok"
+    assert "discounts" in str(row["stats"])
+
+
+def test_the_paper_preset_runs_on_thirty_word_types(workspace, language, cipher):
+    """Its cut-offs of 4,000 and more, and its 300 dimensions, all exceed the vocabulary."""
+    names = {word: number % 30 for number, word in enumerate(sorted(set(" ".join(language).split())))}
+    short = sorted(names)[:30]
+    lines = [" ".join(short[names[word]] for word in line.split()[:4]) for line in language[:60]]
+    workspace.suite("monolingual", train=(cipher(lines[5:]), lines[5:]), test=(cipher(lines[:5]), lines[:5]))
+    quick = ["system.tuning_rounds=1", "system.mert_iterations=2"]
+    final = workspace.run("artetxe", "preset=paper", *quick)[-1]
+    assert (final["status"], final["stage"], final["preset"]) == ("ok", "back-translation-3", "paper")
+    assert "Little text" in str(final["stats"])
