@@ -3,7 +3,8 @@
 from umtbench.errors import InputError
 from umtbench.jobs.model import StepFailed
 from umtbench.report.page import write_report
-from umtbench.results.rows import Row, load_results
+from umtbench.results.editions import load_results
+from umtbench.results.rows import Row
 from umtbench.run import list_jobs, run_suite
 from umtbench.scoring import score, score_files
 from umtbench.settings import RunSettings

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from umtbench.errors import InputError
 from umtbench.jobs.entrants import Entrant, choose_entrants
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job, Until
@@ -35,6 +36,8 @@ def list_jobs(settings: RunSettings) -> list[ListedJob]:
     """Check a run's settings and list its jobs, without fetching, writing or training anything."""
     _, cells, entrants = _resolve(settings)
     share_cores(settings)
+    if settings.out.is_file():
+        raise InputError(f"cannot use {settings.out} as the results folder: it is a file")
     return [
         ListedJob(entrant.setting.title, entrant.setting.preset, cell.id, seed, until)
         for entrant in entrants

@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, PositiveInt, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+)
 
 from umtbench.config import Config
 from umtbench.units import Duration, Memory
@@ -11,6 +19,7 @@ from umtbench.units import Duration, Memory
 MAX_SEEDS = 1000
 
 Split = Literal["test", "dev"]
+Runtime = Literal["local", "docker"]
 _Item = TypeVar("_Item")
 
 
@@ -39,8 +48,24 @@ class Selection(Config):
     out: Out = Path("runs")
 
 
-class RunSettings(Selection):
-    """Which systems run on a selection of cells, and within what limits."""
+class RuntimeSettings(Config):
+    """Where a system's commands run, and within what limits."""
+
+    runtime: Runtime | None = Field(
+        None, description="local or docker. Default: docker for a system with an image, else local."
+    )
+    threads: PositiveInt = Field(1, description="Threads for each job. With 1, results repeat exactly.")
+    timeout: Duration | None = Field(None, description="Limit for each step, as in 30m. Default: 24h.")
+    memory: Memory | None = Field(None, description="Cap for each job, as in 4GB. Default: none.")
+    gpus: NonNegativeInt | None = Field(None, description="GPUs for each job. Default: the system's, or 0.")
+    build: dict[str, str] = Field({}, description="Sets an ARG of the Dockerfiles that are built.")
+    allow: Commas[UserPath] = Field(
+        (), description="Folders outside a system's own from which its container may be given files."
+    )
+
+
+class RunSettings(RuntimeSettings, Selection):
+    """Which systems run on a selection of cells."""
 
     system: Commas[NameOrPath] = Field(min_length=1, description="Bundled names or folders, with commas.")
     preset: str | None = Field(None, description="The systems' named settings. Default: the tier's name.")
@@ -51,15 +76,11 @@ class RunSettings(Selection):
     )
     split: Split = Field("test", description="dev scores on dev text, for choosing settings.")
     baselines: bool = Field(True, description="Also run the suite's baselines.")
-    runtime: Literal["local", "docker"] | None = Field(None, description="This version has only local.")
     executor: Literal["local", "slurm"] = Field("local", description="This version has only local.")
     jobs: PositiveInt | None = Field(None, description="Jobs side by side. Default: cores / threads.")
-    threads: PositiveInt = Field(1, description="Threads for each job. With 1, results repeat exactly.")
-    timeout: Duration | None = Field(None, description="Limit for each step, as in 30m. Default: 24h.")
-    memory: Memory | None = Field(None, description="Cap for each job, as in 4GB. Default: none.")
     dry_run: bool = Field(False, description="List the jobs; download and train nothing.")
 
-    @field_validator("runtime", "executor")
+    @field_validator("executor")
     @classmethod
     def _only_local(cls, value: str | None) -> str | None:
         if value not in (None, "local"):

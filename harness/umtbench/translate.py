@@ -36,6 +36,8 @@ def translate_lines(
         found = load_system(system or job.system.origin)
     except InputError as error:
         raise InputError(f"{error}; if the system has moved, name its folder with system=") from None
+    if found.manifest.name != job.system.name:
+        raise InputError(f"job {job.id} is {job.system.name}'s, but {found.folder} holds {found.manifest.name}")
     found.check_commands()
     if not found.has_code(job.system.code, job.system.excluded):
         log.warning(

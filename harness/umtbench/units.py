@@ -38,3 +38,8 @@ def show_duration(seconds: float) -> str:
 def show_memory(size: int) -> str:
     """For example `64 MB` or `1.25 GB`."""
     return f"{size / 1e6:.0f} MB" if size < 10**9 else f"{round(size / 1e9, 2):g} GB"
+
+
+def counted(number: int, noun: str) -> str:
+    """For example `1 job` or `1,200 lines`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,5 +1,6 @@
 """The other commands, and the Python interface."""
 
+import gzip
 import io
 import json
 import subprocess
@@ -13,7 +14,7 @@ from umtbench import api
 def test_help_lists_every_key_and_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "umtbench", "run", "--help"]
     finished = subprocess.run(command, capture_output=True, text=True, check=True)
-    for key in api.RunSettings.model_fields.keys() - {"params"} | {"system.PARAM"}:
+    for key in api.RunSettings.model_fields.keys() - {"params", "build"} | {"system.PARAM", "build.ARG"}:
         assert f" {key}=" in finished.stdout
     assert not [name for name in ("sacrebleu", "numpy", "jinja2") if name in finished.stderr]
 
@@ -108,3 +109,26 @@ def test_python_does_what_the_command_does(project):
     assert api.write_report(to="site").read_text().count("fr-en/disjoint/parl") > 1
     with pytest.raises(api.InputError, match="line break"):
         api.translate_lines(row.job, ["two\nlines"])
+
+
+def test_translate_guards_its_files_and_compresses_by_name(project):
+    project.run()
+    job = f"job={project.rows()[0]['job']}"
+    assert project.bench("translate", job, "input=test.fr", "output=out.gz").status == 0
+    assert gzip.decompress((project.root / "out.gz").read_bytes()) == (project.root / "test.en").read_bytes()
+    for word, cause in [("output=test.fr", "overwrite"), ("output=toy", "a folder"), ("system=copy", "toy's")]:
+        finished = project.bench("translate", job, "input=test.fr", word)
+        assert finished.status == 2 and cause in finished.err
+
+
+def test_score_warns_of_a_misleading_score(project):
+    project.write("split.en", [en.replace(".", " .") for _, en in project.test])
+    assert "split.en: the output looks tokenised" in project.bench("score", "hyp=split.en", "ref=test.en").err
+    project.write("ref.zh", ["今天的天气非常好。", "我们明天去北京看朋友。"])
+    assert "set tokenize to zh" in project.bench("score", "hyp=ref.zh", "ref=ref.zh").err
+    assert project.bench("score", "hyp=ref.zh", "ref=ref.zh", "tokenize=zh").err == ""
+
+
+def test_a_blank_second_reference_does_not_waive_the_brevity_penalty():
+    short, full = ["a b c d", "x"], ["a b c d e f g h i j k l", "x"]
+    assert api.score(short, [full, ["", "x"]]).bleu == api.score(short, [full]).bleu < 25

@@ -30,7 +30,7 @@ def code(project, monkeypatch):
 @pytest.mark.parametrize(
     "name",
     ["toy/toy.py", "toy/sub/new.txt", "toy/keep.tmp", "toy/weights/model.bin", "shared/native/decoder.cpp",
-     "site/toykit/native/lm.cpp", "outside.sh"],
+     "site/toykit/native/lm.cpp", "outside.sh", "toy/prebuilt.so"],
 )  # fmt: skip
 def test_files_that_count(project, code, name):
     before = code()
@@ -149,3 +149,38 @@ def test_a_system_that_writes_into_its_own_folder_is_told(project):
     project.manifest(train="touch litter.txt", translate="cp {input} {output}")
     assert "files of toy changed during the run (litter.txt)" in project.run().err
     assert "may not be the recorded code's work" in project.rows()[0]["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "command", ["{python} -X utf8 ../lib/a.py", "env A=1 sh ../lib/a.py", "cat --config=../lib/a.py"]
+)
+def test_any_file_that_a_command_names_counts(project, command):
+    project.write("lib/a.py", "")
+    project.manifest(lexicon=command + " " + "x" * 5000)
+    before = load_system("toy").file_digests()
+    project.write("lib/a.py", "changed")
+    assert load_system("toy").file_digests() != before
+
+
+@pytest.mark.parametrize("step", ["train", "translate"])
+def test_work_done_while_the_code_was_edited_is_repeated_even_if_the_edit_is_undone(project, step):
+    edit = "test -e ../once || { touch ../once; echo >> toy.py; touch $1/spoilt; }"
+    scripts = {"train": ":", "translate": "cp $2 $3"}
+    scripts[step] = f"{edit}; {scripts[step]}"
+    project.manifest(
+        train=["sh", "-c", scripts["train"], "-", "{model}"],
+        translate=["sh", "-c", scripts["translate"], "-", "{scratch}", "{input}", "{output}"],
+    )
+    original = (project.root / "toy/toy.py").read_bytes()
+    project.run()
+    assert project.rows()[0]["warnings"]
+    project.write("toy/toy.py", original)
+    assert "0 finished already" in project.run().err
+    assert not project.rows()[0]["warnings"] and not list(project.root.rglob("spoilt"))
+
+
+def test_a_lexicon_rerun_never_hides_a_failed_full_run(project):
+    project.suite({"dictionary": "extracted"})
+    project.run("seeds=2", "system.fault=exit-seed-2", status=1)
+    project.run("system.fault=exit-seed-2", status=1)
+    assert [(row["until"], row["status"]) for row in project.rows(seed=2)] == [("end", "failed")]

@@ -64,7 +64,7 @@ def test_tables_3_and_4_have_floor_ceiling_and_loss(project):
 def test_every_seed_is_shown_with_the_collapse_rate(project):
     project.suite({"dictionary": "extracted"})
     summary = " ".join(project.run("seeds=3", "system.collapse_seeds=1,2").out.split())
-    assert "1-3 0.00 0.00 100.00" in summary and "ok, 2 below floor, 2 lexicon collapsed" in summary
+    assert "1-3 0.00 / 0.00 / 100.00" in summary and "ok, 2 below floor, 2 lexicon collapsed" in summary
     [[stability]], [[datasets]] = tables(page(project), "Stability"), tables(page(project), "Datasets")
     assert [stability[f"Seed {seed}"] for seed in (1, 2, 3)] == [
         "0.0 ▼ collapsed",
@@ -151,6 +151,35 @@ def test_the_stress_test_meets_the_protocol_and_smoke_is_told_what_it_lacks():
         ["only 1 of 2 language pairs", "no pair with different scripts"],
         ["only 1 of 3 domains"],
         ["fr-en has no different-domain cell"],
-        ["only 0 of 2 pairs whose cells are marked `low_resource: true`"],
+        ["0 of 2 pairs marked as low_resource"],
         [],
     ]
+
+
+def test_cells_that_the_suite_has_since_cut_otherwise_or_dropped_are_earlier_data(project):
+    project.suite({}, {"condition": "parallel"}, {"pair": "en-fr"})
+    project.run()
+    project.suite({"max_lines": 20}, {"condition": "parallel", "max_lines": 20})
+    project.run("cells=*/disjoint/*")
+    assert {row["cell"]: row["earlier_data"] for row in project.rows()} == {
+        "fr-en/disjoint/parl": False,
+        "fr-en/parallel/parl": True,
+        "en-fr/disjoint/parl": True,
+    }
+    assert tables(page(project), "Data conditions")[0][0]["Parallel"] == "not run"
+
+
+def test_the_ceiling_has_a_score_if_any_does_and_names_what_was_set_by_hand(project):
+    project.supervised_system()
+    project.suite({"condition": "supervised"}, {})
+    project.run("system=sup", "system.fault=exit", "label=a", status=1)
+    project.run("system=sup,toy", "system.weight=3", "label=b")
+    assert tables(page(project), "Datasets")[0][0]["Supervised"] == "100.0 sup (b) on parl weight=3"
+
+
+def test_the_protocols_last_step_is_judged_for_each_system(project):
+    project.suite({}, {"condition": "parallel"})
+    project.run()
+    project.run("cells=*/disjoint/*", "label=trial")
+    lacks = [words(lack) for lack in page(project).xpath("//ol[@class='protocol']/li[5]/small")]
+    assert lacks == ["toy (trial): only 1 of 2 unsupervised cells run"]

@@ -8,19 +8,17 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from xopen import xopen
+
 from umtbench.cli.keys import DataKeys, ListKeys, ReportKeys, ResultsKeys, ScoreKeys, TranslateKeys
+from umtbench.cli.output import show
 from umtbench.errors import InputError
 from umtbench.results.tables import Table
 from umtbench.settings import RunSettings
 from umtbench.text import iter_lines
+from umtbench.units import counted
 
 log = logging.getLogger(__name__)
-
-
-def _print(*blocks: str) -> None:
-    """Results are UTF-8 whatever the locale, like every file that the harness writes."""
-    sys.stdout.buffer.write(("\n\n".join(blocks) + "\n").encode(errors="surrogateescape"))
-    sys.stdout.buffer.flush()
 
 
 def run(keys: RunSettings) -> int:
@@ -35,16 +33,16 @@ def run(keys: RunSettings) -> int:
         rows = [
             [job.system, job.preset or "-", job.cell, str(job.seed), job.until] for job in list_jobs(keys)
         ]
-        footer = f"{len(rows)} jobs; nothing was fetched or trained."
-        _print(Table(["system", "preset", "cell", "seed", "until"], rows, ["seed"], footer=footer).as_text())
+        footer = f"{counted(len(rows), 'job')}; nothing was fetched or trained."
+        show(Table(["system", "preset", "cell", "seed", "until"], rows, ["seed"], footer=footer).as_text())
         return 0
     statuses = {row.job: row.status for row in run_suite(keys)}
     page = write_report(keys.out)
     own = [result for result in current_results(ResultsFolder.open(keys.out)) if result.job.id in statuses]
-    _print(render_by_cell(own))
+    show(render_by_cell(own))
     log.info("report: %s", page)
     if failed := sum(status != "ok" for status in statuses.values()):
-        log.error("%d of %d jobs failed; the same command tries them again", failed, len(statuses))
+        log.error("%d of %s failed; the same command tries again", failed, counted(len(statuses), "job"))
     return int(failed > 0)
 
 
@@ -54,7 +52,7 @@ def results(keys: ResultsKeys) -> int:
     from umtbench.results.formats import render
     from umtbench.results.rows import current_results
 
-    _print(render(current_results(ResultsFolder.open(keys.out)), keys.format))
+    show(render(current_results(ResultsFolder.open(keys.out)), keys.format))
     return 0
 
 
@@ -62,7 +60,7 @@ def report(keys: ReportKeys) -> int:
     """Write the results as one HTML page."""
     from umtbench.report.page import write_report
 
-    _print(str(write_report(keys.out, keys.to)))
+    show(str(write_report(keys.out, keys.to)))
     return 0
 
 
@@ -73,11 +71,11 @@ def score(keys: ScoreKeys) -> int:
     all_scores = score_files(keys.hyp, keys.ref, tokenize=keys.tokenize, lowercase=keys.lowercase)
     scored = list(zip(map(str, keys.hyp), all_scores, strict=True))
     if keys.format == "json":
-        _print(json.dumps([{"hyp": hyp, **scores.model_dump()} for hyp, scores in scored], indent=1))
+        show(json.dumps([{"hyp": hyp, **scores.model_dump()} for hyp, scores in scored], indent=1))
     else:
         rows = [[hyp, f"{scores.bleu:.2f}", f"{scores.chrf:.2f}"] for hyp, scores in scored]
         signatures = f"BLEU: {all_scores[0].bleu_signature}\nchrF: {all_scores[0].chrf_signature}"
-        _print(Table(["hyp", "BLEU", "chrF"], rows, ["BLEU", "chrF"]).as_text(), signatures)
+        show(Table(["hyp", "BLEU", "chrF"], rows, ["BLEU", "chrF"]).as_text(), signatures)
     return 0
 
 
@@ -86,6 +84,10 @@ def translate(keys: TranslateKeys) -> int:
     from umtbench.jobs.model import StepFailed
     from umtbench.translate import translate_lines
 
+    if keys.output and keys.output.is_dir():
+        raise InputError(f"output={keys.output} is a folder; name a file")
+    if keys.input and keys.output and keys.output.is_file() and keys.output.samefile(keys.input):
+        raise InputError(f"output={keys.output} would overwrite the input; name another file")
     lines = iter_lines(keys.input) if keys.input else _standard_input()
     try:
         output = translate_lines(keys.job, lines, out=keys.out, stage=keys.stage, system=keys.system)
@@ -96,7 +98,8 @@ def translate(keys: TranslateKeys) -> int:
     if keys.output:
         # Written in place, not replaced: the path may be a device, a pipe or a link.
         keys.output.parent.mkdir(parents=True, exist_ok=True)
-        keys.output.write_bytes(text)
+        with xopen(keys.output, "wb", threads=0) as stream:
+            stream.write(text)
     else:
         sys.stdout.buffer.write(text)
     return 0
@@ -118,7 +121,7 @@ def list_bundled(keys: ListKeys) -> int:
     from umtbench.overview import bundled_tables, cell_table
 
     tables = [cell_table(keys.suite, keys.tier)] if keys.suite else bundled_tables(keys.tier)
-    _print(*(table.as_text() for table in tables))
+    show(*(table.as_text() for table in tables))
     return 0
 
 
@@ -127,5 +130,5 @@ def data(keys: DataKeys) -> int:
     from umtbench.overview import corpus_table, prepared_tables
 
     tables = prepared_tables(keys) if keys.fetch else [corpus_table(keys)]
-    _print(*(table.as_text() for table in tables))
+    show(*(table.as_text() for table in tables))
     return 0

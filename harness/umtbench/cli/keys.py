@@ -15,7 +15,8 @@ from umtbench.settings import Commas, Out, Selection, UserPath
 
 Keys = TypeVar("Keys", bound=Config)
 
-_PARAM_PREFIX = "system."
+# Fields that gather keys such as system.beam=12.
+_FAMILIES = {"params": ("system", "PARAM"), "build": ("build", "ARG")}
 
 
 class ResultsKeys(Config):
@@ -60,25 +61,28 @@ class DataKeys(Selection):
 
 def parse_keys(model: type[Keys], command: str, words: Sequence[str]) -> Keys:
     where = f"bench {command}"
-    known = [name for name in model.model_fields if name != "params"]
+    families = {prefix: field for field, (prefix, _) in _FAMILIES.items() if field in model.model_fields}
+    known = [name for name in model.model_fields if name not in _FAMILIES]
     values: dict[str, Any] = {}
-    params: dict[str, str] = {}
     for word in words:
         key, equals, value = word.partition("=")
         if not equals or key.startswith("-"):
             raise InputError(f"{where}: arguments are key=value, not '{word}'; see `{where} --help`")
         if key == "sweep":
             raise InputError(f"{where}: this version lacks sweeps")
-        is_param = key.startswith(_PARAM_PREFIX) and "params" in model.model_fields
-        if not is_param and key not in known:
+        prefix, dot, name = key.partition(".")
+        if dot and prefix in families:
+            target = values.setdefault(families[prefix], {})
+        elif key not in known:
             raise InputError(f"{where}: {unknown('key', key, known)}")
-        if not is_param and not value.strip(", "):
+        elif not value.strip(", "):
             raise InputError(f"{where}: {key}= has no value")
-        target, name = (params, key.removeprefix(_PARAM_PREFIX)) if is_param else (values, key)
+        else:
+            target, name = values, key
         if name in target:
             raise InputError(f"{where}: {key}= is given twice")
         target[name] = value
-    return parse(model, values | ({"params": params} if params else {}), where)
+    return parse(model, values, where)
 
 
 def describe_keys(model: type[Config]) -> str:
@@ -86,7 +90,7 @@ def describe_keys(model: type[Config]) -> str:
     fields = sorted(model.model_fields.items(), key=lambda item: not item[1].is_required())
     lines = []
     for name, field in fields:
-        key = f"{_PARAM_PREFIX}PARAM=" if name == "params" else f"{name}="
+        key = ".".join(_FAMILIES.get(name, [name])) + "="
         text = " ".join(filter(None, [field.description, _choices(field), _default(field)]))
         lines += textwrap.wrap(text, 78, initial_indent=f"  {key:<15}", subsequent_indent=" " * 17)
     # A paragraph that starts with \b is not wrapped again.

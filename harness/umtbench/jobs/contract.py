@@ -54,6 +54,11 @@ class Contract:
     def model(self) -> Path:
         return self.work / "model"
 
+    @property
+    def edit_marker(self) -> Path:
+        """Exists if the system's files changed during a call of `train`, however that ended."""
+        return self.home / "edited"
+
     def train(self) -> Training:
         job, command = self.job, self.system.manifest.train
         self.model.mkdir(parents=True, exist_ok=True)
@@ -140,6 +145,9 @@ class Contract:
             )
         finally:
             shutil.rmtree(place / "scratch", ignore_errors=True)
+            edited = not system.has_code(self.job.system.code, self.job.system.excluded)
+            if edited and name == "train":
+                self.edit_marker.touch()
         if fault := verdict.fault(self.limits):
             raise failed(*fault, verdict.usage)
         try:
@@ -147,7 +155,8 @@ class Contract:
         except InputError as error:
             raise failed("invalid-output", str(error), verdict.usage) from None
         step = Step(id=step_id, name=name, usage=verdict.usage, threads=self.limits.threads, log=log_name)
-        if not system.has_code(self.job.system.code, self.job.system.excluded):
+        if edited:
+            step.edited = True
             step.warnings.append(
                 "the system's files have changed, so this may not be the recorded code's work"
             )

@@ -94,6 +94,7 @@ def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline:
         baseline=baseline,
         preset=preset,
         params=manifest.params | chosen,
+        overridden=sorted(overrides),
         code=digest.of_values(files),
         origin=bundled[0] if bundled else str(system.folder),
         excluded=[str(path) for path in excluded],

@@ -64,6 +64,11 @@ def stored_training(contract: Contract) -> Training | None:
 
 
 def _trained(contract: Contract) -> Training:
+    if contract.edit_marker.exists():
+        # Other code than the recorded one may have written any part of the model.
+        fresh_folder(contract.model)
+        (contract.home / "training.json").unlink(missing_ok=True)
+        contract.edit_marker.unlink()
     if training := stored_training(contract):
         return training
     # If the model was deleted, what it translated must not pass for the new model's work.
@@ -82,7 +87,7 @@ def _translated(contract: Contract, command: str, stage: Stage, source: Text) ->
     )
     path = contract.home / "translations" / f"{step_id}.json"
     translation = Translation.find(path)
-    if translation is None or not store.intact(translation.output):
+    if translation is None or translation.edited or not store.intact(translation.output):
         place = fresh_folder(contract.work / "apply")
         log = contract.home / "logs" / f"{command}-{step_id}.log"
         step, lines = contract.apply(

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from umtbench import digest, locks
 from umtbench.errors import InputError
+from umtbench.jobs import identity
 from umtbench.jobs.model import Job, Outcome
 from umtbench.records import Record
 from umtbench.store import TextStore
@@ -90,7 +91,7 @@ class ResultsFolder:
 
     def succeeded(self, job_id: str) -> bool:
         outcome = self.outcome(job_id)
-        return outcome is not None and outcome.failure is None
+        return outcome is not None and outcome.stands
 
     def index(self) -> Index:
         return Index.load(self._index)
@@ -112,8 +113,10 @@ class ResultsFolder:
 
     def current_jobs(self) -> Iterator[Job]:
         for slot in self.index().slots.values():
-            for job_id in slot.jobs[slot.current].values():
-                yield Job.load(self._job_path(job_id))
+            for seed, job_id in slot.jobs[slot.current].items():
+                # A full run may have ended after another run put a lexicon rerun in its place.
+                full = identity.of_job(slot.current, seed, "end")
+                yield Job.load(self._job_path(full if self.outcome_path(full).exists() else job_id))
 
     def find_job(self, prefix: str) -> Job:
         """The job, current or superseded, whose id starts with `prefix`."""

@@ -50,5 +50,9 @@ def of_training(cache: str, given: TrainingInput, seed: int, until: str) -> str:
     return digest.of_values(cache, given.params, seed, until)
 
 
+def of_job(setting: str, seed: int, until: str) -> str:
+    return digest.of_values(setting, seed, until)
+
+
 def of_translation(job: Job, command: tuple[str, ...], stage: str, source: Text) -> str:
     return digest.of_values(job.training, command, job.system.params, job.cell.languages, stage, source.id)

@@ -31,6 +31,8 @@ class SystemSetting(BaseModel, frozen=True):
     baseline: bool
     preset: str | None
     params: dict[str, JsonValue]
+    overridden: list[str] = []
+    """The parameters that were set by hand."""
     code: str
     origin: str
     """The bundled name or the folder, for `bench translate`."""
@@ -120,6 +122,8 @@ class Step(Record):
     log: str | None = None
     stats: Stats = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
+    edited: bool = False
+    """The system's files changed while it ran, so no later run may take it for finished."""
 
 
 class Training(Step):
@@ -170,6 +174,11 @@ class Outcome(Record):
         results: list[LexiconResult | TestResult] = [*self.lexicons, *self.tests]
         steps = [*filter(None, [self.training]), *(result.translation for result in results)]
         return list({step.id: step for step in steps}.values())
+
+    @property
+    def stands(self) -> bool:
+        """Whether the job need not run again."""
+        return self.failure is None and not any(step.edited for step in self.steps)
 
     @property
     def usage(self) -> Usage:

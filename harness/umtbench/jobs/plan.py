@@ -61,10 +61,10 @@ class Planner:
             [dictionary, tokenize, self.scorer.version],
         )
         for seed, wanted in seeds_of(entrant, self.settings, has_dictionary=dictionary is not None):
-            # A finished full run already holds what a lexicon rerun would give.
-            until = "end" if self.folder.succeeded(digest.of_values(setting, seed, "end")) else wanted
+            # A full run holds what a lexicon rerun would give, and its failure must not be hidden by one.
+            until = "end" if self.folder.outcome(identity.of_job(setting, seed, "end")) else wanted
             job = Job(
-                id=digest.of_values(setting, seed, until),
+                id=identity.of_job(setting, seed, until),
                 setting=setting,
                 training=identity.of_training(cache, given, seed, until),
                 cache=cache,

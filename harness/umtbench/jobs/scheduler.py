@@ -17,6 +17,7 @@ from umtbench.jobs.progress import Progress
 from umtbench.jobs.runtime import DEFAULT_SECONDS, Limits, LocalRuntime, available_cores
 from umtbench.jobs.scorer import Scorer
 from umtbench.settings import RunSettings
+from umtbench.units import counted
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +49,10 @@ class Scheduler:
         outcomes = {
             planned.job.id: outcome
             for planned in plan
-            if (outcome := self._folder.outcome(planned.job.id)) and not outcome.failure
+            if (outcome := self._folder.outcome(planned.job.id)) and outcome.stands
         }
         waiting = [planned for planned in plan if planned.job.id not in outcomes]
-        log.info("%d jobs: %d finished already, %d to run", len(plan), len(outcomes), len(waiting))
+        log.info("%s: %d finished already, %d to run", counted(len(plan), "job"), len(outcomes), len(waiting))
         progress = Progress([planned.job for planned in waiting], self._workers, self._folder)
         for planned in plan:
             if planned.job.id in outcomes:
@@ -94,7 +95,7 @@ class Scheduler:
         )
         with lock:
             outcome = self._folder.outcome(job.id)
-            if outcome is None or outcome.failure:
+            if outcome is None or not outcome.stands:
                 self._folder.outcome_path(job.id).unlink(missing_ok=True)
                 contract = Contract(job, planned.system, self._folder, runtime, limits, [lock.fileno()])
                 outcome = execute(contract, self._scorer)

@@ -7,16 +7,15 @@ from umtbench import digest
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Scored
 from umtbench.prepare.model import TestSet, WordList
-from umtbench.scoring import LexiconScore, output_warnings, score, score_lexicon
+from umtbench.scoring import LexiconScore, output_warnings, score, score_lexicon, tokenizer_warnings
 from umtbench.store import Text
 
 
 class Scorer:
     def __init__(self, folder: ResultsFolder) -> None:
         self._folder = folder
-        self._one_at_a_time = (
-            threading.Lock()
-        )  # sacreBLEU does not promise that its tokenisers are thread-safe.
+        # sacreBLEU does not promise that its tokenisers are thread-safe.
+        self._one_at_a_time = threading.Lock()
         self.version = digest.of_values(version("sacrebleu"), digest.of_own_code("scoring/*.py"))
 
     def translations(self, output: Text, test: TestSet, tokenize: str | None) -> Scored:
@@ -29,7 +28,7 @@ class Scorer:
             source, lines, *references = map(self._folder.store.read, (test.source, output, *test.references))
             scored = Scored(
                 scores=score(lines, references, tokenize=tokenize),
-                warnings=output_warnings(source, lines, references),
+                warnings=output_warnings(source, lines, references) + tokenizer_warnings(references, tokenize),
             )
             scored.save(path)
             return scored

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from umtbench import digest
 from umtbench.prepare.corpora import Corpora
-from umtbench.prepare.partition import Row, without
+from umtbench.prepare.partition import Row, comparable, without
 from umtbench.suite.model import Cell
 
 
@@ -13,6 +13,7 @@ class TrainingText:
     sides: dict[str, list[str]]
     """By the placeholder that hands it to a system."""
     overlap: int
+    translated: int | None
 
 
 def training_text(cell: Cell, corpora: Corpora, banned: set[str]) -> TrainingText:
@@ -50,12 +51,16 @@ def training_text(cell: Cell, corpora: Corpora, banned: set[str]) -> TrainingTex
     else:
         src, trg = within_budget(src), within_budget(whole_target_side(cell.target_corpus or cell.corpus))
     all_target = trg + [line for name in cell.extra_target for line in whole_target_side(name)]
+    translated = None
+    if target in view.languages:
+        present = set(map(comparable, all_target))
+        translated = sum(comparable(line) in present for line in view.side(rows[: len(src)], target))
 
     if cell.condition == "supervised":
-        return TrainingText({"src": src, "trg": trg, "mono_trg": all_target}, overlap)
+        return TrainingText({"src": src, "trg": trg, "mono_trg": all_target}, overlap, translated)
     # Each side's order depends on its own lines alone, so nothing gives the alignment back.
     src, trg = sorted(src, key=digest.sort_key), sorted(all_target, key=digest.sort_key)
-    return TrainingText({"src": src, "trg": trg}, overlap)
+    return TrainingText({"src": src, "trg": trg}, overlap, translated)
 
 
 def _budget(cell: Cell, lines: list[str]) -> int:

@@ -46,6 +46,8 @@ class PreparedCell(Record):
     corpora: list[CorpusSummary]
     overlap: int
     """Lines or pairs left out of training because they are in a test or dev set."""
+    translated: int | None = None
+    """Source lines whose translation is on the target side, where the corpus tells."""
     warnings: list[str]
 
     def texts(self) -> set[Text]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from umtbench import digest, locks
 from umtbench.dictionary import Dictionary, extract_dictionary, read_dictionary
 from umtbench.errors import InputError
+from umtbench.prepare import slips
 from umtbench.prepare.conditions import training_text
 from umtbench.prepare.corpora import Corpora, View, read_aligned
 from umtbench.prepare.model import PreparedCell, TestSet, WordList
@@ -88,14 +89,17 @@ class Preparer:
         dictionaries = self._dictionaries(cell)
         if cell.dictionary and "test" not in dictionaries:
             warnings.append(f"'{cell.corpus}' is too small to extract a dictionary from, so there is no BLI")
-        return PreparedCell(
+        prepared = PreparedCell(
             training=training,
             tests={"test": tests, "dev": devs},
             dictionaries=dictionaries,
             corpora=corpora,
             overlap=text.overlap,
+            translated=text.translated,
             warnings=warnings,
         )
+        prepared.warnings += slips.warnings(cell, prepared, self._store)
+        return prepared
 
     def _test_files(self, name: str, cell: Cell) -> list[Path]:
         files = self._suite.tests[name].files
@@ -106,6 +110,8 @@ class Preparer:
         credit = None
         if name in self._suite.tests:
             sides = read_aligned(self._test_files(name, cell))
+            if sides[0] in sides[1:]:
+                raise InputError(f"test '{name}' has the same text in {' and '.join(cell.pair)}; check its files")
             credit = self._suite.tests[name].credit
         else:
             view = self._corpora.view(name, cell, cell.pair[0])

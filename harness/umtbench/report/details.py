@@ -115,11 +115,15 @@ def cell_sizes(results: Sequence[JobResult]) -> Grid:
     for cell, job in {result.job.cell.id: result.job for result in results}.items():
         sides = [job.data.training["src"], job.data.training["trg"]]
         entries = [Entry(f"{side.tokens:,}", details=[f"{side.lines:,} lines"]) for side in sides]
-        rows.append(
-            ([cell], [*entries, Entry(f"{job.data.overlap:,}"), Entry(f"{job.tests[0].source.lines:,}")])
-        )
-    caption = "Tokens are counted between spaces. Training lines that equal a test or dev line are left out."
-    columns = ["Source tokens", "Target tokens", "Lines left out", "Headline test lines"]
+        shared = job.data.translated
+        entries.append(NOT_APPLICABLE if shared is None else Entry(f"{shared / sides[0].lines:.1%}"))
+        entries += [Entry(f"{job.data.overlap:,}"), Entry(f"{job.tests[0].source.lines:,}")]
+        rows.append(([cell], entries))
+    caption = (
+        "Tokens are counted between spaces. Parallel: source lines whose translation is on the target side. "
+        "Training lines that equal a test or dev line are left out."
+    )
+    columns = ["Source tokens", "Target tokens", "Parallel", "Lines left out", "Headline test lines"]
     return Grid("Training text", caption, ["Cell"], columns, rows)
 
 

@@ -64,25 +64,18 @@ def write_report(out: Path | str = "runs", to: Path | str | None = None) -> Path
 def _edition_section(edition: Edition, index: Index) -> EditionSection:
     results = edition.results
     suite_cells = index.suites.get(edition.suite, {}).get(edition.tier, [])
-    # A cell that has since left the suite keeps its results.
+    # In an earlier edition, the cells are as they were then.
     cells = list(
         {cell.id: cell for cell in (*suite_cells, *(result.job.cell for result in results))}.values()
     )
     everyone = by_system(results)
     shown = [runs for runs in everyone if not runs.system.is_floor]
-    # Step 5 holds only for cells on which every system under test has ended, well or badly.
-    judged = [runs for runs in shown if runs.system.supervision == "none" and not runs.system.baseline]
-    covered = {
-        cell.id
-        for cell in cells
-        if judged and all(any(r.outcome for r in runs.full(cell.id)) for runs in judged)
-    }
     floors = [floor for result in results for floor in result.job.floors.values()]
     credits = {corpus.name: corpus.credit for result in results for corpus in result.job.data.corpora}
     credits |= {test.name: test.credit for result in results for test in result.job.tests if test.credit}
     return EditionSection(
         edition=edition,
-        protocol=check_protocol(cells, covered),
+        protocol=_protocol(cells, shown),
         systems=[_system_section(runs, everyone, cells) for runs in shown],
         pending=sum(result.status == "pending" for result in results),
         failures=[result for result in results if result.status not in ("ok", "pending")],
@@ -93,6 +86,22 @@ def _edition_section(edition: Edition, index: Index) -> EditionSection:
         ),
         credits={name: credit for name, credit in credits.items() if credit},
     )
+
+
+def _protocol(cells: Sequence[CellOutline], shown: Sequence[SystemRuns]) -> list[ProtocolStep]:
+    """The last step is judged for each system under test, on the cells where it has ended, well or badly."""
+    *steps, last = check_protocol(cells, ())
+    judged = [runs for runs in shown if runs.system.supervision == "none" and not runs.system.baseline]
+    lacks = [
+        f"{runs.title}: {lack}"
+        for runs in judged
+        for lack in check_protocol(cells, {r.job.cell.id for r in runs.results if _ended(r)})[-1].lacks
+    ]
+    return [*steps, ProtocolStep(last.title, lacks) if judged else last]
+
+
+def _ended(result: JobResult) -> bool:
+    return result.job.until == "end" and result.outcome is not None
 
 
 def _system_section(

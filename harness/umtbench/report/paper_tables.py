@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
+from operator import itemgetter
 
 from umtbench.report.grid import NOT_APPLICABLE, NOT_RUN, Entry, Grid
 from umtbench.report.runs import SystemRuns, bleu_entry, floor_entry
@@ -77,13 +79,17 @@ class PaperTables:
         return bleu_entry(seeds, test, ceiling=ceiling)
 
     def _ceiling(self, cells: Sequence[CellOutline], test: str) -> Entry:
-        """A supervised system on the same test, the suite's baseline for preference."""
+        """A supervised system on the same test: the suite's baseline if that has a score, else the best."""
         supervised = [cell for cell in cells if cell.condition == "supervised"]
-        for runs in sorted(self.everyone, key=lambda runs: not runs.system.baseline):
-            for cell in supervised:
-                if (seeds := runs.full(cell.id)) and test in seeds[0].job.floors:
-                    entry = bleu_entry(seeds, test)
-                    return replace(entry, details=[f"{runs.title} on {cell.corpus}", *entry.details])
+        candidates = []
+        for runs, cell in product(self.everyone, supervised):
+            if (seeds := runs.full(cell.id)) and test in seeds[0].job.floors:
+                entry, system = bleu_entry(seeds, test), runs.system
+                by_hand = [f"{name}={system.params[name]}" for name in system.overridden]
+                entry = replace(entry, details=[f"{runs.title} on {cell.corpus}", *by_hand, *entry.details])
+                candidates.append(((entry.value is not None, system.baseline, entry.value or 0), entry))
+        if candidates:
+            return max(candidates, key=itemgetter(0))[1]
         return NOT_RUN if supervised else NOT_APPLICABLE
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from umtbench.results.rows import JobResult, test_digest
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.results.rows import JobResult, Row, current_results, test_digest
 
 
 @dataclass
@@ -15,7 +17,7 @@ class Edition:
     split: str
     signature: str
     earlier: bool = False
-    """Whether a later run met other text under the same names."""
+    """Whether a later run met other text under the same names, or a suite without these cells."""
     results: list[JobResult] = field(default_factory=list)
     facts: dict[tuple[object, ...], object] = field(default_factory=dict)
 
@@ -27,7 +29,8 @@ class Edition:
 def _facts(result: JobResult) -> dict[tuple[object, ...], object]:
     job = result.job
     facts: dict[tuple[object, ...], object] = {
-        ("cell", job.cell.id): (job.data.training, job.tests[0].name, job.dictionary)
+        ("cell", job.cell.id): (job.data.training, job.tests[0].name, job.dictionary),
+        ("in suite",): result.in_suite,
     }
     facts |= {("test", job.cell.languages, test.name): test_digest(test) for test in job.tests}
     facts |= {("corpus", corpus.languages, corpus.name): corpus.digest for corpus in job.data.corpora}
@@ -38,17 +41,27 @@ def split_editions(results: Sequence[JobResult]) -> list[Edition]:
     """Give each result to the newest edition that it does not contradict. Order within one is kept."""
     editions: dict[tuple[str, str, str, str], list[Edition]] = {_key(result): [] for result in results}
     homes = {}
-    for result in sorted(results, key=lambda result: result.job.planned, reverse=True):
+    for result in sorted(results, key=lambda result: (result.in_suite, result.job.planned), reverse=True):
         facts, candidates = _facts(result), editions[_key(result)]
         home = next((e for e in candidates if all(e.facts.get(k, v) == v for k, v in facts.items())), None)
         if home is None:
-            home = Edition(*_key(result), earlier=bool(candidates))
+            home = Edition(*_key(result), earlier=bool(candidates) or not result.in_suite)
             candidates.append(home)
         home.facts |= facts
         homes[result.job.id] = home
     for result in results:
         homes[result.job.id].results.append(result)
     return [edition for candidates in editions.values() for edition in candidates]
+
+
+def rows_of(results: Sequence[JobResult]) -> list[Row]:
+    earlier = {r.job.id: edition.earlier for edition in split_editions(results) for r in edition.results}
+    return [row.model_copy(update={"earlier_data": earlier[row.job]}) for r in results for row in r.rows()]
+
+
+def load_results(out: Path | str = "runs") -> list[Row]:
+    """The rows of every current job in a results folder."""
+    return rows_of(current_results(ResultsFolder.open(Path(out))))
 
 
 def _key(result: JobResult) -> tuple[str, str, str, str]:

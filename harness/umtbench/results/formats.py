@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from umtbench.results.editions import Edition, split_editions
+from umtbench.results.editions import Edition, rows_of, split_editions
 from umtbench.results.rows import COLLAPSED_BLI, JobResult, Row
 from umtbench.results.tables import Table
 from umtbench.units import show_duration
@@ -18,7 +18,7 @@ _SHORT_ID = 8
 def render(results: Sequence[JobResult], form: str) -> str:
     """JSON and CSV hold every row. The other formats give a line to each job, at its last stage."""
     if form in ("json", "csv"):
-        rows = [row.model_dump() for result in results for row in result.rows()]
+        rows = [row.model_dump() for row in rows_of(results)]
         return json.dumps(rows, indent=1, ensure_ascii=False) if form == "json" else _csv(rows)
     show = {"table": Table.as_text, "markdown": Table.as_markdown, "latex": Table.as_latex}[form]
     tables = [
@@ -57,7 +57,10 @@ def _table(edition: Edition, groups: Sequence[Sequence[JobResult]]) -> Table:
     numeric = ["seed", "BLEU", "chrF", "floor", "BLI", "time"]
     header = ["job", "system", "cell", "test", *numeric, "status"]
     footer = f"floor: BLEU of copying the source. BLEU signature: {edition.signature}"
-    return Table(header, list(map(_line, groups)), numeric, edition.title, footer)
+    lines = list(map(_line, groups))
+    if any("odd output" in line[-1] for line in lines):
+        footer += ". odd output: its form may lower the score; see the report's warnings"
+    return Table(header, lines, numeric, edition.title, footer)
 
 
 def _line(seeds: Sequence[JobResult]) -> list[str]:
@@ -89,7 +92,7 @@ def _line(seeds: Sequence[JobResult]) -> list[str]:
 def _figures(values: Sequence[float | None]) -> str:
     if all(value is None for value in values):
         return "-"
-    return " ".join("-" if value is None else f"{value:.2f}" for value in values)
+    return " / ".join("-" if value is None else f"{value:.2f}" for value in values)
 
 
 def _remarks(result: JobResult, test: str) -> list[str]:
@@ -97,6 +100,7 @@ def _remarks(result: JobResult, test: str) -> list[str]:
     remarks = {
         "below floor": final and result.below_floor(final),
         "lexicon collapsed": lexicon and lexicon.score.bli < COLLAPSED_BLI,
+        "odd output": final and final.scored.warnings,
         "unpinned text": not all(corpus.pinned for corpus in result.job.data.corpora),
     }
     return [result.status, *(remark for remark, applies in remarks.items() if applies)]

@@ -1,7 +1,6 @@
 """Results as flat rows: one for each job, stage and test set."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, JsonValue
@@ -53,6 +52,7 @@ class Row(BaseModel, frozen=True):
     data: str
     test_data: str | None = None
     pinned: bool
+    earlier_data: bool = False
     runtime: str
     output: str | None = None
     stats: Stats = {}
@@ -71,6 +71,8 @@ def test_digest(test: TestSet) -> str:
 class JobResult:
     job: Job
     outcome: Outcome | None
+    in_suite: bool = True
+    """Whether the suite, as last run, still has this cell with the same budgets."""
 
     @property
     def status(self) -> Status:
@@ -200,9 +202,9 @@ def current_results(folder: ResultsFolder) -> list[JobResult]:
         place = cells.index(job.cell.id) if job.cell.id in cells else len(cells)
         return job.suite, job.tier, job.split != "test", job.system.title, place, job.cell.id, job.seed
 
-    return [JobResult(job, folder.outcome(job.id)) for job in sorted(folder.current_jobs(), key=order)]
+    def in_suite(job: Job) -> bool:
+        cells = outlines.get(job.suite, {}).get(job.tier, [])
+        return any((cell.id, cell.cut) == (job.cell.id, job.cell.cut) for cell in cells)
 
-
-def load_results(out: Path | str = "runs") -> list[Row]:
-    """The rows of every current job in a results folder."""
-    return [row for result in current_results(ResultsFolder.open(Path(out))) for row in result.rows()]
+    jobs = sorted(folder.current_jobs(), key=order)
+    return [JobResult(job, folder.outcome(job.id), in_suite(job)) for job in jobs]

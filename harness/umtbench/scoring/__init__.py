@@ -1,7 +1,7 @@
 """Scores of translations and lexicons, and checks on whether an output is fit to be scored."""
 
 from umtbench.scoring.bootstrap import Comparison, paired_bootstrap
-from umtbench.scoring.diagnostics import output_warnings
+from umtbench.scoring.diagnostics import output_warnings, tokenizer_warnings
 from umtbench.scoring.lexicon import LexiconScore, score_lexicon
 from umtbench.scoring.metrics import Scores, check_tokenizer, score, score_files
 
@@ -15,4 +15,5 @@ __all__ = [
     "score",
     "score_files",
     "score_lexicon",
+    "tokenizer_warnings",
 ]

@@ -9,6 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from unicodedata import is_normalized
 
+import regex
+
 from umtbench.dictionary import words
 from umtbench.scoring.alignment import check_aligned, numbered
 
@@ -16,12 +18,15 @@ from umtbench.scoring.alignment import check_aligned, numbered
 _STOP = re.compile(r"[.,।](?!\S)")
 _DETACHED_STOP = re.compile(r"\s[.,।](?!\S)")
 _ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#124|#91|#93);|@@(?= |$)|@[-,.]@|▁")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 
+_UNSPACED_WORD_LENGTH = 6  # characters of such scripts for each space
 _TOKENISED_SHARE = 0.25  # of the lines that have a stop or comma
 _ESCAPED_SHARE = 0.005  # of all lines
 _DECOMPOSED_SHARE = 0.05  # of all lines
 _DISPLACED_SHARE = 0.05  # of all lines
 _RARE_WORD_LINES = 20  # a word in more test lines than this does not identify one
+_RARE_WORD_SHARE = 0.1  # nor, in a small test, one in more than this share of them
 _IDENTIFYING_WORDS = 3
 
 
@@ -34,6 +39,17 @@ def output_warnings(
     given = [" \0".join(lines) for lines in zip(sources, *references, strict=True)]
     found = (check(hypotheses, given) for check in (_tokenised, _escaped, _decomposed, _reordered))
     return [warning for warning in found if warning]
+
+
+def tokenizer_warnings(references: Sequence[Sequence[str]], tokenize: str | None) -> list[str]:
+    """A sentence if BLEU's default tokeniser was left to split a script that is written without spaces."""
+    text = " ".join(line for lines in references for line in lines)
+    if tokenize or len(_UNSPACED.findall(text)) <= _UNSPACED_WORD_LENGTH * len(text.split()):
+        return []
+    return [
+        "the references are written without spaces between words, so BLEU counts whole clauses; "
+        "set tokenize to zh, ja-mecab, flores200 or char"
+    ]
 
 
 def _tokenised(output: Sequence[str], given: Sequence[str]) -> str | None:
@@ -79,7 +95,8 @@ def _reordered(output: Sequence[str], given: Sequence[str]) -> str | None:
     for i, context in enumerate(given):
         for word in set(words(context)):
             lines_with[word].append(i)
-    rare = {word: lines for word, lines in lines_with.items() if len(lines) <= _RARE_WORD_LINES}
+    most = min(_RARE_WORD_LINES, max(1, _RARE_WORD_SHARE * len(given)))
+    rare = {word: lines for word, lines in lines_with.items() if len(lines) <= most}
 
     belongs_at: dict[int, int] = {}
     for i, line in enumerate(output):

@@ -1,5 +1,7 @@
 """BLEU and chrF, exactly as sacreBLEU computes them."""
 
+import logging
+import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,7 +12,10 @@ from sacrebleu.metrics.chrf import CHRF
 
 from umtbench.errors import InputError
 from umtbench.scoring.alignment import Named, check_aligned, numbered
+from umtbench.scoring.diagnostics import output_warnings, tokenizer_warnings
 from umtbench.text import read_lines
+
+log = logging.getLogger(__name__)
 
 
 class Scores(BaseModel):
@@ -41,8 +46,16 @@ def score(
 def score_files(
     hyps: Sequence[Path], refs: Sequence[Path], *, tokenize: str | None = None, lowercase: bool = False
 ) -> list[Scores]:
-    """Score each file of `hyps` against all of `refs`. Every file is checked before any is scored."""
-    return _score_all(_read(hyps), _read(refs), tokenize, lowercase)
+    """Score each file of `hyps` against all of `refs`, and log any sign that a score will mislead."""
+    outputs, references = _read(hyps), _read(refs)
+    scores = _score_all(outputs, references, tokenize, lowercase)
+    streams = [lines for _, lines in references]
+    for warning in tokenizer_warnings(streams, tokenize):
+        log.warning("%s", warning)
+    for name, lines in outputs:
+        for warning in output_warnings(streams[0], lines, streams):
+            log.warning("%s: %s", name, warning)
+    return scores
 
 
 def check_tokenizer(name: str | None) -> None:
@@ -57,11 +70,25 @@ def check_tokenizer(name: str | None) -> None:
     # sacreBLEU exits the process when it cannot download a SentencePiece model over TLS.
     except (ImportError, RuntimeError, OSError, SystemExit) as error:
         reason = " ".join(str(error).split())
-        raise InputError(f"sacreBLEU cannot load its tokeniser {name!r}: {reason}") from error
+        raise InputError(
+            f"sacreBLEU cannot load its tokeniser {name!r}: {reason} (use {sys.executable} -m pip)"
+        ) from error
 
 
 def _read(paths: Sequence[Path]) -> list[Named]:
     return [(str(path), read_lines(path)) for path in paths]
+
+
+def _without_gaps(references: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    """A blank line beside another reference is a gap, which sacreBLEU wants as None.
+
+    It would take the blank for a translation of no words, and spare short output its brevity penalty.
+    """
+    by_sentence = [
+        [line if line.strip() or not "".join(lines).strip() else None for line in lines]
+        for lines in zip(*references, strict=True)
+    ]
+    return list(zip(*by_sentence, strict=True))
 
 
 def _score_all(
@@ -69,7 +96,7 @@ def _score_all(
 ) -> list[Scores]:
     check_aligned(outputs, references)
     check_tokenizer(tokenize)
-    streams = [lines for _, lines in references]
+    streams = _without_gaps([lines for _, lines in references])
     # `force` only silences sacreBLEU's own test for tokenised output; `output_warnings` takes its place.
     bleu = BLEU(tokenize=tokenize, lowercase=lowercase, force=True, references=streams)
     chrf = CHRF(lowercase=lowercase, references=streams)

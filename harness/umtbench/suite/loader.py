@@ -43,7 +43,7 @@ def load_suite(name_or_file: str, tier: str | None = None) -> SuiteFile:
     bundled = bundled_suites()
     path = bundled.get(name_or_file) or Path(name_or_file).expanduser().absolute()
     if not path.is_file():
-        raise InputError(f"there is no file {path}, and: {unknown('suite', name_or_file, bundled)}")
+        raise InputError(f"{unknown('suite', name_or_file, bundled)} (there is no file {path})")
     data = read_yaml(path)
     tiers = data.pop("tiers", {DEFAULT_TIER: {}})
     if not (isinstance(tiers, dict) and tiers and all(isinstance(keys, dict) for keys in tiers.values())):

@@ -24,7 +24,11 @@ from umtbench.text import check_size
 
 Condition = Literal["supervised", "parallel", "disjoint", "different-domain", "monolingual"]
 
-_TOKENIZERS = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+_TOKENIZERS = {
+    **dict.fromkeys(["zh", "zho", "chi", "cmn", "yue"], "zh"),
+    **dict.fromkeys(["ja", "jpn"], "ja-mecab"),
+    **dict.fromkeys(["ko", "kor"], "ko-mecab"),
+}
 
 
 def _existing_file(path: Path, info: ValidationInfo) -> Path:
@@ -171,7 +175,7 @@ class Suite(Config):
 
     def tokenizer(self, cell: Cell) -> str | None:
         """BLEU's tokeniser. As on sacreBLEU's command line, the default depends on the target language."""
-        language = re.split("[-_]", cell.pair[1])[0]
+        language = re.split("[-_]", cell.pair[1])[0].lower()
         return cell.tokenize or self.tokenize or _TOKENIZERS.get(language)
 
     def files(self) -> set[Path]:

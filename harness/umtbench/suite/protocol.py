@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from umtbench import digest
 from umtbench.suite.model import Cell, Condition, Suite
 
 # The usual script of languages not written in Latin letters. A subtag, as in sr-Latn, overrides it.
@@ -57,6 +58,8 @@ class CellOutline(BaseModel, frozen=True):
     domains: tuple[str, ...]
     bitext: bool
     low_resource: bool
+    cut: str = ""
+    """A hash of the keys that choose its training lines."""
 
     @classmethod
     def of(cls, cell: Cell, suite: Suite) -> Self:
@@ -70,6 +73,7 @@ class CellOutline(BaseModel, frozen=True):
             domains=tuple(suite.corpora[name].domain or name for name in names),
             bitext=suite.corpora[cell.corpus].aligns(cell.pair),
             low_resource=cell.low_resource,
+            cut=digest.of_values(cell.part, cell.max_lines, cell.max_tokens, cell.extra_target),
         )
 
     @property
@@ -98,7 +102,7 @@ def check_protocol(cells: Sequence[CellOutline], covered: Collection[str]) -> li
         ),
         ProtocolStep(
             "Two true low-resource pairs",
-            _too_few(len(low_resource), 2, "pairs whose cells are marked `low_resource: true`"),
+            _too_few(len(low_resource), 2, "pairs marked as low_resource"),
         ),
         ProtocolStep(
             "Judged on all scenarios",
@@ -110,7 +114,7 @@ def check_protocol(cells: Sequence[CellOutline], covered: Collection[str]) -> li
 
 
 def _too_few(count: int, wanted: int, what: str) -> list[str]:
-    return [f"only {count} of {wanted} {what}"] if count < wanted else []
+    return [f"{'only ' * (count > 0)}{count} of {wanted} {what}"] if count < wanted else []
 
 
 def _lacking_pairs(cells: Sequence[CellOutline]) -> list[str]:

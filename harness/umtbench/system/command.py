@@ -10,6 +10,8 @@ from pydantic import BeforeValidator, Field
 
 # `{{word}}` is a literal `{word}`, and a shell's `${NAME}` is left alone.
 _PLACEHOLDER = re.compile(r"\{(\{\w+\})\}|(?<!\$)\{(\w+)\}")
+_QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*' """, re.VERBOSE)
+_SHELL_OPERATOR = re.compile(r"(?<!\S)(?:(?:\|\|?|&&|;|<)(?!\S)|[12&]?>>?|<(?=\{))")
 _SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".pl", ".perl", ".rb", ".js", ".jl", ".lua", ".R", ".jar"}
 
 _COMMON = {"model", "src_lang", "trg_lang", "seed", "threads", "device", "python", "params"}
@@ -22,7 +24,15 @@ IN_TRANSLATE = frozenset({*_COMMON, "input", "output", "stage"})
 def _split(command: object) -> object:
     if not isinstance(command, str | list | tuple):
         raise ValueError(f"put the command in quotes: YAML read it as {command!r}")
-    return shlex.split(command) if isinstance(command, str) else command
+    if not isinstance(command, str):
+        return command
+    words = shlex.split(command)
+    if operator := _SHELL_OPERATOR.search(_QUOTED.sub("x", command)):
+        raise ValueError(
+            f"no shell sees the command, so '{operator[0]}' would be passed on as a word; "
+            "put the command in a script, or quote the word if that is what you mean"
+        )
+    return words
 
 
 Command = Annotated[tuple[str, ...], BeforeValidator(_split), Field(min_length=1)]
@@ -34,6 +44,13 @@ def placeholders(command: Sequence[str] | None) -> set[str]:
 
 def fill(command: Sequence[str], values: Mapping[str, object]) -> list[str]:
     return [_PLACEHOLDER.sub(lambda match: match[1] or str(values[match[2]]), word) for word in command]
+
+
+def named_paths(command: Sequence[str]) -> list[str]:
+    """Every word that could name a file, as `../lib/run.py` and `--config=../a.yaml` do."""
+    program = [word for word in command[:1] if "/" in word]
+    values = (part for word in command[1:] for part in (word, word.partition("=")[2]))
+    return [word for word in (*program, *values) if word and not placeholders([word])]
 
 
 def script_of(command: Sequence[str]) -> str | None:

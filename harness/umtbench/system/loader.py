@@ -13,7 +13,7 @@ from umtbench import digest, locations
 from umtbench.config import parse, read_yaml
 from umtbench.errors import InputError
 from umtbench.names import unknown
-from umtbench.system.command import fill, placeholders, script_of
+from umtbench.system.command import fill, named_paths, placeholders, script_of
 from umtbench.system.manifest import Manifest
 from umtbench.system.sourcetree import all_files, source_files
 
@@ -64,7 +64,9 @@ class System:
         files = {str(path.relative_to(self.folder)): path for path in source_files(self.folder, exclude)}
         for name in self.manifest.depends:
             root = self._dependency(name)
-            paths = source_files(root, exclude) if root.is_dir() else [root]
+            # Installing a package compiles it anew, which does not make it other code.
+            compiled = (self.folder / name).exists()
+            paths = source_files(root, exclude, compiled=compiled) if root.is_dir() else [root]
             files |= {f"{name}/{path.relative_to(root)}": path for path in paths}
         for name in self.manifest.assets:
             root = self.folder / Path(name).expanduser()
@@ -72,10 +74,10 @@ class System:
                 raise InputError(f"{self.folder / MANIFEST}: assets: there is no file or folder {root}")
             paths = all_files(root) if root.is_dir() else [root]
             files |= {f"{name}/{path.relative_to(root)}": path for path in paths}
-        # What a command runs directly counts even if it lies outside the folder or git ignores it.
+        # A file that a command names counts even if it lies outside the folder or git ignores it.
         for command in self.manifest.commands.values():
-            for word in filter(None, (command[0] if "/" in command[0] else None, script_of(command))):
-                if (self.folder / word).is_file():
+            for word in named_paths(command):
+                if os.path.isfile(self.folder / word):  # noqa: PTH113 (a word may be too long for a path)
                     files[os.path.normpath(word)] = self.folder / word
         return {name: _file_digest(path) for name, path in files.items()}
 
@@ -130,6 +132,7 @@ def load_system(name_or_folder: str, start: Path = Path()) -> System:
     elif folder.name == MANIFEST:
         folder = folder.parent
     if not (folder / MANIFEST).is_file():
-        hint = "" if folder.is_dir() else f", and: {unknown('system', name_or_folder, bundled)}"
-        raise InputError(f"there is no {folder / MANIFEST}{hint}")
+        if folder.is_dir():
+            raise InputError(f"there is no {folder / MANIFEST}; `bench init` writes a system to start from")
+        raise InputError(f"{unknown('system', name_or_folder, bundled)} (there is no folder {folder})")
     return System(folder, parse(Manifest, read_yaml(folder / MANIFEST), folder / MANIFEST))

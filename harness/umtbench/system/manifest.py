@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeInt, field_validator, model_validator
 from umtbench.config import Config, OneOrMore
 from umtbench.names import unknown
 from umtbench.system.command import BITEXT_ONLY, IN_TRAIN, IN_TRANSLATE, Command, placeholders
-from umtbench.system.params import Params, conform
+from umtbench.system.params import ParamLimit, Params, conform
 from umtbench.units import Duration, Memory
 
 CONTRACT = 1
@@ -31,9 +31,11 @@ class Manifest(Config):
     train: Command | None = None
     translate: Command
     lexicon: Command | None = None
-    image: str | None = None
+    image: str | None = Field(None, min_length=1)
+    base: str | None = Field(None, min_length=1)
     params: Params = Field(default_factory=dict)
     presets: dict[str, Params] = Field(default_factory=dict)
+    param_limits: dict[str, ParamLimit] = Field(default_factory=dict)
     translate_params: OneOrMore[str] = ()
     preset_tokens: dict[str, tuple[NonNegativeInt, NonNegativeInt]] = Field(default_factory=dict)
     depends: OneOrMore[str] = ()
@@ -83,17 +85,19 @@ class Manifest(Config):
 
     @model_validator(mode="after")
     def _names_are_declared(self) -> Self:
-        for name in self.translate_params:
-            if name not in self.params:
-                raise ValueError(f"translate_params: {unknown('parameter', name, self.params)}")
+        for key, names in (("translate_params", self.translate_params), ("param_limits", self.param_limits)):
+            for name in names:
+                if name not in self.params:
+                    raise ValueError(f"{key}: {unknown('parameter', name, self.params)}")
         for name in self.preset_tokens:
             if name not in self.presets:
                 raise ValueError(f"preset_tokens: {unknown('preset', name, self.presets)}")
-        for preset, values in self.presets.items():
+        given = {"params": self.params} | {f"presets.{name}": own for name, own in self.presets.items()}
+        for key, values in given.items():
             try:
                 self.conformed(values)
             except ValueError as error:
-                raise ValueError(f"presets.{preset}: {error}") from None
+                raise ValueError(f"{key}: {error}") from None
         return self
 
     def conformed(self, values: Params) -> Params:
@@ -104,6 +108,7 @@ class Manifest(Config):
                 raise ValueError(unknown("parameter", name, self.params))
             try:
                 checked[name] = conform(value, self.params[name])
+                self.param_limits.get(name, ParamLimit()).check(checked[name])
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from None
         return checked

@@ -5,6 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, JsonValue, TypeAdapter, ValidationError
 
+from umtbench.config import Config
+from umtbench.names import unknown
+
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -18,6 +21,27 @@ def _flat(value: JsonValue) -> JsonValue:
 
 
 Params = dict[str, Annotated[JsonValue, AfterValidator(_flat)]]
+
+
+class ParamLimit(Config):
+    """The values that a parameter, or each item of a list, may take."""
+
+    choices: tuple[JsonValue, ...] | None = None
+    min: float | None = None
+    max: float | None = None
+    above: float | None = None
+
+    def check(self, value: JsonValue) -> None:
+        for item in value if isinstance(value, list) else [value]:
+            if self.choices is not None and item not in self.choices:
+                raise ValueError(unknown("value", str(item), map(str, self.choices)))
+            if isinstance(item, int | float):
+                if self.min is not None and item < self.min:
+                    raise ValueError(f"must be at least {self.min:g}, not {item}")
+                if self.max is not None and item > self.max:
+                    raise ValueError(f"must be at most {self.max:g}, not {item}")
+                if self.above is not None and item <= self.above:
+                    raise ValueError(f"must be above {self.above:g}, not {item}")
 
 
 def conform(value: JsonValue, default: JsonValue) -> JsonValue:

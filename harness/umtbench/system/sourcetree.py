@@ -17,9 +17,10 @@ _MARKERS = (RESULTS_MARKER, "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 _Rules = list[tuple[Path, GitIgnoreSpec]]
 
 
-def source_files(root: Path, exclude: Collection[Path] = ()) -> Iterator[Path]:
+def source_files(root: Path, exclude: Collection[Path] = (), *, compiled: bool = True) -> Iterator[Path]:
     """The files under `root`, less by-products, what git ignores, and the resolved paths in `exclude`."""
-    return _walk(root, [(root, _BY_PRODUCTS), (root, _COMPILED)], _inherited_rules(root), exclude, {root})
+    fixed = [(root, _BY_PRODUCTS)] + [(root, _COMPILED)] * (not compiled)
+    return _walk(root, fixed, _inherited_rules(root), exclude, {root})
 
 
 def all_files(root: Path) -> list[Path]:
