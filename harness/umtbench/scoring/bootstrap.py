@@ -38,21 +38,11 @@ def paired_bootstrap(
 ) -> Comparison:
     """Test whether two outputs differ by more than the choice of test sentences explains."""
     check_aligned([("the first output", a), ("the second output", b)], numbered(references))
-    check_tokenizer(tokenize)
     if samples < 1:
         raise InputError(f"the bootstrap needs at least 1 sample, not {samples}")
-    # `effective_order` changes no count; without it sacreBLEU logs a warning for every sentence.
-    metric = BLEU(tokenize=tokenize, lowercase=lowercase, effective_order=True)
-    statistics = np.stack([_sentence_statistics(metric, output, references) for output in (a, b)])
-    observed = float(np.subtract(*_bleu(statistics.sum(axis=1))))
-
-    random, size = np.random.default_rng(seed), len(a)
-    step = max(1, _DRAWS_AT_ONCE // size)
-    batches = []
-    for start in range(0, samples, step):
-        times_drawn = random.multinomial(size, np.full(size, 1 / size), min(step, samples - start))
-        batches.append(np.subtract(*_bleu(times_drawn @ statistics)))
-    differences = np.concatenate(batches)
+    statistics = sentence_statistics([a, b], references, tokenize=tokenize, lowercase=lowercase)
+    observed = float(np.subtract(*bleu_of_sums(statistics.sum(axis=1))))
+    differences = np.subtract(*resampled_bleu(statistics, samples=samples, seed=seed))
 
     # Shifting by the observed difference gives the distribution under the null hypothesis. Ties count as
     # extreme, so that identical outputs get p = 1.
@@ -61,15 +51,40 @@ def paired_bootstrap(
     return Comparison(difference=observed, low=low, high=high, p_value=(extreme + 1) / (samples + 1))
 
 
-def _sentence_statistics(
-    metric: BLEU, output: Sequence[str], references: Sequence[Sequence[str]]
+def sentence_statistics(
+    outputs: Sequence[Sequence[str]],
+    references: Sequence[Sequence[str]],
+    *,
+    tokenize: str | None = None,
+    lowercase: bool = False,
 ) -> NDArray[np.float64]:
-    """Shape (sentences, 10): output length, reference length, 4 n-gram matches, 4 n-gram totals."""
-    scores = (metric.sentence_score(line, wanted) for line, *wanted in zip(output, *references, strict=True))
-    return np.array([[s.sys_len, s.ref_len, *s.counts, *s.totals] for s in scores], dtype=np.float64)
+    """Shape (outputs, sentences, 10): output length, reference length, 4 n-gram matches, 4 n-gram totals."""
+    check_tokenizer(tokenize)
+    # `effective_order` changes no count; without it sacreBLEU logs a warning for every sentence.
+    metric = BLEU(tokenize=tokenize, lowercase=lowercase, effective_order=True)
+    sentences = []
+    for lines, given in zip(zip(*outputs, strict=True), zip(*references, strict=True), strict=True):
+        # As in `score`, a blank line beside another reference is no reference.
+        wanted = [reference for reference in given if reference.strip()] or given
+        scores = {line: metric.sentence_score(line, wanted) for line in set(lines)}
+        sentences.append(
+            [[s.sys_len, s.ref_len, *s.counts, *s.totals] for s in (scores[line] for line in lines)]
+        )
+    return np.array(sentences, dtype=np.float64).swapaxes(0, 1)
 
 
-def _bleu(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+def resampled_bleu(statistics: NDArray[np.float64], *, samples: int, seed: int) -> NDArray[np.float64]:
+    """Shape (outputs, samples): BLEU on test sets drawn with replacement, the same for every output."""
+    random, size = np.random.default_rng(seed), statistics.shape[1]
+    step = max(1, _DRAWS_AT_ONCE // size)
+    batches = []
+    for start in range(0, samples, step):
+        times_drawn = random.multinomial(size, np.full(size, 1 / size), min(step, samples - start))
+        batches.append(bleu_of_sums(times_drawn.astype(np.float64) @ np.ascontiguousarray(statistics)))
+    return np.concatenate(batches, axis=1)
+
+
+def bleu_of_sums(sums: NDArray[np.float64]) -> NDArray[np.float64]:
     """sacreBLEU's corpus BLEU for summed statistics, from shape (..., 10) to (...)."""
     length, reference_length = sums[..., 0], sums[..., 1]
     matches, totals = sums[..., 2 : 2 + MAX_NGRAM_ORDER], sums[..., 2 + MAX_NGRAM_ORDER :]

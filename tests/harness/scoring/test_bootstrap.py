@@ -39,6 +39,14 @@ def test_a_clear_difference_is_sacrebleus_and_significant(worse):
     assert result.p_value == 1 / 1001
 
 
+def test_a_blank_reference_is_a_gap_as_it_is_in_a_score():
+    first = ["" if number % 10 == 0 else line for number, line in enumerate(REFERENCE)]
+    references = [first, [line if number % 2 else " " for number, line in enumerate(REFERENCE)]]
+    short = [" ".join(line.split()[:4]) for line in REFERENCE]
+    result = paired_bootstrap(short, [""] * 100, references, samples=1)
+    assert result.difference == pytest.approx(score(short, references).bleu, abs=1e-9)
+
+
 def test_equally_good_systems_are_seldom_told_apart():
     pairs = [(noisy(0.3, seed), noisy(0.3, 100 + seed)) for seed in range(20)]
     p_values = sorted(paired_bootstrap(a, b, [REFERENCE], samples=200).p_value for a, b in pairs)
