@@ -1,0 +1,178 @@
+"""How often the gate raises a false alarm, and how often it catches a true loss.
+
+    python benchmarks/gate_calibration.py [--runs DIR] [--trials N]
+
+DIR holds 20 seeds of artetxe on the smoke suite, and is run if it does not exist. Random groups of three of
+them are set against each other, as they are and with a loss put in. Then their sentence statistics make
+simulated suites of 12 cells.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from gate_simulation import (
+    CELLS,
+    LOSS,
+    LOSSES,
+    NO_CHANGE,
+    SENTENCES,
+    Scenario,
+    failure_rate,
+    failures,
+    ruined,
+    runs_of,
+    simulate_test,
+)
+from numpy.typing import NDArray
+
+from umtbench.api import RunSettings, run_suite
+from umtbench.gate.compare import run_gate
+from umtbench.gate.noise import Floats, Runs
+from umtbench.gate.outputs import read_statistics
+from umtbench.gate.rule import Contest
+from umtbench.gate.settings import GateSettings
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.results.rows import current_results
+from umtbench.system.sourcetree import RESULTS_MARKER
+
+SEEDS = 20
+FAULTS = 40
+SIMULATED_TESTS = 100
+THROUGH_FOLDERS = 5
+
+Groups = NDArray[np.int64]
+"""Shape (2, seeds): the baseline's seeds and the candidate's, counted from 0."""
+
+
+@dataclass(frozen=True)
+class RealCell:
+    name: str
+    statistics: Floats
+    floor: float
+    runs: Runs
+
+
+def read_cells(root: Path) -> list[RealCell]:
+    if not root.exists():
+        run_suite(RunSettings(suite="smoke", system=("artetxe",), seeds=SEEDS, baselines=False, out=root))
+    folder, cells = ResultsFolder.open(root), []
+    for name, group in groupby(current_results(folder), key=lambda result: result.job.cell.id):
+        results = list(group)
+        if [result.job.seed - 1 for result in results if result.status == "ok"] != [*range(SEEDS)]:
+            raise SystemExit(f"{root} must hold one system, with {SEEDS} finished seeds on {name}")
+        job, statistics = results[0].job, read_statistics(results, folder.store)
+        floor = job.floors[job.tests[0].name].bleu
+        cells.append(RealCell(name, statistics, floor, runs_of(statistics, floor)))
+    return cells
+
+
+def draw_groups(trials: int, size: int = 3) -> list[Groups]:
+    random = np.random.default_rng(0)
+    return [np.sort(random.permutation(SEEDS)[: 2 * size].reshape(2, size)) for _ in range(trials)]
+
+
+def contest(baseline: Runs, candidate: Runs, groups: Groups) -> Contest:
+    """Both sides are numbered alike, as in CI, where the gate may take seeds for twins."""
+    seeds = np.arange(groups.shape[1])
+    return Contest(replace(baseline[groups[0]], seeds=seeds), replace(candidate[groups[1]], seeds=seeds))
+
+
+def check_through_folders(root: Path, cells: Sequence[RealCell], groups: Groups) -> None:
+    """Trials score each output once, for speed. `bench gate` on folders of those seeds must agree."""
+    with tempfile.TemporaryDirectory() as scratch:
+        sides = Path(scratch, "baseline"), Path(scratch, "candidate")
+        for side, seeds in zip(sides, (groups + 1).tolist(), strict=True):
+            index = ResultsFolder.open(root).index()
+            for slot in index.slots.values():
+                slot.jobs = {slot.current: {seed: slot.jobs[slot.current][seed] for seed in seeds}}
+            index.save(side / RESULTS_MARKER)
+            for name in ("jobs", "text"):
+                (side / name).symlink_to(root.resolve() / name)
+        verdict = run_gate(GateSettings(baseline=sides[0], candidate=sides[1]))
+    expected = failures([Contest(cell.runs[groups[0]], cell.runs[groups[1]]) for cell in cells])
+    if [cell.regression for cell in verdict.cells] != expected:
+        raise SystemExit(f"the gate judges folders with the seeds {(groups + 1).tolist()} otherwise")
+
+
+def print_false_alarms(root: Path, cells: Sequence[RealCell], trials: int) -> None:
+    drawn = draw_groups(trials)
+    alarms = [groups for groups in drawn if any(failures([contest(c.runs, c.runs, groups) for c in cells]))]
+    for groups in drawn[:THROUGH_FOLDERS] + alarms[:THROUGH_FOLDERS]:
+        check_through_folders(root, cells, groups)
+    print(f"\nThree real seeds against three others fail {len(alarms) / trials:.2%} of {trials} times.")
+
+
+def print_power(cells: Sequence[RealCell], trials: int) -> None:
+    random = np.random.default_rng(0)
+    print(
+        "\n| Real seeds, with a loss put in | Caught by 3 a side | By 10 | By the same 3 |\n|---|--:|--:|--:|"
+    )
+    three = draw_groups(trials)
+    designs = [three, draw_groups(trials, 10), [groups[[0, 0]] for groups in three]]
+    for place, cell in enumerate(cells):
+        for loss in (LOSS, 2 * LOSS):
+            share = loss / cell.runs.bleu.mean()
+            faults = [runs_of(ruined(cell.statistics, share, random), cell.floor) for _ in range(FAULTS)]
+            rates = []
+            for design in designs:
+                caught = 0
+                for trial, groups in enumerate(design):
+                    worse = [faults[trial % FAULTS] if c is cell else c.runs for c in cells]
+                    contests = [contest(c.runs, w, groups) for c, w in zip(cells, worse, strict=True)]
+                    caught += failures(contests)[place]
+                rates.append(f"{caught / trials:.1%}")
+            print(f"| {loss:g} BLEU in {cell.name} | {' | '.join(rates)} |", flush=True)
+
+
+def print_simulations(cells: Sequence[RealCell], trials: int) -> None:
+    random = np.random.default_rng(0)
+    tests = [simulate_test(cells[n % len(cells)].statistics, random) for n in range(SIMULATED_TESTS)]
+    errors = [(test.runs.shifts[0] - test.runs.shifts[1]).std() for test in tests]
+    print(
+        f"\n{trials} suites of {CELLS} cells with {SENTENCES} sentences. Mean BLEU is "
+        f"{np.mean([test.bleu for test in tests]):.1f}, and the difference between two runs has a standard "
+        f"error of {np.mean(errors):.2f} from sentences."
+    )
+    spreads = tuple(float(cell.runs.bleu.std(ddof=1)) for cell in cells)
+    tables = {
+        "No change | False alarms": [*NO_CHANGE, Scenario("Seed noise as in the real cells", noise=spreads)],
+        f"Loss of {LOSS:g} in one cell | Caught": LOSSES
+        + [
+            Scenario(f"Seed noise as in {cell.name}", noise=(spread,), loss=True)
+            for cell, spread in zip(cells, spreads, strict=True)
+        ],
+    }
+    for heading, scenarios in tables.items():
+        print(f"\n| {heading} |\n|---|--:|")
+        for seed, scenario in enumerate(scenarios):
+            print(f"| {scenario.name} | {failure_rate(scenario, tests, trials, seed):.1%} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--runs", type=Path, default=Path("runs/gate-calibration"))
+    parser.add_argument("--trials", type=int, default=2000)
+    arguments = parser.parse_args()
+
+    cells = read_cells(arguments.runs)
+    for cell in cells:
+        bleu = cell.runs.bleu
+        print(
+            f"{cell.name}: BLEU {bleu.mean():.2f}, from {bleu.min():.2f} to {bleu.max():.2f}, standard "
+            f"deviation {bleu.std(ddof=1):.2f}; {cell.runs.collapsed.sum()} of {SEEDS} seeds are at or "
+            f"below the floor of {cell.floor:.2f}"
+        )
+    print_false_alarms(arguments.runs, cells, arguments.trials)
+    print_power(cells, arguments.trials)
+    print_simulations(cells, arguments.trials)
+
+
+if __name__ == "__main__":
+    main()

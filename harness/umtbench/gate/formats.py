@@ -1,0 +1,166 @@
+"""A verdict for the terminal, a pull request or a test reporter. In each of them, text stays text."""
+
+import re
+from statistics import fmean
+from typing import Literal
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from umtbench.gate.rule import ALPHA
+from umtbench.gate.verdict import CellVerdict, SeedScore, Verdict
+from umtbench.results.tables import Table
+
+Format = Literal["table", "markdown", "junit", "json"]
+
+# Control characters, and the others that XML 1.0 cannot hold even when escaped.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]")
+_LINK_STARTS = re.compile(r"@|\\#|:(?=//)|www(?=\.)", re.IGNORECASE)
+_SEEDS_SHOWN = 5
+_TITLE = "bench gate"
+
+
+def render_verdict(verdict: Verdict, form: Format = "table") -> str:
+    if form == "json":
+        return verdict.model_dump_json(indent=1)
+    return {"table": _text, "markdown": _markdown, "junit": _junit}[form](verdict)
+
+
+def render_refusal(message: str, form: Format) -> str:
+    """In place of a verdict, so that the file of an earlier one is not read as this run's."""
+    if form == "markdown":
+        return _without_links(f"### {_TITLE}: NO VERDICT\n\nThe gate stopped: {_escaped(message)}")
+    case = Element("testcase", classname=_TITLE, name="comparable results")
+    SubElement(case, "error", message=_plain(message)).text = _plain(message)
+    return _xml(_TITLE, [case], [])
+
+
+def _headline(verdict: Verdict) -> str:
+    cells = verdict.cells
+    total = f"{len(cells)} cell" + "s" * (len(cells) != 1)
+    if regressions := sum(cell.regression for cell in cells):
+        return f"FAIL: a regression in {regressions} of {total}"
+    unclear = sum(cell.outcome == "unclear" for cell in cells)
+    return f"PASS: no regression in {total}" + f", but {unclear} unclear" * bool(unclear)
+
+
+def _subject(verdict: Verdict) -> str:
+    return (
+        f"Candidate {', '.join(verdict.candidate_systems) or 'none'} against baseline "
+        f"{', '.join(verdict.baseline_systems)}, on {verdict.suite}, tier {verdict.tier}, "
+        f"split {verdict.split}"
+    )
+
+
+def _legend(verdict: Verdict) -> list[str]:
+    signatures = ", ".join(dict.fromkeys(cell.bleu_signature for cell in verdict.cells))
+    return [
+        f"A loss fails if it is over {verdict.margin:g} BLEU and p, corrected for the number of cells, "
+        f"is at most {ALPHA:g}.",
+        f"Scores are means over seeds. BLEU signature: {signatures}",
+    ]
+
+
+def _name(verdict: Verdict, cell: CellVerdict) -> str:
+    several = len(verdict.baseline_systems) > 1 or len(verdict.candidate_systems) > 1
+    return _plain(f"{cell.system} {cell.cell}" if several else cell.cell)
+
+
+def _outcome(cell: CellVerdict) -> str:
+    return f"REGRESSION: {cell.outcome}" if cell.regression else cell.outcome
+
+
+def _scores(seeds: list[SeedScore]) -> str:
+    scores = [seed.bleu for seed in seeds]
+    if len(scores) < 2:
+        return f"{scores[0]:.2f}" if scores else "-"
+    if len(scores) > _SEEDS_SHOWN:
+        return f"{fmean(scores):.2f} ({min(scores):.1f} to {max(scores):.1f})"
+    return f"{fmean(scores):.2f} ({' / '.join(f'{score:.1f}' for score in scores)})"
+
+
+def _figures(cell: CellVerdict) -> dict[str, str]:
+    collapsed = (
+        f"{sum(seed.below_floor for seed in seeds)}/{len(seeds)}" if seeds else "-"
+        for seeds in (cell.baseline, cell.candidate)
+    )
+    figures = {"baseline": _scores(cell.baseline), "candidate": _scores(cell.candidate)}
+    figures |= {"change": "-", "95% interval": "-", "p": "-", "collapsed": " to ".join(collapsed)}
+    if cell.p_value is not None:
+        figures["change"] = f"{cell.change:+z.2f}"
+        figures["95% interval"] = f"{cell.low:+z.2f} to {cell.high:+z.2f}"
+        figures["p"] = "<0.001" if cell.p_value < 0.001 else f"{cell.p_value:.3f}"
+    return figures
+
+
+def _table(verdict: Verdict) -> Table:
+    names = list(_figures(verdict.cells[0]))
+    rows = [[_name(verdict, cell), _outcome(cell), *_figures(cell).values()] for cell in verdict.cells]
+    return Table(["cell", "verdict", *names], rows, names[2:])
+
+
+def _explained(verdict: Verdict) -> list[tuple[str, str]]:
+    """Regressions first."""
+    cells = sorted((cell for cell in verdict.cells if cell.reason), key=lambda cell: not cell.regression)
+    return [(_outcome(cell), f"in {_name(verdict, cell)}: {_plain(cell.reason)}") for cell in cells]
+
+
+def _text(verdict: Verdict) -> str:
+    blocks = [
+        [_plain(_subject(verdict)), _table(verdict).as_text(), *map(_plain, _legend(verdict))],
+        [f"{outcome} {reason}" for outcome, reason in _explained(verdict)],
+        verdict.notes,
+        [_headline(verdict)],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+
+
+def _markdown(verdict: Verdict) -> str:
+    blocks = [
+        f"### {_TITLE}: {_headline(verdict)}",
+        _escaped(_subject(verdict)) + ".",
+        "\n".join(f"- **{outcome}** {_escaped(reason)}" for outcome, reason in _explained(verdict)),
+        _table(verdict).as_markdown(),
+        *(f"> {_escaped(note)}" for note in verdict.notes),
+        _escaped(" ".join(_legend(verdict))),
+    ]
+    return _without_links("\n\n".join(filter(None, blocks)))
+
+
+def _junit(verdict: Verdict) -> str:
+    cases = []
+    for cell in verdict.cells:
+        case = Element("testcase", classname=_plain(f"{verdict.suite}.{cell.system}"), name=_plain(cell.cell))
+        figures = "\n".join(f"{name}: {value}" for name, value in _figures(cell).items())
+        message = _plain(f"{cell.outcome}: {cell.reason}" if cell.reason else cell.outcome)
+        if cell.regression:
+            SubElement(case, "failure", type=cell.outcome, message=message).text = f"{message}\n{figures}"
+        elif cell.change is None:
+            SubElement(case, "skipped", message=message)
+        SubElement(case, "system-out").text = f"{message}\n{figures}"
+        cases.append(case)
+    lines = [_headline(verdict), _subject(verdict), *verdict.notes, *_legend(verdict)]
+    return _xml(f"{_TITLE}: {verdict.suite}", cases, lines)
+
+
+def _xml(name: str, cases: list[Element], lines: list[str]) -> str:
+    tags = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+    counts = {key: str(sum(case.find(tag) is not None for case in cases)) for key, tag in tags.items()}
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", {"name": _plain(name), "tests": str(len(cases)), **counts})
+    suite.extend(cases)
+    SubElement(suite, "system-out").text = "\n".join(map(_plain, lines))
+    indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode")
+
+
+def _plain(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", _plain(text))
+
+
+def _without_links(markdown: str) -> str:
+    """GitHub links @name, #1 and bare addresses, escaped or not. A zero-width space prevents it."""
+    return _LINK_STARTS.sub(r"\g<0>&#8203;", markdown)

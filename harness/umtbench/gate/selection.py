@@ -1,0 +1,164 @@
+"""Which jobs of two results folders stand against each other, and the refusal of any that cannot."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from umtbench.errors import InputError
+from umtbench.gate.settings import GateSettings
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs.model import Job, TestResult
+from umtbench.names import unknown
+from umtbench.results.rows import JobResult, current_results
+from umtbench.system.sourcetree import RESULTS_MARKER
+
+_SCOPE = ("suite", "tier", "split")
+_DIFFERENCES_SHOWN = 5
+
+Results = Sequence[JobResult]
+
+
+@dataclass(frozen=True)
+class Match:
+    """One system's jobs on one cell, in the order of their seeds. One side may have none."""
+
+    baseline: Results
+    candidate: Results
+
+    @property
+    def job(self) -> Job:
+        return (self.candidate or self.baseline)[0].job
+
+
+def find_matches(settings: GateSettings) -> list[Match]:
+    """In the order of the baseline's cells, and then of those that only the candidate has."""
+    baseline = _read("baseline", settings.baseline, settings)
+    candidate = _read("candidate", settings.candidate, settings)
+    candidate = _in_scope_of(baseline, candidate)
+    # Two systems are set against each other whatever their names; more are matched by name and label.
+    by_title = len(_titles(baseline)) > 1 or len(_titles(candidate)) > 1
+    sides: dict[tuple[str, str], tuple[list[JobResult], list[JobResult]]] = defaultdict(lambda: ([], []))
+    for side, results in enumerate((baseline, candidate)):
+        for result in results:
+            sides[result.job.system.title * by_title, result.job.cell.id][side].append(result)
+    matches = [Match(*pair) for pair in sides.values()]
+
+    if by_title and not set(_titles(baseline)) & set(_titles(candidate)):
+        raise InputError(
+            f"the baseline holds {', '.join(_titles(baseline))} and the candidate "
+            f"{', '.join(_titles(candidate))}; several systems are matched by name and label, so run "
+            "each of the two to compare in a folder of its own"
+        )
+    if not any(match.baseline and match.candidate for match in matches):
+        raise InputError(
+            f"nothing to compare: the baseline and the candidate have no cell in common (one has "
+            f"{baseline[0].job.cell.id}, the other {candidate[0].job.cell.id}); run both on the same cells"
+        )
+    matches = _of_cells(matches, settings.cells)
+    _check_comparable(matches)
+    return matches
+
+
+def _titles(results: Results) -> list[str]:
+    return _distinct(result.job.system.title for result in results)
+
+
+def _distinct(values: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(values))
+
+
+def _read(side: str, root: Path, settings: GateSettings) -> Results:
+    """The current jobs of one folder that the settings choose."""
+    where = f"{side}={root}"
+    if not (root / RESULTS_MARKER).is_file():
+        raise InputError(
+            f"{where}: there are no results ({RESULTS_MARKER} is missing); give a run's out= folder"
+        )
+    results = [result for result in current_results(ResultsFolder.open(root)) if result.in_suite]
+    if not results:
+        raise InputError(f"{where}: there are no jobs in it; use `bench run out={root}` first")
+    for key in ("system", "label", *_SCOPE):
+        value = getattr(settings, key)
+        found = [_field(result.job, key) for result in results]
+        if value and value not in found:
+            raise InputError(f"{where}: {unknown(key, value, filter(None, found))}")
+        results = [result for result, own in zip(results, found, strict=True) if value in (None, own)]
+    if not settings.system:
+        beside, results = _titles(results), [r for r in results if not r.job.system.baseline]
+        if not results:
+            raise InputError(f"{where}: {', '.join(beside)} ran only as baselines; choose one with system=")
+    elif not settings.label:
+        return [result for result in results if not result.job.system.label] or results
+    return results
+
+
+def _field(job: Job, key: str) -> str | None:
+    return {"system": job.system.name, "label": job.system.label}.get(key, getattr(job, key, None))
+
+
+def _in_scope_of(baseline: Results, candidate: Results) -> Results:
+    """The candidate's jobs on the baseline's one suite, tier and split."""
+    for key in _SCOPE:
+        ours, theirs = (_distinct(getattr(r.job, key) for r in side) for side in (baseline, candidate))
+        if len(ours) > 1:
+            raise InputError(f"the baseline holds the {key}s {', '.join(ours)}; choose one with {key}=")
+        if ours[0] not in theirs:
+            raise InputError(
+                f"not comparable: the {key} is {ours[0]} in the baseline and {', '.join(theirs)} in the "
+                f"candidate; run both with the same {key}="
+            )
+        candidate = [result for result in candidate if getattr(result.job, key) == ours[0]]
+    return candidate
+
+
+def _of_cells(matches: list[Match], globs: Sequence[str]) -> list[Match]:
+    ids, chosen = [match.job.cell.id for match in matches], set()
+    for glob in globs:
+        if not (found := {cell for cell in ids if cell == glob or fnmatchcase(cell, glob)}):
+            raise InputError(f"cells= matches nothing: {unknown('cell', glob, ids)}")
+        chosen |= found
+    return [match for match in matches if not globs or match.job.cell.id in chosen]
+
+
+def _check_comparable(matches: Sequence[Match]) -> None:
+    differences = _distinct(
+        f"{match.job.cell.id} has {difference}"
+        for match in matches
+        for before in match.baseline[:1]
+        for after in match.candidate
+        for difference in _differences(before.job, after.job)
+    )
+    if differences:
+        hidden = len(differences) - _DIFFERENCES_SHOWN
+        raise InputError(
+            f"not comparable: {'; '.join(differences[:_DIFFERENCES_SHOWN])}"
+            + f"; and {hidden} more" * (hidden > 0)
+            + ". Run the baseline again on the candidate's suite and installation, or choose other cells="
+        )
+    baseline = [result for match in matches for result in match.baseline]
+    if pending := [result.job.title for result in baseline if result.status == "pending"]:
+        raise InputError(f"the baseline is unfinished: {pending[0]} is pending; repeat its `bench run`")
+    if not any(map(scored, (match.baseline for match in matches))):
+        raise InputError("nothing to compare: no full run of the baseline on these cells has a score")
+
+
+def _differences(before: Job, after: Job) -> Iterator[str]:
+    old, new = before.data.training, after.data.training
+    if changed := [name for name in old | new if old.get(name) != new.get(name)]:
+        yield f"other training text ({', '.join(changed)})"
+    tests = before.tests[0], after.tests[0]
+    if changed := [part for part in ("source", "references") if len({getattr(t, part) for t in tests}) > 1]:
+        yield f"other test text ({', '.join(changed)})"
+    if signature(before) != signature(after):
+        yield f"the signature {signature(before)} in the baseline and {signature(after)} in the candidate"
+
+
+def signature(job: Job) -> str:
+    return job.floors[job.tests[0].name].bleu_signature
+
+
+def scored(results: Results) -> list[tuple[JobResult, TestResult]]:
+    """Each job with its last stage on the headline test. Failures and lexicon reruns have none."""
+    return [(result, final) for result in results if (final := result.final(result.job.tests[0].name))]

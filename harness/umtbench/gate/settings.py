@@ -1,0 +1,24 @@
+"""What the gate is asked to compare: the keys of `bench gate`."""
+
+from pydantic import Field
+
+from umtbench.config import Config
+from umtbench.settings import Commas, Split, UserPath
+
+MARGIN = 0.5
+
+
+class GateSettings(Config):
+    """Two results folders, what to take from them, and the loss to allow."""
+
+    baseline: UserPath = Field(description="The results folder to measure against.")
+    candidate: UserPath = Field(description="The results folder under test.")
+    margin: float = Field(
+        MARGIN, ge=0, allow_inf_nan=False, description="A loss of this many BLEU or fewer passes."
+    )
+    cells: Commas[str] = Field((), description="Only cells that match one of these globs, as in 'fr-en/*'.")
+    system: str | None = Field(None, description="Only this system. Default: all but the suite's baselines.")
+    label: str | None = Field(None, description="Only the settings that were run with this label.")
+    suite: str | None = Field(None, description="The suite's name, if the baseline holds several.")
+    tier: str | None = Field(None, description="The tier, if the baseline holds several.")
+    split: Split | None = Field(None, description="test or dev, if the baseline holds both.")

@@ -1,0 +1,61 @@
+"""What the gate found."""
+
+from typing import Literal
+
+from pydantic import BaseModel, computed_field
+
+from umtbench.records import FORMAT
+
+Outcome = Literal[
+    "ok", "unclear", "loss", "collapse", "failed", "pending", "missing", "new", "fixed", "still-failing"
+]
+REGRESSIONS = ("loss", "collapse", "failed", "pending", "missing")
+
+
+class SeedScore(BaseModel, frozen=True):
+    seed: int
+    bleu: float
+    below_floor: bool
+
+
+class CellVerdict(BaseModel, frozen=True):
+    """One system on one cell. The figures are None unless both sides have a score."""
+
+    system: str
+    cell: str
+    test: str
+    outcome: Outcome
+    reason: str
+    baseline: list[SeedScore]
+    candidate: list[SeedScore]
+    floor_bleu: float
+    bleu_signature: str
+    change: float | None = None
+    """The candidate's mean BLEU less the baseline's."""
+    low: float | None = None
+    high: float | None = None
+    """The 95% interval of the change, for this cell alone."""
+    p_value: float | None = None
+    """Of a loss of BLEU, corrected for the number of cells. In an unstable cell, among the working seeds."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def regression(self) -> bool:
+        return self.outcome in REGRESSIONS
+
+
+class Verdict(BaseModel, frozen=True):
+    format: int = FORMAT
+    suite: str
+    tier: str
+    split: str
+    baseline_systems: list[str]
+    candidate_systems: list[str]
+    margin: float
+    cells: list[CellVerdict]
+    notes: list[str]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        return not any(cell.regression for cell in self.cells)

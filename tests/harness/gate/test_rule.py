@@ -1,0 +1,105 @@
+"""The gate's statistics against textbook tests, and its rule on cells whose answer is known."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from umtbench.gate.noise import Loss, Runs
+from umtbench.gate.rule import Contest, judge
+
+QUIET = Contest(*[Runs(np.arange(3), np.full(3, 20.0), np.zeros(3, bool), np.zeros((3, 1000)), 1000)] * 2)
+
+
+def runs(*bleu, shifts=None):
+    """Seeds at or under 1 BLEU have collapsed. Without `shifts`, the choice of sentences adds no noise."""
+    bleu = np.array(bleu, dtype=float)
+    shifts = np.zeros((len(bleu), 1000)) + (0 if shifts is None else shifts)
+    return Runs(np.arange(len(bleu)), bleu, bleu <= 1, shifts, 1000)
+
+
+def noise(error, seed, rows=1):
+    return error * stats.zscore(np.random.default_rng(seed).normal(size=(rows, 1000)), axis=1)
+
+
+def outcome(baseline, candidate, cells=1, margin=0.5):
+    judgements = judge([Contest(baseline, candidate), *[QUIET] * (cells - 1)], margin)
+    assert all(judgement.outcome == "ok" for judgement in judgements[1:])
+    return judgements[0].outcome
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ([20, 21, 23], [18, 19.5, 20]),
+        ([20, 20.1, 20.3], [12, 12.5, 12.2]),
+        ([20, 21], [15]),
+        ([20, 21, 23, 22, 19, 20], [18, 17]),
+    ],
+)
+def test_seeds_alone_give_students_test(a, b):
+    loss, wanted = Loss.between(runs(*a), runs(*b)), stats.ttest_ind(a, b)
+    assert loss.p == pytest.approx(wanted.pvalue / 2, rel=1e-3)
+    assert loss.size + loss.error == pytest.approx(wanted.confidence_interval().high, rel=1e-3)
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_sentences_alone_give_the_paired_bootstrap_however_often_an_output_is_repeated(seeds):
+    shared = noise(3, seed=1)
+    loss = Loss.between(
+        runs(*[21] * seeds, shifts=shared + noise(0.5, 2)), runs(*[20] * seeds, shifts=shared)
+    )
+    assert loss.p == pytest.approx(stats.norm.sf(2), rel=0.01)
+
+
+def test_seeds_are_paired_only_if_they_have_the_same_luck_with_the_sentences():
+    a, b = [15, 20, 25], [13.9, 19, 24.1]
+    luck, other = noise(0.3, 1, rows=3), noise(0.3, 2, rows=3)
+    twins = Loss.between(runs(*a, shifts=luck), runs(*b, shifts=luck))
+    assert twins.p == pytest.approx(stats.ttest_rel(a, b).pvalue / 2, rel=1e-3)
+    assert outcome(runs(*a, shifts=luck), runs(*b, shifts=luck)) == "loss"
+    assert outcome(runs(*a, shifts=luck), runs(*b, shifts=other)) == "unclear"
+
+
+def test_a_loss_that_is_significant_alone_is_not_among_twelve_cells():
+    sides = runs(21, shifts=noise(0.5, 1)), runs(20)
+    assert (outcome(*sides), outcome(*sides, cells=12)) == ("loss", "unclear")
+
+
+def test_a_cell_that_stands_out_gets_more_than_a_twelfth_of_the_false_alarms():
+    sides = runs(19.4, 20, 20.6), runs(17.4, 18, 18.6)
+    assert Loss.between(*sides).p > 0.05 / 12
+    assert outcome(*sides, cells=12) == "loss"
+
+
+def test_a_certain_loss_must_exceed_the_margin():
+    assert (outcome(runs(20.5), runs(20)), outcome(runs(20.51), runs(20))) == ("ok", "loss")
+
+
+@pytest.mark.parametrize("cells", [1, 12, 100])
+def test_no_collapse_against_three_always_fails(cells):
+    assert outcome(runs(5, 17, 30), runs(0, 0, 1), cells) == "collapse"
+
+
+@pytest.mark.parametrize(
+    ("baseline", "candidate", "wanted"),
+    [
+        ([17, 17.2, 0], [17.1, 0, 0], "unclear"),
+        ([17, 0, 0], [0, 0, 0], "unclear"),
+        ([17, 0, 0], [15, 0, 0], "unclear"),
+        ([17, 17.2, 0], [17.1, 0, 17], "ok"),
+        ([17] * 9 + [0], [17] * 8 + [0] * 2, "unclear"),
+        ([17] * 9 + [0], [17] * 2 + [0] * 8, "collapse"),
+        pytest.param([17, 17.2, 17.1], [12, 12.1, 0], "loss", id="a collapse does not hide a loss"),
+        pytest.param([17, 17.2, 0], [12, 12.1, 12.2], "loss", id="nor does one in the baseline"),
+    ],
+)
+def test_unstable_cells(baseline, candidate, wanted):
+    assert outcome(runs(*baseline), runs(*candidate)) == wanted
+
+
+def test_collapse_rates_get_fishers_test_corrected_for_the_unstable_cells():
+    rise = Contest(runs(*[17] * 9, 0), runs(*[17] * 3, *[0] * 7))
+    assert rise.p_collapse == pytest.approx(stats.fisher_exact([[7, 3], [1, 9]], "greater").pvalue)
+    unstable = Contest(rise.baseline, rise.baseline)
+    assert judge([rise, *[QUIET] * 11], 0.5)[0].outcome == "collapse"
+    assert judge([rise, *[unstable] * 11], 0.5)[0].outcome == "unclear"
