@@ -1,29 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(umtbench LANGUAGES CXX)
 
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module REQUIRED)
-find_package(nanobind CONFIG REQUIRED)
-find_package(Threads REQUIRED)
-
-file(GLOB sources CONFIGURE_DEPENDS systems/umtkit/native/*.[ch]pp)
-list(SORT sources)
-
-# umtkit compares this hash with its sources on import, so a stale build never yields a result.
-set(hashes "")
-foreach(source IN LISTS sources)
-  file(SHA256 "${source}" hash)
-  string(APPEND hashes "${hash}")
-endforeach()
-string(SHA256 source_hash "${hashes}")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
-set_source_files_properties(
-  systems/umtkit/native/bindings.cpp PROPERTIES COMPILE_DEFINITIONS UMTKIT_SOURCE_HASH="${source_hash}")
-
-nanobind_add_module(_native NOMINSIZE ${sources})
-target_compile_features(_native PRIVATE cxx_std_20)
-target_compile_options(_native PRIVATE -Wall -Wextra -fopenmp-simd -fno-math-errno)
-target_link_libraries(_native PRIVATE Threads::Threads)
-install(TARGETS _native LIBRARY DESTINATION umtkit)
+add_subdirectory(systems/umtkit/native)
 
 # A wheel carries the suites, templates and systems; an editable install reads them from the checkout.
 if(NOT SKBUILD_STATE STREQUAL "editable")

@@ -3,7 +3,8 @@
 from umtkit.contract.job import Job, run
 from umtkit.contract.model import ModelWriter
 from umtkit.smt.decoder import Translator
-from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
+from umtkit.smt.estimator import Estimator
+from umtkit.smt.kneser_ney import LanguageModelSettings
 from umtkit.text.preprocess import clean_and_split, tokenize
 from umtkit.unsupervised.back_translation import BackTranslation, BackTranslationSettings, Translators
 from umtkit.unsupervised.induction import InductionSettings, induce_tables
@@ -21,10 +22,13 @@ class Params(BackTranslationSettings):
 def train(job: Job) -> None:
     params, seed, threads = Params.from_sections(job.params), job.seed, job.threads
     model = ModelWriter(job.model, job.stats)
+    estimator = Estimator.for_texts([job.lines("src"), job.lines("trg")], params.lm, job.scratch)
+    if job.until != "lexicon":
+        estimator.check()
 
     text = tokenize(job.src_lang, job.lines("src"), job.trg_lang, job.lines("trg"), params.text)
-    source = clean_and_split(text.source, params.text, params.tuning.held_out, seed)
-    target = clean_and_split(text.target, params.text, params.tuning.held_out, seed)
+    source = clean_and_split(job.src_lang, text.source, params.text, params.tuning.held_out, seed)
+    target = clean_and_split(job.trg_lang, text.target, params.text, params.tuning.held_out, seed)
 
     # Each language has its own seed: a shared one would give words of equal rank the same first vector.
     x = model.step("source_embeddings", phrase2vec, source.train, params.embedding, 2 * seed, threads)
@@ -35,7 +39,8 @@ def train(job: Job) -> None:
         model.finish(text.pipeline)
         return
 
-    source_lm, target_lm = kneser_ney(source.train, params.lm), kneser_ney(target.train, params.lm)
+    source_lm = model.step("source_lm", estimator.kneser_ney, source.train)
+    target_lm = model.step("target_lm", estimator.kneser_ney, target.train)
     tables = model.step("induction", induce_tables, space, text.pipeline.vocabulary, params.induction, seed)
     forward = Translator.untuned(tables.forward, target_lm)
     backward = Translator.untuned(tables.backward, source_lm)

@@ -2,10 +2,12 @@ name: artetxe
 description: Unsupervised statistical MT from cross-lingual phrase embeddings (Artetxe, Labaka and Agirre 2018).
 supervision: none
 depends: [umtkit]
+base: umtkit
 
 train: >-
   {python} artetxe.py train --src {src} --trg {trg} --src_lang {src_lang} --trg_lang {trg_lang}
   --model {model} --until {until} --params {params} --stats {stats} --seed {seed} --threads {threads}
+  --scratch {scratch}
 translate: >-
   {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
   --params {params} --stats {stats} --threads {threads}
@@ -18,6 +20,8 @@ params:
 
   lm_order: 5
   lm_prune: 1
+  lm_estimator: auto
+  lm_memory_mb: 8000
 
   embedding_unigrams: 200000
   embedding_bigrams: 400000
@@ -30,7 +34,7 @@ params:
   embedding_rate: 0.025
   embedding_subsample: 0.0
 
-  mapping_seed: unsupervised  # or identical
+  mapping_seed: unsupervised
   mapping_seed_vocabulary: 4000
   mapping_vocabulary: 20000
   mapping_first_keep: 0.1
@@ -101,3 +105,46 @@ presets:
 preset_tokens:
   paper: [10000000, 10000000000]
   small: [5000, 10000000]
+
+param_limits:
+  text_min_tokens: &positive {min: 1}
+  text_max_tokens: *positive
+  lm_order: {min: 1, max: 10}
+  lm_prune: &not_negative {min: 0}
+  lm_estimator: {choices: [auto, builtin, lmplz]}
+  lm_memory_mb: {min: 64}
+  embedding_unigrams: *positive
+  embedding_bigrams: *not_negative
+  embedding_trigrams: *not_negative
+  embedding_min_count: *positive
+  embedding_dimensions: *positive
+  embedding_window: *positive
+  embedding_negatives: *positive
+  embedding_epochs: *positive
+  embedding_rate: {above: 0}
+  embedding_subsample: *not_negative
+  mapping_seed: {choices: [unsupervised, identical]}
+  mapping_seed_vocabulary: *positive
+  mapping_vocabulary: *positive
+  mapping_first_keep: {above: 0, max: 1}
+  mapping_patience: *not_negative
+  mapping_min_gain: {above: 0}
+  induction_candidates: *positive
+  tuning_held_out: *positive
+  tuning_rounds: *not_negative
+  refinement_rounds: *not_negative
+  refinement_sentences: *positive
+  phrase_max_length: {min: 1, max: 20}
+  phrase_max_entries: *positive
+  phrase_min_probability: {min: 0, max: 1}
+  mert_iterations: *not_negative
+  mert_n_best: *positive
+  mert_restarts: *not_negative
+  training_search_options: *positive
+  training_search_stack: *positive
+  training_search_pop_limit: *not_negative
+  training_search_distortion_limit: &distortion {min: 0, max: 63}
+  search_options: *positive
+  search_stack: *positive
+  search_pop_limit: *not_negative
+  search_distortion_limit: *distortion

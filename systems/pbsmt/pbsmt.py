@@ -4,7 +4,8 @@ from umtkit.contract.job import Job, run
 from umtkit.contract.model import ModelWriter
 from umtkit.settings import Settings
 from umtkit.smt.decoder import SearchSettings, Translator
-from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
+from umtkit.smt.estimator import Estimator
+from umtkit.smt.kneser_ney import LanguageModelSettings
 from umtkit.smt.mert import MertSettings, mert
 from umtkit.smt.training import PhraseSettings, train_table
 from umtkit.text.preprocess import Bitext, TextSettings, tokenize
@@ -21,10 +22,12 @@ class Params(Settings):
 def train(job: Job) -> None:
     params = Params.from_sections(job.params)
     model = ModelWriter(job.model, job.stats)
+    estimator = Estimator.for_texts([job.lines("mono_trg")], params.lm, job.scratch)
+    estimator.check()
 
     text = tokenize(job.src_lang, job.lines("src"), job.trg_lang, job.lines("trg"), params.text)
     bitext = Bitext(text.source, text.target).cleaned(params.text)
-    lm = kneser_ney(text.encode_target(job.lines("mono_trg")), params.lm)
+    lm = model.step("target_lm", estimator.kneser_ney, text.encode_target(job.lines("mono_trg")))
     untuned = Translator.untuned(model.step("phrase_table", train_table, bitext, params.phrase), lm)
     model.add_translator("untuned", untuned)
 

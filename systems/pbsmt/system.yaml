@@ -2,11 +2,12 @@ name: pbsmt
 description: Supervised phrase-based MT by Moses' recipe, tuned with MERT. The small tier's ceiling.
 supervision: bitext
 depends: [umtkit]
+base: umtkit
 
 train: >-
   {python} pbsmt.py train --src {src} --trg {trg} --dev_src {dev_src} --dev_trg {dev_trg} --mono_trg {mono_trg}
   --src_lang {src_lang} --trg_lang {trg_lang} --model {model} --params {params} --stats {stats}
-  --seed {seed} --threads {threads}
+  --seed {seed} --threads {threads} --scratch {scratch}
 translate: >-
   {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
   --params {params} --stats {stats} --threads {threads}
@@ -19,6 +20,8 @@ params:
 
   lm_order: 5
   lm_prune: 0
+  lm_estimator: auto
+  lm_memory_mb: 8000
 
   phrase_max_length: 7
   phrase_max_entries: 100
@@ -51,3 +54,25 @@ presets:
     mert_keep_best: true
     training_search_pop_limit: 200
     search_pop_limit: 1000
+
+param_limits:
+  text_min_tokens: &positive {min: 1}
+  text_max_tokens: *positive
+  lm_order: {min: 1, max: 10}
+  lm_prune: &not_negative {min: 0}
+  lm_estimator: {choices: [auto, builtin, lmplz]}
+  lm_memory_mb: {min: 64}
+  phrase_max_length: {min: 1, max: 20}
+  phrase_max_entries: *positive
+  phrase_min_probability: {min: 0, max: 1}
+  mert_iterations: *not_negative
+  mert_n_best: *positive
+  mert_restarts: *not_negative
+  training_search_options: *positive
+  training_search_stack: *positive
+  training_search_pop_limit: *not_negative
+  training_search_distortion_limit: &distortion {min: 0, max: 63}
+  search_options: *positive
+  search_stack: *positive
+  search_pop_limit: *not_negative
+  search_distortion_limit: *distortion

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 @dataclass
 class Stats:
     figures: dict[str, float] = field(default_factory=dict)
+    choices: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -20,6 +21,12 @@ def count(name: str, amount: float = 1) -> None:
     """Add to a figure, if anyone is collecting them."""
     if stats := _current.get():
         stats.figures[name] = stats.figures.get(name, 0) + amount
+
+
+def record(name: str, choice: str) -> None:
+    """Say which of several methods ran."""
+    if stats := _current.get():
+        stats.choices[name] = choice
 
 
 class _Notes(logging.Handler):

@@ -1,8 +1,13 @@
 """The bundled systems, through the harness, on text whose right translation is known."""
 
+import shutil
+
 import pytest
 
+NEEDS_LMPLZ = pytest.mark.skipif(not shutil.which("lmplz"), reason="KenLM's lmplz is not on PATH")
 AWKWARD = ["a | b ||| c", "[x] <unk> <s> </s> &apos;", "x\u00a0y", "\u0dc1\u0dca\u200d\u0dbb\u0dd3 नमस्ते"]
+# Every word of the made-up language is frequent, so subsampling would leave little text.
+ALL_WORDS = ["system.embedding_subsample=0", "system.embedding_epochs=10"]
 
 
 def test_artetxe_deciphers_a_ciphered_copy(workspace, language, cipher):
@@ -15,9 +20,7 @@ def test_artetxe_deciphers_a_ciphered_copy(workspace, language, cipher):
         test=(cipher(test), test),
         cell_keys={"part": "all", "dictionary": "words.tsv"},
     )
-    # Every word of this language is frequent, so subsampling would leave little text.
-    keys = ["system.mapping_seed=unsupervised", "system.embedding_subsample=0", "system.embedding_epochs=10"]
-    rows = workspace.run("artetxe", *keys)
+    rows = workspace.run("artetxe", "system.mapping_seed=unsupervised", *ALL_WORDS)
 
     stages = ["mapping", "induced", "tuned", *(f"back-translation-{number}" for number in (1, 2, 3))]
     assert [row["stage"] for row in rows] == stages
@@ -40,8 +43,9 @@ def test_pbsmt_learns_a_cipher_with_a_change_of_word_order(workspace, language, 
     assert tuned["bleu"] > 95
 
 
+@pytest.mark.parametrize("lm", ["auto", pytest.param("lmplz", marks=NEEDS_LMPLZ)])
 @pytest.mark.parametrize(("system", "condition"), [("artetxe", "parallel"), ("pbsmt", "supervised")])
-def test_awkward_text_survives_training_saving_and_translating(workspace, language, system, condition):
+def test_awkward_text_survives_training_saving_and_translating(workspace, language, system, condition, lm):
     """Both sides are one text, so the right translation is the line itself."""
     breaks = ["red\rboat ahoy", "one\u2028two three\u0085four"]
     train = language[100:500] + [f"{line} {text}" for line in language[500:520] for text in AWKWARD + breaks]
@@ -49,7 +53,8 @@ def test_awkward_text_survives_training_saving_and_translating(workspace, langua
     texts = {"train": (train, train), "test": (test, test), "dev": (language[:20], language[:20])}
     workspace.suite(condition, **texts, cell_keys={"part": "all"})
 
-    output = workspace.output(workspace.run(system)[-1])
+    keys = [f"system.lm_estimator={lm}", *(ALL_WORDS if system == "artetxe" else [])]
+    output = workspace.output(workspace.run(system, *keys)[-1])
     assert len(output) == len(test)
     assert output[:5] == [*AWKWARD, ""]
     assert len(output[5].split()) == pytest.approx(2000, rel=0.1)

@@ -121,14 +121,16 @@ def test_lines_end_only_at_newlines(tmp_path, raw, lines):
 def test_cleaning_drops_duplicates_and_wrong_lengths():
     good = [[number, 4, 5] for number in range(3, 43)]
     text = Ragged.from_rows([*good, *good, [3, 4], [3] * 81])
-    split = clean_and_split(text, TextSettings(), held_out=3, seed=1)
+    split = clean_and_split("fr", text, TextSettings(), held_out=3, seed=1)
     assert len(split.dev) == 3
     assert sorted([*split.train, *split.dev]) == good
 
 
-def test_too_little_text_is_refused_with_the_amount_needed():
-    with pytest.raises(ToolkitError, match=r"1 distinct lines.*at least 20"):
-        clean_and_split(Ragged.from_rows([[3, 4, 5]] * 4), TextSettings(), held_out=3, seed=1)
+@pytest.mark.parametrize(("lines", "amount"), [(1, "1 distinct line"), (2, "2 distinct lines")])
+def test_too_little_text_is_refused_with_its_language_and_the_amount_needed(lines, amount):
+    text = Ragged.from_rows([[3, 4, 5 + number] for number in range(lines)] * 4)
+    with pytest.raises(ToolkitError, match=rf"^the fr text has {amount} of 3 to 80 tokens.*at least 20"):
+        clean_and_split("fr", text, TextSettings(), held_out=3, seed=1)
 
 
 def test_pairs_are_dropped_from_both_sides():

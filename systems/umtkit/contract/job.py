@@ -12,7 +12,7 @@ from umtkit import files
 from umtkit.errors import ToolkitError
 from umtkit.stats import Stats, collecting
 
-_PATHS = ("src", "trg", "dev_src", "dev_trg", "mono_trg", "input", "output", "params", "stats")
+_PATHS = ("src", "trg", "dev_src", "dev_trg", "mono_trg", "input", "output", "params", "stats", "scratch")
 _VALUES = {"src_lang": "", "trg_lang": "", "seed": 1, "threads": 1, "stage": "", "until": ""}
 
 
@@ -34,6 +34,11 @@ class Job:
         if placeholder not in self.paths:
             raise ToolkitError(f"this command needs --{placeholder}")
         return files.read_lines(self.paths[placeholder])
+
+    @property
+    def scratch(self) -> Path | None:
+        """Where temporary files go; None is the machine's usual place."""
+        return self.paths.get("scratch")
 
     @cached_property
     def params(self) -> Mapping[str, object]:
@@ -62,4 +67,4 @@ def run(**commands: Callable[[Job], None]) -> None:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
     if "stats" in paths:
-        files.write_json(paths["stats"], {**job.stats.figures, "notes": job.stats.notes})
+        files.write_json(paths["stats"], {**job.stats.figures, **job.stats.choices, "notes": job.stats.notes})

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +18,15 @@ from umtkit.vocabulary import BEGIN, END, UNKNOWN
 
 log = logging.getLogger(__name__)
 
-_FALLBACK_DISCOUNTS = (0, 0.5, 1, 1.5)
+FALLBACK_DISCOUNTS = (0, 0.5, 1, 1.5)
+MIN_MEMORY_MB = 64
 
 
 class LanguageModelSettings(Settings):
     order: Annotated[int, Field(ge=1, le=10)] = 5
     prune: NonNegativeInt = 1  # n-grams of order 3 and above that occur at most this often are dropped
+    estimator: Literal["auto", "builtin", "lmplz"] = "auto"
+    memory_mb: Annotated[int, Field(ge=MIN_MEMORY_MB)] = 8000  # the most that estimating should take
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,7 @@ class _Order:
 
 
 def kneser_ney(text: Ragged, settings: LanguageModelSettings) -> LanguageModel:
-    if not len(text):
-        raise ToolkitError("a language model needs at least one line of text")
+    require_text(text)
     marked = _with_markers(text)
     counted = list(count_ngrams(marked, settings.order, words=int(marked.values.max()) + 1))
     known = counted[0].count > 0
@@ -47,19 +49,29 @@ def kneser_ney(text: Ragged, settings: LanguageModelSettings) -> LanguageModel:
     for order, (ngrams, count) in enumerate(zip(counted, _adjusted_counts(counted), strict=True), 1):
         discounts = _discounts(count)
         if discounts is None:
-            fell_back.append(str(order))
+            fell_back.append(order)
         kept = known if order == 1 else ngrams.count > (settings.prune if order >= 3 else 0)
         # A pruned n-gram gives its whole count to the back-off weight.
-        given_up = np.where(kept, np.array(discounts or _FALLBACK_DISCOUNTS)[np.minimum(count, 3)], count)
+        given_up = np.where(kept, np.array(discounts or FALLBACK_DISCOUNTS)[np.minimum(count, 3)], count)
         total = np.bincount(ngrams.prefix, count, len(lower))
         leftover = np.ones(len(lower))
         np.divide(np.bincount(ngrams.prefix, given_up, len(lower)), total, out=leftover, where=total > 0)
         lower = (count - given_up) / total[ngrams.prefix] + leftover[ngrams.prefix] * lower[ngrams.suffix]
         orders.append(_Order(ngrams, kept, lower, leftover))
-    if fell_back:
-        log.warning("Little text: the discounts of order %s fall back to 0.5, 1, 1.5.", ", ".join(fell_back))
+    note_fallback(fell_back)
     orders[0].probability[BEGIN] = 1  # never predicted
     return _assemble(orders)
+
+
+def require_text(text: Ragged) -> None:
+    if not len(text):
+        raise ToolkitError("a language model needs at least one line of text")
+
+
+def note_fallback(orders: Sequence[int]) -> None:
+    if orders:
+        listed = ", ".join(map(str, orders))
+        log.warning("Little text: the discounts of order %s fall back to 0.5, 1, 1.5.", listed)
 
 
 def _with_markers(text: Ragged) -> Ragged:

@@ -1,5 +1,6 @@
 """Everything between a user's lines and a model's ids, for one language pair."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -24,7 +25,8 @@ class Language:
     def learn(code: str, lines: Sequence[str], lowercase: bool) -> tuple["Language", list[list[str]]]:
         """The language, and the tokens of the lines that it was learned from."""
         tokenizer = Tokenizer.for_language(code)
-        sentences = [tokenizer(line) for line in lines]
+        # One string for each word, not for each token, of which a large corpus has too many.
+        sentences = [list(map(sys.intern, tokenizer(line))) for line in lines]
         language = Language(tokenizer, None if lowercase else Truecaser.learn(sentences))
         return language, [language.normalise_case(tokens) for tokens in sentences]
 

@@ -82,13 +82,14 @@ def tokenize(
     return Tokenized(source_ids, target_ids, pipeline, target_language)
 
 
-def clean_and_split(text: Ragged, settings: TextSettings, held_out: int, seed: int) -> Monolingual:
+def clean_and_split(code: str, text: Ragged, settings: TextSettings, held_out: int, seed: int) -> Monolingual:
     """Drop duplicates and lines of the wrong length, shuffle, and hold out up to a tenth for tuning."""
     fitting = text[(text.lengths >= settings.min_tokens) & (text.lengths <= settings.max_tokens)]
     distinct = Ragged.from_rows(dict.fromkeys(map(tuple, fitting)))
     if len(distinct) < MIN_SENTENCES:
+        lines = "line" if len(distinct) == 1 else "lines"
         raise ToolkitError(
-            f"one language has {len(distinct)} distinct lines of {settings.min_tokens} to "
+            f"the {code} text has {len(distinct)} distinct {lines} of {settings.min_tokens} to "
             f"{settings.max_tokens} tokens; training needs at least {MIN_SENTENCES}, "
             "and a useful system about 100,000 words a language"
         )

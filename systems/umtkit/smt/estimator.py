@@ -1,0 +1,75 @@
+"""Which program estimates a language model: ours, in memory, or lmplz, on disk."""
+
+import logging
+import math
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from umtkit.errors import ToolkitError
+from umtkit.memory import memory_limit
+from umtkit.ragged import Ragged
+from umtkit.smt.kneser_ney import MIN_MEMORY_MB, LanguageModelSettings, kneser_ney
+from umtkit.smt.language_model import LanguageModel
+from umtkit.smt.lmplz import PROGRAM, lmplz
+from umtkit.stats import record
+
+log = logging.getLogger(__name__)
+
+# Our estimator's peak for each word of raw text and each order; see benchmarks/language_model_cost.py.
+_BYTES_A_WORD_AND_ORDER = 80
+
+
+@dataclass(frozen=True)
+class Estimator:
+    words: int
+    settings: LanguageModelSettings
+    budget_mb: int
+    scratch: Path | None = None
+
+    @staticmethod
+    def for_texts(
+        texts: Iterable[Iterable[str]], settings: LanguageModelSettings, scratch: Path | None = None
+    ) -> "Estimator":
+        """The largest text decides. They are raw lines, so that the choice is known before any work."""
+        words = max(sum(len(line.split()) for line in lines) for lines in texts)
+        half_mb = memory_limit() // 2 // 10**6  # the other half is for the text and the other models
+        return Estimator(words, settings, min(settings.memory_mb, max(half_mb, MIN_MEMORY_MB)), scratch)
+
+    @property
+    def builtin_mb(self) -> int:
+        """What our estimator would take."""
+        return math.ceil(self.words * self.settings.order * _BYTES_A_WORD_AND_ORDER / 10**6)
+
+    @property
+    def name(self) -> str:
+        if self.settings.estimator != "auto":
+            return self.settings.estimator
+        return "builtin" if self.builtin_mb <= self.budget_mb else "lmplz"
+
+    def check(self) -> None:
+        """Refuse now what would fail after hours of training."""
+        if self.name == "lmplz" and not shutil.which(PROGRAM):
+            raise ToolkitError(
+                f"KenLM's lmplz is not on PATH, and is needed because {self._why_lmplz()}. "
+                "Use runtime=docker, whose image has it; or build it in the kenlm package's source, with "
+                "Boost (`cmake -B build && cmake --build build --target lmplz`); "
+                f"or set system.lm_estimator=builtin, which would take about {self.builtin_mb:,} MB"
+            )
+
+    def kneser_ney(self, text: Ragged) -> LanguageModel:
+        self.check()
+        record("lm_estimator", self.name)
+        if self.name == "builtin":
+            return kneser_ney(text, self.settings)
+        if self.settings.estimator == "auto":
+            # A note in the report, as the two round differently and the choice may be the machine's.
+            log.warning("The language model is lmplz's, because %s.", self._why_lmplz())
+        return lmplz(text, self.settings, self.budget_mb, self.scratch)
+
+    def _why_lmplz(self) -> str:
+        if self.settings.estimator == "lmplz":
+            return "lm_estimator=lmplz"
+        source = "lm_memory_mb" if self.budget_mb == self.settings.memory_mb else "half of this job's memory"
+        return f"{self.words:,} words are too many to count in {self.budget_mb:,} MB ({source})"

@@ -1,0 +1,81 @@
+"""The manifests' limits, and the choice of language-model estimator, as a user meets them."""
+
+import runpy
+import shutil
+
+import pytest
+from ruamel.yaml import YAML
+
+from umtbench.locations import SYSTEMS
+from umtkit.smt.decoder import SearchSettings
+
+LIMIT_NAMES = {"minimum": "min", "maximum": "max", "exclusiveMinimum": "above", "enum": "choices"}
+SYSTEMS_AND_CONDITIONS = [("artetxe", "parallel"), ("pbsmt", "supervised")]
+
+
+@pytest.fixture
+def suite(workspace, language, cipher):
+    def write(condition):
+        parts = {"train": language[40:400], "dev": language[20:40], "test": language[:20]}
+        texts = {name: (cipher(lines), lines) for name, lines in parts.items()}
+        workspace.suite(condition, **texts, cell_keys={"part": "all"})
+
+    return write
+
+
+@pytest.mark.parametrize("system", ["artetxe", "pbsmt"])
+def test_a_manifest_states_the_limits_of_the_toolkits_settings(system):
+    manifest = YAML(typ="safe").load(SYSTEMS / system / "system.yaml")
+    recipe = runpy.run_path(SYSTEMS / system / f"{system}.py")["Params"]
+    sections = {name: field.annotation for name, field in recipe.model_fields.items()}
+    schemas = {
+        f"{prefix}_{name}": schema
+        for prefix, settings in (sections | {"search": SearchSettings}).items()
+        for name, schema in settings.model_json_schema()["properties"].items()
+    }
+    for schema in schemas.values():
+        if schema["type"] == "integer" and "exclusiveMinimum" in schema:
+            schema["minimum"] = schema.pop("exclusiveMinimum") + 1
+    limits = {
+        name: {LIMIT_NAMES[k]: v for k, v in schemas[name].items() if k not in ("title", "type", "default")}
+        for name in manifest["params"]
+    }
+    assert manifest["param_limits"] == {name: limit for name, limit in limits.items() if limit}
+
+
+@pytest.mark.parametrize(
+    "setting", ["mapping_seed=identicle", "search_distortion_limit=64", "embedding_rate=0", "lm_memory_mb=8"]
+)
+def test_a_value_out_of_range_is_refused_before_any_training(workspace, suite, setting):
+    suite("parallel")
+    workspace.bench("run", "suite=suite.yaml", "system=artetxe", f"system.{setting}", status=2)
+    assert not (workspace.folder / "runs" / "trainings").exists()
+
+
+@pytest.mark.parametrize(("system", "condition"), SYSTEMS_AND_CONDITIONS)
+def test_a_missing_lmplz_stops_training_before_its_first_step(
+    workspace, suite, monkeypatch, system, condition
+):
+    suite(condition)
+    monkeypatch.setenv("PATH", str(workspace.folder))
+    [row] = workspace.run(system, "system.lm_estimator=lmplz", status=1)
+    [line] = (workspace.folder / "runs" / row["log"]).read_text().strip().split("\n")[-1:]
+    assert line.startswith("error: KenLM's lmplz is not on PATH")
+    assert not list((workspace.folder / "runs").rglob("*.npz"))
+
+
+@pytest.mark.skipif(not shutil.which("lmplz"), reason="KenLM's lmplz is not on PATH")
+@pytest.mark.parametrize(("system", "condition"), SYSTEMS_AND_CONDITIONS)
+def test_auto_turns_to_lmplz_over_the_budget_and_says_so(workspace, language, cipher, system, condition):
+    # Long lines count as words but are too long to train on, which keeps this quick.
+    long = [" ".join(language[start : start + 100]) for start in range(400, 620)]
+    parts = {"train": language[40:400] + long, "dev": language[20:40], "test": language[:20]}
+    texts = {name: (cipher(lines), lines) for name, lines in parts.items()}
+    workspace.suite(condition, **texts, cell_keys={"part": "all"})
+    quick = ["system.mert_iterations=0"] + ["system.refinement_rounds=0"] * (system == "artetxe")
+
+    ours = workspace.run(system, *quick)[-1]
+    theirs = workspace.run(system, *quick, "system.lm_memory_mb=64")[-1]
+    assert (ours["stats"]["lm_estimator"], theirs["stats"]["lm_estimator"]) == ("builtin", "lmplz")
+    assert "too many to count in 64 MB" in str(theirs["stats"]["notes"])
+    assert workspace.output(theirs) == workspace.output(ours)
