@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from umtbench.containers.gpus import require_gpus
 from umtbench.errors import InputError
-from umtbench.jobs.entrants import Entrant, choose_entrants
+from umtbench.jobs.entrants import Entrant, choose_entrants, containerise
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job, Until
 from umtbench.jobs.plan import Planner, check_split, seeds_of
@@ -52,7 +53,10 @@ def run_suite(settings: RunSettings) -> list[Row]:
         raise ValueError("run_suite would train; call list_jobs for a dry run")
     suite, cells, entrants = _resolve(settings)
     workers = share_cores(settings)
+    hungriest = max((entrant.setting for entrant in entrants), key=lambda setting: setting.gpus)
+    gpus = require_gpus(hungriest.gpus, hungriest.name)
     folder = ResultsFolder.create(settings.out)
+    entrants = containerise(entrants, settings, folder)
     preparer = Preparer(suite.suite, folder.store, folder.cells)
     prepared = {cell.id: preparer.prepare(cell) for cell in cells}
     scorer = Scorer(folder)
@@ -67,7 +71,7 @@ def run_suite(settings: RunSettings) -> list[Row]:
     folder.register(jobs, [CellOutline.of(cell, suite.suite) for cell in suite.suite.cells])
     _warn((job, job.warnings) for job in jobs)
 
-    outcomes = Scheduler(settings, workers, folder, scorer).run(plan)
+    outcomes = Scheduler(settings, workers, gpus, folder, scorer).run(plan)
 
     results = [JobResult(job, outcomes[job.id]) for job in jobs]
     _warn((result.job, result.outcome_warnings) for result in results)

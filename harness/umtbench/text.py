@@ -1,6 +1,7 @@
 """The one reader and writer of line-oriented text. A line ends at `\\n` or `\\r\\n` and nowhere else."""
 
 import lzma
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -13,6 +14,8 @@ from umtbench.errors import InputError
 
 MAX_LINE_BYTES = 2**20
 MAX_FILE_BYTES = 64 * 2**30
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def iter_lines(path: Path) -> Iterator[str]:
@@ -38,6 +41,11 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
     """Write one line for each item, atomically."""
     with replacing(path) as stream:
         stream.writelines(f"{line}\n".encode() for line in lines)
+
+
+def printable(text: str) -> str:
+    """Without codes that would act on a terminal."""
+    return _TERMINAL_CODES.sub("", text)
 
 
 def check_size(path: Path) -> None:

@@ -26,7 +26,8 @@ from umtbench.text import MAX_FILE_BYTES, MAX_LINE_BYTES
         (["system.wieght=2"], "did you mean 'weight'?"),
         (["system.weight=0.5"], "system.weight: expected a whole number"),
         (["system.stages=maybe"], "system.stages: expected true or false"),
-        (["runtime=docker"], "this version lacks docker"),
+        (["runtime=docker"], "has neither a Dockerfile nor an `image`"),
+        (["build.VERSION=2"], "no Dockerfile is built"),
         (["executor=slurm"], "this version lacks slurm"),
         (["sweep=sizes"], "this version lacks sweeps"),
         (["tier=paper"], "lacks the tier 'paper'"),
@@ -84,6 +85,15 @@ def test_suite_files(project, text, cause):
     assert "suite.yaml" in message and cause in message
 
 
+@pytest.mark.parametrize(
+    ("word", "cause"),
+    [("system.beam=0", "must be at least 1, not 0"), ("system.fault=exti", "did you mean 'exit'?")],
+)
+def test_values_outside_a_parameters_limits(project, word, cause):
+    project.manifest(param_limits={"beam": {"min": 1}, "fault": {"choices": ["", "exit"]}})
+    assert cause in project.refused(word)
+
+
 def test_two_cells_with_one_id(project):
     project.suite({}, {"max_lines": 5})
     assert "2 cells have the id fr-en/disjoint/parl" in project.refused()
@@ -105,11 +115,14 @@ def test_split_dev_without_a_dev_set(project):
         ({"translate": "cp '{input} {output}"}, "No closing quotation"),
         ({"train": "cat {input}"}, "{input} is not available to this command"),
         ({"train": "cat {dev_src}"}, "exists only with `supervision: bitext`"),
+        ({"translate": "cat {input} > {output}"}, "no shell sees the command, so '>'"),
+        ({"translate": "cat '|' {input} | tee {output}"}, "no shell sees the command, so '|'"),
+        ({"train": "true && true"}, "no shell sees the command, so '&&'"),
+        ({"param_limits": {"beam": {"max": 4}}}, "params: beam: must be at most 4, not 5"),
         ({"train": True}, "train: put the command in quotes"),
         ({"train": None}, "the key 'train' is missing"),
         ({"supervision": None}, "the key 'supervision' is missing"),
         ({"contract": 2}, "upgrade umtbench"),
-        ({"image": "example/toy"}, "needs runtime=docker, which this version lacks"),
         ({"depends": ["no_such_package"]}, "'no_such_package' is neither a path"),
         ({"assets": ["weights.bin"]}, "there is no file or folder"),
         ({"presets": {"big": {"weight": "heavy"}}}, "presets.big: weight: expected a whole number"),

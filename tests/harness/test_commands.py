@@ -116,7 +116,11 @@ def test_translate_guards_its_files_and_compresses_by_name(project):
     job = f"job={project.rows()[0]['job']}"
     assert project.bench("translate", job, "input=test.fr", "output=out.gz").status == 0
     assert gzip.decompress((project.root / "out.gz").read_bytes()) == (project.root / "test.en").read_bytes()
-    for word, cause in [("output=test.fr", "overwrite"), ("output=toy", "a folder"), ("system=copy", "toy's")]:
+    for word, cause in [
+        ("output=test.fr", "overwrite"),
+        ("output=toy", "a folder"),
+        ("system=copy", "toy's"),
+    ]:
         finished = project.bench("translate", job, "input=test.fr", word)
         assert finished.status == 2 and cause in finished.err
 

@@ -43,4 +43,4 @@ def test_a_reversed_dictionary(project):
 
 def test_a_test_with_one_text_for_both_languages(project):
     shutil.copy("test.fr", "test.en")
-    assert "test 'news' has the same text in fr and en" in project.refused()
+    assert "test 'news' has the same text in fr and en" in warnings(project)

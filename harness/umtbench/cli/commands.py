@@ -90,7 +90,9 @@ def translate(keys: TranslateKeys) -> int:
         raise InputError(f"output={keys.output} would overwrite the input; name another file")
     lines = iter_lines(keys.input) if keys.input else _standard_input()
     try:
-        output = translate_lines(keys.job, lines, out=keys.out, stage=keys.stage, system=keys.system)
+        output = translate_lines(
+            keys.job, lines, out=keys.out, stage=keys.stage, system=keys.system, settings=keys
+        )
     except StepFailed as error:
         log.error("%s\n%s", error, error.failure.log_tail)
         return 1

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 from pydantic.fields import FieldInfo
 
 from umtbench.config import Config, parse
 from umtbench.errors import InputError
 from umtbench.names import unknown
-from umtbench.settings import Commas, Out, Selection, UserPath
+from umtbench.settings import Commas, Out, Runtime, RuntimeSettings, Selection, UserPath
 
 Keys = TypeVar("Keys", bound=Config)
 
@@ -39,7 +39,9 @@ class ScoreKeys(Config):
     format: Literal["table", "json"] = Field("table", description="How to print the scores.")
 
 
-class TranslateKeys(Config):
+class TranslateKeys(RuntimeSettings):
+    runtime: Runtime | None = Field(None, description="local or docker. Default: the job's.")
+    gpus: NonNegativeInt | None = Field(None, description="GPUs to use. Default: as many as the job had.")
     job: str = Field(description="A job's id from `bench results`, or the start of it.")
     input: UserPath | None = Field(None, description="Text to translate. Default: standard input.")
     output: UserPath | None = Field(None, description="Where to write. Default: standard output.")

@@ -53,9 +53,12 @@ def _subject(verdict: Verdict) -> str:
 
 def _legend(verdict: Verdict) -> list[str]:
     signatures = ", ".join(dict.fromkeys(cell.bleu_signature for cell in verdict.cells))
+    unstable = any(len({s.below_floor for s in cell.baseline + cell.candidate}) > 1 for cell in verdict.cells)
     return [
         f"A loss fails if it is over {verdict.margin:g} BLEU and p, corrected for the number of cells, "
-        f"is at most {ALPHA:g}.",
+        f"is at most {ALPHA:g}."
+        + " Unlike the change and its interval, p leaves out collapsed seeds where it can."
+        * unstable,
         f"Scores are means over seeds. BLEU signature: {signatures}",
     ]
 

@@ -3,27 +3,21 @@
 import json
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from umtbench.calls import Call, FailureStatus, Limits, Runner, Usage
 from umtbench.errors import InputError
+from umtbench.folders import fresh_folder, remove_folder
 from umtbench.jobs import identity
 from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Failure, FailureStatus, Job, Stage, Step, StepFailed, Training, Usage
-from umtbench.jobs.outputs import log_tail, read_output, read_stages, read_stats
-from umtbench.jobs.runtime import Limits, LocalRuntime
-from umtbench.system.command import fill
+from umtbench.jobs.model import Failure, Job, Stage, Step, StepFailed, Training
+from umtbench.jobs.outputs import log_tail, output_limit, read_output, read_stages, read_stats
 from umtbench.system.loader import System
-from umtbench.text import write_lines
+from umtbench.text import printable, write_lines
 
 _Product = TypeVar("_Product")
-
-
-def fresh_folder(path: Path) -> Path:
-    shutil.rmtree(path, ignore_errors=True)
-    path.mkdir(parents=True)
-    return path
 
 
 @dataclass(frozen=True)
@@ -37,7 +31,7 @@ class Contract:
     job: Job
     system: System
     folder: ResultsFolder
-    runtime: LocalRuntime
+    runner: Runner
     limits: Limits
     locks: Sequence[int] = ()
 
@@ -60,26 +54,20 @@ class Contract:
         return self.home / "edited"
 
     def train(self) -> Training:
-        job, command = self.job, self.system.manifest.train
+        job = self.job
         self.model.mkdir(parents=True, exist_ok=True)
-        if command is None:
+        if self.system.manifest.train is None:
             return Training(id=job.training, name="train", stages=read_stages(self.model, job.until))
         resumed = any(self.model.iterdir())
         given = identity.training_input(self.system.manifest, job.system, job.cell.languages, job.data)
         place = fresh_folder(self.work / "train")
-        values: dict[str, object] = {"until": job.until}
-        for name, text in given.texts.items():
-            values[name] = shutil.copyfile(self.folder.store.path(text), place / f"{name}.txt")
-        values |= self._common_values(place, given.languages, given.params)
-        log = self.home / "logs" / "train.log"
-        step, stages = self._call(
-            job.training,
-            "train",
-            fill(command, values),
-            place,
-            log,
-            lambda: read_stages(self.model, job.until),
-        )
+        call = self._call("train", place, given.languages, given.params, self.home / "logs" / "train.log")
+        texts = {
+            name: shutil.copyfile(self.folder.store.path(text), call.folders["in"] / f"{name}.txt")
+            for name, text in given.texts.items()
+        }
+        call = replace(call, values={**call.values, **texts, "until": job.until})
+        step, stages = self._make(job.training, "train", call, lambda: read_stages(self.model, job.until))
         if resumed:
             step.warnings.append("training was resumed, so its recorded time covers only the last attempt")
         return Training(**dict(step), stages=stages)
@@ -88,80 +76,83 @@ class Contract:
         self, command: str, stage: Stage, lines: Sequence[str], *, step_id: str, place: Path, log: Path
     ) -> tuple[Step, list[str]]:
         """Call `translate` or `lexicon` on some lines, with its files in the empty folder `place`."""
-        source, output = place / "input.txt", place / "output.txt"
+        call = self._call(command, place, self.job.cell.languages, self.job.system.params, log)
+        source, output = call.folders["in"] / "input.txt", call.folders["out"] / "output.txt"
         write_lines(source, lines)
-        values = self._common_values(place, self.job.cell.languages, self.job.system.params)
-        values |= {"input": source, "output": output, "stage": stage.name}
-        words = fill(self.system.manifest.commands[command], values)
-        return self._call(
-            step_id, command, words, place, log, lambda: read_output(output, len(lines)), stage.name
-        )
+        limit = output_limit(source.stat().st_size)
+        values = {**call.values, "input": source, "output": output, "stage": stage.name}
+        call = replace(call, values=values, output_bytes=limit)
+        return self._make(step_id, command, call, lambda: read_output(output, len(lines), limit), stage.name)
 
-    def _common_values(
-        self, place: Path, languages: tuple[str, str], params: Mapping[str, Any]
-    ) -> dict[str, object]:
-        cache = self.folder.cache(self.job.cache)
-        cache.mkdir(parents=True, exist_ok=True)
-        (place / "params.json").write_text(json.dumps(params))
-        return {
-            "model": self.model,
-            "cache": cache,
-            "scratch": fresh_folder(place / "scratch"),
-            "params": place / "params.json",
-            "stats": place / "stats.json",
+    def _call(
+        self, name: str, place: Path, languages: tuple[str, str], params: Mapping[str, Any], log: Path
+    ) -> Call:
+        """A call with what every command is handed."""
+        folders = {"in": place / "in", "out": place / "out", "scratch": place / "temporary" / "scratch"}
+        folders |= {"model": self.model, "cache": self.folder.cache(self.job.cache)}
+        for folder in folders.values():
+            folder.mkdir(parents=True, exist_ok=True)
+        (folders["in"] / "params.json").write_text(json.dumps(params))
+        values = {
+            **{key: folders[key] for key in ("model", "cache", "scratch")},
+            "params": folders["in"] / "params.json",
+            "stats": folders["out"] / "stats.json",
             "src_lang": languages[0],
             "trg_lang": languages[1],
             "seed": self.job.seed,
             "threads": self.limits.threads,
-            "device": "cpu",
-            "python": self.system.python,
+            "device": "cuda" if self.limits.gpus else "cpu",
         }
+        return Call(
+            command=self.system.manifest.commands[name],
+            values=values,
+            folders=folders,
+            # Through the model or the cache, a test source could reach a later training.
+            writable=frozenset({"out", "scratch", *(("model", "cache") if name == "train" else ())}),
+            temporary=place / "temporary",
+            output_bytes=output_limit(0),
+            env=self.system.manifest.env,
+            limits=self.limits,
+            log=log,
+            locks=self.locks,
+        )
 
-    def _call(
-        self,
-        step_id: str,
-        name: str,
-        words: list[str],
-        place: Path,
-        log: Path,
-        collect: Callable[[], _Product],
-        stage: str | None = None,
+    def _make(
+        self, step_id: str, name: str, call: Call, collect: Callable[[], _Product], stage: str | None = None
     ) -> tuple[Step, _Product]:
         """Run a command, then `collect` what it wrote. Raises StepFailed if either goes wrong."""
-        log_name = str(log.relative_to(self.folder.root) if log.is_relative_to(self.folder.root) else log)
+        log, root = call.log, self.folder.root
+        log_name = str(log.relative_to(root) if log.is_relative_to(root) else log)
 
         def failed(status: FailureStatus, cause: str, usage: Usage) -> StepFailed:
-            cause += f" (stage {stage})" if stage else ""
-            return StepFailed(
-                Failure(
-                    status=status, step=name, cause=cause, usage=usage, log=log_name, log_tail=log_tail(log)
-                )
-            )
+            cause = printable(cause + f" (stage {stage})" * bool(stage))
+            failure = Failure(status=status, step=name, cause=cause, usage=usage, limits=self.limits)
+            failure.log, failure.log_tail = log_name, log_tail(log)
+            return StepFailed(failure)
 
-        system = self.system
         try:
-            verdict = self.runtime.run(
-                words, system.folder, system.manifest.env, self.limits, log, self.locks
-            )
+            verdict = self.runner(call)
         finally:
-            shutil.rmtree(place / "scratch", ignore_errors=True)
-            edited = not system.has_code(self.job.system.code, self.job.system.excluded)
+            remove_folder(call.temporary)
+            edited = not self.system.has_code(self.job.system.code, self.job.system.excluded)
             if edited and name == "train":
                 self.edit_marker.touch()
+        if verdict.ending == "flooded":
+            remove_folder(call.folders["out"])
         if fault := verdict.fault(self.limits):
             raise failed(*fault, verdict.usage)
         try:
             product = collect()
         except InputError as error:
             raise failed("invalid-output", str(error), verdict.usage) from None
-        step = Step(id=step_id, name=name, usage=verdict.usage, threads=self.limits.threads, log=log_name)
+        step = Step(id=step_id, name=name, usage=verdict.usage, limits=self.limits, log=log_name)
         if edited:
             step.edited = True
             step.warnings.append(
                 "the system's files have changed, so this may not be the recorded code's work"
             )
         try:
-            step.stats = read_stats(place / "stats.json")
+            step.stats = read_stats(call.folders["out"] / "stats.json")
         except InputError as error:
             # Not worth losing a training over: no score depends on these figures.
             step.warnings.append(f"the figures that {name} wrote were ignored: {error}")

@@ -1,16 +1,21 @@
 """The systems of a run, each with its preset and parameters, checked before any text is fetched."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from umtbench import digest
+from umtbench.containers.images import build_arguments
+from umtbench.containers.sandbox import Sandbox
+from umtbench.containers.sharing import Shared, shared_files
+from umtbench.containers.workshop import Workshop
 from umtbench.errors import InputError
+from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import SystemSetting
 from umtbench.names import unknown
 from umtbench.settings import RunSettings
 from umtbench.suite.loader import SuiteFile
 from umtbench.suite.model import Cell
-from umtbench.system.loader import MANIFEST, System, bundled_systems, load_system
+from umtbench.system.loader import System, bundled_systems, load_system
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,9 @@ class Entrant:
     setting: SystemSetting
     files: dict[str, str]
     """The hashes behind `setting.code`."""
+    shared: Shared | None
+    """What its containers are given, if it runs in containers."""
+    sandbox: Sandbox | None = None
 
     def runs(self, cell: Cell) -> bool:
         return (cell.condition == "supervised") == (self.setting.supervision == "bitext")
@@ -58,17 +66,39 @@ def choose_entrants(settings: RunSettings, suite: SuiteFile, cells: list[Cell]) 
             entrants.append(_enter(system, settings, suite, baseline=True))
     entrants = [entrant for entrant in entrants if any(map(entrant.runs, cells))]
     for entrant in entrants:
-        entrant.system.check_commands()
+        if entrant.shared is None:
+            entrant.system.check_commands()
+    _check_build_arguments(settings, entrants)
     return entrants
+
+
+def containerise(entrants: list[Entrant], settings: RunSettings, folder: ResultsFolder) -> list[Entrant]:
+    """Get the images of those that run in containers. An image's digest is part of its system's identity."""
+    if not any(entrant.shared for entrant in entrants):
+        return entrants
+    workshop = Workshop(settings, folder.systems)
+
+    def housed(entrant: Entrant) -> Entrant:
+        if entrant.shared is None:
+            return entrant
+        sandbox = workshop.sandbox(entrant.system, entrant.shared, entrant.setting.gpus)
+        return replace(
+            entrant, sandbox=sandbox, setting=entrant.setting.model_copy(update={"image": sandbox.image})
+        )
+
+    return list(map(housed, entrants))
+
+
+def _check_build_arguments(settings: RunSettings, entrants: list[Entrant]) -> None:
+    built = [entrant.shared for entrant in entrants if entrant.shared and not entrant.system.manifest.image]
+    declared = {name for shared in built for name in build_arguments(shared)}
+    for name in settings.build.keys() - declared:
+        cause = unknown("ARG", name, declared) if built else "no Dockerfile is built without runtime=docker"
+        raise InputError(f"build.{name}: {cause}")
 
 
 def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline: bool) -> Entrant:
     manifest = system.manifest
-    if manifest.image and settings.runtime != "local":
-        raise InputError(
-            f"{system.folder / MANIFEST}: `image` needs runtime=docker, which this version lacks; "
-            "pass runtime=local to run its commands on this machine instead"
-        )
     if settings.out.resolve() == system.folder:
         raise InputError(f"out= is the folder of {manifest.name} itself; name a folder inside or outside it")
     asked = None if baseline else settings.preset
@@ -83,6 +113,9 @@ def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline:
 
     # A suite kept beside the code is data: editing it, or adding a test, must not retrain anything.
     excluded = sorted(path.resolve() for path in (suite.path, *suite.suite.files()))
+    # Before the hashing, which would follow a stranger's link across the whole disk.
+    contained = settings.runtime == "docker" or (settings.runtime is None and manifest.image)
+    shared = shared_files(system, [settings.out.resolve(), *excluded], settings.allow) if contained else None
     files = system.file_digests(excluded)
     bundled = [name for name, folder in bundled_systems().items() if folder.resolve() == system.folder]
     setting = SystemSetting(
@@ -98,5 +131,8 @@ def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline:
         code=digest.of_values(files),
         origin=bundled[0] if bundled else str(system.folder),
         excluded=[str(path) for path in excluded],
+        gpus=manifest.resources.gpus
+        if settings.gpus is None or (baseline and settings.gpus)
+        else settings.gpus,
     )
-    return Entrant(system, setting, files)
+    return Entrant(system, setting, files, shared)

@@ -1,11 +1,11 @@
 """One job from start to finish: train, translate and score, skipping whatever is stored already."""
 
-import shutil
 from collections.abc import Sequence
 
 from umtbench.errors import InputError
+from umtbench.folders import fresh_folder, remove_folder
 from umtbench.jobs import identity
-from umtbench.jobs.contract import Contract, fresh_folder
+from umtbench.jobs.contract import Contract
 from umtbench.jobs.model import (
     Failure,
     LexiconResult,
@@ -74,7 +74,7 @@ def _trained(contract: Contract) -> Training:
     # If the model was deleted, what it translated must not pass for the new model's work.
     (contract.home / "training.json").unlink(missing_ok=True)
     for stale in (contract.home / "translations", contract.work / "apply"):
-        shutil.rmtree(stale, ignore_errors=True)
+        remove_folder(stale)
     training = contract.train()
     training.save(contract.home / "training.json")
     return training
@@ -95,5 +95,5 @@ def _translated(contract: Contract, command: str, stage: Stage, source: Text) ->
         )
         translation = Translation(**dict(step), output=store.add(lines))
         translation.save(path)
-        shutil.rmtree(place, ignore_errors=True)
+        remove_folder(place)
     return translation

@@ -62,6 +62,11 @@ class ResultsFolder:
         return self.root / "cells"
 
     @property
+    def systems(self) -> Path:
+        """Copies of systems' code, for containers whose image lacks it."""
+        return self.root / "systems"
+
+    @property
     def _index(self) -> Path:
         return self.root / RESULTS_MARKER
 

@@ -42,7 +42,7 @@ def training_input(
 
 def of_cache(manifest: Manifest, system: SystemSetting, given: TrainingInput) -> str:
     """The same code on the same text, whatever the seed and the parameters."""
-    code = [system.name, system.code, manifest.train, manifest.python, manifest.env]
+    code = [system.name, system.version, manifest.train, manifest.python, manifest.env]
     return digest.of_values(code, given.languages, given.texts)
 
 

@@ -1,22 +1,22 @@
 """What is stored about jobs and their steps."""
 
-from collections.abc import Iterable
 from datetime import datetime
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
+from umtbench.calls import FailureStatus, Limits, Usage
 from umtbench.config import Config
+from umtbench.containers.images import Image
 from umtbench.prepare.model import PreparedCell, TestSet, WordList
 from umtbench.records import Record
 from umtbench.scoring import LexiconScore, Scores
-from umtbench.settings import Split
+from umtbench.settings import Runtime, Split
 from umtbench.store import Text
 from umtbench.suite.protocol import CellOutline
 from umtbench.system.manifest import Pretraining, Supervision
 
 Until = Literal["end", "lexicon"]
-FailureStatus = Literal["failed", "timeout", "out-of-memory", "invalid-output"]
 Stats = dict[str, JsonValue]
 
 
@@ -38,6 +38,20 @@ class SystemSetting(BaseModel, frozen=True):
     """The bundled name or the folder, for `bench translate`."""
     excluded: list[str]
     """The suite's own files, which `code` leaves out if they lie among the system's."""
+    image: Image | None = None
+    gpus: int = 0
+
+    @property
+    def track(self) -> str:
+        """Systems are ranked only within a track."""
+        supervision = "supervised" if self.supervision == "bitext" else "unsupervised"
+        text = self.pretraining.replace("-", " ")
+        return supervision if text == "none" else f"{supervision}, pretrained on {text} text"
+
+    @property
+    def version(self) -> list[object]:
+        """What runs, and on what kind of device."""
+        return [self.code, self.image and self.image.id, self.gpus]
 
     @property
     def title(self) -> str:
@@ -68,7 +82,7 @@ class Job(Record):
     """By test: the scores of copying the source."""
     seed: int
     until: Until
-    runtime: str
+    runtime: Runtime
     warnings: list[str]
     planned: datetime
 
@@ -87,23 +101,6 @@ class Job(Record):
         )
 
 
-class Usage(BaseModel, frozen=True):
-    seconds: float = 0
-    cpu_seconds: float = 0
-    peak_memory: int = 0
-    """In bytes, over the whole process tree."""
-
-    @classmethod
-    def total(cls, steps: Iterable[Self]) -> Self:
-        """The cost of steps that ran one after another."""
-        steps = list(steps)
-        return cls(
-            seconds=sum(step.seconds for step in steps),
-            cpu_seconds=sum(step.cpu_seconds for step in steps),
-            peak_memory=max((step.peak_memory for step in steps), default=0),
-        )
-
-
 class Stage(Config):
     """An entry of `stages.json`."""
 
@@ -118,7 +115,7 @@ class Step(Record):
     id: str
     name: str
     usage: Usage = Usage()
-    threads: int | None = None
+    limits: Limits | None = None
     log: str | None = None
     stats: Stats = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
@@ -157,6 +154,7 @@ class Failure(BaseModel):
     step: str
     cause: str
     usage: Usage = Usage()
+    limits: Limits | None = None
     log: str | None = None
     log_tail: str = ""
 
@@ -179,6 +177,12 @@ class Outcome(Record):
     def stands(self) -> bool:
         """Whether the job need not run again."""
         return self.failure is None and not any(step.edited for step in self.steps)
+
+    @property
+    def limits(self) -> Limits | None:
+        """Those of the step that failed, or else of the first command."""
+        steps: list[Step | Failure] = [*filter(None, [self.failure]), *self.steps]
+        return next((step.limits for step in steps if step.limits), None)
 
     @property
     def usage(self) -> Usage:

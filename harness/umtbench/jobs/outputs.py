@@ -1,28 +1,43 @@
-"""Reading what a system wrote. Each reader raises InputError, with the cause, if it breaks the contract."""
+"""Reading what a system wrote, which is not trusted.
+
+Each reader raises InputError, with the cause, if the file breaks the contract. The system's processes are
+gone by then, so a file cannot change between its check and its reading.
+"""
 
 import json
 import os
-import re
+import stat
 from pathlib import Path
 
 from umtbench.config import parse
 from umtbench.errors import InputError
 from umtbench.jobs.model import Stage, Stats, Until
-from umtbench.text import iter_lines
+from umtbench.text import iter_lines, printable
+from umtbench.units import show_memory
 
 MAX_JSON_BYTES = 2**20
 _TAIL_LINES = 20
 _TAIL_BYTES = 4000
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
-def read_output(path: Path, expected: int) -> list[str]:
+def output_limit(input_bytes: int) -> int:
+    """Far more than any translation needs: a script can take three bytes a letter, and a model can ramble."""
+    return 16_000_000 + 20 * input_bytes
+
+
+def read_output(path: Path, expected: int, limit: int) -> list[str]:
     """One line for each line of the input."""
-    if not path.is_file():
+    if not _is_there(path):
         raise InputError(f"it exited with status 0 but wrote no {{output}} file; expected {expected} lines")
+    too_large = InputError(f"it wrote over the limit of {show_memory(limit)}")
+    if path.stat().st_size > limit:
+        raise too_large
     lines = []
-    count = 0
+    count = size = 0
     for count, line in enumerate(iter_lines(path), 1):
+        # A compressed file is read as it is, and can hold far more than its size.
+        if (size := size + len(line) + 1) > limit:
+            raise too_large
         if count <= expected:
             lines.append(line)
     if count != expected:
@@ -33,7 +48,7 @@ def read_output(path: Path, expected: int) -> list[str]:
 def read_stages(model: Path, until: Until) -> list[Stage]:
     """The stages that `train` listed, or else the single stage `final`."""
     path = model / "stages.json"
-    if not path.exists():
+    if not _is_there(path):
         return [Stage(name="final", translate=True, lexicon=True)]
     entries = _read_json(path)
     if not isinstance(entries, list):
@@ -48,7 +63,7 @@ def read_stages(model: Path, until: Until) -> list[Stage]:
 
 
 def read_stats(path: Path) -> Stats:
-    stats = _read_json(path) if path.exists() else {}
+    stats = _read_json(path) if _is_there(path) else {}
     if not isinstance(stats, dict):
         raise InputError(f"{path.name} must hold a JSON object")
     return stats
@@ -58,8 +73,22 @@ def log_tail(path: Path) -> str:
     """The last lines of a log, without codes that would act on a terminal."""
     with path.open("rb") as stream:
         stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        text = _TERMINAL_CODES.sub("", stream.read().decode(errors="replace"))
+        text = printable(stream.read().decode(errors="replace"))
     return "\n".join(text.splitlines()[-_TAIL_LINES:])
+
+
+def _is_there(path: Path) -> bool:
+    """A link could lead to the references, and reading a pipe would never end."""
+    try:
+        mode = path.lstat().st_mode
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise InputError(f"cannot read {path.name}: {error.strerror}") from None
+    if not stat.S_ISREG(mode):
+        kind = "a link, which is never followed" if stat.S_ISLNK(mode) else "not a regular file"
+        raise InputError(f"{path.name} is {kind}; write the file itself")
+    return True
 
 
 def _read_json(path: Path) -> object:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from umtbench import digest
+from umtbench.containers.sandbox import Sandbox
 from umtbench.errors import InputError
 from umtbench.jobs import identity
 from umtbench.jobs.entrants import Entrant
@@ -25,6 +26,7 @@ LEXICON_RERUNS = 2
 class PlannedJob:
     job: Job
     system: System
+    sandbox: Sandbox | None
 
 
 def seeds_of(entrant: Entrant, settings: RunSettings, *, has_dictionary: bool) -> list[tuple[int, Until]]:
@@ -78,11 +80,11 @@ class Planner:
                 floors=floors,
                 seed=seed,
                 until=until,
-                runtime="local",
+                runtime="docker" if entrant.sandbox else "local",
                 warnings=[*data.warnings, *self._warnings(entrant, cell, data)],
                 planned=datetime.now(UTC),
             )
-            yield PlannedJob(job, entrant.system)
+            yield PlannedJob(job, entrant.system, entrant.sandbox)
 
     def _warnings(self, entrant: Entrant, cell: Cell, data: PreparedCell) -> Iterator[str]:
         manifest, preset = entrant.system.manifest, entrant.setting.preset
@@ -94,7 +96,5 @@ class Planner:
                     f"preset '{preset}' is meant for {low:,} to {high:,} tokens a side, "
                     f"but the smaller side has {tokens:,}"
                 )
-        if manifest.resources.gpus:
-            yield "the system asks for a GPU, but this version runs every job with {device} = cpu"
         if cell.condition == "supervised" and self.settings.split == "dev":
             yield "split=dev scores a supervised system on text that it may have tuned on"

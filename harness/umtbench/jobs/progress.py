@@ -99,9 +99,10 @@ class Progress:
             for job_id, seconds in predictions.items()
             if seconds is not None
         ]
-        if not rests:
-            return "; time left is not known yet"
         seconds = max(sum(rests) / self._workers, *rests, 1)
+        # Beside jobs that cannot be predicted, a small lower bound would read as "nearly done".
+        if len(rests) < len(predictions) and seconds < HEARTBEAT_SECONDS:
+            return "; time left is not known yet"
         return (
             f"; {'about' if len(rests) == len(predictions) else 'over'} {show_duration(round(seconds))} left"
         )

@@ -1,4 +1,4 @@
-"""Running jobs side by side, within the machine's cores and alongside any other run on the same folder."""
+"""Running jobs side by side, within the machine's cores and GPUs, and alongside other runs on the folder."""
 
 import logging
 import time
@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import BinaryIO
 
 from umtbench import locks
+from umtbench.calls import Limits, Runner
 from umtbench.errors import InputError
 from umtbench.jobs.contract import Contract
 from umtbench.jobs.execute import execute
@@ -14,8 +15,9 @@ from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Outcome
 from umtbench.jobs.plan import PlannedJob
 from umtbench.jobs.progress import Progress
-from umtbench.jobs.runtime import DEFAULT_SECONDS, Limits, LocalRuntime, available_cores
+from umtbench.jobs.runtimes import Runtimes, limits_of
 from umtbench.jobs.scorer import Scorer
+from umtbench.processes import available_cores
 from umtbench.settings import RunSettings
 from umtbench.units import counted
 
@@ -38,9 +40,12 @@ def share_cores(settings: RunSettings) -> int:
 
 
 class Scheduler:
-    def __init__(self, settings: RunSettings, workers: int, folder: ResultsFolder, scorer: Scorer) -> None:
+    def __init__(
+        self, settings: RunSettings, workers: int, gpus: list[str], folder: ResultsFolder, scorer: Scorer
+    ) -> None:
         self._settings = settings
         self._workers = workers
+        self._gpus = gpus
         self._folder = folder
         self._scorer = scorer
 
@@ -57,27 +62,37 @@ class Scheduler:
         for planned in plan:
             if planned.job.id in outcomes:
                 progress.durations.learn(planned.job, outcomes[planned.job.id].usage.seconds)
-        running: dict[Future[Outcome], PlannedJob] = {}
-        with LocalRuntime() as runtime, ThreadPoolExecutor(self._workers) as pool:
+        running: dict[Future[Outcome], tuple[PlannedJob, Limits]] = {}
+        with Runtimes() as runtimes, ThreadPoolExecutor(self._workers) as pool:
             try:
                 while waiting or running:
                     waiting.sort(key=lambda planned: progress.durations.rank(planned.job))
                     for planned in list(waiting):
-                        if len(running) < self._workers and (lock := self._claim(planned)):
+                        limits = self._room_for(planned, [limits for _, limits in running.values()])
+                        if limits and (lock := self._claim(planned)):
                             waiting.remove(planned)
                             if not self._folder.succeeded(planned.job.id):
                                 progress.started(planned.job)
-                            running[pool.submit(self._work, planned, runtime, lock)] = planned
+                            runner = runtimes.runner(planned.system, planned.sandbox)
+                            running[pool.submit(self._work, planned, runner, limits, lock)] = planned, limits
                     if not running:
                         time.sleep(_POLL_SECONDS)
                     for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
-                        job = running.pop(future).job
+                        job = running.pop(future)[0].job
                         outcomes[job.id] = future.result()
                         progress.ended(job, outcomes[job.id])
                     progress.heartbeat()
             finally:
-                runtime.stop()
+                runtimes.stop()
         return outcomes
+
+    def _room_for(self, planned: PlannedJob, running: Sequence[Limits]) -> Limits | None:
+        """The job's limits, with GPUs that no running job has; or None if it must wait."""
+        free = [gpu for gpu in self._gpus if not any(gpu in limits.gpus for limits in running)]
+        wanted = planned.job.system.gpus
+        if len(running) >= self._workers or len(free) < wanted:
+            return None
+        return limits_of(self._settings, planned.system.manifest.resources, tuple(free[:wanted]))
 
     def _claim(self, planned: PlannedJob) -> BinaryIO | None:
         """Lock the job's training, unless another job, of this run or another, is using it."""
@@ -86,18 +101,13 @@ class Scheduler:
         except BlockingIOError:
             return None
 
-    def _work(self, planned: PlannedJob, runtime: LocalRuntime, lock: BinaryIO) -> Outcome:
-        job, resources = planned.job, planned.system.manifest.resources
-        limits = Limits(
-            threads=self._settings.threads,
-            seconds=self._settings.timeout or resources.time or DEFAULT_SECONDS,
-            memory=self._settings.memory or resources.memory,
-        )
+    def _work(self, planned: PlannedJob, runner: Runner, limits: Limits, lock: BinaryIO) -> Outcome:
+        job = planned.job
         with lock:
             outcome = self._folder.outcome(job.id)
             if outcome is None or not outcome.stands:
                 self._folder.outcome_path(job.id).unlink(missing_ok=True)
-                contract = Contract(job, planned.system, self._folder, runtime, limits, [lock.fileno()])
+                contract = Contract(job, planned.system, self._folder, runner, limits, [lock.fileno()])
                 outcome = execute(contract, self._scorer)
                 outcome.save(self._folder.outcome_path(job.id))
             return outcome

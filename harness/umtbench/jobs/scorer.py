@@ -28,7 +28,8 @@ class Scorer:
             source, lines, *references = map(self._folder.store.read, (test.source, output, *test.references))
             scored = Scored(
                 scores=score(lines, references, tokenize=tokenize),
-                warnings=output_warnings(source, lines, references) + tokenizer_warnings(references, tokenize),
+                warnings=output_warnings(source, lines, references)
+                + tokenizer_warnings(references, tokenize),
             )
             scored.save(path)
             return scored

@@ -19,26 +19,11 @@ from contextlib import suppress
 
 import psutil
 
+from umtbench.processes import resident_memory
+
 _SAMPLE_SECONDS = 0.2
 _PR_SET_CHILD_SUBREAPER = 36
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
-
-
-def _tree_memory(peak: int) -> int:
-    """The resident memory of every descendant, where that could be more than `peak`."""
-    processes = psutil.Process().children(recursive=True)
-    total = 0
-    with suppress(psutil.Error):  # One that has just ended spoils only this sample.
-        total = sum(process.memory_info().rss for process in processes)
-    if total <= peak or len(processes) == 1:
-        return total
-    # Forked workers share pages, which RSS would count once for each. The right measure is slower to read.
-    total = 0
-    for process in processes:
-        with suppress(psutil.Error):
-            info = process.memory_full_info()
-            total += getattr(info, "pss", info.uss)
-    return total
 
 
 def _kill_tree(group: int) -> None:
@@ -88,7 +73,7 @@ def supervise(
         threading.Thread(target=watcher, daemon=True).start()
     peak, timed_out = 0, False
     while not (ended.wait(_SAMPLE_SECONDS) or timed_out or (memory and peak > memory)):
-        peak = max(peak, _tree_memory(peak))
+        peak = max(peak, resident_memory(psutil.Process().children(recursive=True), peak))
         timed_out = time.monotonic() - start > seconds
     elapsed = time.monotonic() - start
     exit_code = exit_codes[0] if exit_codes else None

@@ -110,8 +110,6 @@ class Preparer:
         credit = None
         if name in self._suite.tests:
             sides = read_aligned(self._test_files(name, cell))
-            if sides[0] in sides[1:]:
-                raise InputError(f"test '{name}' has the same text in {' and '.join(cell.pair)}; check its files")
             credit = self._suite.tests[name].credit
         else:
             view = self._corpora.view(name, cell, cell.pair[0])

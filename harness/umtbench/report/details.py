@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from statistics import fmean
 
-from umtbench.jobs.model import Usage
+from umtbench.calls import Usage
 from umtbench.report.grid import NOT_APPLICABLE, Entry, Grid
 from umtbench.report.runs import SystemRuns, bleu_entry, floor_entry
 from umtbench.results.rows import COLLAPSED_BLI, JobResult
@@ -155,13 +155,11 @@ def cost(everyone: Sequence[SystemRuns]) -> Grid:
         jobs = Entry(
             str(statuses.total()), details=[f"{count} {status}" for status, count in statuses.items()]
         )
-        figures = [
-            show_duration(usage.seconds),
-            show_duration(usage.cpu_seconds),
-            show_memory(usage.peak_memory),
+        wall = Entry(show_duration(usage.seconds)) if outcomes else NOT_APPLICABLE
+        sampled = [
+            Entry(text) if usage.peak_memory else NOT_APPLICABLE
+            for text in (show_duration(usage.cpu_seconds), show_memory(usage.peak_memory))
         ]
-        rows.append(
-            ([runs.title], [jobs, *(Entry(text) if outcomes else NOT_APPLICABLE for text in figures)])
-        )
+        rows.append(([runs.title], [jobs, wall, *sampled]))
     caption = "Times are summed over jobs, some of which ran side by side. Memory is the largest job's."
     return Grid("Cost", caption, ["System"], ["Jobs", "Wall time", "CPU time", "Peak memory"], rows)

@@ -82,7 +82,12 @@ class PaperTables:
         """A supervised system on the same test: the suite's baseline if that has a score, else the best."""
         supervised = [cell for cell in cells if cell.condition == "supervised"]
         candidates = []
-        for runs, cell in product(self.everyone, supervised):
+        peers = [
+            runs
+            for runs in self.everyone
+            if runs.system.pretraining in ("none", self.runs.system.pretraining)
+        ]
+        for runs, cell in product(peers, supervised):
             if (seeds := runs.full(cell.id)) and test in seeds[0].job.floors:
                 entry, system = bleu_entry(seeds, test), runs.system
                 by_hand = [f"{name}={system.params[name]}" for name in system.overridden]

@@ -31,7 +31,9 @@ def by_system(results: Sequence[JobResult]) -> list[SystemRuns]:
     groups: dict[tuple[str, str], dict[str, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
         system = result.job.system
-        groups[system.title, digest.of_values(system.code, system.params)][result.job.cell.id].append(result)
+        groups[system.title, digest.of_values(system.version, system.params)][result.job.cell.id].append(
+            result
+        )
     settings = Counter(title for title, _ in groups)
     seen: Counter[str] = Counter()
     runs = []

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -22,7 +22,9 @@ def render(results: Sequence[JobResult], form: str) -> str:
         return json.dumps(rows, indent=1, ensure_ascii=False) if form == "json" else _csv(rows)
     show = {"table": Table.as_text, "markdown": Table.as_markdown, "latex": Table.as_latex}[form]
     tables = [
-        _table(edition, [[result] for result in edition.results]) for edition in split_editions(results)
+        table
+        for edition in split_editions(results)
+        for table in _tables(edition, [[result] for result in edition.results])
     ]
     return "\n\n".join(map(show, tables)) or "No jobs yet."
 
@@ -45,22 +47,31 @@ def _csv(rows: Sequence[dict[str, object]]) -> str:
 
 def render_by_cell(results: Sequence[JobResult]) -> str:
     """A shorter table, with a line for each system and cell that lists its seeds' figures in order."""
-    tables = []
+    tables: list[Table] = []
     for edition in split_editions(results):
         shown = [r for r in edition.results if not (r.job.system.is_floor and r.status == "ok")]
         groups = groupby(shown, key=lambda result: (result.job.system.title, result.job.cell.id))
-        tables.append(_table(edition, [list(seeds) for _, seeds in groups]).as_text())
-    return "\n\n".join(tables)
+        tables += _tables(edition, [list(seeds) for _, seeds in groups])
+    return "\n\n".join(map(Table.as_text, tables))
 
 
-def _table(edition: Edition, groups: Sequence[Sequence[JobResult]]) -> Table:
+def _tables(edition: Edition, groups: Sequence[Sequence[JobResult]]) -> list[Table]:
+    """Pretrained systems stand apart: they have seen other text than the cell's."""
+    tracks: dict[str, list[Sequence[JobResult]]] = defaultdict(list)
+    for group in groups:
+        system = group[0].job.system
+        tracks["" if system.pretraining == "none" else f"; track: {system.track}"].append(group)
+    return [_table(edition, track, tracks[track]) for track in sorted(tracks) or [""]]
+
+
+def _table(edition: Edition, track: str, groups: Sequence[Sequence[JobResult]]) -> Table:
     numeric = ["seed", "BLEU", "chrF", "floor", "BLI", "time"]
     header = ["job", "system", "cell", "test", *numeric, "status"]
     footer = f"floor: BLEU of copying the source. BLEU signature: {edition.signature}"
     lines = list(map(_line, groups))
     if any("odd output" in line[-1] for line in lines):
         footer += ". odd output: its form may lower the score; see the report's warnings"
-    return Table(header, lines, numeric, edition.title, footer)
+    return Table(header, lines, numeric, edition.title + track, footer)
 
 
 def _line(seeds: Sequence[JobResult]) -> list[str]:

@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, JsonValue
 
 from umtbench import digest
+from umtbench.calls import FailureStatus
 from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import FailureStatus, Job, LexiconResult, Outcome, Stats, Step, TestResult, Until
+from umtbench.jobs.model import Job, LexiconResult, Outcome, Stats, Step, TestResult, Until
 from umtbench.prepare.model import TestSet
 
 COLLAPSED_BLI = 5.0
@@ -24,6 +25,9 @@ class Row(BaseModel, frozen=True):
     split: str
     system: str
     label: str | None
+    track: str
+    supervision: str
+    pretraining: str
     preset: str | None
     params: dict[str, JsonValue]
     cell: str
@@ -47,6 +51,10 @@ class Row(BaseModel, frozen=True):
     seconds: float | None = None
     cpu_seconds: float | None = None
     peak_memory: int | None = None
+    threads: int | None = None
+    time_limit: float | None = None
+    memory_limit: int | None = None
+    gpus: int
     bleu_signature: str | None = None
     chrf_signature: str | None = None
     data: str
@@ -54,6 +62,7 @@ class Row(BaseModel, frozen=True):
     pinned: bool
     earlier_data: bool = False
     runtime: str
+    image: str | None
     output: str | None = None
     stats: Stats = {}
     warnings: list[str] = []
@@ -138,6 +147,9 @@ class JobResult:
         job, outcome = self.job, self.outcome
         failure = outcome.failure if outcome else None
         score = self.lexicon.score if self.lexicon else None
+        usage, limits = (outcome.usage, outcome.limits) if outcome else (None, None)
+        # A container that ends before its first sample leaves no figures, which is not a cost of zero.
+        sampled = usage if usage and usage.peak_memory else None
         return Row(
             job=job.id,
             suite=job.suite,
@@ -145,6 +157,9 @@ class JobResult:
             split=job.split,
             system=job.system.name,
             label=job.system.label,
+            track=job.system.track,
+            supervision=job.system.supervision,
+            pretraining=job.system.pretraining,
             preset=job.system.preset,
             params=job.system.params,
             cell=job.cell.id,
@@ -156,10 +171,17 @@ class JobResult:
             bli=score.bli if score else None,
             coverage=score.coverage if score else None,
             lexicon_collapsed=score.bli < COLLAPSED_BLI if score else None,
-            **(dict(outcome.usage) if outcome else {}),
+            seconds=usage.seconds if usage else None,
+            cpu_seconds=sampled.cpu_seconds if sampled else None,
+            peak_memory=sampled.peak_memory if sampled else None,
+            threads=limits.threads if limits else None,
+            time_limit=limits.seconds if limits else None,
+            memory_limit=limits.memory if limits else None,
+            gpus=job.system.gpus,
             data=digest.of_values(job.data.training),
             pinned=all(corpus.pinned for corpus in job.data.corpora),
             runtime=job.runtime,
+            image=job.system.image.id if job.system.image else None,
             warnings=job.warnings,
             failed_step=failure.step if failure else None,
             error=failure.cause if failure else None,

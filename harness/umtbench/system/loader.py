@@ -63,7 +63,7 @@ class System:
         exclude = {*exclude, self.folder / MANIFEST, locations.data_cache()}
         files = {str(path.relative_to(self.folder)): path for path in source_files(self.folder, exclude)}
         for name in self.manifest.depends:
-            root = self._dependency(name)
+            root = self.locate("depends", name)
             # Installing a package compiles it anew, which does not make it other code.
             compiled = (self.folder / name).exists()
             paths = source_files(root, exclude, compiled=compiled) if root.is_dir() else [root]
@@ -88,7 +88,8 @@ class System:
         except (InputError, OSError):
             return False
 
-    def _dependency(self, name: str) -> Path:
+    def locate(self, key: str, name: str) -> Path:
+        """The path or installed package that the manifest names under `key`."""
         if (path := self.folder / Path(name).expanduser()).exists():
             return path.resolve()
         # A dotted name would make find_spec import the parent package.
@@ -97,7 +98,7 @@ class System:
             origin = Path(spec.origin).resolve()
             return origin.parent if spec.submodule_search_locations else origin
         raise InputError(
-            f"{self.folder / MANIFEST}: depends: '{name}' is neither a path from the system's folder "
+            f"{self.folder / MANIFEST}: {key}: '{name}' is neither a path from the system's folder "
             "nor an installed top-level package"
         )
 

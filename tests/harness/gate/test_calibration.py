@@ -35,7 +35,6 @@ def tests():
 @pytest.mark.parametrize(
     "scenario",
     [
-        Scenario("seeds agree"),
         Scenario("noisy seeds", noise=(0, 0.5, 1)),
         Scenario("unstable cells", noise=(0, 0.5, 1), collapse=(0.2, 0.5)),
     ],

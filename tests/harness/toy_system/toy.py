@@ -41,6 +41,7 @@ def train(seed, until, stats, cache, threads, *texts):
         until=until,
         resumed=resumed,
         cache=cache,
+        gpus=os.environ.get("CUDA_VISIBLE_DEVICES"),
         threads=[threads, *(os.environ[f"{name}_NUM_THREADS"] for name in ("OMP", "OPENBLAS", "MKL"))],
         texts=list(map(lines, texts)),
         child=child and child.pid,

@@ -1,0 +1,153 @@
+"""All that a system's containers have in common, settled and checked before any training."""
+
+import posixpath
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from docker.errors import APIError
+from docker.types import Mount
+
+from umtbench import digest
+from umtbench.containers import owners
+from umtbench.containers.engine import explained
+from umtbench.containers.host import Host
+from umtbench.containers.images import Image
+from umtbench.containers.sharing import Files, Shared
+from umtbench.errors import InputError
+from umtbench.system.command import placeholders, script_of
+from umtbench.system.loader import MANIFEST, System
+
+# Deep enough that `../weights` and `../../lib` have somewhere to be.
+_COPY = "/umtbench/mounts/of/system"
+_DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    host: Host
+    image: Image
+    workdir: str
+    python: str
+    mounts: list[Mount]
+    """Read-only."""
+
+
+def prepare_sandbox(host: Host, system: System, shared: Shared, image: Image, copies: Path) -> Sandbox:
+    """`copies` is a folder of the harness's, which the engine must be able to see."""
+    where = f"{system.folder / MANIFEST}"
+    with explained(f"look into the image {image.name}"), _looking_into(host, image, copies) as in_image:
+        config = host.client.images.get(image.id).attrs["Config"] or {}
+        env = dict(entry.partition("=")[::2] for entry in config.get("Env") or []) | system.manifest.env
+        search_path = [part for part in env.get("PATH", _DEFAULT_PATH).split(":") if part.startswith("/")]
+
+        def installed(program: str) -> bool:
+            return any(in_image(posixpath.join(part, program)) for part in search_path)
+
+        python = "python" if not installed("python3") and installed("python") else "python3"
+        for step, program in _programs(system, python):
+            if not installed(program):
+                raise InputError(f"{where}: {step}: the image {image.name} has no program '{program}'")
+        # Assets and dependencies are mounted wherever the commands run.
+        mounted = [posixpath.normpath(name) for name in (*shared.assets, *shared.depends)]
+        needed = [
+            (step, path)
+            for step, path in _named_files(system)
+            if not any(Path(path).is_relative_to(name) for name in mounted)
+        ]
+        workdir = config.get("WorkingDir") or "/"
+        lacking = [(step, path) for step, path in needed if not in_image(posixpath.join(workdir, path))]
+    for step, path in lacking:
+        if path not in shared.code:
+            raise InputError(
+                f"{where}: {step}: '{path}' is neither in the image {image.name} nor in the folder"
+            )
+
+    mounts = []
+    if lacking or (workdir == "/" and all(path.startswith("/") for _, path in needed)):
+        workdir = _COPY
+        mounts.append(host.bind(_copy(shared.code, copies, shared.assets), _COPY))
+
+    def target(name: str) -> str:
+        return posixpath.normpath(posixpath.join(workdir, Path(name).expanduser()))
+
+    for name, files in shared.depends.items():
+        mounts.append(host.bind(files if isinstance(files, Path) else _copy(files, copies, {}), target(name)))
+    mounts += [host.bind(path, target(name)) for name, path in shared.assets.items()]
+    return Sandbox(host, image, workdir, python, mounts)
+
+
+def _programs(system: System, python: str) -> Iterator[tuple[str, str]]:
+    """Those that are looked up in PATH."""
+    for step, (program, *_) in system.manifest.commands.items():
+        if program == "{python}":
+            yield step, python
+        elif "/" not in program and not placeholders([program]):
+            yield step, program
+
+
+def _named_files(system: System) -> Iterator[tuple[str, str]]:
+    """Programs given by their path, and scripts."""
+    for step, command in system.manifest.commands.items():
+        if "/" in command[0] and not placeholders(command[:1]):
+            yield step, posixpath.normpath(command[0])
+        if script := script_of(command):
+            yield step, posixpath.normpath(script)
+
+
+@contextmanager
+def _looking_into(host: Host, image: Image, copies: Path) -> Iterator[Callable[[str], bool]]:
+    """Tells whether the image has a path, through a container that never starts."""
+    api = host.client.api
+    copies.mkdir(parents=True, exist_ok=True)
+    try:
+        container = host.client.containers.create(
+            image.id,
+            entrypoint=["none"],
+            labels=owners.labels(host),
+            network_mode="none",
+            mounts=[host.bind(copies, _COPY)],
+        )
+    except APIError as error:
+        if "source path does not exist" not in str(error.explanation):
+            raise
+        raise InputError(
+            f"the Docker engine cannot see {copies}; use one on this machine, and an out= that it shares"
+        ) from None
+
+    @cache
+    def exists(path: str) -> bool:
+        # The SDK has only the GET of this address, which would send the whole file.
+        address = f"{api.base_url}/v{api.api_version}/containers/{container.id}/archive"
+        return api.head(address, params={"path": path}, timeout=api.timeout).ok
+
+    try:
+        yield exists
+    finally:
+        owners.remove(host.client, str(container.id))
+
+
+def _copy(files: Files, copies: Path, assets: dict[str, Path]) -> Path:
+    """A folder of these files alone. The system's own may also hold results and references."""
+    contents = {name: [digest.of_file(path), path.stat().st_mode] for name, path in files.items()}
+    folder = copies / digest.of_values(contents, {name: path.is_dir() for name, path in assets.items()})
+    if folder.is_dir():
+        return folder
+    with tempfile.TemporaryDirectory(dir=copies) as temporary:
+        draft = Path(temporary, "draft")
+        draft.mkdir()
+        for name, path in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, draft / name)
+        # The engine cannot make a mount point in a folder that is read-only.
+        for name, path in assets.items():
+            if (point := Path(posixpath.normpath(draft / Path(name).expanduser()))).is_relative_to(draft):
+                (point if path.is_dir() else point.parent).mkdir(parents=True, exist_ok=True)
+                point.touch()
+        with suppress(OSError):  # Another run has made the same copy.
+            draft.rename(folder)
+    return folder

@@ -1,0 +1,41 @@
+"""From systems to sandboxes, with every check of the engine first."""
+
+import logging
+from pathlib import Path
+
+from umtbench.containers import owners
+from umtbench.containers.engine import check_limits, explained
+from umtbench.containers.gpus import INSTALL_RUNTIME, has_nvidia_runtime
+from umtbench.containers.host import Host
+from umtbench.containers.images import Image, Images
+from umtbench.containers.sandbox import Sandbox, prepare_sandbox
+from umtbench.containers.sharing import Shared
+from umtbench.errors import InputError
+from umtbench.settings import RuntimeSettings
+from umtbench.system.loader import System
+from umtbench.units import counted
+
+log = logging.getLogger(__name__)
+
+
+class Workshop:
+    def __init__(self, settings: RuntimeSettings, copies: Path) -> None:
+        self._host = Host.connect()
+        self._host.locate(copies)
+        self._settings, self._copies = settings, copies
+        self._images = Images(self._host.client, settings.build)
+        with explained("clear the containers of an earlier run"):
+            if cleared := owners.clear_leftovers(self._host):
+                log.info("removed %s that a crashed run left", counted(cleared, "container"))
+
+    def sandbox(self, system: System, shared: Shared, gpus: int, earlier: Image | None = None) -> Sandbox:
+        """In the `earlier` image, if the engine still has it."""
+        client = self._host.client
+        with explained("describe itself"):
+            check_limits(client, memory=bool(self._settings.memory or system.manifest.resources.memory))
+            # A harness in a container was itself given the GPUs that it sees, so the engine can do that.
+            if gpus and not (self._host.own_container or has_nvidia_runtime(client)):
+                raise InputError(f"the Docker engine has no NVIDIA runtime; {INSTALL_RUNTIME}")
+        kept = earlier if earlier and self._images.find(earlier.id) else None
+        image = kept or self._images.of_system(system, shared, gpus=gpus > 0)
+        return prepare_sandbox(self._host, system, shared, image, self._copies)

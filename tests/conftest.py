@@ -1,0 +1,24 @@
+import os
+
+import pytest
+
+from umtbench.containers.engine import connect
+
+
+@pytest.fixture(scope="session")
+def engine():
+    """The engine that DOCKER_HOST names. Tests never use a machine's default one unasked."""
+    if not os.environ.get("DOCKER_HOST"):
+        pytest.skip("set DOCKER_HOST to a Docker engine that these tests may use")
+    client = connect()
+    yield client
+    client.close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With BENCH_TEST_NO_SKIP, as in CI, a test that could not run has failed."""
+    report = yield
+    if report.skipped and os.environ.get("BENCH_TEST_NO_SKIP"):
+        report.outcome, report.longrepr = "failed", f"skipped under BENCH_TEST_NO_SKIP: {report.longrepr[2]}"
+    return report

@@ -1,0 +1,107 @@
+"""A system for tests of containers. What it sees comes back through {stats}."""
+
+import json
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+command, params_file, model, stats, *rest = sys.argv[1:]
+params = json.loads(Path(params_file).read_text())
+act, model = params["act"], Path(model)
+ALLOCATE = "block = b'x' * 200_000_000"
+
+
+def can_write(folder):
+    try:
+        Path(folder, "probe").touch()
+        Path(folder, "probe").unlink()
+    except OSError:
+        return False
+    return True
+
+
+def look_round(secret):
+    """Everything outside the kernel's folders and the image's /usr, where a mount would show too."""
+    writable, leaks, sockets = [], [], []
+    for folder, folders, files in os.walk("/"):
+        if folder in ("/proc", "/sys", "/usr"):
+            folders.clear()
+            continue
+        if can_write(folder):
+            writable.append(folder)
+        for path in (Path(folder, name) for name in files):
+            if path.is_socket():
+                sockets.append(str(path))
+            elif path.is_file() and os.access(path, os.R_OK) and path.stat().st_size < 10**6:
+                leaks += [str(path)] * (secret in path.read_bytes())
+    status = dict(line.split(":\t", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return {
+        "interfaces": [name for _, name in socket.if_nameindex()],
+        "writable": sorted(writable),
+        "leaks": leaks,
+        "sockets": sockets,
+        "mounts": [line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()],
+        "capabilities": int(status["CapBnd"], 16),
+        "no_new_privileges": status["NoNewPrivs"],
+        "user": [os.getuid(), os.getgid()],
+        "environment": dict(os.environ),
+    }
+
+
+def train(device):
+    resumed = (model / "started").exists()
+    (model / "started").touch()
+    if act == "hang" and not resumed:
+        time.sleep(300)
+    if act == "exit":
+        print("the last words")
+        sys.exit(3)
+    if act == "allocate":
+        exec(ALLOCATE + "; time.sleep(1.5)")
+    if act == "child-allocates":
+        subprocess.run([sys.executable, "-S", "-c", ALLOCATE])
+    if act == "spin":
+        spin = "import time\nend = time.time() + 2\nwhile time.time() < end: pass"
+        for child in [subprocess.Popen([sys.executable, "-S", "-c", spin]) for _ in range(4)]:
+            child.wait()
+    if act == "flood-log":
+        for _ in range(40):
+            print("x" * 2**20)
+        print("the last words")
+    if act == "link-stages":
+        (model / "stages.json").symlink_to(params["path"])
+    if act == "pickle":
+        (model / "stages.json").write_bytes(pickle.dumps([{"name": "final", "translate": True}]))
+    if act == "read":
+        figures["read"] = Path(params["path"]).read_text()
+        figures["can_write"] = can_write(Path(params["path"]).parent)
+    figures.update(device=device, flavour=os.environ.get("FLAVOUR"), resumed=resumed)
+
+
+def translate(source, output):
+    output = Path(output)
+    if act == "link":
+        output.symlink_to(params["path"])
+    elif act == "pipe":
+        os.mkfifo(output)
+    elif act == "flood":
+        output.write_bytes(b"x" * 20_000_000)
+        time.sleep(300)
+    else:
+        output.write_text(Path(source).read_text().replace("fr", "en"))
+    if act == "link-folder":
+        (output.parent / "away").symlink_to(Path(params["path"]).parent)
+        Path("/tmp/away").symlink_to(Path(params["path"]).parent)
+
+
+figures = {}
+(train if command == "train" else translate)(*rest)
+if act == "spy":
+    # Reversed, so that the parameters do not hold it. The output is the reference, and is not a leak.
+    found = look_round(params["path"][::-1].encode())
+    figures[command] = found | {"leaks": [path for path in found["leaks"] if path not in rest[1:]]}
+Path(stats).write_text(json.dumps(figures))

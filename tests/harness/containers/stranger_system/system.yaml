@@ -1,0 +1,8 @@
+name: stranger
+description: Deciphers the tests' made-up language, looks round its container, or misbehaves.
+supervision: none
+train: "{python} -S stranger.py train {params} {model} {stats} {device}"
+translate: "{python} -S stranger.py translate {params} {model} {stats} {input} {output}"
+params:
+  act: ""
+  path: ""

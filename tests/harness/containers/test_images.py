@@ -1,0 +1,89 @@
+"""Building or finding a system's image, and what it means for a job's identity."""
+
+import io
+import os
+import uuid
+
+import pytest
+
+pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("engine")]
+
+
+@pytest.fixture
+def tag(engine):
+    """Builds a bare image, with no WORKDIR and none of the system's files, always under one name."""
+    name = f"umtbench-test/ready:{uuid.uuid4().hex}"
+    base = os.environ.get("BENCH_BASE_IMAGE") or "python:3.11-slim-bookworm"
+
+    def build(flavour):
+        recipe = f'FROM {base}\nENV FLAVOUR={flavour}\nENTRYPOINT ["false"]\n'
+        return name, engine.images.build(fileobj=io.BytesIO(recipe.encode()), tag=name, rm=True)[0].id
+
+    yield build
+    engine.images.remove(name)
+
+
+def test_an_image_rebuilt_under_the_same_tag_runs_the_job_again(stranger, tag):
+    name, first = tag("first")
+    stranger.manifest(image=name)
+    stranger.run()
+    [row] = stranger.rows()
+    assert (row["runtime"], row["image"], row["stats"]["flavour"]) == ("docker", first, "first")
+    assert "1 finished already, 0 to run" in stranger.run().err
+
+    _, second = tag("second")
+    stranger.run()
+    assert [(row["image"], row["stats"]["flavour"]) for row in stranger.rows()] == [(second, "second")]
+
+
+def test_only_a_change_of_code_or_of_a_build_argument_runs_it_again(stranger):
+    stranger.run("runtime=docker")
+    stranger.manifest(description="Other words.")
+    (stranger.root / "toy/stranger.py").touch()
+    assert "0 to run" in stranger.run("runtime=docker").err
+
+    assert "1 to run" in stranger.run("runtime=docker", "build.FLAVOUR=mint").err
+    assert stranger.rows()[0]["stats"]["flavour"] == "mint"
+    stranger.write("toy/table.txt", "new")
+    assert "1 to run" in stranger.run("runtime=docker").err
+
+
+def test_translate_uses_the_job_s_image(stranger):
+    stranger.run("runtime=docker")
+    stranger.write("toy/stranger.py", "raise SystemExit(9)")
+    stranger.write("new.fr", ["frba frca."])
+    done = stranger.bench("translate", f"job={stranger.rows()[0]['job']}", "input=new.fr")
+    assert (done.status, done.out) == (0, "enba enca.\n")
+
+
+def test_assets_are_mounted_read_only(stranger):
+    stranger.write("toy/.gitignore", "weights/")
+    stranger.write("toy/weights/w.txt", "heavy")
+    stranger.manifest(assets=["weights"])
+    stranger.run("runtime=docker", "system.act=read", "system.path=weights/w.txt")
+    assert {"read": "heavy", "can_write": False}.items() <= stranger.rows()[0]["stats"].items()
+
+
+def test_an_asset_outside_the_folder_is_mounted_once_allowed(stranger):
+    stranger.write("shelf/w.txt", "heavy")
+    stranger.manifest(assets=["../shelf"])
+    stranger.run("runtime=docker", "allow=shelf", "system.act=read", "system.path=../shelf/w.txt")
+    assert stranger.rows()[0]["stats"]["read"] == "heavy"
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [("no-such-program {model}", "has no program 'no-such-program'"), ("sh gone.sh", "'gone.sh' is neither")],
+)
+def test_a_command_that_the_image_cannot_run_is_refused_before_training(stranger, command, cause):
+    stranger.manifest(translate=command)
+    assert cause in stranger.refused("runtime=docker")
+    assert not (stranger.root / "runs/trainings").exists()
+
+
+def test_a_failed_build_shows_its_end(stranger):
+    recipe = (stranger.root / "toy/Dockerfile").read_text()
+    stranger.write("toy/Dockerfile", recipe + "RUN echo no such $((6 * 7)) && exit 4\n")
+    message = stranger.run("runtime=docker", status=2).err
+    assert "the image of stranger did not build" in message
+    assert "no such 42" in message

@@ -1,0 +1,54 @@
+"""What is refused before any engine is asked."""
+
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def no_engine(project, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{project.root}/none.sock")
+
+
+def test_without_an_engine_the_message_says_what_to_do(stranger):
+    message = stranger.refused("runtime=docker")
+    assert "cannot reach a Docker engine at unix://" in message
+    assert "start Docker or set DOCKER_HOST" in message
+
+
+def test_a_system_needs_a_dockerfile_or_an_image(project):
+    assert "neither a Dockerfile nor an `image`" in project.refused("runtime=docker")
+
+
+def test_an_unknown_build_argument_gets_the_nearest_match(stranger):
+    assert "FLAVOUR" in stranger.refused("runtime=docker", "build.FLAVOR=mint")
+    assert "without runtime=docker" in stranger.refused("build.FLAVOUR=mint")
+
+
+@pytest.mark.parametrize("key", ["assets", "depends", "base"])
+def test_a_manifest_cannot_help_itself_to_files_outside_its_folder(stranger, key):
+    stranger.write("private/Dockerfile", "secret")
+    stranger.manifest(**{key: "../private"})
+    assert f"pass allow={stranger.root / 'private'}" in stranger.refused("runtime=docker")
+
+
+def test_nor_can_a_link(stranger):
+    (stranger.root / "toy/innocent.txt").symlink_to(stranger.write("private/key", "secret"))
+    assert "lies outside the system's folder" in stranger.refused("runtime=docker")
+
+
+@pytest.mark.parametrize("asset", ["../test.en", "..", "../runs/text"])
+def test_references_are_never_shared_even_if_allowed(stranger, asset):
+    stranger.run()
+    stranger.manifest(assets=[asset])
+    assert "which no container is given" in stranger.refused("runtime=docker", "allow=.")
+
+
+def test_an_asset_may_hold_no_way_out(stranger):
+    stranger.manifest(assets=["weights"])
+    weights = stranger.write("toy/weights/w.txt", "heavy").parent
+    os.mkfifo(weights / "pipe")
+    assert "is a socket, pipe or device" in stranger.refused("runtime=docker")
+    (weights / "pipe").unlink()
+    (weights / "link").symlink_to("../../test.en")
+    assert "is a link that would lead nowhere" in stranger.refused("runtime=docker")
