@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from umtbench.cli import commands, keys
+from umtbench.cli import authoring, commands, doctor, gate, keys
 from umtbench.errors import InputError
 from umtbench.settings import RunSettings
 
@@ -52,7 +52,10 @@ def _exit_status(action: Callable[[], int]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (InputError, OSError) as error:
-        log.error("%s", error)
+        if isinstance(error, OSError) and error.filename:
+            log.error("cannot use %s: %s", error.filename, error.strerror)
+        else:
+            log.error("%s", error)
         return BAD_INPUT
     return status
 
@@ -70,6 +73,10 @@ _add("score", keys.ScoreKeys, commands.score)
 _add("translate", keys.TranslateKeys, commands.translate)
 _add("list", keys.ListKeys, commands.list_bundled)
 _add("data", keys.DataKeys, commands.data)
+_add("doctor", doctor.DoctorKeys, doctor.doctor)
+_add("init", authoring.InitKeys, authoring.init)
+_add("check", authoring.CheckKeys, authoring.check)
+_add("gate", gate.GateKeys, gate.gate)
 
 
 def main() -> None:

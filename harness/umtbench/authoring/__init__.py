@@ -1,0 +1,1 @@
+"""For a system's author: a first system to start from, and the conformance suite."""

@@ -1,0 +1,246 @@
+"""`bench check`: whether a system keeps the contract. How well it translates is not judged."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from umtbench.authoring.findings import Finding
+from umtbench.authoring.order import Order, judge_order
+from umtbench.authoring.probes import probes, try_probes
+from umtbench.authoring.sample import made_up
+from umtbench.authoring.settings import CheckSettings
+from umtbench.authoring.trial import Trial
+from umtbench.errors import InputError
+from umtbench.jobs.model import Failure, Outcome, Stage, StepFailed
+from umtbench.system.command import placeholders
+from umtbench.system.loader import System, load_system
+from umtbench.system.manifest import Manifest
+
+log = logging.getLogger(__name__)
+
+_REMEDIES = {
+    "train": "`train` must exit with 0, on a small corpus too. A system that needs more text or time can be "
+    "given lighter settings with preset= or system.PARAM=.",
+    "awkward": "It trains on plain text, but not once the corpus holds \\r, |||, <s>, other scripts or a "
+    "very long line. Real corpora do: treat them as ordinary text, and end lines at \\n only.",
+    "translate": "`translate` must exit with 0, having written to {output} a line of UTF-8 for each line of "
+    "{input}.",
+    "order": "Put the outputs back in the input's order. Batching by length and parallel workers lose it.",
+    "stages": 'Write {model}/stages.json as in [{"name": "final", "translate": true, "lexicon": false}], and '
+    "list only stages that the commands can load.",
+    "lexicon": "`lexicon` must write one line for each word, in order: its best translation alone, or a "
+    "blank line if the word is unknown.",
+    "until": "When {until} is `lexicon`, `train` may stop early, but must leave a stage that `lexicon` "
+    "can load.",
+    "seed": "Seed every generator with {seed}, and do not depend on the order of a hash table or of threads. "
+    "Until then a rerun gives other scores, so compare several seeds.",
+    "folder": "Write only to {model}, {cache}, {scratch}, {stats} and {output}. Jobs share the system's "
+    "folder, and in a container it is read-only.",
+    "output": "Scores are taken on the output as it stands, so a fault of form costs BLEU.",
+}
+
+
+def check_system(settings: CheckSettings) -> list[Finding]:
+    """One finding for each check. Raises InputError if the system cannot be run at all."""
+    system = load_system(settings.system)
+    with _workspace(settings.out) as folder, _quietly():
+        before = system.file_digests()
+        found = [*_findings(settings, system.manifest, folder), _folder(system, before)]
+    checks = ["manifest", "train", "translate", "order", *(probe.check for probe in probes())]
+    checks += ["stages", "lexicon", "output", "seed", "folder"]
+    latest = {finding.check: finding for finding in found}
+    return [latest.get(check) or _skip(check, "needs a check that failed") for check in checks]
+
+
+def _findings(settings: CheckSettings, manifest: Manifest, folder: Path) -> Iterator[Finding]:
+    yield _pass("manifest", f"{manifest.name}, with {', '.join(manifest.commands)}")
+
+    log.info("running %s on made-up text", manifest.name)
+    trial = Trial(settings, manifest, folder / "first", awkward=True)
+    outcome, *reruns = trial.run(trial.words, reruns=True)
+    if (failure := outcome.failure) and not outcome.training:
+        if failure.status == "invalid-output" and "stages.json" in failure.cause:
+            yield _fail("stages", failure)
+            return
+        if failure.status == "failed":
+            log.info("that failed; running it on plain text")
+            trial = Trial(settings, manifest, folder / "plain", awkward=False)
+            outcome, *reruns = trial.run(trial.words, reruns=True)
+        yield _fail("train", failure, "awkward" if outcome.training else "train")
+    elif manifest.train:
+        yield _pass("train", f"{len(made_up().training)} lines a side, and the awkward lines below")
+    else:
+        yield _skip("train", "there is no such command")
+    if not outcome.training:
+        return
+    stages = outcome.training.stages
+
+    # A job ends at its first failure, and the lexicon comes before the translations.
+    if outcome.failure and outcome.failure.step == "lexicon":
+        yield _fail("lexicon", outcome.failure)
+        trial.words = []
+        [outcome] = trial.run([])
+    elif not manifest.lexicon:
+        yield _skip("lexicon", "there is no such command, so there will be no BLI")
+    if outcome.failure:
+        yield _failed_translation(trial, outcome.failure, stages)
+        return
+
+    yield _stages(manifest, stages)
+    output = trial.read(outcome.tests[-1].translation)
+    yield _output(output, trial.warnings)
+    yield from _translations(trial, output)
+    if trial.words:
+        yield _lexicon(trial, outcome, reruns)
+    log.info("running it again with the same seed")
+    yield _seed(trial, outcome, Trial(settings, manifest, folder / "again", awkward=trial.awkward))
+
+
+def _failed_translation(trial: Trial, failure: Failure, stages: Sequence[Stage]) -> Finding:
+    """The fault is an earlier stage's if the last one translates."""
+    if sum(stage.translate for stage in stages) > 1:
+        try:
+            trial.translate(made_up().sentences.lines)
+        except StepFailed as error:
+            return _fail("translate", error.failure)
+        return _fail("stages", failure)
+    return _fail("translate", failure)
+
+
+def _translations(trial: Trial, output: list[str]) -> Iterator[Finding]:
+    log.info("translating permuted and awkward lines")
+    try:
+        order = judge_order(made_up().sentences, output, trial.translate)
+    except StepFailed as error:
+        yield _fail("translate", error.failure)
+        return
+    yield _pass("translate", f"{len(output)} lines in, {len(output)} out")
+    yield _order(order)
+    yield from try_probes(trial.translate, order.steady)
+
+
+def _order(order: Order) -> Finding:
+    if order.verdict == "unknown":
+        remedy = "If that is not expected of so little training text, check that `translate` reads {input}."
+        return Finding(check="order", status="warn", detail=order.evidence, remedy=remedy)
+    if order.verdict == "broken":
+        return Finding(check="order", status="fail", detail=order.evidence, remedy=_REMEDIES["order"])
+    return _pass("order", order.evidence)
+
+
+def _stages(manifest: Manifest, stages: Sequence[Stage]) -> Finding:
+    for name, command in manifest.commands.items():
+        marked = [stage for stage in stages if getattr(stage, name, False)]
+        if len(marked) > 1 and "stage" not in placeholders(command):
+            detail = f"only one of {len(marked)} stages is scored, as `{name}` is not told which to use"
+            return Finding(
+                check="stages", status="warn", detail=detail, remedy=f"Pass {{stage}} to `{name}`."
+            )
+    return _pass("stages", ", ".join(stage.name for stage in stages))
+
+
+def _lexicon(trial: Trial, outcome: Outcome, reruns: Sequence[Outcome]) -> Finding:
+    def fault(detail: str, remedy: str = _REMEDIES["lexicon"]) -> Finding:
+        return Finding(check="lexicon", status="fail", detail=detail, remedy=remedy)
+
+    if not outcome.lexicons:
+        return fault("the command is never called", 'Mark a stage with "lexicon": true in stages.json.')
+    for rerun in reruns:
+        if rerun.failure:
+            return _fail("lexicon", rerun.failure, "until")
+    answers = trial.read(outcome.lexicons[0].translation)
+    if any("\t" in answer.strip() for answer in answers):
+        return fault("an answer holds several fields, with tabs between")
+    try:
+        order = judge_order(made_up().words, answers, trial.look_up)
+    except StepFailed as error:
+        return _fail("lexicon", error.failure)
+    if order.verdict == "broken":
+        return fault(order.evidence)
+    answered = f"{len(answers)} words in, {len(answers)} lines out"
+    return _pass("lexicon", answered + ", in order" * (order.verdict == "kept"))
+
+
+def _output(output: Sequence[str], warnings: Sequence[str]) -> Finding:
+    # That the made-up corpus is too small for a preset is not the system's fault.
+    faults = [warning for warning in warnings if not warning.startswith("preset ")]
+    if not any(line.strip() for line in output):
+        faults.append("every line is blank")
+    if faults:
+        return Finding(check="output", status="warn", detail="; ".join(faults), remedy=_REMEDIES["output"])
+    return _pass("output", "not tokenised, escaped or blank")
+
+
+def _seed(trial: Trial, outcome: Outcome, again: Trial) -> Finding:
+    """Only a warning: many GPU kernels cannot repeat, and each run's score is still a true one."""
+    [repeat] = again.run(trial.words)
+    if repeat.failure:
+        return Finding.of_failure(
+            "seed", repeat.failure, "The same job passed once, then failed. See the log."
+        )
+    first, second = _all_lines(trial, outcome), _all_lines(again, repeat)
+    if first == second:
+        return _pass("seed", "seed 1 repeats its output exactly in a second run")
+    differing = sum(first.get(place) != second.get(place) for place in first | second)
+    detail = f"seed 1 does not repeat its output: {differing} of {len(first)} lines differ in a second run"
+    return Finding(check="seed", status="warn", detail=detail, remedy=_REMEDIES["seed"])
+
+
+def _all_lines(trial: Trial, outcome: Outcome) -> dict[tuple[str, str, int], str]:
+    """By command, stage and line."""
+    return {
+        (command, result.stage, number): line
+        for command, results in (("translate", outcome.tests), ("lexicon", outcome.lexicons))
+        for result in results
+        for number, line in enumerate(trial.read(result.translation))
+    }
+
+
+def _folder(system: System, before: dict[str, str]) -> Finding:
+    if changed := sorted({name for name, _ in before.items() ^ system.file_digests().items()}):
+        detail = f"the system's own files changed: {', '.join(changed[:5])}"
+        return Finding(check="folder", status="fail", detail=detail, remedy=_REMEDIES["folder"])
+    return _pass("folder", "the system's own files are as they were")
+
+
+def _pass(check: str, detail: str) -> Finding:
+    return Finding(check=check, status="pass", detail=detail)
+
+
+def _skip(check: str, detail: str) -> Finding:
+    return Finding(check=check, status="skip", detail=detail)
+
+
+def _fail(check: str, failure: Failure, remedy: str | None = None) -> Finding:
+    return Finding.of_failure(check, failure, _REMEDIES[remedy or check])
+
+
+@contextmanager
+def _workspace(out: Path | None) -> Iterator[Path]:
+    """Always a new folder: a stored result would pass for a repeated one."""
+    with ExitStack() as stack:
+        if out is None:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="umtbench-check-")))
+        else:
+            try:
+                out.mkdir(parents=True, exist_ok=True)
+                folder = Path(tempfile.mkdtemp(prefix="check-", dir=out))
+            except OSError as error:
+                raise InputError(f"cannot use {out} for out=: {error.strerror}") from error
+            log.info("keeping the text, models and logs in %s", folder)
+        # Should it lie in the system's folder, this keeps it from counting as the system's code.
+        (folder / "CACHEDIR.TAG").write_text("Signature: 8a477f597d28d172789f06886806bc55\n")
+        yield folder.resolve()
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without a run's progress lines and warnings: the findings say what matters."""
+    with ExitStack() as stack:
+        for name in ("run", "prepare", "jobs.scheduler", "jobs.progress"):
+            logger = logging.getLogger(f"umtbench.{name}")
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.ERROR)
+        yield

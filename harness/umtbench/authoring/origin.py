@@ -1,0 +1,30 @@
+"""The address that umtbench was installed from, if CI could install it from there too."""
+
+import json
+import re
+from importlib import metadata
+from urllib.parse import urlsplit
+
+_HOST = re.compile(r"(?:[a-z0-9-]+\.)+[a-z]+")
+_PATH = re.compile(r"(?:/[\w.~-]+)+/?", re.ASCII)
+_COMMIT = re.compile(r"[0-9a-f]{40,64}")
+
+
+def installed_from() -> str | None:
+    return public_address(metadata.distribution("umtbench").read_text("direct_url.json"))
+
+
+def public_address(direct_url: str | None) -> str | None:
+    """A git address over HTTPS, pinned to its commit, from the installer's record (PEP 610).
+
+    It goes into a file that is committed, so a user name, a password and a query are left out. No other kind
+    will do: a path or an SSH key is this machine's, and an archive's address can be a secret in itself.
+    """
+    record = json.loads(direct_url or "{}")
+    url, checkout = urlsplit(record.get("url", "")), record.get("vcs_info", {})
+    host, commit = url.hostname or "", checkout.get("commit_id", "")
+    if (url.scheme, checkout.get("vcs")) != ("https", "git") or record.get("subdirectory"):
+        return None
+    if not (_HOST.fullmatch(host) and _PATH.fullmatch(url.path) and _COMMIT.fullmatch(commit)):
+        return None
+    return f"git+https://{host}{f':{url.port}' if url.port else ''}{url.path}@{commit}"

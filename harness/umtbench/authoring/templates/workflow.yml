@@ -1,0 +1,102 @@
+# Checks the system, runs it and the pull request's base on the smoke suite, and fails on a regression.
+name: umtbench
+
+on: pull_request
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  gate:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    env:
+      # The system's folder in the repository.
+      SYSTEM: .
+      # What is checked out is the pull request merged into its base, so its first parent is that base.
+      BASE: HEAD^1
+      OUT: ${{ github.workspace }}/out
+    defaults:
+      run:
+        shell: bash
+        working-directory: repository
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          path: repository
+          fetch-depth: 2
+          persist-credentials: false
+
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+
+      - name: Install umtbench
+        id: install
+        env:
+          # Its address, as in git+URL@COMMIT. The repository variable comes first.
+          UMTBENCH_SOURCE: ${{ vars.UMTBENCH_SOURCE }}
+          DEFAULT_SOURCE: "@ADDRESS@"
+        run: |
+          address=${UMTBENCH_SOURCE:-$DEFAULT_SOURCE}
+          if [ -z "$address" ]; then
+            echo "::error::Set the repository variable UMTBENCH_SOURCE to umtbench's address, as in git+URL@COMMIT."
+            exit 1
+          fi
+          python -m pip install "umtbench @ $address"
+
+      - name: Check the system
+        id: check
+        run: |
+          bench check system="./$SYSTEM" runtime=docker
+
+      - name: Run the base
+        id: base
+        run: |
+          git worktree add --quiet --detach "$OUT/base" "$BASE"
+          if [ -f "$OUT/base/$SYSTEM/system.yaml" ]; then
+            # Status 1 is a failed job, which the pull request may be there to mend.
+            bench run suite=smoke seeds=3 baselines=false runtime=docker \
+              system="$OUT/base/$SYSTEM" out="$OUT/baseline" || [ $? -eq 1 ]
+          fi
+
+      - name: Run the change
+        id: change
+        run: |
+          bench run suite=smoke seeds=3 baselines=false runtime=docker \
+            system="./$SYSTEM" out="$OUT/candidate"
+
+      - name: Gate
+        id: gate
+        # After a failed job too, so that the summary shows it.
+        if: ${{ !cancelled() && steps.base.outcome == 'success' }}
+        run: |
+          if [ -d "$OUT/baseline" ]; then
+            bench gate baseline="$OUT/baseline" candidate="$OUT/candidate" margin=0.5 \
+              markdown="$OUT/gate.md" junit="$OUT/gate.xml"
+          else
+            printf 'The base has no system to compare with.\n\n' >"$OUT/gate.md"
+            bench results out="$OUT/candidate" format=markdown >>"$OUT/gate.md"
+          fi
+
+      - name: Write the summary
+        id: summary
+        if: ${{ !cancelled() && hashFiles('out/gate.md') != '' }}
+        run: |
+          cat "$OUT/gate.md" >>"$GITHUB_STEP_SUMMARY"
+
+      - name: Keep the reports
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: umtbench
+          if-no-files-found: ignore
+          path: |
+            out/gate.md
+            out/gate.xml
+            out/baseline/report
+            out/candidate/report

@@ -1,0 +1,91 @@
+"""A system on the made-up text, through the same code as any run."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from umtbench.authoring.probes import training_lines
+from umtbench.authoring.sample import made_up
+from umtbench.authoring.settings import CheckSettings
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs.model import Outcome, StepFailed, Translation
+from umtbench.run import run_suite
+from umtbench.settings import RunSettings, RuntimeSettings
+from umtbench.system.manifest import Manifest
+from umtbench.text import write_lines
+from umtbench.translate import translate_lines
+
+DEFAULT_SECONDS = 300
+
+
+class Trial:
+    """One training, in a results folder of its own: it shares nothing with another, not even `{cache}`."""
+
+    def __init__(self, settings: CheckSettings, manifest: Manifest, folder: Path, *, awkward: bool) -> None:
+        self.awkward = awkward
+        self.words = made_up().words.lines if manifest.lexicon else []
+        self.warnings: list[str] = []
+        self._settings, self._folder, self._out = settings, folder, folder / "runs"
+        self._condition = "supervised" if manifest.supervision == "bitext" else "parallel"
+        runtime = {key: getattr(settings, key) for key in RuntimeSettings.model_fields}
+        self._runtime = RuntimeSettings(**runtime | {"timeout": settings.timeout or DEFAULT_SECONDS})
+        self._job = ""
+
+    def run(self, words: Sequence[str], *, reruns: bool = False) -> list[Outcome]:
+        """Train, unless that is done, then look up the words and translate the test.
+
+        The outcome of seed 1 comes first. With `reruns`, those that stop at the lexicon follow.
+        """
+        rows = run_suite(
+            RunSettings(
+                **dict(self._runtime),
+                suite=str(self._write_suite(words)),
+                system=(self._settings.system,),
+                preset=self._settings.preset,
+                params=self._settings.params,
+                seeds=None if reruns else 1,
+                out=self._out,
+            )
+        )
+        jobs = {row.seed: row.job for row in rows}
+        self._job = jobs[1]
+        self.warnings = [warning for row in rows if row.final for warning in row.warnings]
+        return list(
+            filter(None, (ResultsFolder.open(self._out).outcome(jobs[seed]) for seed in sorted(jobs)))
+        )
+
+    def translate(self, lines: list[str]) -> list[str]:
+        """At the last stage. Raises StepFailed."""
+        return translate_lines(self._job, lines, out=self._out, settings=self._runtime)
+
+    def look_up(self, words: list[str]) -> list[str]:
+        """At the stage that gives BLI. Raises StepFailed."""
+        [outcome] = self.run(words)
+        if outcome.failure:
+            raise StepFailed(outcome.failure)
+        return self.read(outcome.lexicons[0].translation)
+
+    def read(self, translation: Translation) -> list[str]:
+        return ResultsFolder.open(self._out).store.read(translation.output)
+
+    def _write_suite(self, words: Sequence[str]) -> Path:
+        sample, languages = made_up(), self._settings.languages
+        awkward = [(line, sample.translated(line)) for line in training_lines()] if self.awkward else []
+        files = {}
+        for name, pairs in {
+            "train": sample.training + awkward,
+            "dev": sample.dev,
+            "test": sample.test,
+        }.items():
+            files[name] = {"files": dict(zip(languages, (f"{name}.src", f"{name}.trg"), strict=True))}
+            write_lines(self._folder / f"{name}.src", (source for source, _ in pairs))
+            write_lines(self._folder / f"{name}.trg", (target for _, target in pairs))
+        cell = {"pair": languages, "condition": self._condition, "corpus": "train", "part": "all"}
+        cell |= {"dev": "dev", "test": "test", "tokenize": "13a"}
+        if words:
+            write_lines(self._folder / "words.tsv", (f"{word}\t{sample.dictionary[word]}" for word in words))
+            cell["dictionary"] = "words.tsv"
+        corpora = {"train": {"parallel": True, **files.pop("train")}}
+        suite = {"name": "check", "corpora": corpora, "tests": files, "cells": [cell]}
+        write_lines(self._folder / "suite.yaml", [json.dumps(suite, indent=1)])
+        return self._folder / "suite.yaml"

@@ -1,0 +1,41 @@
+"""`bench init` and `bench check`."""
+
+import json
+from typing import Literal
+
+from pydantic import Field
+
+from umtbench.authoring.settings import CheckSettings
+from umtbench.cli.output import show
+from umtbench.config import Config
+from umtbench.settings import UserPath
+
+
+class InitKeys(Config):
+    to: UserPath = Field(description="A new or existing folder. No file in it is overwritten.")
+    language: Literal["python", "shell"] = Field("python", description="What the system is written in.")
+
+
+def init(keys: InitKeys) -> int:
+    """Write a small working system, with its Dockerfile and a GitHub Actions workflow."""
+    from umtbench.authoring.scaffold import init_system
+
+    show("\n".join(map(str, init_system(keys.to, keys.language))))
+    return 0
+
+
+class CheckKeys(CheckSettings):
+    format: Literal["table", "json"] = Field("table", description="How to print the findings.")
+
+
+def check(keys: CheckKeys) -> int:
+    """Check on made-up text that a system keeps the contract."""
+    from umtbench.authoring.conformance import check_system
+    from umtbench.authoring.findings import render
+
+    findings = check_system(keys)
+    if keys.format == "json":
+        show(json.dumps([finding.model_dump() for finding in findings], indent=1))
+    else:
+        show(render(findings))
+    return int(any(finding.status == "fail" for finding in findings))
