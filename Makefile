@@ -1,7 +1,7 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
 
-.PHONY: build dev test lint format
+.PHONY: build dev test test-containers test-pretrained lint format
 
 build:
 	@$(PYTHON) -IS tools/environment.py
@@ -10,7 +10,15 @@ dev:
 	@$(PYTHON) -IS tools/environment.py dev
 
 test: dev
-	$(RUN) pytest
+	$(RUN) pytest -m "not containers and not pretrained"
+
+# These need an engine, named by DOCKER_HOST.
+test-containers: dev
+	$(RUN) pytest -m "containers and not pretrained"
+
+# These download weights.
+test-pretrained: dev
+	$(RUN) pytest -m pretrained
 
 lint: dev
 	$(RUN) ruff check .

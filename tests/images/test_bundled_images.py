@@ -1,0 +1,35 @@
+"""The bundled systems in their images, on the smoke suite. test_compose.py runs the whole of it."""
+
+import pytest
+
+from umtbench.api import RunSettings, load_results, run_suite
+
+pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("engine")]
+
+
+def smoke(out, system, condition, **params):
+    keys = {"cells": f"*/{condition}/*", "seeds": 1, "baselines": False, "runtime": "docker"}
+    run_suite(RunSettings(suite="smoke", system=system, out=out, params=params, **keys))
+    rows = load_results(out)
+    assert {(row.status, row.runtime) for row in rows} == {("ok", "docker")}
+    return rows
+
+
+def test_artetxe_goes_through_its_stages_in_its_container(tmp_path):
+    rows = smoke(tmp_path, "artetxe", "disjoint")
+    [final] = [row for row in rows if row.final]
+    assert len({row.stage for row in rows}) > 2
+    assert final.bleu > 0
+    assert final.bli > 0
+
+
+def test_pbsmt_uses_the_lmplz_of_the_base_and_scores_as_with_its_own_estimator(tmp_path):
+    ours, theirs = (
+        smoke(tmp_path / name, "pbsmt", "supervised", lm_estimator=name, lm_memory_mb=200, mert_iterations=0)[
+            -1
+        ]
+        for name in ("builtin", "lmplz")
+    )
+    assert (ours.stats["lm_estimator"], theirs.stats["lm_estimator"]) == ("builtin", "lmplz")
+    assert theirs.bleu > theirs.floor_bleu
+    assert theirs.bleu == pytest.approx(ours.bleu, abs=0.2)
