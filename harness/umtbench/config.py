@@ -50,11 +50,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
     """Read a YAML 1.2 mapping: `no` is a string, and a key given twice is an error."""
     if path.is_file() and path.stat().st_size > MAX_YAML_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_YAML_BYTES // 2**20} MiB for a YAML file")
+    text = "\n".join(read_lines(path)) + "\n"
     try:
-        data = YAML(typ="safe", pure=True).load("\n".join(read_lines(path)) + "\n")
+        data = YAML(typ="safe", pure=True).load(text)
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}{_hint(error)}") from None
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}{_hint(error, text)}") from None
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {error}") from None
     if not isinstance(data, dict):
@@ -62,7 +63,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return data
 
 
-def _hint(error: MarkedYAMLError) -> str:
+def _hint(error: MarkedYAMLError, text: str) -> str:
+    if "\N{NO-BREAK SPACE}" in text:
+        return "; the file holds no-break spaces, so replace them with plain ones"
     if "'\\t'" in str(error.problem):
         return "; indent with spaces, not tabs"
     if error.context == "while parsing a block mapping":

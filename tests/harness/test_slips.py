@@ -44,3 +44,27 @@ def test_a_reversed_dictionary(project):
 def test_a_test_with_one_text_for_both_languages(project):
     shutil.copy("test.fr", "test.en")
     assert "test 'news' has the same text in fr and en" in warnings(project)
+
+
+@pytest.mark.parametrize("command", ["sh run.sh {input} {output}", "./run.sh {input} {output}"])
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [("#!/bin/sh\r\ncp $1 $2\r\n", "CRLF line ends"), ("\ufeff#!/bin/sh\n", "a byte-order mark")],
+)
+def test_a_shell_script_saved_on_windows(project, command, script, cause):
+    project.write("toy/run.sh", script).chmod(0o755)
+    project.manifest(translate=command)
+    assert f"run.sh has {cause}" in project.refused()
+
+
+def test_a_no_break_space_in_yaml(project):
+    project.write("toy/system.yaml", ["name:\u00a0toy", "supervision: none"])
+    assert "no-break spaces" in project.refused()
+
+
+def test_another_folders_system_of_the_same_name(project):
+    project.run()
+    project.manifest("moved")
+    assert "supersedes" not in project.run("system=moved").err
+    project.write("toy/extra.txt", "other code")
+    assert f"supersedes the results of toy from {project.root / 'moved'}" in project.run().err

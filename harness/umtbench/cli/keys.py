@@ -94,7 +94,7 @@ def describe_keys(model: type[Config]) -> str:
     for name, field in fields:
         key = ".".join(_FAMILIES.get(name, [name])) + "="
         text = " ".join(filter(None, [field.description, _choices(field), _default(field)]))
-        lines += textwrap.wrap(text, 78, initial_indent=f"  {key:<15}", subsequent_indent=" " * 17)
+        lines += textwrap.wrap(text, 78, initial_indent=f"  {key:<14} ", subsequent_indent=" " * 17)
     # A paragraph that starts with \b is not wrapped again.
     return "\b\nKeys:\n" + "\n".join(lines)
 

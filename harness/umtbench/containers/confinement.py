@@ -1,12 +1,15 @@
 """What a job's container may do, all in one place."""
 
+import posixpath
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
 from docker.models.containers import Container
-from docker.types import DeviceRequest, LogConfig
+from docker.types import DeviceRequest, LogConfig, Mount
 
 from umtbench.calls import Call
+from umtbench.containers.owners import VOLUME_PREFIX
 from umtbench.containers.sandbox import Sandbox
 from umtbench.system.command import fill
 
@@ -38,6 +41,12 @@ def create(sandbox: Sandbox, call: Call, words: list[str], labels: Mapping[str, 
     for name, target in (("home", f"{_JOB}/home"), ("tmp", "/tmp")):
         (call.temporary / name).mkdir()
         mounts.append(host.bind(call.temporary / name, target, writable=True))
+    mounts += sandbox.mounts
+    # Only a volume with a name can be read-only. It is filled from the image, and removed with the container.
+    for target in {posixpath.normpath(path) for path in sandbox.volumes} - {
+        mount["Target"] for mount in mounts
+    }:
+        mounts.append(Mount(target, f"{VOLUME_PREFIX}{uuid.uuid4().hex}", read_only=True))
     # The image has no entry for the caller's uid, and libraries that want a user's name look here first.
     environment = {"HOME": f"{_JOB}/home", "USER": "bench", **call.environment}
     # CUDA images set this to `all`, which the NVIDIA runtime would honour.
@@ -53,7 +62,7 @@ def create(sandbox: Sandbox, call: Call, words: list[str], labels: Mapping[str, 
         labels=dict(labels),
         hostname="job",
         user=host.user,
-        mounts=[*mounts, *sandbox.mounts],
+        mounts=mounts,
         read_only=True,
         network_mode="none",
         cap_drop=["ALL"],

@@ -14,6 +14,7 @@ from umtbench.containers.host import Host
 
 OWNER = "umtbench.owner"
 RUN = "umtbench.run"
+VOLUME_PREFIX = "umtbench-job-"
 
 _CONFLICT = 409
 
@@ -47,12 +48,16 @@ def clear_leftovers(host: Host) -> int:
 def remove(client: docker.DockerClient, container: str) -> None:
     """Kill and delete a container with its volumes, unless another process is doing so."""
     with suppress(NotFound):
+        names = [mount.get("Name", "") for mount in client.api.inspect_container(container)["Mounts"]]
         try:
             client.api.remove_container(container, force=True, v=True)
         except APIError as error:
             if error.status_code != _CONFLICT:
                 raise
             client.api.wait(container, timeout=client.api.timeout, condition="removed")
+        for name in names:
+            if name.startswith(VOLUME_PREFIX):
+                client.api.remove_volume(name, force=True)
 
 
 def _is_dead(host: Host, label: str) -> bool:

@@ -1,14 +1,16 @@
 """All that a system's containers have in common, settled and checked before any training."""
 
+import io
 import posixpath
 import shutil
+import tarfile
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
+from docker import APIClient
 from docker.errors import APIError
 from docker.types import Mount
 
@@ -35,18 +37,22 @@ class Sandbox:
     python: str
     mounts: list[Mount]
     """Read-only."""
+    volumes: list[str]
+    """The folders that the image declares with VOLUME, which the engine would make writable."""
+    stale: list[str]
+    """Scripts that run from the image, and differ from those of the same name in the system's folder."""
 
 
 def prepare_sandbox(host: Host, system: System, shared: Shared, image: Image, copies: Path) -> Sandbox:
     """`copies` is a folder of the harness's, which the engine must be able to see."""
     where = f"{system.folder / MANIFEST}"
-    with explained(f"look into the image {image.name}"), _looking_into(host, image, copies) as in_image:
+    with explained(f"look into the image {image.name}"), _looking_into(host, image, copies) as inside:
         config = host.client.images.get(image.id).attrs["Config"] or {}
         env = dict(entry.partition("=")[::2] for entry in config.get("Env") or []) | system.manifest.env
         search_path = [part for part in env.get("PATH", _DEFAULT_PATH).split(":") if part.startswith("/")]
 
         def installed(program: str) -> bool:
-            return any(in_image(posixpath.join(part, program)) for part in search_path)
+            return any(inside.has(posixpath.join(part, program)) for part in search_path)
 
         python = "python" if not installed("python3") and installed("python") else "python3"
         for step, program in _programs(system, python):
@@ -56,11 +62,19 @@ def prepare_sandbox(host: Host, system: System, shared: Shared, image: Image, co
         mounted = [posixpath.normpath(name) for name in (*shared.assets, *shared.depends)]
         needed = [
             (step, path)
-            for step, path in _named_files(system)
+            for step, path in _named_files(system, shared.code)
             if not any(Path(path).is_relative_to(name) for name in mounted)
         ]
         workdir = config.get("WorkingDir") or "/"
-        lacking = [(step, path) for step, path in needed if not in_image(posixpath.join(workdir, path))]
+        lacking = [(step, path) for step, path in needed if not inside.has(posixpath.join(workdir, path))]
+        stale = {
+            path
+            for _, path in needed
+            if system.manifest.image
+            and not lacking
+            and path in shared.code
+            and inside.differs(posixpath.join(workdir, path), shared.code[path])
+        }
     for step, path in lacking:
         if path not in shared.code:
             raise InputError(
@@ -78,7 +92,7 @@ def prepare_sandbox(host: Host, system: System, shared: Shared, image: Image, co
     for name, files in shared.depends.items():
         mounts.append(host.bind(files if isinstance(files, Path) else _copy(files, copies, {}), target(name)))
     mounts += [host.bind(path, target(name)) for name, path in shared.assets.items()]
-    return Sandbox(host, image, workdir, python, mounts)
+    return Sandbox(host, image, workdir, python, mounts, list(config.get("Volumes") or ()), sorted(stale))
 
 
 def _programs(system: System, python: str) -> Iterator[tuple[str, str]]:
@@ -90,19 +104,44 @@ def _programs(system: System, python: str) -> Iterator[tuple[str, str]]:
             yield step, program
 
 
-def _named_files(system: System) -> Iterator[tuple[str, str]]:
-    """Programs given by their path, and scripts."""
+def _named_files(system: System, code: Files) -> Iterator[tuple[str, str]]:
+    """Programs given by their path, scripts, and the files of the folder's own modules."""
     for step, command in system.manifest.commands.items():
         if "/" in command[0] and not placeholders(command[:1]):
             yield step, posixpath.normpath(command[0])
         if script := script_of(command):
             yield step, posixpath.normpath(script)
+        if "-m" in command[1:-1]:
+            module = command[command.index("-m") + 1].partition(".")[0]
+            own = (name for name in code if name.endswith(".py") and name[:-3].partition("/")[0] == module)
+            yield from ((step, name) for name in own)
+
+
+@dataclass(frozen=True)
+class _Inside:
+    """An image's files, through a container that never starts."""
+
+    api: APIClient
+    container: str
+
+    def has(self, path: str) -> bool:
+        # The SDK has only the GET of this address, which would send the whole file.
+        address = f"{self.api.base_url}/v{self.api.api_version}/containers/{self.container}/archive"
+        return self.api.head(address, params={"path": path}, timeout=self.api.timeout).ok
+
+    def differs(self, path: str, file: Path) -> bool:
+        chunks, facts = self.api.get_archive(self.container, path)
+        if facts["linkTarget"]:
+            return self.differs(facts["linkTarget"], file)
+        if facts["size"] != file.stat().st_size:
+            return True
+        with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
+            stream = archive.extractfile(archive.getmembers()[0])
+            return stream is None or stream.read() != file.read_bytes()
 
 
 @contextmanager
-def _looking_into(host: Host, image: Image, copies: Path) -> Iterator[Callable[[str], bool]]:
-    """Tells whether the image has a path, through a container that never starts."""
-    api = host.client.api
+def _looking_into(host: Host, image: Image, copies: Path) -> Iterator[_Inside]:
     copies.mkdir(parents=True, exist_ok=True)
     try:
         container = host.client.containers.create(
@@ -118,15 +157,8 @@ def _looking_into(host: Host, image: Image, copies: Path) -> Iterator[Callable[[
         raise InputError(
             f"the Docker engine cannot see {copies}; use one on this machine, and an out= that it shares"
         ) from None
-
-    @cache
-    def exists(path: str) -> bool:
-        # The SDK has only the GET of this address, which would send the whole file.
-        address = f"{api.base_url}/v{api.api_version}/containers/{container.id}/archive"
-        return api.head(address, params={"path": path}, timeout=api.timeout).ok
-
     try:
-        yield exists
+        yield _Inside(host.client.api, str(container.id))
     finally:
         owners.remove(host.client, str(container.id))
 

@@ -17,6 +17,8 @@ from umtbench.units import counted
 
 log = logging.getLogger(__name__)
 
+_LEAST_MEMORY = 6 * 2**20
+
 
 class Workshop:
     def __init__(self, settings: RuntimeSettings, copies: Path) -> None:
@@ -30,9 +32,11 @@ class Workshop:
 
     def sandbox(self, system: System, shared: Shared, gpus: int, earlier: Image | None = None) -> Sandbox:
         """In the `earlier` image, if the engine still has it."""
-        client = self._host.client
+        client, memory = self._host.client, self._settings.memory or system.manifest.resources.memory
+        if memory and memory < _LEAST_MEMORY:
+            raise InputError("Docker cannot cap memory under 6 MiB; raise memory=")
         with explained("describe itself"):
-            check_limits(client, memory=bool(self._settings.memory or system.manifest.resources.memory))
+            check_limits(client, memory=bool(memory))
             # A harness in a container was itself given the GPUs that it sees, so the engine can do that.
             if gpus and not (self._host.own_container or has_nvidia_runtime(client)):
                 raise InputError(f"the Docker engine has no NVIDIA runtime; {INSTALL_RUNTIME}")

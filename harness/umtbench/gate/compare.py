@@ -7,7 +7,7 @@ from umtbench.gate.outputs import read_runs
 from umtbench.gate.rule import Contest, Judgement, judge
 from umtbench.gate.selection import Match, Results, find_matches, scored, signature
 from umtbench.gate.settings import GateSettings
-from umtbench.gate.verdict import CellVerdict, Outcome, SeedScore, Verdict
+from umtbench.gate.verdict import REGRESSIONS, CellVerdict, Outcome, SeedScore, Verdict
 from umtbench.jobs.folder import ResultsFolder
 
 
@@ -24,7 +24,7 @@ def run_gate(settings: GateSettings) -> Verdict:
         job, figures = match.job, {}
         if contest := contests.get(i):
             change, error = 0 - contest.loss.size, contest.loss.error
-            figures = {"change": change, "low": change - error, "high": change + error}
+            figures = {"change": change, "low": max(-100, change - error), "high": min(100, change + error)}
             figures["p_value"] = judged[i].p_value
         outcome, reason = _fault(match) or (judged[i].outcome, _reason(contests[i], judged[i]))
         cells.append(
@@ -33,6 +33,7 @@ def run_gate(settings: GateSettings) -> Verdict:
                 cell=job.cell.id,
                 test=job.tests[0].name,
                 outcome=outcome,
+                regression=outcome in REGRESSIONS or (settings.strict and outcome == "unclear"),
                 reason=reason,
                 baseline=_scores(old),
                 candidate=_scores(new),
@@ -98,6 +99,8 @@ def _reason(contest: Contest, judgement: Judgement) -> str:
         return ""
     loss = contest.tested.loss
     reason = f"BLEU {'fell' if loss.size > 0 else 'rose'} by {abs(loss.size):.2f}"
+    if abs(loss.size) < 0.005:
+        reason = "BLEU is unchanged"
     if contest.working:
         reason += " among the working seeds"
     if contest.mixed:
@@ -126,6 +129,9 @@ def _notes(matches: Sequence[Match], cells: Sequence[CellVerdict]) -> Iterator[s
         for match, cell in zip(matches, cells, strict=True)
     ):
         yield f"Some seeds fail on both sides{_share(flaky, cells)}. The others were compared."
+    tracks = {(m.baseline[0].job.system.track, m.job.system.track) for m in matches if m.baseline}
+    for before, after in sorted(pair for pair in tracks if pair[0] != pair[1]):
+        yield f"The two are on different tracks: the baseline is {before}, and the candidate {after}."
     for side in ("baseline", "candidate"):
         results: Results = [result for match in matches for result in getattr(match, side)]
         systems = [result.job.system for result in results]

@@ -40,7 +40,9 @@ def _headline(verdict: Verdict) -> str:
     if regressions := sum(cell.regression for cell in cells):
         return f"FAIL: a regression in {regressions} of {total}"
     unclear = sum(cell.outcome == "unclear" for cell in cells)
-    return f"PASS: no regression in {total}" + f", but {unclear} unclear" * bool(unclear)
+    new = sum(cell.outcome == "new" for cell in cells)
+    caveats = f", but {unclear} unclear" * bool(unclear) + f"; {new} new, and not compared" * bool(new)
+    return f"PASS: no regression in {total}{caveats}"
 
 
 def _subject(verdict: Verdict) -> str:

@@ -48,8 +48,14 @@ def find_matches(settings: GateSettings) -> list[Match]:
     if by_title and not set(_titles(baseline)) & set(_titles(candidate)):
         raise InputError(
             f"the baseline holds {', '.join(_titles(baseline))} and the candidate "
-            f"{', '.join(_titles(candidate))}; several systems are matched by name and label, so run "
-            "each of the two to compare in a folder of its own"
+            f"{', '.join(_titles(candidate))}; several systems are matched by name and label, so "
+            "choose one a side with baseline_system= and candidate_system=, or their _label="
+        )
+    others = [title for title in _titles(candidate) if by_title and title not in _titles(baseline)]
+    if others and all(_ids(match.baseline) == _ids(match.candidate) for match in matches if match.baseline):
+        raise InputError(
+            f"the candidate holds the baseline's own jobs, and beside them {', '.join(others)}, which "
+            "nothing matches; choose it with candidate_system= or candidate_label="
         )
     if not any(match.baseline and match.candidate for match in matches):
         raise InputError(
@@ -63,6 +69,10 @@ def find_matches(settings: GateSettings) -> list[Match]:
 
 def _titles(results: Results) -> list[str]:
     return _distinct(result.job.system.title for result in results)
+
+
+def _ids(results: Results) -> list[str]:
+    return [result.job.id for result in results]
 
 
 def _distinct(values: Iterable[str]) -> list[str]:
@@ -79,17 +89,20 @@ def _read(side: str, root: Path, settings: GateSettings) -> Results:
     results = [result for result in current_results(ResultsFolder.open(root)) if result.in_suite]
     if not results:
         raise InputError(f"{where}: there are no jobs in it; use `bench run out={root}` first")
-    for key in ("system", "label", *_SCOPE):
-        value = getattr(settings, key)
+    wanted = {
+        key: getattr(settings, f"{side}_{key}", None) or getattr(settings, key)
+        for key in ("system", "label", *_SCOPE)
+    }
+    for key, value in wanted.items():
         found = [_field(result.job, key) for result in results]
         if value and value not in found:
             raise InputError(f"{where}: {unknown(key, value, filter(None, found))}")
         results = [result for result, own in zip(results, found, strict=True) if value in (None, own)]
-    if not settings.system:
+    if not wanted["system"]:
         beside, results = _titles(results), [r for r in results if not r.job.system.baseline]
         if not results:
             raise InputError(f"{where}: {', '.join(beside)} ran only as baselines; choose one with system=")
-    elif not settings.label:
+    elif not wanted["label"]:
         return [result for result in results if not result.job.system.label] or results
     return results
 

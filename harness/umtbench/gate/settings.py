@@ -16,9 +16,14 @@ class GateSettings(Config):
     margin: float = Field(
         MARGIN, ge=0, allow_inf_nan=False, description="A loss of this many BLEU or fewer passes."
     )
+    strict: bool = Field(False, description="Also fail on a loss over the margin that chance could explain.")
     cells: Commas[str] = Field((), description="Only cells that match one of these globs, as in 'fr-en/*'.")
     system: str | None = Field(None, description="Only this system. Default: all but the suite's baselines.")
     label: str | None = Field(None, description="Only the settings that were run with this label.")
+    baseline_system: str | None = Field(None, description="As system=, for the baseline alone.")
+    baseline_label: str | None = Field(None, description="As label=, for the baseline alone.")
+    candidate_system: str | None = Field(None, description="As system=, for the candidate alone.")
+    candidate_label: str | None = Field(None, description="As label=, for the candidate alone.")
     suite: str | None = Field(None, description="The suite's name, if the baseline holds several.")
     tier: str | None = Field(None, description="The tier, if the baseline holds several.")
     split: Split | None = Field(None, description="test or dev, if the baseline holds both.")

@@ -25,6 +25,7 @@ class CellVerdict(BaseModel, frozen=True):
     cell: str
     test: str
     outcome: Outcome
+    regression: bool
     reason: str
     baseline: list[SeedScore]
     candidate: list[SeedScore]
@@ -37,11 +38,6 @@ class CellVerdict(BaseModel, frozen=True):
     """The 95% interval of the change, for this cell alone."""
     p_value: float | None = None
     """Of a loss of BLEU, corrected for the number of cells. In an unstable cell, among the working seeds."""
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def regression(self) -> bool:
-        return self.outcome in REGRESSIONS
 
 
 class Verdict(BaseModel, frozen=True):

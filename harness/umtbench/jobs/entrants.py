@@ -82,6 +82,11 @@ def containerise(entrants: list[Entrant], settings: RunSettings, folder: Results
         if entrant.shared is None:
             return entrant
         sandbox = workshop.sandbox(entrant.system, entrant.shared, entrant.setting.gpus)
+        if sandbox.stale:
+            raise InputError(
+                f"{entrant.setting.name}: {sandbox.stale[0]} differs between {entrant.system.folder} and the "
+                f"image {sandbox.image.name}, whose copy would run; rebuild the image, or remove the folder's"
+            )
         return replace(
             entrant, sandbox=sandbox, setting=entrant.setting.model_copy(update={"image": sandbox.image})
         )
@@ -116,6 +121,7 @@ def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline:
     # Before the hashing, which would follow a stranger's link across the whole disk.
     contained = settings.runtime == "docker" or (settings.runtime is None and manifest.image)
     shared = shared_files(system, [settings.out.resolve(), *excluded], settings.allow) if contained else None
+    system.check_line_ends()
     files = system.file_digests(excluded)
     bundled = [name for name, folder in bundled_systems().items() if folder.resolve() == system.folder]
     setting = SystemSetting(

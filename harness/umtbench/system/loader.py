@@ -1,5 +1,6 @@
 """Finding a system, checking that it can run, and hashing its code."""
 
+import codecs
 import importlib.util
 import os
 import shutil
@@ -54,6 +55,22 @@ class System:
                 )
             if (script := script_of(command)) and not (self.folder / script).exists():
                 raise InputError(f"{where}: the script '{script}' was not found in {self.folder}")
+
+    def check_line_ends(self) -> None:
+        """A shell, and the kernel at a `#!` line, take the \\r of a Windows line end for part of a word."""
+        for command in self.manifest.commands.values():
+            script = script_of(command) or ""
+            for name in [script] * script.endswith((".sh", ".bash")) + named_paths(command[:1]):
+                if (self.folder / name).is_file():
+                    with (self.folder / name).open("rb") as stream:
+                        first = stream.readline(1000)
+                    marked = first.startswith(codecs.BOM_UTF8)
+                    if marked or (first.endswith(b"\r\n") and (name == script or first.startswith(b"#!"))):
+                        fault = "a byte-order mark" if marked else "CRLF line ends"
+                        raise InputError(
+                            f"{self.folder / name} has {fault}, which a shell cannot run; "
+                            "save it as plain UTF-8 with LF line ends"
+                        )
 
     def file_digests(self, exclude: Collection[Path] = ()) -> dict[str, str]:
         """A hash for each file that counts as this system's code, under a name free of absolute paths.

@@ -246,3 +246,26 @@ def test_users_text_stays_text(project):
     assert "fr-en/disjoint/a|<i>_b_" in texts
     assert f"Candidate {plain} against" in "".join(texts).replace("\u200b", "")
     assert not any(link in "".join(texts) for link in ("@e", "#1", "://", "www."))
+
+
+def test_a_variant_beside_the_baselines_own_jobs_must_be_chosen(project):
+    run(project, "old")
+    shutil.copytree("old", "new")
+    run(project, "new", "label=worse", errors=0.3)
+    assert "candidate_label=" in refusal(project)
+    assert outcome(project, "candidate_label=worse", status=1) == "loss"
+    assert (
+        outcome(project, "baseline_system=lossy", "candidate_label=worse", baseline="new", status=1) == "loss"
+    )
+
+
+def test_strict_fails_what_is_unclear_and_an_interval_stays_within_bleus_range(project):
+    project.run("out=old", "seeds=3")
+    project.manifest(pretraining="monolingual")
+    project.run("out=new", "seeds=3", "system.collapse_seeds=2,3")
+    cell = cells(project, status=0)[CELL]
+    assert (cell["outcome"], cell["low"]) == ("unclear", -100)
+    assert cell["reason"].startswith("BLEU is unchanged among the working seeds; 2 of 3 seeds")
+    shown = gate(project, "strict=true", status=1).out
+    assert "REGRESSION: unclear" in shown
+    assert "different tracks" in shown

@@ -67,8 +67,9 @@ jobs:
       - name: Run the change
         id: change
         run: |
+          # Where there is a base, the gate judges a failed job: it may have failed there too.
           bench run suite=smoke seeds=3 baselines=false runtime=docker \
-            system="./$SYSTEM" out="$OUT/candidate"
+            system="./$SYSTEM" out="$OUT/candidate" || { [ $? -eq 1 ] && [ -d "$OUT/baseline" ]; }
 
       - name: Gate
         id: gate
