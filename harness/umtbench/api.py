@@ -1,22 +1,37 @@
 """The public Python interface. Every other module of `umtbench` is internal, and may change."""
 
+from umtbench.authoring.conformance import check_system
+from umtbench.authoring.scaffold import init_system
+from umtbench.authoring.settings import CheckSettings
+from umtbench.doctor import examine
 from umtbench.errors import InputError
+from umtbench.gate.compare import run_gate
+from umtbench.gate.settings import GateSettings
+from umtbench.gate.verdict import Verdict
 from umtbench.jobs.model import StepFailed
 from umtbench.report.page import write_report
 from umtbench.results.editions import load_results
 from umtbench.results.rows import Row
 from umtbench.run import list_jobs, run_suite
 from umtbench.scoring import score, score_files
-from umtbench.settings import RunSettings
+from umtbench.settings import RunSettings, RuntimeSettings
 from umtbench.translate import translate_lines
 
 __all__ = [
+    "CheckSettings",
+    "GateSettings",
     "InputError",
     "Row",
     "RunSettings",
+    "RuntimeSettings",
     "StepFailed",
+    "Verdict",
+    "check_system",
+    "examine",
+    "init_system",
     "list_jobs",
     "load_results",
+    "run_gate",
     "run_suite",
     "score",
     "score_files",

@@ -28,6 +28,10 @@ class Limits(BaseModel, frozen=True):
     gpus: tuple[str, ...] = ()
     """The UUIDs of the cards that it has to itself."""
 
+    @property
+    def device(self) -> str:
+        return "cuda" if self.gpus else "cpu"
+
 
 class Usage(BaseModel, frozen=True):
     seconds: float = 0

@@ -11,6 +11,7 @@ from umtbench.jobs.entrants import Entrant, choose_entrants, containerise
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job, Until
 from umtbench.jobs.plan import Planner, check_split, seeds_of
+from umtbench.jobs.preflight import preflight
 from umtbench.jobs.scheduler import Scheduler, share_cores
 from umtbench.jobs.scorer import Scorer
 from umtbench.prepare.preparer import Preparer
@@ -57,6 +58,8 @@ def run_suite(settings: RunSettings) -> list[Row]:
     gpus = require_gpus(hungriest.gpus, hungriest.name)
     folder = ResultsFolder.create(settings.out)
     entrants = containerise(entrants, settings, folder)
+    for entrant in entrants:
+        preflight(entrant, settings, gpus, folder)
     preparer = Preparer(suite.suite, folder.store, folder.cells)
     prepared = {cell.id: preparer.prepare(cell) for cell in cells}
     scorer = Scorer(folder)
@@ -68,6 +71,7 @@ def run_suite(settings: RunSettings) -> list[Row]:
         for planned in planner.jobs(entrant, cell, prepared[cell.id])
     ]
     jobs = [planned.job for planned in plan]
+    _warn_of_namesakes(folder, jobs)
     folder.register(jobs, [CellOutline.of(cell, suite.suite) for cell in suite.suite.cells])
     _warn((job, job.warnings) for job in jobs)
 
@@ -112,6 +116,20 @@ def _log_protocol(suite: SuiteFile, cells: Sequence[Cell]) -> None:
         log.info(
             "  %d. %s: %s", number, step.title, f"NOT MET ({'; '.join(step.lacks)})" if step.lacks else "met"
         )
+
+
+def _warn_of_namesakes(folder: ResultsFolder, jobs: Sequence[Job]) -> None:
+    """A new version is meant to supersede the old, but another folder's system may be someone else's."""
+    coming = {(job.suite, job.system.title, job.cell.id): job.system for job in jobs}
+    hidden = {
+        (old.system.title, old.system.origin)
+        for old in folder.current_jobs()
+        if (new := coming.get((old.suite, old.system.title, old.cell.id)))
+        and new.origin != old.system.origin
+        and new.version != old.system.version
+    }
+    for title, origin in sorted(hidden):
+        log.warning("this run supersedes the results of %s from %s; label= would keep both", title, origin)
 
 
 def _warn(warnings: Iterable[tuple[Job, list[str]]]) -> None:

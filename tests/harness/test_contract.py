@@ -182,3 +182,11 @@ def test_a_parameter_takes_the_type_of_its_default(text, default, value):
 def test_a_parameter_of_another_type_is_refused(value, default):
     with pytest.raises(ValueError, match=r"expected|JSON"):
         conform(value, default)
+
+
+def test_a_preflight_sees_the_parameters_and_can_refuse_the_run(project):
+    code = "import json, sys; sys.exit(json.load(open(sys.argv[1]))['note'] + sys.argv[2][3:] or None)"
+    project.manifest(preflight=["{python}", "-S", "-c", code, "{params}", "{device}"])
+    assert project.refused("system.note=install it") == "error: toy cannot run: install it"
+    project.run()
+    assert not list((project.root / "runs").glob(".preflight*"))

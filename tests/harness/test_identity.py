@@ -164,11 +164,11 @@ def test_any_file_that_a_command_names_counts(project, command):
 
 @pytest.mark.parametrize("step", ["train", "translate"])
 def test_work_done_while_the_code_was_edited_is_repeated_even_if_the_edit_is_undone(project, step):
-    edit = "test -e ../once || { touch ../once; echo >> toy.py; touch $1/spoilt; }"
+    edit = "test -e ../once || { touch ../once; echo >> toy.py; touch $1/spoilt $CACHE/spoilt; }"
     scripts = {"train": ":", "translate": "cp $2 $3"}
-    scripts[step] = f"{edit}; {scripts[step]}"
+    scripts[step] = f"CACHE={'$2' if step == 'train' else '$1'}; {edit}; {scripts[step]}"
     project.manifest(
-        train=["sh", "-c", scripts["train"], "-", "{model}"],
+        train=["sh", "-c", scripts["train"], "-", "{model}", "{cache}"],
         translate=["sh", "-c", scripts["translate"], "-", "{scratch}", "{input}", "{output}"],
     )
     original = (project.root / "toy/toy.py").read_bytes()

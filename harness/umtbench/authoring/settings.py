@@ -12,7 +12,9 @@ class CheckSettings(RuntimeSettings):
     """Which system is checked, and how it runs."""
 
     system: NameOrPath = Field(description="The system's folder, or a bundled name.")
-    preset: str | None = Field(None, description="The system's named settings. Default: small.")
+    preset: str | None = Field(
+        None, description="The system's named settings. Default: check, or else small."
+    )
     params: dict[str, JsonValue] = Field({}, description="Sets a parameter of the system.")
     pair: str = Field("fr-en", description="The language codes that the made-up text goes by.")
     timeout: Duration | None = Field(None, description="Limit for each step, as in 30m. Default: 5m.")

@@ -16,6 +16,7 @@ from umtbench.text import write_lines
 from umtbench.translate import translate_lines
 
 DEFAULT_SECONDS = 300
+PRESET = "check"
 
 
 class Trial:
@@ -29,6 +30,7 @@ class Trial:
         self._condition = "supervised" if manifest.supervision == "bitext" else "parallel"
         runtime = {key: getattr(settings, key) for key in RuntimeSettings.model_fields}
         self._runtime = RuntimeSettings(**runtime | {"timeout": settings.timeout or DEFAULT_SECONDS})
+        self._preset = settings.preset or (PRESET if PRESET in manifest.presets else None)
         self._job = ""
 
     def run(self, words: Sequence[str], *, reruns: bool = False) -> list[Outcome]:
@@ -41,7 +43,7 @@ class Trial:
                 **dict(self._runtime),
                 suite=str(self._write_suite(words)),
                 system=(self._settings.system,),
-                preset=self._settings.preset,
+                preset=self._preset,
                 params=self._settings.params,
                 seeds=None if reruns else 1,
                 out=self._out,

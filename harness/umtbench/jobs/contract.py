@@ -101,7 +101,7 @@ class Contract:
             "trg_lang": languages[1],
             "seed": self.job.seed,
             "threads": self.limits.threads,
-            "device": "cuda" if self.limits.gpus else "cpu",
+            "device": self.limits.device,
         }
         return Call(
             command=self.system.manifest.commands[name],
@@ -137,6 +137,7 @@ class Contract:
             edited = not self.system.has_code(self.job.system.code, self.job.system.excluded)
             if edited and name == "train":
                 self.edit_marker.touch()
+                remove_folder(call.folders["cache"])  # It may hold the other code's work too.
         if verdict.ending == "flooded":
             remove_folder(call.folders["out"])
         if fault := verdict.fault(self.limits):

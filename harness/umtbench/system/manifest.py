@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from umtbench.config import Config, OneOrMore
 from umtbench.names import unknown
-from umtbench.system.command import BITEXT_ONLY, IN_TRAIN, IN_TRANSLATE, Command, placeholders
+from umtbench.system.command import BITEXT_ONLY, IN_PREFLIGHT, IN_TRAIN, IN_TRANSLATE, Command, placeholders
 from umtbench.system.params import ParamLimit, Params, conform
 from umtbench.units import Duration, Memory
 
@@ -28,6 +28,7 @@ class Manifest(Config):
     description: str = ""
     supervision: Supervision
     pretraining: Pretraining = "none"
+    preflight: Command | None = None
     train: Command | None = None
     translate: Command
     lexicon: Command | None = None
@@ -47,7 +48,12 @@ class Manifest(Config):
 
     @property
     def commands(self) -> dict[str, Command]:
-        named = {"train": self.train, "translate": self.translate, "lexicon": self.lexicon}
+        named = {
+            "preflight": self.preflight,
+            "train": self.train,
+            "translate": self.translate,
+            "lexicon": self.lexicon,
+        }
         return {name: command for name, command in named.items() if command}
 
     @property
@@ -66,7 +72,7 @@ class Manifest(Config):
         if self.train is None and self.pretraining == "none":
             raise ValueError("the key 'train' is missing; only a system with `pretraining` may leave it out")
         for step, command in self.commands.items():
-            allowed = IN_TRAIN if step == "train" else IN_TRANSLATE
+            allowed = {"preflight": IN_PREFLIGHT, "train": IN_TRAIN}.get(step, IN_TRANSLATE)
             for name in sorted(placeholders(command)):
                 if name not in IN_TRAIN | IN_TRANSLATE:
                     hint = unknown("placeholder", name, allowed)
@@ -77,7 +83,7 @@ class Manifest(Config):
                     raise ValueError(f"{step}: {{{name}}} exists only with `supervision: bitext`")
             if (
                 self.bidirectional
-                and step != "train"
+                and allowed is IN_TRANSLATE
                 and not placeholders(command) & {"src_lang", "trg_lang"}
             ):
                 raise ValueError(f"{step}: a bidirectional system needs {{src_lang}} to know the direction")

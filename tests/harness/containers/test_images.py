@@ -87,3 +87,53 @@ def test_a_failed_build_shows_its_end(stranger):
     message = stranger.run("runtime=docker", status=2).err
     assert "the image of stranger did not build" in message
     assert "no such 42" in message
+
+
+def test_a_preflight_runs_in_the_container(stranger):
+    stranger.manifest(preflight=["sh", "-c", "echo no $FLAVOUR here; exit 1"])
+    assert stranger.refused("runtime=docker") == "error: stranger cannot run: no plain here"
+
+
+@pytest.fixture
+def ready(engine, stranger):
+    """Builds the stranger's folder by hand, with these last lines, and names that as its image."""
+    name = f"umtbench-test/ready:{uuid.uuid4().hex}"
+
+    def build(*lines):
+        base = os.environ.get("BENCH_BASE_IMAGE") or "python:3.11-slim-bookworm"
+        stranger.write("toy/Dockerfile", [f"FROM {base}", "WORKDIR /system", *lines])
+        engine.images.build(path=str(stranger.root / "toy"), tag=name, rm=True)
+        stranger.manifest(image=name)
+
+    yield build
+    engine.images.remove(name)
+
+
+def test_an_image_with_another_version_of_the_script_is_refused(stranger, ready):
+    ready("COPY . .")
+    stranger.run()
+    script = (stranger.root / "toy/stranger.py").read_text()
+    for edited in (script + "\n", script.replace('"en"', '"de"')):
+        stranger.write("toy/stranger.py", edited)
+        assert "stranger.py differs between" in stranger.refused()
+
+
+def test_a_module_that_the_image_lacks_runs_from_the_folder(stranger, ready):
+    ready()
+    stranger.manifest(
+        train="true", translate="{python} -m stranger translate {params} {model} {stats} {input} {output}"
+    )
+    stranger.run()
+    assert stranger.rows()[0]["bleu"] == pytest.approx(100)
+
+
+def test_a_volume_of_the_image_is_read_only_and_leaves_nothing_behind(engine, stranger, ready):
+    ready("RUN mkdir -m 777 /data && echo heavy >/data/w.txt", "VOLUME /data/ /tmp")
+    before = {volume.name for volume in engine.volumes.list()}
+    stranger.run("system.act=read", "system.path=/data/w.txt")
+    assert {"read": "heavy\n", "can_write": False}.items() <= stranger.rows()[0]["stats"].items()
+    assert {volume.name for volume in engine.volumes.list()} <= before
+
+
+def test_a_cap_under_the_engines_least_is_refused(stranger):
+    assert "under 6 MiB" in stranger.refused("runtime=docker", "memory=1MB")

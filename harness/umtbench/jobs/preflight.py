@@ -1,0 +1,50 @@
+"""A system's own check of its settings and surroundings, before any text is fetched or anything trains."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from umtbench.calls import Call
+from umtbench.errors import InputError
+from umtbench.folders import fresh_folder, remove_folder
+from umtbench.jobs.entrants import Entrant
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs.outputs import log_tail, output_limit
+from umtbench.jobs.runtimes import Runtimes, limits_of
+from umtbench.settings import RuntimeSettings
+
+
+def preflight(
+    entrant: Entrant, settings: RuntimeSettings, gpus: Sequence[str], folder: ResultsFolder
+) -> None:
+    """Raises InputError, with the end of the command's output, unless it ends well."""
+    manifest = entrant.system.manifest
+    if manifest.preflight is None:
+        return
+    limits = limits_of(settings, manifest.resources, tuple(gpus[: entrant.setting.gpus]))
+    # In the results folder, which an engine is known to see.
+    place = Path(tempfile.mkdtemp(prefix=".preflight-", dir=folder.root))
+    try:
+        folders = {name: fresh_folder(place / name) for name in ("in", "out")}
+        params = folders["in"] / "params.json"
+        params.write_text(json.dumps(entrant.setting.params))
+        call = Call(
+            command=manifest.preflight,
+            values={"params": params, "device": limits.device, "threads": limits.threads},
+            folders=folders,
+            writable=frozenset(),
+            temporary=fresh_folder(place / "temporary"),
+            output_bytes=output_limit(0),
+            env=manifest.env,
+            limits=limits,
+            log=place / "log",
+        )
+        with Runtimes() as runtimes:
+            fault = runtimes.runner(entrant.system, entrant.sandbox)(call).fault(limits)
+        if fault:
+            said = [line for line in log_tail(call.log).splitlines() if not line.startswith("$ ")]
+            cause = said[0] if len(said) == 1 else "\n    | ".join([f"its preflight {fault[1]}", *said])
+            raise InputError(f"{manifest.name} cannot run: {cause}")
+    finally:
+        remove_folder(place)
