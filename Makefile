@@ -1,7 +1,7 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
 
-.PHONY: build dev test test-containers test-pretrained lint format
+.PHONY: build dev neural test test-neural test-fairseq test-containers test-pretrained lint format
 
 build:
 	@$(PYTHON) -IS tools/environment.py
@@ -9,8 +9,18 @@ build:
 dev:
 	@$(PYTHON) -IS tools/environment.py dev
 
+neural:
+	@$(PYTHON) -IS tools/environment.py dev neural
+
 test: dev
-	$(RUN) pytest -m "not containers and not pretrained"
+	$(RUN) pytest -m "not (containers or pretrained or neural or fairseq)"
+
+test-neural: neural
+	$(RUN) pytest -m neural
+
+# These need fairseq's commands on PATH.
+test-fairseq: neural
+	$(RUN) pytest -m fairseq
 
 # These need an engine, named by DOCKER_HOST.
 test-containers: dev
@@ -20,7 +30,8 @@ test-containers: dev
 test-pretrained: dev
 	$(RUN) pytest -m pretrained
 
-lint: dev
+# mypy reads torch's types.
+lint: neural
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy

@@ -1,4 +1,4 @@
-"""Bring a checkout's .venv up to date: `environment.py [EXTRA]`. It needs only the standard library."""
+"""Bring a checkout's .venv up to date: `environment.py [EXTRA ...]`. It needs only the standard library."""
 
 import fcntl
 import hashlib
@@ -35,14 +35,14 @@ def build(extra: str) -> None:
     subprocess.run([str(PYTHON), "-m", "pip", *install], check=True, cwd=ROOT, stdout=sys.stderr)
 
 
-def main(extra: str = "") -> None:
+def main(*extras: str) -> None:
     with Path(__file__).open("rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # two first uses at once build once
-        stamps, current = [VENV / f"built-{name}" for name in (extra, "")], fingerprint()
-        if PYTHON.exists() and stamps[0].exists() and stamps[0].read_text() == current:
+        stamps, current = [VENV / f"built-{name}" for name in (*extras, "")], fingerprint()
+        if PYTHON.exists() and all(stamp.exists() and stamp.read_text() == current for stamp in stamps):
             return
         try:
-            build(extra)
+            build(",".join(extras))
         except subprocess.CalledProcessError:
             sys.exit(
                 "bench: the build failed, as shown above; on Debian it needs python3-dev and python3-venv"

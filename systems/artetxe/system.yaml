@@ -1,16 +1,17 @@
 name: artetxe
-description: Unsupervised statistical MT from cross-lingual phrase embeddings (Artetxe, Labaka and Agirre 2018).
+description: Unsupervised MT from cross-lingual phrase embeddings (Artetxe, Labaka and Agirre 2018, 2019).
 supervision: none
 depends: [umtkit]
 base: umtkit
 
+preflight: "{python} -m umtkit.preflight {params} {device}"
 train: >-
   {python} artetxe.py train --src {src} --trg {trg} --src_lang {src_lang} --trg_lang {trg_lang}
   --model {model} --until {until} --params {params} --stats {stats} --seed {seed} --threads {threads}
-  --scratch {scratch}
+  --scratch {scratch} --cache {cache} --device {device}
 translate: >-
   {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
-  --params {params} --stats {stats} --threads {threads}
+  --params {params} --stats {stats} --threads {threads} --device {device}
 lexicon: "{python} -m umtkit lexicon --model {model} --stage {stage} --input {input} --output {output}"
 
 # The defaults are what Marchisio et al. ran. docs/bundled-systems.md explains each.
@@ -46,6 +47,7 @@ params:
 
   tuning_held_out: 10000
   tuning_rounds: 10
+  tuning_objective: back-translation
   mert_iterations: 25
   mert_n_best: 100
   mert_restarts: 20
@@ -53,6 +55,7 @@ params:
 
   refinement_rounds: 3
   refinement_sentences: 2000000
+  refinement_joint: false
   phrase_max_length: 5
   phrase_max_entries: 100
   phrase_min_probability: 0.0001
@@ -69,10 +72,42 @@ params:
   search_pop_limit: 0
   search_distortion_limit: 6
 
-translate_params: [search_options, search_stack, search_pop_limit, search_distortion_limit]
+  # The last stage. docs/neural.md explains each.
+  neural: true
+  neural_iterations: 60
+  neural_transition: 30
+  neural_sentences: 1000000
+  neural_corpus: 15000000
+  neural_checkpoints: 6
+  subword_merges: 32000
+  network_layers: 6
+  network_width: 1024
+  network_hidden: 4096
+  network_heads: 16
+  network_dropout: 0.3
+  network_pre_norm: false
+  update_batch_tokens: 2500
+  update_batches: 8
+  update_rate: 0.0005
+  update_warmup: 4000
+  update_smoothing: 0.1
+  update_precision: auto
+  beam_size: 5
+
+translate_params: [beam_size, search_options, search_stack, search_pop_limit, search_distortion_limit]
 
 presets:
   paper: {}
+  "2019":
+    mapping_seed: identical
+    induction_spelling: true
+    tuning_held_out: 2000
+    tuning_objective: round-trip
+    mert_iterations: 8
+    refinement_sentences: 10000000
+    refinement_joint: true
+    training_search_stack: 1000
+    training_search_pop_limit: 1000
   small:
     embedding_unigrams: 8000
     embedding_bigrams: 1000
@@ -101,9 +136,27 @@ presets:
     training_search_stack: 40
     training_search_pop_limit: 60
     search_pop_limit: 200
+    neural: false
+    neural_iterations: 20
+    neural_transition: 10
+    neural_sentences: 20000
+    neural_corpus: 400000
+    neural_checkpoints: 5
+    subword_merges: 4000
+    network_layers: 3
+    network_width: 128
+    network_hidden: 256
+    network_heads: 4
+    network_dropout: 0.1
+    network_pre_norm: true
+    update_batch_tokens: 1000
+    update_batches: 1
+    update_rate: 0.003
+    update_warmup: 400
 
 preset_tokens:
   paper: [10000000, 10000000000]
+  "2019": [10000000, 10000000000]
   small: [5000, 10000000]
 
 param_limits:
@@ -132,6 +185,7 @@ param_limits:
   induction_candidates: *positive
   tuning_held_out: *positive
   tuning_rounds: *not_negative
+  tuning_objective: {choices: [back-translation, round-trip]}
   refinement_rounds: *not_negative
   refinement_sentences: *positive
   phrase_max_length: {min: 1, max: 20}
@@ -148,3 +202,21 @@ param_limits:
   search_stack: *positive
   search_pop_limit: *not_negative
   search_distortion_limit: *distortion
+  neural_iterations: *positive
+  neural_transition: *positive
+  neural_sentences: *positive
+  neural_corpus: *positive
+  neural_checkpoints: *positive
+  subword_merges: *positive
+  network_layers: *positive
+  network_width: *positive
+  network_hidden: *positive
+  network_heads: *positive
+  network_dropout: &share {min: 0, max: 0.9}
+  update_batch_tokens: *positive
+  update_batches: *positive
+  update_rate: {above: 0}
+  update_warmup: *positive
+  update_smoothing: *share
+  update_precision: {choices: [auto, float32, bfloat16]}
+  beam_size: {min: 1, max: 100}

@@ -38,15 +38,16 @@ RUN python3 -m compileall -q -x '/(site-packages|tests?)/' \
     "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
     && python3 -m venv /opt/venv \
     && echo /opt/toolkit >"$(echo /opt/venv/lib/*/site-packages)/toolkit.pth"
-ENV PATH=/opt/venv/bin:$PATH
+ENV PATH=/opt/venv/bin:$PATH UMTKIT_IMAGE=1
 COPY requirements.txt /opt/toolkit/
 RUN pip install --quiet --no-cache-dir --no-deps --requirement /opt/toolkit/requirements.txt && pip check
 
 # On Linux, torch's ordinary wheel brings the CUDA libraries; only the driver comes from the host.
 ARG DEVICE=cpu
+COPY neural/requirements.txt /opt/toolkit/neural/
 RUN case "$DEVICE" in \
     cpu) ;; \
-    cuda) pip install --quiet --no-cache-dir --constraint /opt/toolkit/requirements.txt torch==2.13.0 \
+    cuda) pip install --quiet --no-cache-dir --requirement /opt/toolkit/neural/requirements.txt \
         && python3 -c 'import torch; assert torch.version.cuda, f"pip chose {torch.__version__}, without CUDA"' ;; \
     *) echo "DEVICE is '$DEVICE'; it must be cpu or cuda" >&2; exit 1 ;; \
     esac

@@ -2,8 +2,9 @@
 
 import json
 import os
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -49,8 +50,12 @@ def write_arrays(path: Path, value: object) -> None:
         else:
             yield name.removesuffix("."), item
 
+    write_named_arrays(path, dict(flatten(value, "")))
+
+
+def write_named_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     with _atomically(path) as stream:
-        np.savez(stream, **dict(flatten(value, "")))
+        np.savez(stream, **arrays)
 
 
 def read_arrays(path: Path, kind: type[T]) -> T:
@@ -64,6 +69,16 @@ def read_arrays(path: Path, kind: type[T]) -> T:
 
         value: T = build(kind, "")
     return value
+
+
+def link(source: Path, path: Path) -> None:
+    """A second name for a file that will not change; or a copy, as between two mounts of a container."""
+    path.unlink(missing_ok=True)
+    try:
+        path.hardlink_to(source)
+    except OSError:
+        with source.open("rb") as original, _atomically(path) as stream:
+            shutil.copyfileobj(original, stream)
 
 
 @contextmanager

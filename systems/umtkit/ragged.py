@@ -1,6 +1,6 @@
 """Rows of integers of different lengths: sentences, phrases and alignment links."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -30,6 +30,13 @@ class Ragged:
         values = np.fromiter(chain.from_iterable(listed), np.int32)
         return Ragged.from_lengths(values, np.fromiter(map(len, listed), np.int64))
 
+    @staticmethod
+    def joined(parts: Iterable["Ragged"]) -> "Ragged":
+        """The rows of each part in turn."""
+        listed = [Ragged.from_rows([]), *parts]
+        values = np.concatenate([part.values for part in listed])
+        return Ragged.from_lengths(values, np.concatenate([part.lengths for part in listed]))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -54,6 +61,12 @@ class Ragged:
         """The same rows with only the values that `keep` marks."""
         kept_before = np.concatenate([[0], np.cumsum(keep, dtype=np.int64)])
         return Ragged(self.values[keep], kept_before[self.offsets])
+
+    def in_pieces(self, longest: int, convert: Callable[["Ragged"], "Ragged"]) -> "Ragged":
+        """Convert rows in pieces of 1 to `longest` values, and join each row's results."""
+        cuts = np.append(np.flatnonzero(self.positions() % longest == 0), len(self.values))
+        pieces = convert(Ragged(self.values, cuts))
+        return Ragged(pieces.values, pieces.offsets[np.searchsorted(cuts, self.offsets)])
 
     def padded(self) -> Ids:
         """A matrix with a row for each row, filled out with -1."""

@@ -29,6 +29,10 @@ def record(name: str, choice: str) -> None:
         stats.choices[name] = choice
 
 
+def start_logging() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+
+
 class _Notes(logging.Handler):
     def __init__(self, stats: Stats) -> None:
         super().__init__(logging.WARNING)

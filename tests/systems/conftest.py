@@ -54,12 +54,21 @@ class Workspace:
     def write(self, name, lines):
         (self.folder / name).write_bytes("".join(f"{line}\n" for line in lines).encode())
 
-    def bench(self, *words, status=0):
+    def _call(self, words, status):
         done = subprocess.run(
             [sys.executable, "-m", "umtbench", *words], cwd=self.folder, capture_output=True
         )
         assert done.returncode == status, done.stderr.decode()
-        return done.stdout.decode()
+        return done
+
+    def bench(self, *words, status=0):
+        return self._call(words, status).stdout.decode()
+
+    def refusal(self, system, *keys):
+        """The message of a run that must end as bad input before anything trains."""
+        done = self._call(["run", "suite=suite.yaml", f"system={system}", *keys], 2)
+        assert not (self.folder / "runs" / "trainings").exists()
+        return done.stderr.decode().splitlines()[-1]
 
     def run(self, system, *keys, status=0):
         self.bench("run", "suite=suite.yaml", f"system={system}", "seeds=1", *keys, status=status)

@@ -64,12 +64,14 @@ def test_the_small_preset_leaves_no_step_out():
     assert all(SMALL[name] > 0 for name in steps)
 
 
-@pytest.mark.parametrize("system", ["artetxe", "pbsmt"])
+@pytest.mark.parametrize("system", ["artetxe", "pbsmt", "transformer"])
 def test_the_docs_table_every_difference_between_the_presets(system):
     yaml = YAML(typ="safe")
     manifest = yaml.load(SYSTEMS / system / "system.yaml")
-    page = (Path(__file__).parents[2] / "docs" / "bundled-systems.md").read_text(encoding="utf-8")
-    section = page.split(f"\n## `{system}`")[1].split("\n## ")[0]
+    docs = Path(__file__).parents[2] / "docs"
+    smt, neural = ((docs / name).read_text(encoding="utf-8") for name in ("bundled-systems.md", "neural.md"))
+    section = smt.partition(f"\n## `{system}`")[2].split("\n## ")[0]
+    section += {"artetxe": neural, "pbsmt": "", "transformer": neural.split("\n## `artetxe`")[0]}[system]
     rows = re.findall(r"^\| `(\w+)` \| (\S+) \| (\S+) \|", section, re.MULTILINE)
     paper = manifest["params"] | manifest["presets"]["paper"]
     assert {name: (yaml.load(a), yaml.load(b)) for name, a, b in rows} == {

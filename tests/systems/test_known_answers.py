@@ -86,7 +86,7 @@ def test_the_paper_preset_runs_on_thirty_word_types(workspace, language, cipher)
     short = sorted(names)[:30]
     lines = [" ".join(short[names[word]] for word in line.split()[:4]) for line in language[:60]]
     workspace.suite("monolingual", train=(cipher(lines[5:]), lines[5:]), test=(cipher(lines[:5]), lines[:5]))
-    quick = ["system.tuning_rounds=1", "system.mert_iterations=2"]
+    quick = ["system.tuning_rounds=1", "system.mert_iterations=2", "system.neural=false"]
     final = workspace.run("artetxe", "preset=paper", *quick)[-1]
     assert (final["status"], final["stage"], final["preset"]) == ("ok", "back-translation-3", "paper")
     assert "Little text" in str(final["stats"])

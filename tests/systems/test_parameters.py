@@ -7,6 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from umtbench.locations import SYSTEMS
+from umtkit.neural.settings import BeamSettings, HybridisationSettings, SupervisedSettings
 from umtkit.smt.decoder import SearchSettings
 
 LIMIT_NAMES = {"minimum": "min", "maximum": "max", "exclusiveMinimum": "above", "enum": "choices"}
@@ -23,14 +24,18 @@ def suite(workspace, language, cipher):
     return write
 
 
-@pytest.mark.parametrize("system", ["artetxe", "pbsmt"])
+@pytest.mark.parametrize("system", ["artetxe", "pbsmt", "transformer", "fairseq"])
 def test_a_manifest_states_the_limits_of_the_toolkits_settings(system):
     manifest = YAML(typ="safe").load(SYSTEMS / system / "system.yaml")
-    recipe = runpy.run_path(SYSTEMS / system / f"{system}.py")["Params"]
-    sections = {name: field.annotation for name, field in recipe.model_fields.items()}
+    recipes = [
+        runpy.run_path(SYSTEMS / "artetxe/artetxe.py")["Params"],
+        HybridisationSettings,
+        SupervisedSettings,
+    ]
+    sections = {name: field.annotation for recipe in recipes for name, field in recipe.model_fields.items()}
     schemas = {
         f"{prefix}_{name}": schema
-        for prefix, settings in (sections | {"search": SearchSettings}).items()
+        for prefix, settings in (sections | {"search": SearchSettings, "beam": BeamSettings}).items()
         for name, schema in settings.model_json_schema()["properties"].items()
     }
     for schema in schemas.values():
@@ -38,7 +43,7 @@ def test_a_manifest_states_the_limits_of_the_toolkits_settings(system):
             schema["minimum"] = schema.pop("exclusiveMinimum") + 1
     limits = {
         name: {LIMIT_NAMES[k]: v for k, v in schemas[name].items() if k not in ("title", "type", "default")}
-        for name in manifest["params"]
+        for name in manifest["params"].keys() - {"neural"}
     }
     assert manifest["param_limits"] == {name: limit for name, limit in limits.items() if limit}
 
@@ -79,3 +84,11 @@ def test_auto_turns_to_lmplz_over_the_budget_and_says_so(workspace, language, ci
     assert (ours["stats"]["lm_estimator"], theirs["stats"]["lm_estimator"]) == ("builtin", "lmplz")
     assert "too many to count in 64 MB" in str(theirs["stats"]["notes"])
     assert workspace.output(theirs) == workspace.output(ours)
+
+
+def test_fairseq_has_the_settings_of_transformer():
+    ours, theirs = (
+        YAML(typ="safe").load(SYSTEMS / name / "system.yaml") for name in ("transformer", "fairseq")
+    )
+    assert ours["params"] == theirs["params"] | {"update_precision": "auto"}
+    assert ours["presets"] == theirs["presets"]

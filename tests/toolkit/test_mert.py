@@ -35,10 +35,10 @@ def test_no_point_along_any_axis_beats_the_climb(seed):
     assert pool.add(*candidates, features) == 0
 
     weights, bleu = pool.climb(np.ones(3, np.float32))
-    assert pool.bleu(weights) == pytest.approx(bleu)
+    assert pool.value(weights) == pytest.approx(bleu)
     steps = np.linspace(-20, 20, 801, dtype=np.float32)
     assert (
-        max(pool.bleu(weights + step * axis) for axis in np.eye(3, dtype=np.float32) for step in steps)
+        max(pool.value(weights + step * axis) for axis in np.eye(3, dtype=np.float32) for step in steps)
         < bleu + 1e-4
     )
 

@@ -7,7 +7,7 @@ from umtkit import _native
 from umtkit.ragged import Ragged
 from umtkit.unsupervised.induction import InductionSettings, fit_temperature, induce_tables
 from umtkit.unsupervised.phrase2vec import Embeddings, EmbeddingSettings, phrase2vec
-from umtkit.unsupervised.similarity import csls_matches, top, unit_length
+from umtkit.unsupervised.similarity import CPU, csls_matches, unit_length
 from umtkit.unsupervised.vecmap import MappingSettings, SharedSpace, vecmap
 from umtkit.vocabulary import Vocabulary
 
@@ -34,7 +34,7 @@ def test_words_and_phrases_of_one_topic_lie_together(two_topics):
     assert np.bincount(embeddings.phrases.lengths).tolist() == [0, 20, 50, 20]
     topic = np.array([phrase[0] > 100 for phrase in embeddings.phrases])
     unit = unit_length(embeddings.vectors)
-    nearest_words = top(unit @ unit[:20].T, 10)[0]
+    nearest_words = CPU.top(unit @ unit[:20].T, 10)[0]
     assert (topic[nearest_words] == topic[:, None]).all()
 
 

@@ -1,7 +1,6 @@
 """What the harness hands to a command, and the frame in which the command runs."""
 
 import argparse
-import logging
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,10 +9,11 @@ from pathlib import Path
 
 from umtkit import files
 from umtkit.errors import ToolkitError
-from umtkit.stats import Stats, collecting
+from umtkit.stats import Stats, collecting, start_logging
 
-_PATHS = ("src", "trg", "dev_src", "dev_trg", "mono_trg", "input", "output", "params", "stats", "scratch")
-_VALUES = {"src_lang": "", "trg_lang": "", "seed": 1, "threads": 1, "stage": "", "until": ""}
+_TEXTS = ("src", "trg", "dev_src", "dev_trg", "mono_trg", "input", "output")
+_PATHS = (*_TEXTS, "params", "stats", "scratch", "cache")
+_VALUES = {"src_lang": "", "trg_lang": "", "seed": 1, "threads": 1, "device": "cpu", "stage": "", "until": ""}
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Job:
     trg_lang: str
     seed: int
     threads: int
+    device: str
     stage: str
     until: str
     stats: Stats
@@ -59,7 +60,7 @@ def run(**commands: Callable[[Job], None]) -> None:
     paths = {name: path for name in _PATHS if (path := given.pop(name))}
     job = Job(paths=paths, stats=Stats(), **given)
 
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    start_logging()
     try:
         with collecting(job.stats):
             command(job)

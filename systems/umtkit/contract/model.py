@@ -3,13 +3,15 @@
 import logging
 import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import ParamSpec, TypeVar, get_type_hints
+from typing import Any, ParamSpec, TypeVar, get_type_hints
 
 from umtkit import files
+from umtkit.contract.shelf import Shelf
 from umtkit.errors import ToolkitError
+from umtkit.neural.settings import NetworkSettings
 from umtkit.ragged import Floats
 from umtkit.smt.decoder import Translator
 from umtkit.smt.language_model import LanguageModel
@@ -39,6 +41,11 @@ class ModelWriter:
         self._stages: list[dict[str, object]] = []
         self._tables: dict[str, str] = {}
         self._latest: tuple[Translator, str] | None = None
+        self._ensembles: dict[str, Any] = {}
+
+    def workspace(self, name: str) -> Path:
+        """A folder for a step that keeps its own checkpoints. It is deleted when the model is finished."""
+        return self._checkpoints / name
 
     def step(self, name: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call `compute`, or read its checkpoint. It must declare that it returns a dataclass of arrays."""
@@ -74,12 +81,42 @@ class ModelWriter:
         self._tables[stage] = self._latest[1]
         self._stages.append({"name": stage, "translate": True, "lexicon": False})
 
+    def add_arrays(self, name: str, value: object) -> None:
+        files.write_arrays(self._folder / f"{name}.npz", value)
+
+    def arrays(self, name: str, kind: type[T]) -> T | None:
+        path = self._folder / f"{name}.npz"
+        return files.read_arrays(path, kind) if path.exists() else None
+
+    def last_translator(self) -> Translator:
+        return _translator(self._folder, *list(self._tables.items())[-1])
+
+    def add_ensemble(self, stage: str, weights: Sequence[Path], network: NetworkSettings) -> None:
+        """Its subwords are the arrays named `subwords`."""
+        for path in weights:
+            files.link(path, self._folder / path.name)
+        self._ensembles[stage] = {"weights": [path.name for path in weights], "network": network.model_dump()}
+        self._stages.append({"name": stage, "translate": True, "lexicon": False})
+
+    def put_on(self, shelf: Shelf) -> None:
+        """Offer the stages so far to other jobs."""
+        record = {"stages": self._stages, "tables": self._tables, "stats": asdict(self._stats)}
+        shelf.put([path for path in self._folder.iterdir() if path.is_file()], record)
+
+    def take_from(self, shelf: Shelf) -> bool:
+        """Begin with the stages that an earlier job put there, if one did."""
+        if (record := shelf.take(self._folder)) is None:
+            return False
+        self._stages, self._tables = record["stages"], record["tables"]
+        vars(self._stats).update(record["stats"])
+        log.warning("The SMT stages were finished earlier, so this job's time leaves them out.")
+        return True
+
     def finish(self, text: TextPipeline) -> None:
-        if self._latest:
-            files.write_lines(self._folder / "lm.arpa", self._latest[0].lm.arpa(text.vocabulary))
-        files.write_json(
-            self._folder / "model.json", {"format": FORMAT, "tables": self._tables, **text.to_json()}
-        )
+        if lm := self.arrays("lm", LanguageModel):
+            files.write_lines(self._folder / "lm.arpa", lm.arpa(text.vocabulary))
+        parts = {"format": FORMAT, "tables": self._tables, "ensembles": self._ensembles}
+        files.write_json(self._folder / "model.json", parts | text.to_json())
         files.write_json(self._folder / "stages.json", self._stages)
         for leftover in (self._checkpoints, *self._folder.glob(f"{files.DRAFT_PREFIX}*")):
             shutil.rmtree(leftover, ignore_errors=True)
@@ -94,23 +131,30 @@ class Model:
         stored = files.read_json(folder / "model.json")
         if stored["format"] > FORMAT:
             raise ToolkitError(f"{folder} has model format {stored['format']}; upgrade umtbench to read it")
-        self._folder = folder
+        self.folder = folder
         self._tables: dict[str, str] = stored["tables"]
+        self.ensembles = {
+            stage: ([folder / name for name in entry["weights"]], NetworkSettings(**entry["network"]))
+            for stage, entry in stored["ensembles"].items()
+        }
         self.text = TextPipeline.from_json(stored)
 
     def translator(self, stage: str) -> Translator:
         if stage not in self._tables:
-            raise ToolkitError(
-                f"no stage {stage!r} translates; those that do: {', '.join(self._tables) or 'none'}"
-            )
-        return Translator(
-            files.read_arrays(self._folder / self._tables[stage], PhraseTable),
-            files.read_arrays(self._folder / "lm.npz", LanguageModel),
-            files.read_arrays(self._folder / f"{stage}.weights.npz", _Weights).weights,
-        )
+            known = ", ".join([*self._tables, *self.ensembles]) or "none"
+            raise ToolkitError(f"no stage {stage!r} translates; those that do: {known}")
+        return _translator(self.folder, stage, self._tables[stage])
 
     def lexicon(self, stage: str) -> dict[str, str]:
-        path = self._folder / f"{stage}.lexicon.json"
+        path = self.folder / f"{stage}.lexicon.json"
         if not path.exists():
             raise ToolkitError(f"stage {stage!r} has no lexicon")
         return dict(files.read_json(path))
+
+
+def _translator(folder: Path, stage: str, table: str) -> Translator:
+    return Translator(
+        files.read_arrays(folder / table, PhraseTable),
+        files.read_arrays(folder / "lm.npz", LanguageModel),
+        files.read_arrays(folder / f"{stage}.weights.npz", _Weights).weights,
+    )

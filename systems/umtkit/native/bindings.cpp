@@ -30,6 +30,16 @@ auto unlocked(Result (*function)(Arguments...)) {
   };
 }
 
+template <class Pool>
+nb::class_<Pool> bind_pool(nb::module_ module, const char* name) {
+  return nb::class_<Pool>(module, name)
+      .def("value", &Pool::value)
+      .def("climb", [](const Pool& self, Floats start) {
+        auto [weights, value] = (nb::gil_scoped_release(), self.climb(start));
+        return nb::make_tuple(to_python(std::move(weights)), value);
+      });
+}
+
 }  // namespace
 
 NB_MODULE(_native, module) {
@@ -82,12 +92,30 @@ NB_MODULE(_native, module) {
       nb::kw_only(), "options"_a, "stack"_a, "beam"_a, "distortion_limit"_a, "pop_limit"_a, "n_best"_a,
       "threads"_a);
 
-  nb::class_<CandidatePool>(module, "CandidatePool")
+  using BleuPool = CandidatePool<BleuObjective>;
+  bind_pool<BleuPool>(module, "CandidatePool")
       .def(nb::init<RaggedView, std::size_t>())
-      .def("add", &CandidatePool::add)
-      .def("bleu", &CandidatePool::bleu)
-      .def("climb", [](const CandidatePool& self, Floats start) {
-        auto [weights, bleu] = (nb::gil_scoped_release(), self.climb(start));
-        return nb::make_tuple(to_python(std::move(weights)), bleu);
+      .def("add", [](BleuPool& self, Words sentence, RaggedView words, Matrix features) {
+        return self.add(sentence, words, features, [&](std::size_t row, const BleuReference& reference) {
+          return reference.compare(words[row]);
+        });
+      });
+
+  using TripPool = CandidatePool<RoundTripObjective>;
+  bind_pool<TripPool>(module, "RoundTripPool")
+      .def("__init__", [](TripPool* self, RaggedView originals, std::size_t features,
+                          double entropy) { new (self) TripPool(originals, features, {entropy}); })
+      .def("add_targets",
+           [](TripPool& self, Words sentence, RaggedView words, Matrix features) {
+             return self.add(sentence, words, features, [&](std::size_t row, const BleuReference& original) {
+               return TripPool::Statistics{original.compare(words[row]), {}, 0, 0};
+             });
+           })
+      .def("add_sources", [](TripPool& self, Words sentence, RaggedView words, Matrix features,
+                             RaggedView returned, Floats log_probability) {
+        return self.add(sentence, words, features, [&](std::size_t row, const BleuReference& original) {
+          const auto tokens = static_cast<std::int32_t>(words[row].size() + 1);
+          return TripPool::Statistics{{}, original.compare(returned[row]), log_probability[row], tokens};
+        });
       });
 }

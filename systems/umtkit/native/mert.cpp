@@ -7,7 +7,9 @@
 
 namespace umtkit {
 
-CandidatePool::CandidatePool(RaggedView references, std::size_t features) : features_(features) {
+template <class Objective>
+CandidatePool<Objective>::CandidatePool(RaggedView references, std::size_t features, Objective objective)
+    : features_(features), objective_(objective) {
   for (std::size_t s = 0; s < references.size(); ++s) {
     List& list = lists_.emplace_back(List{BleuReference(references[s]), {}, {}, {}, {}});
     list.values.resize(features);
@@ -15,7 +17,9 @@ CandidatePool::CandidatePool(RaggedView references, std::size_t features) : feat
   }
 }
 
-std::size_t CandidatePool::add(Words sentence, RaggedView words, MatrixView<const float> features) {
+template <class Objective>
+std::size_t CandidatePool<Objective>::add(Words sentence, RaggedView words, MatrixView<const float> features,
+                                          const Measure& measure) {
   if (features.columns != features_) throw std::invalid_argument("the candidates have other features");
   std::size_t added = 0;
   for (std::size_t row = 0; row < sentence.size(); ++row) {
@@ -23,7 +27,7 @@ std::size_t CandidatePool::add(Words sentence, RaggedView words, MatrixView<cons
     std::uint64_t hash = hash_words(words[row]);
     for (float value : features[row]) hash = combine(hash, std::bit_cast<std::uint32_t>(value));
     if (std::size_t(list.seen.intern(hash)) < list.statistics.size()) continue;
-    list.statistics.push_back(list.reference.compare(words[row]));
+    list.statistics.push_back(measure(row, list.reference));
     for (std::size_t f = 0; f < features_; ++f) list.values[f].push_back(features[row][f]);
     ++added;
   }
@@ -44,7 +48,8 @@ std::size_t CandidatePool::add(Words sentence, RaggedView words, MatrixView<cons
   return added;
 }
 
-CandidatePool::Scores CandidatePool::score(std::span<const float> weights) const {
+template <class Objective>
+auto CandidatePool<Objective>::score(std::span<const float> weights) const -> Scores {
   if (weights.size() != features_) throw std::invalid_argument("there must be one weight for each feature");
   Scores scores;
   for (const List& list : lists_) {
@@ -56,30 +61,32 @@ CandidatePool::Scores CandidatePool::score(std::span<const float> weights) const
   return scores;
 }
 
-double CandidatePool::bleu(std::span<const float> weights) const {
+template <class Objective>
+double CandidatePool<Objective>::value(std::span<const float> weights) const {
   const Scores scores = score(weights);
-  BleuStatistics total;
+  Statistics total;
   for (std::size_t s = 0; s < lists_.size(); ++s)
     total.add(lists_[s].statistics[std::ranges::max_element(scores[s]) - scores[s].begin()]);
-  return total.bleu();
+  return objective_(total);
 }
 
 // As the weight moves, each candidate's score is a line, and the winners are the lines' upper envelope.
-CandidatePool::Move CandidatePool::search_line(const Scores& scores, std::size_t feature) const {
+template <class Objective>
+auto CandidatePool<Objective>::search_line(const Scores& scores, std::size_t feature) const -> Move {
   constexpr double kFar = std::numeric_limits<double>::infinity();
   constexpr double kNarrowest = 1e-5;  // a narrower interval is rounding, and a float weight would miss it
   constexpr double kOvershoot = 0.1;   // how far to go into an unbounded interval
   struct Line {
     double slope, height, from;
-    const BleuStatistics* statistics;
+    const Statistics* statistics;
   };
   struct Change {
     double step;
-    const BleuStatistics *before, *after;
+    const Statistics *before, *after;
   };
   std::vector<Line> envelope;
   std::vector<Change> changes;
-  BleuStatistics total;
+  Statistics total;
   for (std::size_t s = 0; s < lists_.size(); ++s) {
     const List& list = lists_[s];
     envelope.clear();
@@ -100,32 +107,33 @@ CandidatePool::Move CandidatePool::search_line(const Scores& scores, std::size_t
     for (std::size_t i = 1; i < envelope.size(); ++i)
       changes.push_back({envelope[i].from, envelope[i - 1].statistics, envelope[i].statistics});
   }
-  if (changes.empty()) return {0, total.bleu()};
+  if (changes.empty()) return {0, objective_(total)};
 
   std::ranges::sort(changes, {}, &Change::step);
-  Move best{changes[0].step - kOvershoot, total.bleu()};
+  Move best{changes[0].step - kOvershoot, objective_(total)};
   for (std::size_t i = 0; i < changes.size(); ++i) {
     total.add(*changes[i].before, -1);
     total.add(*changes[i].after);
     const double low = changes[i].step,
                  high = i + 1 < changes.size() ? changes[i + 1].step : low + 2 * kOvershoot;
     if (high - low < kNarrowest) continue;
-    const Move move{(low + high) / 2, total.bleu()};
-    if (move.bleu > best.bleu || (move.bleu == best.bleu && std::abs(move.step) < std::abs(best.step)))
+    const Move move{(low + high) / 2, objective_(total)};
+    if (move.value > best.value || (move.value == best.value && std::abs(move.step) < std::abs(best.step)))
       best = move;
   }
   return best;
 }
 
-std::pair<std::vector<float>, double> CandidatePool::climb(std::span<const float> start) const {
+template <class Objective>
+std::pair<std::vector<float>, double> CandidatePool<Objective>::climb(std::span<const float> start) const {
   constexpr double kLeastGain = 1e-4;
   std::vector<float> weights(start.begin(), start.end());
   Scores scores = score(weights);
-  double best = bleu(weights);
+  double best = value(weights);
   for (std::size_t f = 0, idle = 0; idle < features_; f = (f + 1) % features_, ++idle) {
     const Move move = search_line(scores, f);
-    if (move.bleu < best + kLeastGain) continue;
-    best = move.bleu;
+    if (move.value < best + kLeastGain) continue;
+    best = move.value;
     idle = 0;
     weights[f] += static_cast<float>(move.step);
     for (std::size_t s = 0; s < lists_.size(); ++s)
@@ -133,5 +141,8 @@ std::pair<std::vector<float>, double> CandidatePool::climb(std::span<const float
   }
   return {weights, best};
 }
+
+template class CandidatePool<BleuObjective>;
+template class CandidatePool<RoundTripObjective>;
 
 }  // namespace umtkit

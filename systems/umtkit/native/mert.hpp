@@ -1,42 +1,48 @@
 // Minimum error rate training's inner loop: exact line search over n-best lists (Och 2003).
 #pragma once
 
+#include <functional>
 #include <utility>
 
-#include "bleu.hpp"
+#include "objectives.hpp"
 
 namespace umtkit {
 
+template <class Objective>
 class CandidatePool {
  public:
-  CandidatePool(RaggedView references, std::size_t features);
+  using Statistics = typename Objective::Statistics;
+  using Measure = std::function<Statistics(std::size_t row, const BleuReference&)>;
+
+  CandidatePool(RaggedView references, std::size_t features, Objective objective = {});
 
   // Merges candidates into the lists of their sentences, and returns how many were new.
-  std::size_t add(Words sentence, RaggedView words, MatrixView<const float> features);
+  std::size_t add(Words sentence, RaggedView words, MatrixView<const float> features, const Measure& measure);
 
-  // The corpus BLEU of the candidates that these weights prefer.
-  double bleu(std::span<const float> weights) const;
+  // The objective's value for the candidates that these weights prefer.
+  double value(std::span<const float> weights) const;
 
-  // Climbs from these weights along one axis at a time until none helps. Returns the weights and their BLEU.
+  // Climbs from these weights along one axis at a time until none helps. Returns the weights and their value.
   std::pair<std::vector<float>, double> climb(std::span<const float> start) const;
 
  private:
   struct List {
     BleuReference reference;
     Interner seen;
-    std::vector<BleuStatistics> statistics;
+    std::vector<Statistics> statistics;
     std::vector<std::vector<float>> values;         // for each feature, of each candidate
     std::vector<std::vector<std::int32_t>> sorted;  // for each feature, the candidates by rising value
   };
   using Scores = std::vector<std::vector<double>>;  // for each list, of each candidate
   struct Move {
-    double step, bleu;
+    double step, value;
   };
 
   Scores score(std::span<const float> weights) const;
   Move search_line(const Scores& scores, std::size_t feature) const;
 
   std::size_t features_;
+  Objective objective_;
   std::vector<List> lists_;
 };
 

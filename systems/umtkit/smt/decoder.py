@@ -60,6 +60,6 @@ class Translator:
         return Candidates(sentence, Ragged(*words), scores, features.reshape(-1, len(self.weights)))
 
     def translate(self, sentences: Ragged, search: SearchSettings, threads: int = 1) -> Ragged:
-        cuts = np.append(np.flatnonzero(sentences.positions() % LONGEST_SEGMENT == 0), len(sentences.values))
-        pieces = self.n_best(Ragged(sentences.values, cuts), 1, search, threads).words
-        return Ragged(pieces.values, pieces.offsets[np.searchsorted(cuts, sentences.offsets)])
+        return sentences.in_pieces(
+            LONGEST_SEGMENT, lambda pieces: self.n_best(pieces, 1, search, threads).words
+        )

@@ -46,16 +46,29 @@ def mert(
         if not pool.add(candidates.sentence, candidates.words, candidates.features):
             break
         restarts = random.random((settings.restarts, len(translator.weights)), np.float32)
-        with ThreadPoolExecutor(threads) as executor:
-            climbs = executor.map(pool.climb, [translator.weights, *restarts])
-        previous = _normalised(translator.weights)
-        translator = replace(translator, weights=_normalised(max(climbs, key=lambda climb: climb[1])[0]))
-        if np.abs(translator.weights - previous).max() < 1e-5:
+        previous, translator = translator, climbed(translator, pool, restarts, threads)
+        if same_weights(previous, translator):
             break
     if settings.keep_best and settings.iterations:
         last_bleu = corpus_bleu(translator.translate(dev.source, search, threads), dev.target)
         return translator if last_bleu > best_bleu else best
     return translator
+
+
+def climbed(
+    translator: Translator,
+    pool: _native.CandidatePool | _native.RoundTripPool,
+    restarts: Floats,
+    threads: int,
+) -> Translator:
+    """With the best weights that line search finds, from its own and from each row of `restarts`."""
+    with ThreadPoolExecutor(threads) as executor:
+        climbs = executor.map(pool.climb, [translator.weights, *restarts])
+    return replace(translator, weights=_normalised(max(climbs, key=lambda climb: climb[1])[0]))
+
+
+def same_weights(a: Translator, b: Translator) -> bool:
+    return bool(np.abs(_normalised(a.weights) - _normalised(b.weights)).max() < 1e-5)
 
 
 def corpus_bleu(translations: Ragged, references: Ragged) -> float:
@@ -64,7 +77,7 @@ def corpus_bleu(translations: Ragged, references: Ragged) -> float:
     pool.add(
         np.arange(len(references), dtype=np.int32), translations, np.zeros((len(references), 1), np.float32)
     )
-    return pool.bleu(np.zeros(1, np.float32))
+    return pool.value(np.zeros(1, np.float32))
 
 
 def _normalised(weights: Floats) -> Floats:

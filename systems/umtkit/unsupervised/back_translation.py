@@ -1,6 +1,7 @@
 """Learning from synthetic parallel text, whose target side is always real: tuning and refinement."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
@@ -8,19 +9,24 @@ from umtkit.ragged import Ragged
 from umtkit.settings import Settings
 from umtkit.smt.decoder import SearchSettings, Translator
 from umtkit.smt.language_model import LanguageModel
-from umtkit.smt.mert import MertSettings, mert
+from umtkit.smt.mert import MertSettings, mert, same_weights
+from umtkit.smt.phrase_table import PhraseTable
 from umtkit.smt.training import PhraseSettings, train_table
 from umtkit.text.preprocess import Bitext, Monolingual, TextSettings
+from umtkit.unsupervised.joint_table import joint_table
+from umtkit.unsupervised.round_trip import RoundTrips
 
 
 class TuningSettings(Settings):
     held_out: PositiveInt = 10_000  # sentences of each language
     rounds: NonNegativeInt = 10
+    objective: Literal["back-translation", "round-trip"] = "back-translation"  # of 2018, or of 2019
 
 
 class RefinementSettings(Settings):
     rounds: NonNegativeInt = 3
     sentences: PositiveInt = 2_000_000
+    joint: bool = False  # as in 2019
 
 
 class BackTranslationSettings(Settings):
@@ -45,24 +51,51 @@ class BackTranslation:
     threads: int = 1
 
     def unsupervised_tuning(self, both: Translators, source: Monolingual, target: Monolingual) -> Translators:
-        """Tune each direction in turn on text that the newest model of the other back-translated."""
-        forward, backward = both.forward, both.backward
-        for _ in range(self.settings.tuning.rounds):
-            forward = self._tune(forward, backward, target)
-            backward = self._tune(backward, forward, source)
-        return Translators(forward, backward)
+        """Tune each direction in turn against the newest model of the other."""
+        models, texts = [both.forward, both.backward], [source, target]
+        for own, other in [(0, 1), (1, 0)] * self.settings.tuning.rounds:
+            before = models[own]
+            models[own] = self._tune(before, models[other], texts[own], texts[other])
+            if self.settings.tuning.objective == "round-trip" and same_weights(before, models[own]):
+                break
+        return Translators(*models)
 
-    def refine(self, reverse: Translator, target: Monolingual, lm: LanguageModel) -> Translator:
+    def refine(
+        self, reverse: Translator, source: Monolingual, target: Monolingual, lm: LanguageModel
+    ) -> Translator:
         """A new translator into `target`'s language, trained and tuned on `reverse`'s back-translations."""
-        synthetic = self._back_translate(reverse, target.train[: self.settings.refinement.sentences])
-        table = train_table(synthetic.cleaned(self.settings.text), self.settings.phrase)
-        return self._tune(Translator.untuned(table, lm), reverse, target)
+        table = self._extract(reverse, target, self.settings.phrase)
+        return self._tune(Translator.untuned(table, lm), reverse, source, target)
 
-    def _tune(self, translator: Translator, reverse: Translator, target: Monolingual) -> Translator:
-        dev = self._back_translate(reverse, target.dev)
-        return mert(
-            translator, dev, self.settings.mert, self.settings.training_search, self.seed, self.threads
+    def refine_jointly(self, both: Translators, source: Monolingual, target: Monolingual) -> Translators:
+        """New translators with default weights, from the phrase pairs that both directions extract."""
+        uncut = self.settings.phrase.model_copy(update={"max_entries": 2**31})
+        forward, backward = (
+            self._extract(both.backward, target, uncut),
+            self._extract(both.forward, source, uncut),
+        )
+        return Translators(
+            Translator.untuned(
+                joint_table(forward, backward, self.settings.phrase.max_entries), both.forward.lm
+            ),
+            Translator.untuned(
+                joint_table(backward, forward, self.settings.phrase.max_entries), both.backward.lm
+            ),
         )
 
-    def _back_translate(self, reverse: Translator, target: Ragged) -> Bitext:
+    def _extract(self, reverse: Translator, target: Monolingual, settings: PhraseSettings) -> PhraseTable:
+        synthetic = self.back_translate(reverse, target.train[: self.settings.refinement.sentences])
+        return train_table(synthetic.cleaned(self.settings.text), settings)
+
+    def _tune(
+        self, translator: Translator, reverse: Translator, source: Monolingual, target: Monolingual
+    ) -> Translator:
+        search = self.settings.training_search
+        if self.settings.tuning.objective == "round-trip":
+            trips = RoundTrips(reverse, source.dev, target.dev, search, self.threads)
+            return trips.tune(translator, self.settings.mert, self.seed)
+        dev = self.back_translate(reverse, target.dev)
+        return mert(translator, dev, self.settings.mert, search, self.seed, self.threads)
+
+    def back_translate(self, reverse: Translator, target: Ragged) -> Bitext:
         return Bitext(reverse.translate(target, self.settings.training_search, self.threads), target)

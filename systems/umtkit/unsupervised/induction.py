@@ -16,7 +16,7 @@ from umtkit.ragged import Floats, Ids
 from umtkit.settings import Settings
 from umtkit.smt.phrase_table import PhraseTable
 from umtkit.unsupervised.phrase2vec import Embeddings
-from umtkit.unsupervised.similarity import log_partition, similarity_blocks, top
+from umtkit.unsupervised.similarity import CPU, Backend
 from umtkit.unsupervised.vecmap import SharedSpace
 from umtkit.vocabulary import Vocabulary
 
@@ -51,12 +51,12 @@ class _Side:
 
 
 def induce_tables(
-    space: SharedSpace, vocabulary: Vocabulary, settings: InductionSettings, seed: int
+    space: SharedSpace, vocabulary: Vocabulary, settings: InductionSettings, seed: int, backend: Backend = CPU
 ) -> InducedTables:
-    temperature = fit_temperature(space, seed)
+    temperature = fit_temperature(space, seed, backend)
     stats.count("temperature", temperature)
     source, target = (
-        _side(view, vocabulary.spellings(), temperature, settings.candidates)
+        _side(view, vocabulary.spellings(), temperature, settings.candidates, backend)
         for view in (space, space.reversed())
     )
     return InducedTables(
@@ -65,7 +65,7 @@ def induce_tables(
     )
 
 
-def fit_temperature(space: SharedSpace, seed: int) -> float:
+def fit_temperature(space: SharedSpace, seed: int, backend: Backend = CPU) -> float:
     """The temperature under which a phrase is likeliest, given its nearest neighbour in the other language.
 
     The loss has one minimum, so it is solved for. A fixed number of gradient steps, as monoses takes, leaves
@@ -76,15 +76,15 @@ def fit_temperature(space: SharedSpace, seed: int) -> float:
     for view in (space, space.reversed()):
         own, other = view.source.vectors, view.target.vectors
         sample = own[random.permutation(len(own))[:_TEMPERATURE_SAMPLE]]
-        neighbours = other[
-            np.concatenate([block.argmax(axis=1) for block in similarity_blocks(sample, other)])
-        ]
+        nearest = np.concatenate([backend.top(block, 1)[0] for block in backend.blocks(sample, other)])
+        neighbours = other[nearest[:, 0]]
         terms.append((float((sample * neighbours).sum(axis=1).mean()), neighbours, own))
 
     def loss(log_temperature: float) -> float:
         temperature = math.exp(log_temperature)
         return sum(
-            float(_partitions(neighbours, own, temperature).mean(dtype=np.float64)) - cosine / temperature
+            float(_partitions(neighbours, own, temperature, backend).mean(dtype=np.float64))
+            - cosine / temperature
             for cosine, neighbours, own in terms
         )
 
@@ -92,14 +92,18 @@ def fit_temperature(space: SharedSpace, seed: int) -> float:
     return math.exp(minimize_scalar(loss, bounds=(low, high), method="bounded", options={"xatol": 1e-2}).x)
 
 
-def _partitions(queries: Floats, keys: Floats, temperature: float) -> Floats:
-    return np.concatenate([log_partition(block, temperature) for block in similarity_blocks(queries, keys)])
+def _partitions(queries: Floats, keys: Floats, temperature: float, backend: Backend) -> Floats:
+    return np.concatenate(
+        [backend.log_partition(block, temperature) for block in backend.blocks(queries, keys)]
+    )
 
 
-def _side(space: SharedSpace, spellings: Sequence[str], temperature: float, candidates: int) -> _Side:
+def _side(
+    space: SharedSpace, spellings: Sequence[str], temperature: float, candidates: int, backend: Backend
+) -> _Side:
     own, words = space.source, space.source.words()
-    blocks = similarity_blocks(own.vectors, space.target.vectors)
-    found = [(*top(block, candidates), log_partition(block, temperature)) for block in blocks]
+    blocks = backend.blocks(own.vectors, space.target.vectors)
+    found = [(*backend.top(block, candidates), backend.log_partition(block, temperature)) for block in blocks]
     nearest, cosine, partition = map(np.concatenate, zip(*found, strict=True))
     row_of_word = np.full(len(spellings) + 1, -1, np.int32)  # the spare element answers for padding
     row_of_word[words.phrases.values] = np.arange(len(words))
@@ -108,7 +112,7 @@ def _side(space: SharedSpace, spellings: Sequence[str], temperature: float, cand
         nearest,
         cosine,
         partition,
-        word_partition=_partitions(words.vectors, space.target.words().vectors, temperature),
+        word_partition=_partitions(words.vectors, space.target.words().vectors, temperature, backend),
         word_rows=row_of_word[own.phrases.padded()],
         spellings=np.array(spellings, object)[words.phrases.values],
     )

@@ -12,7 +12,7 @@ from umtkit import stats
 from umtkit.ragged import Floats, Ids
 from umtkit.settings import Settings
 from umtkit.unsupervised.phrase2vec import Embeddings
-from umtkit.unsupervised.similarity import csls_matches, unit_length
+from umtkit.unsupervised.similarity import CPU, Backend, csls_matches, unit_length
 
 log = logging.getLogger(__name__)
 
@@ -40,20 +40,22 @@ class SharedSpace:
     def reversed(self) -> "SharedSpace":
         return SharedSpace(self.target, self.source)
 
-    def lexicon(self) -> dict[int, int]:
+    def lexicon(self, backend: Backend = CPU) -> dict[int, int]:
         """Each source word's nearest target word, by CSLS."""
         source, target = self.source.words(), self.target.words()
-        nearest = target.phrases.values[csls_matches(source.vectors, target.vectors)[0]]
+        nearest = target.phrases.values[csls_matches(source.vectors, target.vectors, backend=backend)[0]]
         return dict(zip(source.phrases.values.tolist(), nearest.tolist(), strict=True))
 
 
-def vecmap(source: Embeddings, target: Embeddings, settings: MappingSettings, seed: int) -> SharedSpace:
+def vecmap(
+    source: Embeddings, target: Embeddings, settings: MappingSettings, seed: int, backend: Backend = CPU
+) -> SharedSpace:
     x, z = _normalise(source.vectors), _normalise(target.vectors)
     pairs = _identical_seed(source, target) if settings.seed == "identical" else None
     if pairs is None:
         size = min(settings.seed_vocabulary, len(x), len(z))
-        pairs, _ = _induce(_similarity_profiles(x[:size]), _similarity_profiles(z[:size]))
-    x, z = _reweight(x, z, _self_learn(x, z, pairs, settings, seed))
+        pairs, _ = _induce(_similarity_profiles(x[:size]), _similarity_profiles(z[:size]), backend)
+    x, z = _reweight(x, z, _self_learn(x, z, pairs, settings, seed, backend))
     return SharedSpace(Embeddings(source.phrases, unit_length(x)), Embeddings(target.phrases, unit_length(z)))
 
 
@@ -80,21 +82,25 @@ def _similarity_profiles(vectors: Floats) -> Floats:
     return _normalise(np.sort((u * s) @ u.T, axis=1))
 
 
-def _induce(x: Floats, z: Floats, keep: float = 1, seed: int = 0) -> tuple[Pairs, float]:
-    forward, backward, objective = csls_matches(x, z, keep, seed)
+def _induce(x: Floats, z: Floats, backend: Backend, keep: float = 1, seed: int = 0) -> tuple[Pairs, float]:
+    forward, backward, objective = csls_matches(x, z, keep, seed, backend)
     source_rows = np.concatenate([np.arange(len(x), dtype=np.int32), backward])
     target_rows = np.concatenate([forward, np.arange(len(z), dtype=np.int32)])
     return (source_rows, target_rows), objective
 
 
-def _self_learn(x: Floats, z: Floats, pairs: Pairs, settings: MappingSettings, seed: int) -> Pairs:
+def _self_learn(
+    x: Floats, z: Floats, pairs: Pairs, settings: MappingSettings, seed: int, backend: Backend
+) -> Pairs:
     """Alternate the best rotation for a dictionary with the best dictionary for a rotation."""
     seeds = np.random.default_rng(seed)
     keep, best, last_gain = settings.first_keep, -np.inf, 0
     for iteration in count(1):
         u, _, vt = np.linalg.svd(x[pairs[0]].T @ z[pairs[1]])
         rotated = x[: settings.vocabulary] @ (u @ vt)
-        pairs, objective = _induce(rotated, z[: settings.vocabulary], keep, int(seeds.integers(2**63)))
+        pairs, objective = _induce(
+            rotated, z[: settings.vocabulary], backend, keep, int(seeds.integers(2**63))
+        )
         if objective - best >= settings.min_gain:
             best, last_gain = objective, iteration
         elif iteration - last_gain > settings.patience:

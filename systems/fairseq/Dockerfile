@@ -1,0 +1,22 @@
+# BASE is the image of umtkit's Dockerfile, which `base:` in system.yaml has the harness build first.
+ARG BASE
+# Any image with /bin/micromamba.
+ARG MAMBA_IMAGE=mambaorg/micromamba:2
+FROM ${MAMBA_IMAGE} AS mamba
+
+
+FROM ${BASE}
+RUN pip install --quiet --no-cache-dir --constraint /opt/toolkit/umtkit/neural/requirements.txt sentencepiece
+
+# fairseq does not import on Python 3.11, so it has its own. Only its commands go on PATH.
+COPY --from=mamba /bin/micromamba /usr/local/bin/
+ARG DEVICE=cpu
+RUN export MAMBA_ROOT_PREFIX=/tmp/mamba CONDA_OVERRIDE_CUDA=$([ "$DEVICE" = cuda ] && echo 12.9) \
+    && micromamba create --quiet --yes --prefix /opt/fairseq --override-channels --channel conda-forge \
+        fairseq=0.12.3 "pytorch=*=$DEVICE*" \
+    && rm -r /tmp/mamba \
+    && ln -s /opt/fairseq/bin/fairseq-* /usr/local/bin/
+
+WORKDIR /system
+COPY . .
+RUN chmod -R a+rX .

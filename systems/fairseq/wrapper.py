@@ -1,0 +1,187 @@
+"""fairseq under the system contract. It gets the same subwords as `transformer`, written as their numbers."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+from umtkit import files, stats
+from umtkit.contract.job import Job, run
+from umtkit.contract.model import Model, ModelWriter
+from umtkit.errors import ToolkitError
+from umtkit.neural.settings import BeamSettings, SupervisedSettings, best_epoch
+from umtkit.preflight import require
+from umtkit.ragged import Ragged
+
+_LANGUAGES = {"source-lang": "src", "target-lang": "trg"}
+_SEARCH_TOKENS = 1600  # of the source in a batch
+
+
+def preflight(job: Job) -> None:
+    if not shutil.which("fairseq-train"):
+        raise ToolkitError(
+            "fairseq-train is not on PATH; use runtime=docker, or add DIR/bin to the end of PATH after "
+            "`micromamba create -p DIR -c conda-forge fairseq=0.12.3 'pytorch=*=cpu*'`"
+        )
+    require("fairseq's wrapper", "sentencepiece")
+    SupervisedSettings.from_sections(job.params)
+
+
+def train(job: Job) -> None:
+    from umtkit.neural.corpus import read_corpus
+    from umtkit.neural.subwords import END
+
+    settings, model = SupervisedSettings.from_sections(job.params), ModelWriter(job.model, job.stats)
+    corpus, scratch, work = read_corpus(job), job.paths["scratch"], model.workspace("fairseq")
+    files.write_lines(
+        job.model / "dict.txt", (f"{number} 1" for number in range(END + 1, len(corpus.subwords)))
+    )
+    for name, bitext in (("train", corpus.train), ("valid", corpus.dev)):
+        _write(scratch / f"{name}.src", bitext.source)
+        _write(scratch / f"{name}.trg", bitext.target)
+    texts = {"trainpref": scratch / "train", "validpref": scratch / "valid", "destdir": scratch / "data"}
+    joined = {"srcdict": job.model / "dict.txt", "joined-dictionary": True}
+    list(_fairseq("preprocess", _LANGUAGES | texts | joined))
+
+    # Kept on disk, as fairseq goes on from its last checkpoint and does not repeat what came before.
+    record = work / "epochs.json"
+    epochs: dict[str, dict[str, str]] = files.read_json(record) if record.exists() else {}
+    for line in _fairseq("train", _training(job, settings) | {"save-dir": work}, scratch / "data"):
+        if found := re.search(r"(?:\| (?:train|valid) \| |\[(?:train|valid)\]\[INFO\] - )(\{.*\})$", line):
+            figures = json.loads(found[1])
+            epochs.setdefault(str(figures["epoch"]), {}).update(figures)
+            files.write_json(record, epochs)
+
+    # An epoch that the limit on updates cuts short has no file of its own.
+    if not (last := work / f"checkpoint{len(epochs)}.pt").exists():
+        files.link(work / "checkpoint_last.pt", last)
+    best = best_epoch([float(epoch["valid_nll_loss"]) for epoch in epochs.values()])
+    checkpoints = [work / f"checkpoint{epoch}.pt" for epoch in settings.stop.ensemble(best)]
+    model.add_arrays("subwords", corpus.subwords)
+    model.add_ensemble("best", checkpoints[-1:], settings.network)
+    model.add_ensemble("ensemble", checkpoints, settings.network)
+    model.finish(corpus.pipeline)
+
+    done = 0
+    for epoch in (epoch for epoch in epochs.values() if "train_wpb" in epoch):
+        updates, done = int(epoch["train_num_updates"]) - done, int(epoch["train_num_updates"])
+        stats.count("updates", updates)
+        stats.count("update_tokens", round(updates * float(epoch["train_wpb"])))
+        stats.count("update_seconds", float(epoch["train_train_wall"]))
+    stats.count("epochs", len(epochs))
+    stats.count("best_epoch", best)
+
+
+def _training(job: Job, settings: SupervisedSettings) -> dict[str, object]:
+    network, update, stop = settings.network, settings.update, settings.stop
+    sizes = {
+        "layers": network.layers,
+        "embed-dim": network.width,
+        "ffn-embed-dim": network.hidden,
+        "attention-heads": network.heads,
+        "normalize-before": network.pre_norm,
+    }
+    gpus = 1 if job.device == "cpu" else len(os.environ["CUDA_VISIBLE_DEVICES"].split(","))
+    if update.batches % gpus:
+        raise ToolkitError(f"update_batches={update.batches} must be a multiple of the job's {gpus} GPUs")
+    return {
+        "arch": "transformer",
+        **{f"{half}-{name}": size for half in ("encoder", "decoder") for name, size in sizes.items()},
+        "share-all-embeddings": True,
+        "dropout": network.dropout,
+        "criterion": "label_smoothed_cross_entropy",
+        "label-smoothing": update.smoothing,
+        "optimizer": "adam",
+        "adam-betas": "(0.9, 0.98)",
+        "lr-scheduler": "inverse_sqrt",
+        "lr": update.rate,
+        "warmup-init-lr": 1e-7,
+        "warmup-updates": update.warmup,
+        "max-tokens": max(update.batch_tokens, 256),  # Any sentence must fit.
+        "required-batch-size-multiple": 1,
+        "update-freq": update.batches // gpus,
+        "max-update": stop.updates,
+        "patience": stop.patience,
+        "best-checkpoint-metric": "nll_loss",
+        "keep-last-epochs": 2 * stop.patience + stop.checkpoints,  # It forgets its patience when resumed.
+        "seed": job.seed,
+        "num-workers": 0,
+        "log-format": "json",
+        "cpu": job.device == "cpu",
+    }
+
+
+def translate(job: Job) -> None:
+    from umtkit.neural.subwords import Subwords
+
+    model, lines = Model(job.model), job.lines("input")
+    subwords = files.read_arrays(job.model / "subwords.npz", Subwords)
+    # In pieces, since fairseq would drop a line that is too long, and invent text for a blank one.
+    search = partial(_generate, job, model.ensembles[job.stage][0])
+    translations = subwords.translate(model.text.encode(lines), model.text.vocabulary, search)
+    files.write_lines(job.paths["output"], model.text.restore(translations, lines))
+
+
+def _generate(job: Job, checkpoints: list[Path], sentences: Ragged) -> Ragged:
+    if not len(sentences):
+        return sentences
+    scratch = job.paths["scratch"]
+    _write(scratch / "test.src-trg.src", sentences)
+    for language in _LANGUAGES.values():
+        shutil.copyfile(job.model / "dict.txt", scratch / f"dict.{language}.txt")
+    # fairseq splits its list of checkpoints at colons, which a results folder's path may hold.
+    for path in checkpoints:
+        (scratch / path.name).symlink_to(path.resolve())
+    options = {
+        "path": ":".join(path.name for path in checkpoints),
+        "dataset-impl": "raw",
+        "beam": BeamSettings.from_params(job.params, "beam").size,
+        "max-len-a": 2,
+        "max-len-b": 5,
+        "max-tokens": _SEARCH_TOKENS,
+        "num-workers": 0,
+        "cpu": job.device == "cpu",
+    }
+    found = {}
+    for line in _fairseq("generate", _LANGUAGES | options, Path(), folder=scratch):
+        if best := re.match(r"H-(\d+)\t\S+\t(.*)", line):  # They come in order of length.
+            found[int(best[1])] = [int(word) for word in best[2].split() if word.isdigit()]
+        elif timed := re.search(r"Translated .* in ([\d.]+)s", line):
+            stats.count("search_seconds", float(timed[1]))
+    if len(found) != len(sentences):
+        raise ToolkitError(f"fairseq translated {len(found)} of {len(sentences)} sentences")
+    return Ragged.from_rows(found[row] for row in range(len(sentences)))
+
+
+def _write(path: Path, sentences: Ragged) -> None:
+    files.write_lines(path, (" ".join(map(str, sentence)) for sentence in sentences))
+
+
+def _fairseq(
+    command: str, options: Mapping[str, object], *data: Path, folder: Path | None = None
+) -> Iterator[str]:
+    """The lines that a command prints. All but those about single sentences go to the log too."""
+    words = [f"fairseq-{command}", *map(str, data)]
+    words += [
+        f"--{name}" + f"={value}" * (value is not True)
+        for name, value in options.items()
+        if value is not False
+    ]
+    with subprocess.Popen(
+        words, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        for line in process.stdout or ():
+            if not re.match(r"[A-Z]-\d+\t", line):
+                sys.stderr.write(line)
+            yield line.rstrip("\n")
+    if process.returncode:
+        raise ToolkitError(f"{words[0]} exited with status {process.returncode}")
+
+
+if __name__ == "__main__":
+    run(preflight=preflight, train=train, translate=translate)

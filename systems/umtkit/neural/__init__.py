@@ -1,0 +1,1 @@
+"""Neural MT. Only `settings`, `subwords` and `corpus` can be imported without torch."""

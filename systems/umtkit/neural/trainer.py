@@ -1,0 +1,157 @@
+"""Updating one Transformer, a pass over some text at a time, in a way that survives a kill."""
+
+import logging
+import math
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from copy import deepcopy
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn.parallel import DistributedDataParallel
+
+from umtkit.errors import ToolkitError
+from umtkit.neural.batches import Rows, as_tensor, shuffled_batches
+from umtkit.neural.checkpoints import read_tensors, write_tensors
+from umtkit.neural.settings import NeuralSettings
+from umtkit.neural.transformer import Transformer
+from umtkit.neural.workers import Worker, seed_of
+from umtkit.text.preprocess import Bitext
+
+log = logging.getLogger(__name__)
+
+SAVE_SECONDS = 900  # within a pass
+
+
+@dataclass
+class Progress:
+    passes: int = 0
+    batches: int = 0  # of the pass under way
+    updates: int = 0
+    tokens: int = 0  # target subwords, with each sentence's end
+    seconds: float = 0  # in updates
+
+
+class Trainer:
+    """Every random choice follows from the seed and the progress, so a checkpoint need hold no generator."""
+
+    def __init__(self, path: Path, symbols: int, settings: NeuralSettings, seed: int, worker: Worker) -> None:
+        self._path, self._settings, self._seed, self._worker = path, settings.update, seed, worker
+        torch.manual_seed(seed_of(seed))
+        self.model = Transformer(symbols, settings.network).to(worker.device)
+        self.progress = Progress()
+        self._adam = torch.optim.Adam(self.model.parameters(), betas=(0.9, 0.98), fused=True)
+        self._bfloat16 = worker.uses_bfloat16(settings.update.precision)
+        if path.exists():
+            self._load()
+        self._shared = DistributedDataParallel(self.model) if worker.count > 1 else None
+
+    def run_pass(self, bitext: Bitext, last_update: int = 0) -> None:
+        """Begin a pass over subwords, or go on with it. Call `end_pass` once its results are on disk."""
+        progress, size = self.progress, self._settings.batches
+        random = np.random.default_rng(seed_of(self._seed, progress.passes))
+        batches = shuffled_batches(bitext, self._settings.batch_tokens, random)
+        saved, losses = time.monotonic(), []
+        self.model.train()
+        while progress.batches < len(batches) and not 0 < last_update <= progress.updates:
+            started = time.monotonic()
+            losses.append(self._update(bitext, batches[progress.batches : progress.batches + size]))
+            progress.batches += size
+            progress.seconds += time.monotonic() - started
+            if time.monotonic() - saved >= SAVE_SECONDS:
+                self._save()
+                saved = time.monotonic()
+        figures = progress.updates, sum(losses) / max(1, len(losses)), progress.tokens / progress.seconds
+        log.info("%s: update %d, loss %.3f, %.0f tokens a second", self._path.stem, *figures)
+
+    def end_pass(self) -> None:
+        self.progress.passes += 1
+        self.progress.batches = 0
+        self._save()
+
+    def keep_weights(self, path: Path) -> None:
+        if self._worker.rank == 0:
+            write_tensors(path, self.model.state_dict())
+
+    def for_search(self) -> Transformer:
+        """The model as it stands, in the precision of its training."""
+        return deepcopy(self.model).bfloat16() if self._bfloat16 else self.model
+
+    def cross_entropy(self, bitext: Bitext) -> float:
+        """In nats for each target subword, without smoothing or dropout."""
+        batches = shuffled_batches(bitext, self._settings.batch_tokens, np.random.default_rng(0))
+        self.model.eval()
+        with torch.no_grad():
+            losses = {
+                n: self._loss(self.model, bitext, rows, 0).item() for n, rows in self._worker.share(batches)
+            }
+        return math.fsum(self._worker.merged(losses).values()) / _tokens(bitext, batches)
+
+    def _update(self, bitext: Bitext, batches: Sequence[Rows]) -> float:
+        progress, worker = self.progress, self._worker
+        progress.updates += 1
+        tokens, total = _tokens(bitext, batches), 0.0
+        own = worker.share(batches)
+        # Workers' gradients are averaged, and one that has no batch must still take part.
+        weight = bool(own) * worker.count / tokens
+        for number, rows in own or [(0, batches[0][:1])]:
+            torch.manual_seed(seed_of(self._seed, progress.updates, number))
+            more = number + worker.count < len(batches)
+            with self._shared.no_sync() if self._shared and more else nullcontext():
+                loss = weight * self._loss(self._shared or self.model, bitext, rows, self._settings.smoothing)
+                loss.backward()  # type: ignore[no-untyped-call]
+            total += loss.item()
+        if not math.isfinite(total):
+            raise ToolkitError(
+                f"training diverged at update {progress.updates}; lower update_rate, or raise update_warmup"
+            )
+        self._adam.param_groups[0]["lr"] = self._settings.rate_at(progress.updates)
+        self._adam.step()
+        self._adam.zero_grad()
+        progress.tokens += tokens
+        return total
+
+    def _loss(self, model: torch.nn.Module, bitext: Bitext, rows: Rows, smoothing: float) -> torch.Tensor:
+        device = self._worker.device
+        source, target = (as_tensor(side[rows], device) for side in (bitext.source, bitext.target))
+        with torch.autocast(device.type, torch.bfloat16, enabled=self._bfloat16):
+            loss: torch.Tensor = model(source, target, smoothing)
+        return loss
+
+    def _save(self) -> None:
+        if self._worker.rank == 0:
+            moments = self._adam.state_dict()["state"]
+            tensors = {f"adam/{n}/{name}": value for n in moments for name, value in moments[n].items()}
+            tensors |= {f"model/{name}": value for name, value in self.model.state_dict().items()}
+            for name, value in asdict(self.progress).items():
+                tensors[name] = torch.tensor(value, dtype=torch.float64 if name == "seconds" else torch.int64)
+            write_tensors(self._path, tensors)
+
+    def _load(self) -> None:
+        tensors = read_tensors(self._path)
+
+        def under(prefix: str) -> dict[str, torch.Tensor]:
+            return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
+
+        self.model.load_state_dict(under("model/"))
+        moments = {n: under(f"adam/{n}/") for n, _ in enumerate(self.model.parameters())}
+        self._adam.load_state_dict(self._adam.state_dict() | {"state": moments})
+        self.progress = Progress(**{field.name: tensors[field.name].tolist() for field in fields(Progress)})  # type: ignore[arg-type]
+        log.info("%s: going on from update %d", self._path.stem, self.progress.updates)
+
+    def figures(self) -> dict[str, float]:
+        done = self.progress
+        figures = {
+            "updates": done.updates,
+            "update_tokens": done.tokens,
+            "update_seconds": round(done.seconds, 2),
+        }
+        return figures | {"update_bits": 16 if self._bfloat16 else 32}
+
+
+def _tokens(bitext: Bitext, batches: Sequence[Rows]) -> int:
+    rows, offsets = np.concatenate(batches), bitext.target.offsets
+    return int((offsets[rows + 1] - offsets[rows] + 1).sum())

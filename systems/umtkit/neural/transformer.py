@@ -1,0 +1,165 @@
+"""The Transformer (Vaswani et al. 2017), with one embedding table for both languages and the output.
+
+Shapes: B sentences, S source and T target positions, K hypotheses, D the width, H heads, V subwords.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from umtkit.neural.loss import smoothed_loss
+from umtkit.neural.settings import NetworkSettings
+from umtkit.neural.subwords import END, PAD
+
+
+@dataclass
+class Memory:
+    """What one decoder layer attends to. Keys and values are stacked: [2, B, H, positions, D / H]."""
+
+    source: Tensor
+    past: Tensor | None = None
+
+
+@dataclass
+class Cache:
+    """The state of a search."""
+
+    source_mask: Tensor  # [B, 1, 1, S]
+    layers: list[Memory]
+
+    def keep(self, sentences: Tensor) -> None:
+        self.source_mask = self.source_mask[sentences]
+        for layer in self.layers:
+            layer.source = layer.source.index_select(1, sentences)
+            layer.past = None if layer.past is None else layer.past.index_select(1, sentences)
+
+
+class Dropout(nn.Module):
+    """On a CPU, drawing the mask costs more than the layers around it, so one draw serves four values."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.rate) or x.device.type != "cpu":
+            return functional.dropout(x, self.rate, self.training)
+        draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        kept = draws.view(torch.int16)[: x.numel()].view(x.shape) >= int((self.rate - 0.5) * 2**16)
+        return x * kept.to(x.dtype).div_(1 - self.rate)
+
+
+class Layer(nn.Module):
+    def __init__(self, settings: NetworkSettings, *, decodes: bool) -> None:
+        super().__init__()
+        width = settings.width
+        self.heads, self.pre_norm = settings.heads, settings.pre_norm
+        self.own_in, self.own_out = _linear(width, 3 * width), _linear(width, width)
+        if decodes:
+            self.query, self.source_in = _linear(width, width), _linear(width, 2 * width)
+            self.source_out = _linear(width, width)
+        self.widen, self.narrow = _linear(width, settings.hidden), _linear(settings.hidden, width)
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2 + decodes))
+        self.dropout = Dropout(settings.dropout)
+
+    def forward(
+        self, x: Tensor, mask: Tensor | None, memory: Memory | None = None, source_mask: Tensor | None = None
+    ) -> Tensor:
+        """`x` is [B, positions, D]. `mask` says which of these, and of the memory's past, each may see."""
+
+        def attend_to_self(x: Tensor) -> Tensor:
+            parts = self.split(self.own_in(x), 3)
+            query, *seen = parts.unbind()
+            if memory and not self.training:
+                memory.past = parts[1:] if memory.past is None else torch.cat([memory.past, parts[1:]], dim=3)
+                seen = [*memory.past]
+            return self.own_out.forward(_attend(query, seen, mask))
+
+        x = self._block(0, x, attend_to_self)
+        if memory:
+
+            def attend_to_source(x: Tensor) -> Tensor:
+                return self.source_out.forward(
+                    _attend(self.split(self.query(x), 1).squeeze(0), memory.source, source_mask)
+                )
+
+            x = self._block(1, x, attend_to_source)
+        return self._block(-1, x, lambda x: self.narrow(self.widen(x).relu_()))
+
+    def split(self, x: Tensor, parts: int) -> Tensor:
+        """[B, positions, parts * D] as [parts, B, H, positions, D / H]."""
+        return x.view(*x.shape[:2], parts, self.heads, -1).permute(2, 0, 3, 1, 4)
+
+    def _block(self, number: int, x: Tensor, compute: Callable[[Tensor], Tensor]) -> Tensor:
+        norm = self.norms[number]
+        result: Tensor = x + self.dropout(compute(norm(x) if self.pre_norm else x))
+        return result if self.pre_norm else norm(result)
+
+
+class Transformer(nn.Module):
+    """A sentence ends with END and is filled out with PAD. END also starts the decoder."""
+
+    def __init__(self, symbols: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.table = nn.Parameter(torch.randn(symbols, settings.width) * settings.width**-0.5)
+        self.encoder = nn.ModuleList(Layer(settings, decodes=False) for _ in range(settings.layers))
+        self.decoder = nn.ModuleList(Layer(settings, decodes=True) for _ in range(settings.layers))
+        self.encoder_norm, self.decoder_norm = (
+            nn.LayerNorm(settings.width) if settings.pre_norm else nn.Identity() for _ in range(2)
+        )
+        self.dropout = Dropout(settings.dropout)
+
+    def forward(self, source: Tensor, target: Tensor, smoothing: float) -> Tensor:
+        """The cross-entropy of `target`, summed over its subwords."""
+        real = target != PAD
+        return smoothed_loss(self.states(source, target)[real], self.table, target[real], smoothing)
+
+    def states(self, source: Tensor, target: Tensor) -> Tensor:
+        """[B, T, D]: the states that predict each subword of `target` from those before it."""
+        positions = torch.arange(target.shape[1], device=target.device)
+        shifted = functional.pad(target[:, :-1], (1, 0), value=END)
+        return self.decode(shifted, positions, positions <= positions[:, None], self.encode(source))
+
+    def encode(self, source: Tensor) -> Cache:
+        mask = (source != PAD)[:, None, None, :]
+        x = self._embed(source, torch.arange(source.shape[1], device=source.device))
+        for layer in self.encoder:
+            x = layer(x, mask)
+        x = self.encoder_norm(x)
+        layers = [layer for layer in self.decoder if isinstance(layer, Layer)]
+        return Cache(mask, [Memory(layer.split(layer.source_in(x), 2)) for layer in layers])
+
+    def decode(self, symbols: Tensor, positions: Tensor, mask: Tensor | None, cache: Cache) -> Tensor:
+        """`symbols` is [B, T] for whole sentences, or [B, K] for a step of search, which `cache` keeps."""
+        x = self._embed(symbols, positions)
+        for layer, memory in zip(self.decoder, cache.layers, strict=True):
+            x = layer(x, mask, memory, cache.source_mask)
+        return self.decoder_norm.forward(x)
+
+    def _embed(self, symbols: Tensor, positions: Tensor) -> Tensor:
+        width = self.table.shape[1]
+        angles = positions[:, None] * 1e-4 ** torch.linspace(0, 1, width // 2, device=symbols.device)
+        waves = torch.cat([angles.sin(), angles.cos()], dim=1).to(self.table.dtype)
+        return self.dropout.forward(functional.embedding(symbols, self.table) * math.sqrt(width) + waves)
+
+
+def _attend(query: Tensor, keys_and_values: Iterable[Tensor], mask: Tensor | None) -> Tensor:
+    """[B, positions, D]"""
+    key, value = keys_and_values
+    if query.is_cpu and query.dtype == torch.bfloat16:  # Only here is the fused kernel the slower.
+        scores = query @ key.mT * query.shape[-1] ** -0.5
+        mixed = (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(-1) @ value
+    else:
+        mixed = functional.scaled_dot_product_attention(query, key, value, mask)
+    return torch.flatten(mixed.transpose(1, 2), 2)
+
+
+def _linear(inputs: int, outputs: int) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.xavier_uniform_(layer.weight)
+    nn.init.zeros_(layer.bias)
+    return layer

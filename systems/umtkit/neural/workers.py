@@ -1,0 +1,105 @@
+"""Where neural work runs: in this process, or in one for each GPU, joined by torch.distributed."""
+
+import ctypes
+import os
+import platform
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import distributed, multiprocessing
+
+from umtkit.neural.settings import Precision
+from umtkit.stats import start_logging
+
+_Item = TypeVar("_Item")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_PATIENCE = timedelta(hours=12)  # A worker may wait while another back-translates or writes.
+
+
+@dataclass(frozen=True)
+class Worker:
+    device: torch.device
+    rank: int = 0
+    count: int = 1
+
+    def share(self, items: Sequence[_Item]) -> list[tuple[int, _Item]]:
+        """This worker's items, with their numbers."""
+        return list(enumerate(items))[self.rank :: self.count]
+
+    def merged(self, own: dict[int, _Item]) -> dict[int, _Item]:
+        """What all the workers found."""
+        parts = [own] * self.count
+        if self.count > 1:
+            distributed.all_gather_object(parts, own)
+        return {key: value for part in parts for key, value in part.items()}
+
+    def uses_bfloat16(self, precision: Precision) -> bool:
+        """`auto` uses it only where the hardware has it: emulation is slower than float32."""
+        if precision != "auto":
+            return precision == "bfloat16"
+        if self.device.type == "cuda":
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+@dataclass(frozen=True)
+class Team:
+    devices: tuple[str, ...]
+    threads: int = 1
+    scratch: Path | None = None
+
+    @staticmethod
+    def on(device: str, threads: int, scratch: Path | None = None) -> "Team":
+        """`cuda` is every GPU that the job has."""
+        cards = range(max(1, torch.cuda.device_count())) if device == "cuda" else ()
+        return Team(tuple(f"cuda:{number}" for number in cards) or (device,), threads, scratch)
+
+    def alone(self) -> Worker:
+        _set_up(self.threads)
+        return Worker(torch.device(self.devices[0]))
+
+    def run(self, work: Callable[[Worker], None]) -> None:
+        """Call `work` once for each device. It must leave its results in files."""
+        if len(self.devices) == 1:
+            work(self.alone())
+            return
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            multiprocessing.spawn(self._join, (Path(folder, "meeting"), work), len(self.devices))  # type: ignore[attr-defined,no-untyped-call]
+
+    def _join(self, rank: int, meeting: Path, work: Callable[[Worker], None]) -> None:
+        worker = Worker(torch.device(self.devices[rank]), rank, len(self.devices))
+        _set_up(max(1, self.threads // worker.count))
+        if rank == 0:
+            start_logging()
+        if on_gpu := worker.device.type == "cuda":
+            torch.cuda.set_device(worker.device)
+        # All are on one machine, and a job's container has no other interface.
+        for name in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
+            os.environ.setdefault(name, "lo" if sys.platform == "linux" else "lo0")
+        store = distributed.FileStore(str(meeting), worker.count)  # type: ignore[attr-defined]
+        distributed.init_process_group(
+            "nccl" if on_gpu else "gloo", store=store, rank=rank, world_size=worker.count, timeout=_PATIENCE
+        )
+        work(worker)
+        distributed.destroy_process_group()
+
+
+def _set_up(threads: int) -> None:
+    """Batches come in many shapes. On a CPU, each would otherwise need new kernels and fresh pages."""
+    torch.set_num_threads(threads)
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**30)
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**25)
+
+
+def seed_of(*path: int) -> int:
+    """A seed for one piece of work, which then depends neither on what ran before it nor on who runs it."""
+    return int(np.random.SeedSequence([len(path), *path]).generate_state(1)[0])

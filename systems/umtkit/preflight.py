@@ -1,0 +1,41 @@
+"""`python -m umtkit.preflight PARAMS DEVICE`: refuse settings that would fail after hours of training."""
+
+import importlib.util
+import json
+import os
+import sys
+from pathlib import Path
+
+from umtkit.errors import ToolkitError
+
+_PACKAGES = {"torch": "torch==2.13.0", "sentencepiece": "sentencepiece"}
+
+
+def require(purpose: str, *packages: str) -> None:
+    """Without importing them, which takes seconds."""
+    if missing := [_PACKAGES[name] for name in packages if not importlib.util.find_spec(name)]:
+        remedy = f"run `{sys.executable} -m pip install {' '.join(missing)}`"
+        if os.environ.get("UMTKIT_IMAGE"):
+            remedy = "pass build.NEURAL=true, so that the image has it"
+        raise ToolkitError(f"{purpose} needs umtbench's extra `neural`; {remedy}")
+
+
+def check(params: dict[str, object], device: str) -> None:
+    if params.get("neural", True):
+        from umtkit.neural.settings import NetworkSettings
+
+        require("neural training", "torch", "sentencepiece")
+        NetworkSettings.from_params(params, "network")
+    if device != "cpu":
+        require("a GPU", "torch")
+        import torch
+
+        if not torch.cuda.is_available():
+            raise ToolkitError(f"torch {torch.__version__} sees no GPU; install a CUDA build, or pass gpus=0")
+
+
+if __name__ == "__main__":
+    try:
+        check(json.loads(Path(sys.argv[1]).read_bytes()), sys.argv[2])
+    except ToolkitError as error:
+        sys.exit(str(error))

@@ -1,0 +1,77 @@
+"""Search with its cache, against the same searches written plainly over whole prefixes."""
+
+import math
+from collections import Counter
+
+import pytest
+import torch
+
+from umtkit.neural.batches import as_tensor
+from umtkit.neural.search import beam, greedy, sampled, translate
+from umtkit.neural.subwords import END
+from umtkit.neural.transformer import Transformer
+from umtkit.neural.workers import Team
+from umtkit.ragged import Ragged
+
+pytestmark = pytest.mark.neural
+
+WORKER = Team(("cpu",)).alone()
+SENTENCES = Ragged.from_rows([[3, 4, 5, 6], [7], [4, 4], [8, 3, 5], [5], [6, 7, 8, 3, 4]])
+
+
+@pytest.fixture(params=[(1, True), (1, False), (2, True)], ids=["pre-norm", "post-norm", "ensemble"])
+def models(request, tiny):
+    """Untrained, and flat enough for many hypotheses to compete, and to end at many lengths."""
+    count, pre_norm = request.param
+    torch.manual_seed(0)
+    made = [Transformer(9, tiny(network_pre_norm=pre_norm).network).eval() for _ in range(count)]
+    for model in made:
+        model.table.data *= 0.3
+    return made
+
+
+def next_chances(models, source, prefix):
+    source, target = (as_tensor(Ragged.from_rows([row]), "cpu") for row in (source, prefix))
+    with torch.no_grad():
+        each = [(model.states(source, target)[0, -1] @ model.table.T).softmax(0) for model in models]
+    chances = dict(enumerate((sum(each) / len(each)).tolist()))
+    allowed = [END] if len(prefix) == 2 * (source.shape[1] - 1) + 5 else range(END + (not prefix), 9)
+    return {word: chances[word] for word in allowed}
+
+
+def plain_beam(models, source, size):
+    alive, ended = [(0.0, [])], []
+    while alive and len(ended) < size:
+        longer = [
+            (score + math.log(chance), [*path, word])
+            for score, path in alive
+            for word, chance in next_chances(models, source, path).items()
+        ]
+        longer.sort(reverse=True)
+        ended += [(score / len(path), path[:-1]) for score, path in longer[:size] if path[-1] == END]
+        alive = [(score, path) for score, path in longer if path[-1] != END][:size]
+    return max(ended)[1]
+
+
+@pytest.mark.parametrize("size", [1, 3, 7])
+def test_cached_and_batched_beam_search_equals_uncached(models, size):
+    expected = [plain_beam(models, source, size) for source in SENTENCES]
+    assert list(translate(models, SENTENCES, beam(size), WORKER, hypotheses=size)) == expected
+
+
+def test_a_beam_of_one_is_greedy_and_a_wider_one_is_not(models):
+    found = list(translate(models, SENTENCES, greedy, WORKER))
+    assert list(translate(models, SENTENCES, beam(1), WORKER)) == found
+    assert list(translate(models, SENTENCES, beam(5), WORKER)) != found
+
+
+def test_samples_follow_the_model_and_repeat_with_their_seed(models):
+    copies = Ragged.from_rows([[3]] * 3000)
+    drawn = list(translate(models, copies, sampled, WORKER, seed=[1]))
+    chances, counts = next_chances(models, [3], []), Counter(row[0] for row in drawn)
+    assert {word: n / 3000 for word, n in counts.items()} == pytest.approx(
+        {word: chance / sum(chances.values()) for word, chance in chances.items()}, abs=0.03
+    )
+    assert max(map(len, drawn)) == 2 * 1 + 5
+    assert drawn == list(translate(models, copies, sampled, WORKER, seed=[1]))
+    assert drawn != list(translate(models, copies, sampled, WORKER, seed=[2]))

@@ -1,0 +1,44 @@
+"""The GPU's path through mapping and table induction, on a GPU if there is one, and else on the CPU."""
+
+import numpy as np
+import pytest
+import torch
+
+from umtkit.ragged import Ragged
+from umtkit.unsupervised.induction import InductionSettings, induce_tables
+from umtkit.unsupervised.phrase2vec import Embeddings
+from umtkit.unsupervised.similarity import CPU, unit_length
+from umtkit.unsupervised.torch_backend import TorchBackend
+from umtkit.unsupervised.vecmap import MappingSettings, SharedSpace, vecmap
+from umtkit.vocabulary import Vocabulary
+
+pytestmark = pytest.mark.neural
+
+TORCH = TorchBackend("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def test_it_finds_the_same_lexicon_and_tables():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(300, 16)) * np.linspace(1, 3, 16)
+    z = x @ np.linalg.qr(random.normal(size=(16, 16)))[0] + 0.7 * random.normal(size=x.shape)
+    source, target = (
+        Embeddings(Ragged.from_rows([first + n] for n in range(300)), vectors.astype(np.float32))
+        for first, vectors in ((3, x), (303, z))
+    )
+    space = vecmap(source, target, MappingSettings(patience=3), 1, TORCH)
+    assert space.lexicon(TORCH) == space.lexicon(CPU)
+    assert sum(word + 300 == found for word, found in space.lexicon(TORCH).items()) > 280
+
+    # In a perfect space every low temperature is as good as any other, so this one is not mapped.
+    space = SharedSpace(*(Embeddings(side.phrases, unit_length(side.vectors)) for side in (source, target)))
+    words, settings = Vocabulary(map(str, range(600))), InductionSettings(candidates=5)
+    ours, theirs = (induce_tables(space, words, settings, 1, backend).forward for backend in (CPU, TORCH))
+    assert list(ours.targets) == list(theirs.targets)
+    assert ours.scores == pytest.approx(theirs.scores, abs=0.01)
+
+
+def test_it_drops_the_share_of_scores_that_it_is_asked_to():
+    [block] = TORCH.blocks(np.ones((5000, 1), np.float32), np.array([[1e-6], [1]], np.float32))
+    assert TORCH.best(block, np.array([-1e-6, 0], np.float32), 0.25, 1).mean() == pytest.approx(
+        0.25, abs=0.03
+    )
