@@ -1,0 +1,125 @@
+"""The neural systems, and 2019's steps, on Multi30k fr-en.
+
+    python benchmarks/neural.py fairseq|hybrid|2019|paper DATA [--out DIR] [--split dev]
+
+fairseq  `transformer` and `fairseq` in one run, with a thread each. fairseq's commands must be on PATH.
+hybrid   `artetxe` on the disjoint halves, with its neural stage.
+2019     `artetxe` on the disjoint halves, with the tuning and refinement of 2018 and of 2019.
+paper    A few updates of Transformer-big, by `transformer` and by `artetxe`.
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from peers import write_suite
+from ruamel.yaml import YAML
+
+from umtbench.api import Row, RunSettings, run_suite
+from umtbench.scoring.bootstrap import paired_bootstrap
+from umtbench.text import read_lines
+
+TEXTS = YAML(typ="safe").load(Path(__file__).with_name("neural.yaml"))
+UPDATES = 2000
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    out: Path
+    split: str
+
+    def run(self, text: str, system: str, params: dict[str, Any], **keys: Any) -> list[Row]:
+        suite = write_suite(TEXTS[text], self.data, self.out / text)
+        given = {"suite": suite, "out": self.out / text / "runs", "seeds": 1, "split": self.split}
+        rows = run_suite(RunSettings.model_validate(given | keys | {"system": system, "params": params}))
+        if errors := [f"{row.system}: {row.error}\n{row.log_tail}" for row in rows if row.error]:
+            raise SystemExit("\n".join(errors))
+        return [row for row in rows if row.bleu is not None]
+
+    def gain(self, text: str, row: Row, over: Row) -> str:
+        """With its 95% interval over sentences."""
+        folder = self.out / text
+        ours, theirs = (read_lines(folder / "runs" / str(each.output)) for each in (row, over))
+        test = paired_bootstrap(ours, theirs, [read_lines(folder / f"{self.split}.en")])
+        return f"{test.difference:+.2f} ({test.low:+.2f} to {test.high:+.2f})"
+
+
+def figure(row: Row, name: str) -> float:
+    return float(str(row.stats[name]))
+
+
+def speed(row: Row) -> float:
+    return figure(row, "update_tokens") / figure(row, "update_seconds")
+
+
+def against_fairseq(bench: Bench) -> Iterator[str]:
+    # In turn: one would end first, and leave the other a quieter machine.
+    rows = bench.run("supervised", "transformer,fairseq", {"stop_updates": UPDATES}, jobs=1)
+    stages = [[row for row in rows if row.stage == stage] for stage in ("best", "ensemble")]
+    ours, theirs = stages[-1]
+    yield f"| | `{ours.system}` | `{theirs.system}` | Ours against theirs |\n|---|--:|--:|--:|"
+    yield f"| Updates | {figure(ours, 'updates'):,.0f} | {figure(theirs, 'updates'):,.0f} | |"
+    yield f"| Whole job, seconds | {ours.seconds:,.0f} | {theirs.seconds:,.0f} | |"
+    yield f"| Whole job, CPU seconds | {ours.cpu_seconds:,.0f} | {theirs.cpu_seconds:,.0f} | |"
+    for a, b in stages:
+        yield f"| BLEU, `{a.stage}` | {a.bleu:.2f} | {b.bleu:.2f} | {bench.gain('supervised', a, b)} |"
+        quick, slow = figure(a, "search_seconds"), figure(b, "search_seconds")
+        yield f"| Search, `{a.stage}` | {quick:.1f} s | {slow:.1f} s | {slow / quick:.1f}x as fast |"
+
+    params = {"stop_updates": UPDATES // 4, "update_precision": "float32"}
+    for row in (ours, bench.run("supervised", "transformer", params, label="float32")[-1]):
+        name = f"Target tokens a second, ours in {figure(row, 'update_bits'):.0f} bits"
+        yield f"| {name} | {speed(row):,.0f} | {speed(theirs):,.0f} | {speed(row) / speed(theirs):.1f}x |"
+
+
+def hybrid(bench: Bench) -> Iterator[str]:
+    teacher = bench.run("disjoint", "artetxe", {})[-1]
+    rows = bench.run("disjoint", "artetxe", {"neural": True}, label="neural")
+    yield "| Stage | BLEU | chrF |\n|---|--:|--:|"
+    yield from (f"| `{row.stage}` | {row.bleu:.2f} | {row.chrf:.2f} |" for row in rows)
+    yield f"\nThe neural stage gains {bench.gain('disjoint', rows[-1], teacher)} BLEU."
+    yield f"SMT took {teacher.seconds:.0f} s, and the neural stage {rows[-1].seconds:.0f} s more."
+
+
+def steps_of_2019(bench: Bench) -> Iterator[str]:
+    yield "| Steps | BLEU by stage | Seconds |\n|---|---|--:|"
+    changes = {"tuning_objective": "round-trip", "refinement_joint": True, "mert_n_best": 20}
+    for year, params in (("2018", {}), ("2019", changes)):
+        rows = bench.run("disjoint", "artetxe", params, label=year)
+        yield f"| {year} | {', '.join(f'{row.bleu:.2f}' for row in rows)} | {rows[-1].seconds:.0f} |"
+
+
+def paper(bench: Bench) -> Iterator[str]:
+    """Transformer-big as it stands. Only the length of training is cut, and the text that is translated."""
+    short = {"neural_iterations": 2, "neural_checkpoints": 1, "tuning_rounds": 0, "mert_iterations": 0}
+    yield "| System | Updates | Target tokens | Seconds in updates | Peak memory, GB |\n|---|--:|--:|--:|--:|"
+    for text, system, params in (
+        ("few-tests", "transformer", {"stop_updates": 3}),
+        ("few-lines", "artetxe", short),
+    ):
+        row = bench.run(text, system, params, preset="paper")[-1]
+        figures = (f"{figure(row, name):,.0f}" for name in ("updates", "update_tokens", "update_seconds"))
+        yield f"| `{system}` | {' | '.join(figures)} | {(row.peak_memory or 0) / 1e9:.1f} |"
+
+
+BENCHMARKS = {"fairseq": against_fairseq, "hybrid": hybrid, "2019": steps_of_2019, "paper": paper}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("benchmark", choices=BENCHMARKS)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--out", type=Path, default=Path("runs/neural"))
+    parser.add_argument("--split", choices=["test", "dev"], default="test")
+    arguments = parser.parse_args()
+    for line in BENCHMARKS[arguments.benchmark](Bench(arguments.data, arguments.out, arguments.split)):
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
