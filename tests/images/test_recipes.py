@@ -37,3 +37,10 @@ def test_the_base_and_the_harness_share_their_compiler():
         return text.split("\nFROM ")[:2]
 
     assert first_stage(ROOT) == first_stage(TOOLKIT)
+
+
+def test_images_and_the_install_command_name_the_tested_neural_packages():
+    wanted = {line for line in pins(TOOLKIT / "neural/requirements.txt") if "==" in line}
+    assert len(wanted) == 2
+    assert wanted <= pins(ROOT / "constraints.txt")
+    assert set(re.findall(r"\w+==[\d.]+", (TOOLKIT / "preflight.py").read_text())) <= wanted
