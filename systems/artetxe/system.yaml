@@ -108,7 +108,7 @@ presets:
     refinement_joint: true
     training_search_stack: 1000
     training_search_pop_limit: 1000
-  small:
+  small: &small
     embedding_unigrams: 8000
     embedding_bigrams: 1000
     embedding_trigrams: 500
@@ -153,6 +153,11 @@ presets:
     update_batches: 1
     update_rate: 0.003
     update_warmup: 400
+  # For `bench check`, in whose made-up language every word is frequent.
+  check:
+    <<: *small
+    embedding_epochs: 10
+    embedding_subsample: 0.0
 
 preset_tokens:
   paper: [10000000, 10000000000]
