@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from docker import APIClient
@@ -51,6 +52,7 @@ def prepare_sandbox(host: Host, system: System, shared: Shared, image: Image, co
         env = dict(entry.partition("=")[::2] for entry in config.get("Env") or []) | system.manifest.env
         search_path = [part for part in env.get("PATH", _DEFAULT_PATH).split(":") if part.startswith("/")]
 
+        @cache
         def installed(program: str) -> bool:
             return any(inside.has(posixpath.join(part, program)) for part in search_path)
 
@@ -69,7 +71,7 @@ def prepare_sandbox(host: Host, system: System, shared: Shared, image: Image, co
         lacking = [(step, path) for step, path in needed if not inside.has(posixpath.join(workdir, path))]
         stale = {
             path
-            for _, path in needed
+            for path in {path for _, path in needed}
             if system.manifest.image
             and not lacking
             and path in shared.code

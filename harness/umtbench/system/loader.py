@@ -59,18 +59,10 @@ class System:
     def check_line_ends(self) -> None:
         """A shell, and the kernel at a `#!` line, take the \\r of a Windows line end for part of a word."""
         for command in self.manifest.commands.values():
-            script = script_of(command) or ""
-            for name in [script] * script.endswith((".sh", ".bash")) + named_paths(command[:1]):
-                if (self.folder / name).is_file():
-                    with (self.folder / name).open("rb") as stream:
-                        first = stream.readline(1000)
-                    marked = first.startswith(codecs.BOM_UTF8)
-                    if marked or (first.endswith(b"\r\n") and (name == script or first.startswith(b"#!"))):
-                        fault = "a byte-order mark" if marked else "CRLF line ends"
-                        raise InputError(
-                            f"{self.folder / name} has {fault}, which a shell cannot run; "
-                            "save it as plain UTF-8 with LF line ends"
-                        )
+            if (script := script_of(command)) and script.endswith((".sh", ".bash")):
+                _check_first_line(self.folder / script, for_shell=True)
+            for program in named_paths(command[:1]):
+                _check_first_line(self.folder / program, for_shell=False)
 
     def file_digests(self, exclude: Collection[Path] = ()) -> dict[str, str]:
         """A hash for each file that counts as this system's code, under a name free of absolute paths.
@@ -118,6 +110,22 @@ class System:
             f"{self.folder / MANIFEST}: {key}: '{name}' is neither a path from the system's folder "
             "nor an installed top-level package"
         )
+
+
+def _check_first_line(path: Path, *, for_shell: bool) -> None:
+    if not path.is_file():
+        return
+    with path.open("rb") as stream:
+        first = stream.readline(1000)
+    if first.startswith(codecs.BOM_UTF8):
+        fault = "a byte-order mark"
+    elif first.endswith(b"\r\n") and (for_shell or first.startswith(b"#!")):
+        fault = "CRLF line ends"
+    else:
+        return
+    raise InputError(
+        f"{path} has {fault}, which a shell cannot run; save it as plain UTF-8 with LF line ends"
+    )
 
 
 def _file_digest(path: Path) -> str:
