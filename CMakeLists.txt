@@ -6,5 +6,5 @@ add_subdirectory(systems/umtkit/native)
 # A wheel carries the suites, templates and systems; an editable install reads them from the checkout.
 if(NOT SKBUILD_STATE STREQUAL "editable")
   install(DIRECTORY suites reports systems DESTINATION umtbench/bundled
-          PATTERN __pycache__ EXCLUDE REGEX "/systems/umtkit$" EXCLUDE)
+          PATTERN __pycache__ EXCLUDE REGEX "/(systems/umtkit|reports/leaderboard)$" EXCLUDE)
 endif()

@@ -93,8 +93,10 @@ params:
   update_smoothing: 0.1
   update_precision: auto
   beam_size: 5
+  beam_precision: auto
 
-translate_params: [beam_size, search_options, search_stack, search_pop_limit, search_distortion_limit]
+translate_params:
+  [beam_size, beam_precision, search_options, search_stack, search_pop_limit, search_distortion_limit]
 
 presets:
   paper: {}
@@ -138,7 +140,7 @@ presets:
     search_pop_limit: 200
     neural: false
     neural_iterations: 20
-    neural_transition: 10
+    neural_transition: 20
     neural_sentences: 20000
     neural_corpus: 400000
     neural_checkpoints: 5
@@ -164,6 +166,8 @@ preset_tokens:
   "2019": [10000000, 10000000000]
   small: [5000, 10000000]
 
+preset_disk: {paper: 40GB, "2019": 100GB, small: 200MB}
+
 param_limits:
   text_min_tokens: &positive {min: 1}
   text_max_tokens: *positive
@@ -171,7 +175,7 @@ param_limits:
   lm_prune: &not_negative {min: 0}
   lm_estimator: {choices: [auto, builtin, lmplz]}
   lm_memory_mb: {min: 64}
-  embedding_unigrams: *positive
+  embedding_unigrams: {min: 1, max: 2000000}
   embedding_bigrams: *not_negative
   embedding_trigrams: *not_negative
   embedding_min_count: *positive
@@ -223,5 +227,6 @@ param_limits:
   update_rate: {above: 0}
   update_warmup: *positive
   update_smoothing: *share
-  update_precision: {choices: [auto, float32, bfloat16]}
+  update_precision: &precision {choices: [auto, float32, bfloat16]}
   beam_size: {min: 1, max: 100}
+  beam_precision: *precision

@@ -75,6 +75,8 @@ preset_tokens:
   paper: [10000000, 10000000000]
   small: [50000, 10000000]
 
+preset_disk: {paper: 16GB}
+
 param_limits:
   text_min_tokens: &positive {min: 1}
   text_max_tokens: *positive

@@ -119,8 +119,8 @@ def _training(job: Job, settings: SupervisedSettings) -> dict[str, object]:
 def translate(job: Job) -> None:
     from umtkit.neural.subwords import Subwords
 
-    model, lines = Model(job.model), job.lines("input")
-    subwords = files.read_arrays(job.model / "subwords.npz", Subwords)
+    model, lines = Model(job.model), list(job.lines("input"))
+    subwords = files.read_arrays(job.model / "subwords", Subwords)
     # In pieces, since fairseq would drop a line that is too long, and invent text for a blank one.
     search = partial(_generate, job, model.ensembles[job.stage][0])
     translations = subwords.translate(model.text.encode(lines), model.text.vocabulary, search)

@@ -8,6 +8,7 @@ from umtkit.smt.estimator import Estimator
 from umtkit.smt.kneser_ney import LanguageModelSettings
 from umtkit.smt.mert import MertSettings, mert
 from umtkit.smt.training import PhraseSettings, train_table
+from umtkit.stats import timed
 from umtkit.text.preprocess import Bitext, TextSettings, tokenize
 
 
@@ -28,12 +29,14 @@ def train(job: Job) -> None:
     text = tokenize(job.src_lang, job.lines("src"), job.trg_lang, job.lines("trg"), params.text)
     bitext = Bitext(text.source, text.target).cleaned(params.text)
     lm = model.step("target_lm", estimator.kneser_ney, text.encode_target(job.lines("mono_trg")))
-    untuned = Translator.untuned(model.step("phrase_table", train_table, bitext, params.phrase), lm)
+    table = model.step("phrase_table", train_table, bitext, params.phrase, job.threads)
+    untuned = Translator.untuned(table, lm)
     model.add_translator("untuned", untuned)
 
     if params.mert.iterations:
         dev = Bitext(text.pipeline.encode(job.lines("dev_src")), text.encode_target(job.lines("dev_trg")))
-        tuned = mert(untuned, dev, params.mert, params.training_search, job.seed, job.threads)
+        with timed("tuning"):
+            tuned = mert(untuned, dev, params.mert, params.training_search, job.seed, job.threads)
         model.add_translator("tuned", tuned)
     model.finish(text.pipeline)
 

@@ -44,7 +44,16 @@ params:
   search_pop_limit: 0
   search_distortion_limit: 6
 
-translate_params: [search_options, search_stack, search_pop_limit, search_distortion_limit]
+  # Spoiling the model while translating. docs/studies.md explains each.
+  noise_proportional: 0.0
+  noise_lm_swaps: 0.0
+  noise_table_swaps: 0.0
+  noise_phrase_swaps: 0.0
+  noise_seed: 1
+
+translate_params:
+  [search_options, search_stack, search_pop_limit, search_distortion_limit,
+   noise_proportional, noise_lm_swaps, noise_table_swaps, noise_phrase_swaps, noise_seed]
 
 presets:
   paper: {}
@@ -55,6 +64,8 @@ presets:
     training_search_pop_limit: 200
     search_pop_limit: 1000
 
+preset_disk: {small: 200MB}
+
 param_limits:
   text_min_tokens: &positive {min: 1}
   text_max_tokens: *positive
@@ -64,7 +75,7 @@ param_limits:
   lm_memory_mb: {min: 64}
   phrase_max_length: {min: 1, max: 20}
   phrase_max_entries: *positive
-  phrase_min_probability: {min: 0, max: 1}
+  phrase_min_probability: &share {min: 0, max: 1}
   mert_iterations: *not_negative
   mert_n_best: *positive
   mert_restarts: *not_negative
@@ -76,3 +87,8 @@ param_limits:
   search_stack: *positive
   search_pop_limit: *not_negative
   search_distortion_limit: *distortion
+  noise_proportional: *share
+  noise_lm_swaps: *share
+  noise_table_swaps: *share
+  noise_phrase_swaps: *share
+  noise_seed: *not_negative

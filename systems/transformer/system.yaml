@@ -35,8 +35,9 @@ params:
   update_smoothing: 0.1
   update_precision: auto
   beam_size: 5
+  beam_precision: auto
 
-translate_params: [beam_size]
+translate_params: [beam_size, beam_precision]
 
 presets:
   paper: {}
@@ -72,6 +73,8 @@ preset_tokens:
   paper: [10000000, 10000000000]
   small: [50000, 10000000]
 
+preset_disk: {paper: 6GB}
+
 param_limits:
   text_min_tokens: &positive {min: 1}
   text_max_tokens: *positive
@@ -89,5 +92,6 @@ param_limits:
   update_rate: {above: 0}
   update_warmup: *positive
   update_smoothing: *share
-  update_precision: {choices: [auto, float32, bfloat16]}
+  update_precision: &precision {choices: [auto, float32, bfloat16]}
   beam_size: {min: 1, max: 100}
+  beam_precision: *precision

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from umtkit import _native
 from umtkit.ragged import Ids, Offsets, Ragged
+from umtkit.spool import Buckets
+
+_BUCKET_TOKENS = 2**24
 
 
 @dataclass(frozen=True)
@@ -15,26 +19,46 @@ class Ngrams:
     prefix: Ids  # without the last word
     suffix: Ids  # without the first word
     word: Ids  # the last word
-    count: Offsets
-    ending_at: Ids  # for each token of the text, the n-gram that ends there, or -1
+    count: Ids
 
 
 def count_ngrams(text: Ragged, max_order: int, words: int) -> Iterator[Ngrams]:
     """Yield orders 1, 2, ... `max_order`. Unigram `i` is word `i`, for each of `words` ids, seen or not."""
     empty = np.zeros(words, np.int32)
-    lower = Ngrams(
-        empty, empty, np.arange(words, dtype=np.int32), np.bincount(text.values, minlength=words), text.values
-    )
-    yield lower
-    positions = text.positions()
-    for order in range(2, max_order + 1):
-        ends = np.flatnonzero(positions >= order - 1)
-        keys = lower.ending_at[ends - 1].astype(np.int64) * words + text.values[ends]
-        distinct, ngram, count = np.unique(keys, return_inverse=True, return_counts=True)
-        suffix = np.empty(len(distinct), np.int32)
-        suffix[ngram] = lower.ending_at[ends]
-        ending_at = np.full(len(positions), -1, np.int32)
-        ending_at[ends] = ngram
-        prefix, word = np.divmod(distinct, words)
-        lower = Ngrams(prefix.astype(np.int32), suffix, word.astype(np.int32), count, ending_at)
-        yield lower
+    count = np.bincount(text.values, minlength=words).astype(np.int32)
+    ngrams, ending_at = Ngrams(empty, empty, np.arange(words, dtype=np.int32), count), text.values
+    yield ngrams
+    for _ in range(2, max_order + 1):
+        ending_at, *columns = _native.extend_ngrams(text, ending_at, len(ngrams.word))
+        ngrams = Ngrams(*columns)
+        yield ngrams
+
+
+def frequent_ngrams(text: Ragged, order: int, words: int, min_count: int) -> tuple[Offsets, Offsets]:
+    """The `ngram_keys` that occur at least `min_count` times, in rising order, and their counts."""
+    count = len(text.values) // _BUCKET_TOKENS + 1
+    buckets = Buckets(count, np.int64)
+    for block in text.blocks():
+        keys = ngram_keys(block, order, words)
+        keys = keys[keys >= 0]
+        bucket = keys % count
+        by_bucket = np.argsort(bucket, kind="stable")
+        buckets.add(keys[by_bucket], np.searchsorted(bucket[by_bucket], np.arange(count + 1)))
+    counted = (np.stack(np.unique(keys, return_counts=True)) for keys in buckets)
+    keys, counts = np.hstack([found[:, found[1] >= min_count] for found in counted])
+    rising = np.argsort(keys)
+    return keys[rising], counts[rising]
+
+
+def ngram_keys(text: Ragged, order: int, words: int) -> Offsets:
+    """The n-gram that starts at each token, as digits to base `words`.
+
+    It is -1 if the row ends first, or if one of its words is -1.
+    """
+    keys, whole = np.zeros(len(text.values), np.int64), np.ones(len(text.values), np.bool_)
+    for shift in range(order):
+        word = np.roll(text.values, -shift)
+        keys = keys * words + word
+        whole &= word >= 0
+    whole &= text.positions() + order <= np.repeat(text.lengths, text.lengths)
+    return np.where(whole, keys, -1)

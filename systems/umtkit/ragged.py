@@ -8,9 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from umtkit.spool import Spool
+
 Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 Floats = NDArray[np.float32]
+
+BLOCK_VALUES = 2**20
+
+
+def spans(offsets: Offsets, size: int | None = None) -> Iterator[slice]:
+    """Runs of rows that hold about `size` values each: a block, for work on more than fits in memory."""
+    size, rows = size or BLOCK_VALUES, len(offsets) - 1
+    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size)).tolist()
+    return (slice(start, stop) for start, stop in pairwise(sorted({0, *cuts, rows})))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +43,11 @@ class Ragged:
 
     @staticmethod
     def joined(parts: Iterable["Ragged"]) -> "Ragged":
-        """The rows of each part in turn."""
-        listed = [Ragged.from_rows([]), *parts]
-        values = np.concatenate([part.values for part in listed])
-        return Ragged.from_lengths(values, np.concatenate([part.lengths for part in listed]))
+        """The rows of each part in turn, on disk if they are many."""
+        spool = RaggedSpool()
+        for part in parts:
+            spool.add(part)
+        return spool.finish()
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -45,9 +57,30 @@ class Ragged:
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> "Ragged":
         """The rows named by a slice, a mask or an array of indices."""
-        lengths = self.lengths[rows]
-        shift = self.offsets[:-1][rows] - (np.cumsum(lengths) - lengths)
-        return Ragged.from_lengths(self.values[np.arange(lengths.sum()) + np.repeat(shift, lengths)], lengths)
+        if isinstance(rows, slice) and rows.step is None:
+            start, stop, _ = rows.indices(len(self))
+            offsets = self.offsets[start : max(start, stop) + 1]
+            return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+        starts = self.offsets[:-1][rows]
+        lengths = self.offsets[1:][rows] - starts
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+
+        def gather(part: slice) -> Ragged:
+            places = np.arange(offsets[part.start], offsets[part.stop])
+            places += np.repeat(starts[part] - offsets[part], lengths[part])
+            return Ragged.from_lengths(self.values[places], lengths[part])
+
+        return Ragged.joined(map(gather, spans(offsets)))
+
+    def blocks(self) -> Iterator["Ragged"]:
+        return (self[rows] for rows in spans(self.offsets))
+
+    def counts(self) -> Offsets:
+        """How often each value occurs."""
+        counts = np.zeros(self.values.max(initial=-1) + 1, np.int64)
+        for block in self.blocks():
+            counts += np.bincount(block.values, minlength=len(counts))
+        return counts
 
     @property
     def lengths(self) -> Offsets:
@@ -73,3 +106,18 @@ class Ragged:
         matrix = np.full((len(self), self.lengths.max(initial=0)), -1, np.int32)
         matrix[np.arange(matrix.shape[1]) < self.lengths[:, None]] = self.values
         return matrix
+
+
+class RaggedSpool:
+    """Rows that grow on disk."""
+
+    def __init__(self) -> None:
+        self._values, self._offsets = Spool(np.int32), Spool(np.int64)
+        self._offsets.add(np.zeros(1))
+
+    def add(self, rows: Ragged) -> None:
+        self._offsets.add(rows.offsets[1:] + self._values.rows)
+        self._values.add(rows.values)
+
+    def finish(self) -> Ragged:
+        return Ragged(self._values.finish(), self._offsets.finish())

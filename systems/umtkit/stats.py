@@ -1,6 +1,7 @@
 """Figures and notes that stages record as they run, for the contract's `{stats}` file."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -21,6 +22,13 @@ def count(name: str, amount: float = 1) -> None:
     """Add to a figure, if anyone is collecting them."""
     if stats := _current.get():
         stats.figures[name] = stats.figures.get(name, 0) + amount
+
+
+@contextmanager
+def timed(name: str) -> Iterator[None]:
+    started = time.monotonic()
+    yield
+    count(f"seconds_{name}", round(time.monotonic() - started, 2))
 
 
 def record(name: str, choice: str) -> None:
@@ -54,3 +62,15 @@ def collecting(stats: Stats) -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         _current.reset(token)
+
+
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """For a side model, whose warnings a reader would take to be about the text."""
+    logger = logging.getLogger("umtkit")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

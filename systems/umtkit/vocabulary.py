@@ -25,9 +25,16 @@ class Vocabulary:
         """The spelling of each id, markers included."""
         return [*MARKERS, *self._ids]
 
-    def encode(self, sentences: Iterable[Sequence[str]]) -> Ragged:
+    def ids(self, words: Iterable[str]) -> list[int]:
         ids, first = self._ids, len(MARKERS)
-        return Ragged.from_rows([ids.setdefault(word, first + len(ids)) for word in row] for row in sentences)
+        return [ids.setdefault(word, first + len(ids)) for word in words]
+
+    def known(self, words: Iterable[str]) -> list[int]:
+        """The ids of those of the words that have one already."""
+        return [self._ids[word] for word in words if word in self._ids]
+
+    def encode(self, sentences: Iterable[Sequence[str]]) -> Ragged:
+        return Ragged.from_rows(map(self.ids, sentences))
 
     def decode(self, sentences: Ragged) -> list[list[str]]:
         spellings = self.spellings()

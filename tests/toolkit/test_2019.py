@@ -21,7 +21,7 @@ def table(entries):
     scores = np.array([scores for _, scores in rows], np.float32)
     first = np.cumsum([0, *map(len, entries.values())])
     targets = Ragged.from_rows(target for target, _ in rows)
-    return PhraseTable(Ragged.from_rows(entries), first, targets, scores, scores[:, [0] * 6])
+    return PhraseTable.of(Ragged.from_rows(entries), first, targets, scores, scores[:, [0] * 6])
 
 
 def test_the_joint_table_keeps_shared_pairs_with_the_scores_that_predict_real_text():
@@ -41,10 +41,13 @@ def test_the_joint_table_keeps_shared_pairs_with_the_scores_that_predict_real_te
         }
     )
     joint = joint_table(own, opposite, max_entries=2)
-    assert (list(joint.sources), joint.first.tolist()) == ([[5, 6], [5]], [0, 2, 3])
-    assert list(joint.targets) == [[15, 16], [14], [15]]
-    assert joint.scores.tolist() == [[23, 24, 7, 8], [21, 22, 9, 9], [25, 26, 13, 14]]
-    assert joint.reordering[:, 0].tolist() == [5, 9, 11]
+    sources = joint.sources[np.repeat(np.arange(len(joint.sources)), np.diff(joint.first))]
+    entries = zip(sources, joint.targets, joint.scores.tolist(), joint.reordering[:, 0], strict=True)
+    assert sorted(entries, key=lambda entry: entry[0]) == [
+        ([5], [15], [25, 26, 13, 14], 11),
+        ([5, 6], [15, 16], [23, 24, 7, 8], 5),
+        ([5, 6], [14], [21, 22, 9, 9], 9),
+    ]
     with pytest.raises(ToolkitError, match="agree on no phrase pair"):
         joint_table(own, own, 2)
 

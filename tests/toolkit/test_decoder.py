@@ -18,7 +18,7 @@ def tiny_translator(seed, reordering=True):
     longer = [p for n in (2, 3) for p in itertools.product(SOURCE_WORDS, repeat=n) if random.random() < 0.4]
     sources = [(word,) for word in SOURCE_WORDS] + longer
     entries = 2 * len(sources)
-    table = PhraseTable(
+    table = PhraseTable.of(
         Ragged.from_rows(sources),
         np.arange(0, entries + 1, 2),
         Ragged.from_rows(random.choice(TARGET_WORDS, random.integers(1, 4)) for _ in range(entries)),
@@ -87,7 +87,7 @@ def test_search_equals_exhaustive_search(seed, pop_limit):
 
 
 def test_future_cost_keeps_a_beam_of_one_from_taking_the_easy_word_first():
-    table = PhraseTable(
+    table = PhraseTable.of(
         Ragged.from_rows([[3], [4]]),
         np.arange(3),
         Ragged.from_rows([[6], [7]]),

@@ -54,7 +54,7 @@ def test_kenlm_reads_our_arpa_and_agrees(tmp_path, order, prune):
     vocabulary = Vocabulary(["only-in-the-other-language"])
     train = [*zipf_text(2000, 1), ["|||", "[x]", "&apos;", "a\u00a0b"]]
     model = kneser_ney(vocabulary.encode(train), LanguageModelSettings(order=order, prune=prune))
-    files.write_lines(tmp_path / "lm.arpa", model.arpa(vocabulary))
+    files.write_bytes(tmp_path / "lm.arpa", model.arpa(vocabulary))
     oracle = kenlm.Model(str(tmp_path / "lm.arpa"))
 
     test = [*zipf_text(200, 2), *train[-50:], ["unseen", "only-in-the-other-language", "w1"]]

@@ -19,6 +19,10 @@ needs_lmplz = pytest.mark.skipif(not shutil.which("lmplz"), reason="KenLM's lmpl
 IDS_AS_WORDS = Vocabulary(map(str, range(3, 3000)))
 
 
+def arpa_lines(model):
+    return b"".join(model.arpa(IDS_AS_WORDS)).decode().splitlines()
+
+
 def zipf_text(lines):
     """Ids with gaps, as in a vocabulary that two languages share, and some blank lines."""
     random = np.random.default_rng(1)
@@ -55,9 +59,9 @@ def path_with(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("order", "prune"), [(1, 0), (2, 0), (5, 0), (5, 1), (10, 50)])
 def test_the_reader_round_trips_the_writer_in_any_order_of_lines(tmp_path, monkeypatch, order, prune):
     model = kneser_ney(zipf_text(300), LanguageModelSettings(order=order, prune=prune))
-    whole = list(model.arpa(IDS_AS_WORDS))
+    whole = arpa_lines(model)
     monkeypatch.setattr(language_model, "BLOCK", 97)
-    assert list(model.arpa(IDS_AS_WORDS)) == whole
+    assert arpa_lines(model) == whole
 
     header, *sections = (section.split("\n") for section in "\n".join(whole).split("\n\n"))
     random = np.random.default_rng(0)
@@ -81,7 +85,7 @@ def test_the_reader_round_trips_the_writer_in_any_order_of_lines(tmp_path, monke
 )
 def test_a_damaged_arpa_file_is_refused(tmp_path, damage, message):
     model = kneser_ney(Ragged.from_rows([[3, 4, 5]]), LanguageModelSettings(order=3, prune=0))
-    (tmp_path / "arpa").write_text(damage("\n".join(model.arpa(IDS_AS_WORDS))))
+    (tmp_path / "arpa").write_text(damage("\n".join(arpa_lines(model))))
     with pytest.raises(ToolkitError, match=message):
         read_arpa(tmp_path / "arpa")
 

@@ -46,7 +46,7 @@ def test_no_point_along_any_axis_beats_the_climb(seed):
 def test_mert_learns_which_score_to_trust():
     """Each word has a right and a wrong translation; the first score prefers the right one, but weakly."""
     words = np.arange(3, 13)
-    table = PhraseTable(
+    table = PhraseTable.of(
         Ragged.from_rows(words[:, None]),
         np.arange(0, 21, 2),
         Ragged.from_rows([word + shift] for word in words for shift in (100, 200)),

@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 from umtkit import files
 from umtkit.errors import ToolkitError
 from umtkit.ragged import Ragged
-from umtkit.text.pipeline import TextPipeline
+from umtkit.text.encoding import encode_forms
+from umtkit.text.pipeline import Language, TextPipeline
 from umtkit.text.preprocess import Bitext, TextSettings, clean_and_split, tokenize
 from umtkit.text.tokenizer import Tokenizer
-from umtkit.text.truecaser import Truecaser, recase
+from umtkit.text.truecaser import recase
+from umtkit.vocabulary import Vocabulary
 
 ENGLISH = [
     "The cat (a small one) sat, and it didn't move.",
@@ -87,22 +89,25 @@ def test_the_sources_space_before_punctuation_is_not_copied(pipeline):
 
 
 def test_truecasing_follows_the_middle_of_sentences():
-    truecaser = Truecaser.learn([["The", "cat"], ["The", "dog"], ["In", "the", "city", "of", "Paris"]])
-    assert truecaser(['"', "The", "Cat", ".", "Paris", ".", "New"]) == [
-        '"',
-        "the",
-        "Cat",
-        ".",
-        "Paris",
-        ".",
-        "New",
-    ]
+    words = Vocabulary()
+    english, _ = Language.learn("en", ["The cat", "The dog", "In the city of Paris"], False, words)
+    cased = words.decode(english.encode(['" The Cat . Paris . New', "", "The"], words))
+    assert cased == [['"', "the", "Cat", ".", "Paris", ".", "New"], [], ["the"]]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(
+    st.lists(st.lists(st.sampled_from([*"aB5.,' \t\x1c\u00a0\u0301", "Mr", "No", "e.g", ". "])).map("".join))
+)
+def test_looking_up_runs_gives_the_tokenisers_tokens(lines):
+    tokenizer, forms = Tokenizer("en", ["Mr"], ["No"]), Vocabulary()
+    assert forms.decode(Ragged.joined(encode_forms(lines, tokenizer, forms))) == list(map(tokenizer, lines))
 
 
 def test_recasing_follows_the_source():
-    assert recase(["a", "cat", ".", "(", "yes"], ["Un"]) == ["A", "cat", ".", "(", "Yes"]
-    assert recase(["a", "cat"], ["un"]) == ["a", "cat"]
-    assert recase(["a", "cat"], ["नमस्ते"]) == ["A", "cat"]
+    translations = [["a", "cat", ".", "(", "yes"], [], ["a", "cat"], ["a", "cat"]]
+    cased = recase(translations, [["Un"], [], ["un"], ["नमस्ते"]])
+    assert cased == [["A", "cat", ".", "(", "Yes"], [], ["a", "cat"], ["A", "cat"]]
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,10 @@ import pytest
 from scipy.special import log_softmax
 from scipy.stats import ortho_group
 
-from umtkit import _native
 from umtkit.ragged import Ragged
 from umtkit.unsupervised.induction import InductionSettings, fit_temperature, induce_tables
 from umtkit.unsupervised.phrase2vec import Embeddings, EmbeddingSettings, phrase2vec
-from umtkit.unsupervised.similarity import CPU, csls_matches, unit_length
+from umtkit.unsupervised.similarity import CPU, unit_length
 from umtkit.unsupervised.vecmap import MappingSettings, SharedSpace, vecmap
 from umtkit.vocabulary import Vocabulary
 
@@ -29,13 +28,19 @@ def two_topics():
     return Ragged.from_rows(random.integers(10, 20, 8) + 100 * (line % 2) for line in range(1500))
 
 
-def test_words_and_phrases_of_one_topic_lie_together(two_topics):
-    embeddings = phrase2vec(two_topics, SMALL, seed=1)
+@pytest.mark.parametrize("dimensions", [7, 20, 100, 300])
+def test_words_and_phrases_of_one_topic_lie_together(two_topics, dimensions):
+    embeddings = phrase2vec(two_topics, SMALL.model_copy(update={"dimensions": dimensions}), seed=1)
     assert np.bincount(embeddings.phrases.lengths).tolist() == [0, 20, 50, 20]
     topic = np.array([phrase[0] > 100 for phrase in embeddings.phrases])
     unit = unit_length(embeddings.vectors)
     nearest_words = CPU.top(unit @ unit[:20].T, 10)[0]
     assert (topic[nearest_words] == topic[:, None]).all()
+
+
+def test_vectors_stay_short_in_a_long_training(two_topics):
+    embeddings = phrase2vec(two_topics, SMALL.model_copy(update={"epochs": 60}), seed=1)
+    assert np.linalg.norm(embeddings.vectors, axis=1).max() < 10
 
 
 def test_phrases_leave_word_vectors_as_in_plain_skip_gram(two_topics):
@@ -51,12 +56,15 @@ def test_no_phrase_spans_an_unknown_word_or_a_line_end():
     assert sorted(phrases) == [[3, 4], [5, 6], [5, 6, 7], [6, 7]]
 
 
-def test_csls_equals_its_definition():
-    x, z = vectors(1, 70), vectors(2, 45)
+@pytest.mark.parametrize("held", [0, 10**6])
+def test_csls_equals_its_definition(monkeypatch, held):
+    monkeypatch.setattr("umtkit.unsupervised.similarity._HELD_CELLS", held)
+    monkeypatch.setattr("umtkit.unsupervised.similarity._BLOCK_CELLS", 1)
+    x, z = vectors(1, 700), vectors(2, 145)
     similarity = x @ z.T
     around_x, around_z = (np.sort(s)[:, -10:].mean(axis=1) for s in (similarity, similarity.T))
     csls = 2 * similarity - around_x[:, None] - around_z
-    forward, backward, objective = csls_matches(x, z)
+    forward, backward, objective = CPU.matches(x, z)
     assert (forward.tolist(), backward.tolist()) == (
         csls.argmax(axis=1).tolist(),
         csls.argmax(axis=0).tolist(),
@@ -65,9 +73,10 @@ def test_csls_equals_its_definition():
 
 
 def test_dropout_keeps_each_score_with_the_given_probability():
-    rows = np.tile(np.linspace(0.1, 1, 40, dtype=np.float32), (20_000, 1))
-    shares = np.bincount(_native.best_columns(rows, np.zeros(40, np.float32), 0.25, 1)) / len(rows)
-    assert shares[-3:] == pytest.approx([0.25 * 0.75**2, 0.25 * 0.75, 0.25], abs=0.01)
+    same, rising = np.ones((20_000, 1), np.float32), np.linspace(0.1, 1, 40, dtype=np.float32)[:, None]
+    for matches in (CPU.matches(same, rising, 0.25, 1)[0], CPU.matches(rising, same, 0.25, 1)[1]):
+        shares = np.bincount(matches) / len(same)
+        assert shares[-3:] == pytest.approx([0.25 * 0.75**2, 0.25 * 0.75, 0.25], abs=0.01)
 
 
 @pytest.mark.parametrize(("seed", "identical"), [("unsupervised", 0), ("identical", 15), ("identical", 0)])
@@ -119,7 +128,8 @@ def test_induced_scores_equal_their_formulas():
         np.log(0.3 * 0.3 * 5 / 6),
     ]
     forward, backward = (
-        t.scores[t.first[-2] :][t.targets.lengths[t.first[-2] :] > 1][0] for t in vars(tables).values()
+        t.scores[(np.repeat(t.sources.lengths, np.diff(t.first)) > 1) & (t.targets.lengths > 1)][0]
+        for t in vars(tables).values()
     )
     assert forward == pytest.approx(np.maximum(expected, -100), abs=1e-3)
     assert backward == pytest.approx(forward[[2, 3, 0, 1, 5, 4]], abs=1e-3)

@@ -1,7 +1,9 @@
 """What the harness hands to a command, and the frame in which the command runs."""
 
 import argparse
+import gc
 import sys
+import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,10 +33,10 @@ class Job:
     until: str
     stats: Stats
 
-    def lines(self, placeholder: str) -> list[str]:
+    def lines(self, placeholder: str) -> files.Lines:
         if placeholder not in self.paths:
             raise ToolkitError(f"this command needs --{placeholder}")
-        return files.read_lines(self.paths[placeholder])
+        return files.Lines(self.paths[placeholder])
 
     @property
     def scratch(self) -> Path | None:
@@ -60,6 +62,9 @@ def run(**commands: Callable[[Job], None]) -> None:
     paths = {name: path for name in _PATHS if (path := given.pop(name))}
     job = Job(paths=paths, stats=Stats(), **given)
 
+    if job.scratch:
+        tempfile.tempdir = str(job.scratch.absolute())
+    gc.set_threshold(20_000)  # At the default of 700, looking for cycles slows all work on text.
     start_logging()
     try:
         with collecting(job.stats):

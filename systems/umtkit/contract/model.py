@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -16,7 +15,7 @@ from umtkit.ragged import Floats
 from umtkit.smt.decoder import Translator
 from umtkit.smt.language_model import LanguageModel
 from umtkit.smt.phrase_table import PhraseTable
-from umtkit.stats import Stats, count
+from umtkit.stats import Stats, timed
 from umtkit.text.pipeline import TextPipeline
 
 log = logging.getLogger(__name__)
@@ -27,7 +26,8 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class _Weights:
+class _WeightedTable:
+    table: PhraseTable
     weights: Floats
 
 
@@ -39,8 +39,7 @@ class ModelWriter:
         self._checkpoints = folder / "checkpoints"
         self._stats = stats
         self._stages: list[dict[str, object]] = []
-        self._tables: dict[str, str] = {}
-        self._latest: tuple[Translator, str] | None = None
+        self._translators: list[str] = []
         self._ensembles: dict[str, Any] = {}
 
     def workspace(self, name: str) -> Path:
@@ -49,19 +48,18 @@ class ModelWriter:
 
     def step(self, name: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call `compute`, or read its checkpoint. It must declare that it returns a dataclass of arrays."""
-        result_file, stats_file = self._checkpoints / f"{name}.npz", self._checkpoints / f"{name}.json"
-        if result_file.exists():
+        result, stats_file = self._checkpoints / name, self._checkpoints / f"{name}.json"
+        if result.exists():
             log.info("%s: finished earlier", name)
             vars(self._stats).update(files.read_json(stats_file))
-            kind: type[T] = get_type_hints(compute)["return"]
-            return files.read_arrays(result_file, kind)
-        log.info("%s", name)
-        started = time.monotonic()
-        result = compute(*args, **kwargs)
-        count(f"seconds_{name}", round(time.monotonic() - started, 2))
-        files.write_json(stats_file, asdict(self._stats))
-        files.write_arrays(result_file, result)
-        return result
+        else:
+            log.info("%s", name)
+            with timed(name):
+                computed = compute(*args, **kwargs)
+            files.write_json(stats_file, asdict(self._stats))
+            files.write_arrays(result, computed)
+        kind: type[T] = get_type_hints(compute)["return"]
+        return files.read_arrays(result, kind)
 
     def add_lexicon(self, stage: str, lexicon: Mapping[int, int], text: TextPipeline) -> None:
         words = text.vocabulary.spellings()
@@ -71,25 +69,22 @@ class ModelWriter:
         self._stages.append({"name": stage, "translate": False, "lexicon": True})
 
     def add_translator(self, stage: str, translator: Translator) -> None:
-        """Every stage has the same language model. One that only retunes shares its table too."""
-        if self._latest is None:
-            files.write_arrays(self._folder / "lm.npz", translator.lm)
-        if self._latest is None or self._latest[0].table is not translator.table:
-            self._latest = translator, f"{stage}.table.npz"
-            files.write_arrays(self._folder / self._latest[1], translator.table)
-        files.write_arrays(self._folder / f"{stage}.weights.npz", _Weights(translator.weights))
-        self._tables[stage] = self._latest[1]
+        """Every stage has the same language model."""
+        if not self._translators:
+            self.add_arrays("lm", translator.lm)
+        self.add_arrays(stage, _WeightedTable(translator.table, translator.weights))
+        self._translators.append(stage)
         self._stages.append({"name": stage, "translate": True, "lexicon": False})
 
     def add_arrays(self, name: str, value: object) -> None:
-        files.write_arrays(self._folder / f"{name}.npz", value)
+        files.write_arrays(self._folder / name, value)
 
     def arrays(self, name: str, kind: type[T]) -> T | None:
-        path = self._folder / f"{name}.npz"
+        path = self._folder / name
         return files.read_arrays(path, kind) if path.exists() else None
 
     def last_translator(self) -> Translator:
-        return _translator(self._folder, *list(self._tables.items())[-1])
+        return _translator(self._folder, self._translators[-1])
 
     def add_ensemble(self, stage: str, weights: Sequence[Path], network: NetworkSettings) -> None:
         """Its subwords are the arrays named `subwords`."""
@@ -100,22 +95,23 @@ class ModelWriter:
 
     def put_on(self, shelf: Shelf) -> None:
         """Offer the stages so far to other jobs."""
-        record = {"stages": self._stages, "tables": self._tables, "stats": asdict(self._stats)}
-        shelf.put([path for path in self._folder.iterdir() if path.is_file()], record)
+        record = {"stages": self._stages, "translators": self._translators, "stats": asdict(self._stats)}
+        finished = (path for path in self._folder.iterdir() if not path.name.startswith(files.DRAFT_PREFIX))
+        shelf.put([path for path in finished if path != self._checkpoints], record)
 
     def take_from(self, shelf: Shelf) -> bool:
         """Begin with the stages that an earlier job put there, if one did."""
         if (record := shelf.take(self._folder)) is None:
             return False
-        self._stages, self._tables = record["stages"], record["tables"]
+        self._stages, self._translators = record["stages"], record["translators"]
         vars(self._stats).update(record["stats"])
         log.warning("The SMT stages were finished earlier, so this job's time leaves them out.")
         return True
 
     def finish(self, text: TextPipeline) -> None:
         if lm := self.arrays("lm", LanguageModel):
-            files.write_lines(self._folder / "lm.arpa", lm.arpa(text.vocabulary))
-        parts = {"format": FORMAT, "tables": self._tables, "ensembles": self._ensembles}
+            files.write_bytes(self._folder / "lm.arpa", lm.arpa(text.vocabulary))
+        parts = {"format": FORMAT, "translators": self._translators, "ensembles": self._ensembles}
         files.write_json(self._folder / "model.json", parts | text.to_json())
         files.write_json(self._folder / "stages.json", self._stages)
         for leftover in (self._checkpoints, *self._folder.glob(f"{files.DRAFT_PREFIX}*")):
@@ -132,7 +128,7 @@ class Model:
         if stored["format"] > FORMAT:
             raise ToolkitError(f"{folder} has model format {stored['format']}; upgrade umtbench to read it")
         self.folder = folder
-        self._tables: dict[str, str] = stored["tables"]
+        self._translators: list[str] = stored["translators"]
         self.ensembles = {
             stage: ([folder / name for name in entry["weights"]], NetworkSettings(**entry["network"]))
             for stage, entry in stored["ensembles"].items()
@@ -140,10 +136,10 @@ class Model:
         self.text = TextPipeline.from_json(stored)
 
     def translator(self, stage: str) -> Translator:
-        if stage not in self._tables:
-            known = ", ".join([*self._tables, *self.ensembles]) or "none"
+        if stage not in self._translators:
+            known = ", ".join([*self._translators, *self.ensembles]) or "none"
             raise ToolkitError(f"no stage {stage!r} translates; those that do: {known}")
-        return _translator(self.folder, stage, self._tables[stage])
+        return _translator(self.folder, stage)
 
     def lexicon(self, stage: str) -> dict[str, str]:
         path = self.folder / f"{stage}.lexicon.json"
@@ -152,9 +148,6 @@ class Model:
         return dict(files.read_json(path))
 
 
-def _translator(folder: Path, stage: str, table: str) -> Translator:
-    return Translator(
-        files.read_arrays(folder / table, PhraseTable),
-        files.read_arrays(folder / "lm.npz", LanguageModel),
-        files.read_arrays(folder / f"{stage}.weights.npz", _Weights).weights,
-    )
+def _translator(folder: Path, stage: str) -> Translator:
+    stored = files.read_arrays(folder / stage, _WeightedTable)
+    return Translator(stored.table, files.read_arrays(folder / "lm", LanguageModel), stored.weights)

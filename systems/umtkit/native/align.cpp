@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <stdexcept>
 
 #include "hashing.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 constexpr float kNullProbability = 0.08f;
 constexpr double kAlpha = 0.01, kFirstTension = 4, kLeastTension = 0.1, kMostTension = 14;
 constexpr Word kNull = -1;
+constexpr std::size_t kAhead = 64;  // cells, for prefetching
 
 // The asymptotic series, after the recurrence has moved x to where the series is accurate.
 double digamma(double x) {
@@ -35,14 +37,12 @@ struct Shape {
 class Aligner {
  public:
   // Word pairs are numbered once here, so that EM needs no hash look-up.
-  Aligner(RaggedView source, RaggedView target) {
+  Aligner(RaggedView source, RaggedView target, std::span<std::int32_t> cells) : cells_(cells) {
     Interner pairs;
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> shape_ids;
-    std::size_t cells = 0;
-    for (std::size_t s = 0; s < source.size(); ++s) cells += (source[s].size() + 1) * target[s].size();
-    cells_.reserve(cells);
+    auto cell = cells.begin();
     const auto add_cell = [&](Word given, Word word) {
-      cells_.push_back(pairs.intern(pack(given, word)));
+      *cell++ = pairs.intern(pack(given, word));
       if (given_.size() < std::size_t(pairs.size())) given_.push_back(given + 1);
     };
     for (std::size_t s = 0; s < source.size(); ++s) {
@@ -50,9 +50,12 @@ class Aligner {
       if (added) shapes_.emplace_back(source[s].size(), target[s].size());
       ++shapes_[shape->second].sentences;
       shape_of_.push_back(shape->second);
-      for (Word word : target[s]) {
+      if (std::size_t(cells.end() - cell) < (source[s].size() + 1) * target[s].size())
+        throw std::invalid_argument("there are too few cells for this text");
+      for (const Word& word : target[s]) {
+        const Word next = &word == &target.values.back() ? word : (&word)[1];
         add_cell(kNull, word);
-        for (Word given : source[s]) add_cell(given, word);
+        for (Word given : source[s]) pairs.prefetch(pack(given, next)), add_cell(given, word);
       }
     }
     parameters_.resize(given_.size());
@@ -103,8 +106,11 @@ class Aligner {
       for (std::size_t j = 0; j < shape.targets; ++j, cells += joint.size()) {
         const float* prior = shape.prior.data() + j * shape.sources;
         joint[0] = kNullProbability * parameters_[cells[0]].probability;
-        for (std::size_t i = 1; i < joint.size(); ++i)
+        const std::size_t ahead = cells + joint.size() + kAhead <= cells_.data() + cells_.size() ? kAhead : 0;
+        for (std::size_t i = 1; i < joint.size(); ++i) {
+          __builtin_prefetch(&parameters_[cells[i + ahead]]);
           joint[i] = prior[i - 1] * parameters_[cells[i]].probability;
+        }
         visit(cells, joint, shape.distance.data() + j * shape.sources);
       }
     }
@@ -153,8 +159,9 @@ class Aligner {
     }
   }
 
-  std::vector<std::int32_t> cells_, given_;
-  std::vector<Parameter> parameters_;
+  std::span<const std::int32_t> cells_;
+  std::vector<std::int32_t> given_;
+  HugeVector<Parameter> parameters_;
   std::vector<Shape> shapes_;
   std::vector<std::size_t> shape_of_;
   double tension_ = 0;
@@ -162,8 +169,9 @@ class Aligner {
 
 }  // namespace
 
-std::vector<std::int32_t> align(RaggedView source, RaggedView target, int iterations) {
-  Aligner aligner(source, target);
+std::vector<std::int32_t> align(RaggedView source, RaggedView target, int iterations,
+                                std::span<std::int32_t> cells) {
+  Aligner aligner(source, target, cells);
   // The last iteration is the Viterbi pass. The first sees only the prior, so it says nothing of the tension.
   for (int iteration = 1; iteration < iterations; ++iteration) aligner.iterate(iteration > 1);
   return aligner.viterbi();

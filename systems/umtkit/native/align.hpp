@@ -6,6 +6,8 @@
 namespace umtkit {
 
 // For each word of `target`, in order, the position in its source sentence that explains it, or -1 for none.
-std::vector<std::int32_t> align(RaggedView source, RaggedView target, int iterations);
+// `cells` is working space, which may lie on disk: (source length + 1) * target length for each pair.
+std::vector<std::int32_t> align(RaggedView source, RaggedView target, int iterations,
+                                std::span<std::int32_t> cells);
 
 }  // namespace umtkit

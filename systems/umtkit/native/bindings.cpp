@@ -1,10 +1,12 @@
 // The module umtkit._native. Its Python signatures are in ../_native.pyi.
 #include "align.hpp"
+#include "arpa.hpp"
 #include "casters.hpp"
 #include "decoder.hpp"
-#include "extract.hpp"
 #include "mert.hpp"
 #include "neighbours.hpp"
+#include "ngrams.hpp"
+#include "phrase_scores.hpp"
 #include "skipgram.hpp"
 #include "symmetrise.hpp"
 
@@ -64,33 +66,40 @@ NB_MODULE(_native, module) {
       "epochs"_a, "rate"_a, "seed"_a, "threads"_a);
 
   module.def("top_columns", unlocked(top_columns));
-  module.def("best_columns", unlocked(best_columns));
+  nb::class_<Csls>(module, "Csls")
+      .def(nb::init<std::size_t, std::size_t, std::size_t, float, std::uint64_t>())
+      .def("survey", &Csls::survey)
+      .def("choose", &Csls::choose)
+      .def("matches", [](Csls& self) {
+        return nb::make_tuple(to_python(std::vector(self.of_rows)), to_python(std::vector(self.of_columns)),
+                              self.objective);
+      });
+  module.def("extend_ngrams", unlocked(extend_ngrams));
+  module.def("arpa_entries", unlocked(arpa_entries));
   module.def("align", unlocked(align));
   module.def("symmetrise", unlocked(symmetrise));
 
-  module.def("extract_phrases", [](RaggedView source, RaggedView target, RaggedView links, int max_length,
-                                   std::size_t max_entries, float min_probability) {
-    PhraseTable table = extract_phrases(source, target, links, max_length, max_entries, min_probability);
-    return nb::make_tuple(to_python(std::move(table.sources)), to_python(std::move(table.first)),
-                          to_python(std::move(table.targets)), to_python(std::move(table.scores)),
-                          to_python(std::move(table.reordering)));
-  });
+  nb::class_<LexicalWeights>(module, "LexicalWeights").def(nb::init<RaggedView, RaggedView, RaggedView>());
+  module.def("find_occurrences", unlocked(find_occurrences));
+  module.def("count_pairs", unlocked(count_pairs));
+  module.def("score_pairs", unlocked(score_pairs));
+  module.def("hash_rows", unlocked(hash_rows));
+  module.def("find_entries", unlocked(find_entries));
 
   module.def(
       "decode",
-      [](RaggedView sentences, RaggedView sources, std::span<const std::int64_t> first, RaggedView targets,
-         Matrix scores, Matrix reordering, const NgramModel& lm, Floats weights, std::size_t options,
-         std::size_t stack, float beam, int distortion_limit, std::size_t pop_limit, std::size_t n_best,
-         int threads) {
-        const Model model({sources, first, targets, scores, reordering}, lm, weights);
+      [](RaggedView sentences, PhraseTableView table, int longest_source, const NgramModel& lm,
+         Floats weights, std::size_t options, std::size_t stack, float beam, int distortion_limit,
+         std::size_t pop_limit, std::size_t n_best, int threads) {
+        const Model model(table, longest_source, lm, weights);
         Candidates found =
             decode(model, {options, stack, beam, distortion_limit, pop_limit}, sentences, n_best, threads);
         return nb::make_tuple(to_python(std::move(found.sentence)), to_python(std::move(found.words)),
-                              to_python(std::move(found.scores)), to_python(std::move(found.features)));
+                              to_python(std::move(found.scores)), to_python(std::move(found.features)),
+                              to_python(std::move(found.spans)));
       },
-      "sentences"_a, "sources"_a, "first"_a, "targets"_a, "scores"_a, "reordering"_a, "lm"_a, "weights"_a,
-      nb::kw_only(), "options"_a, "stack"_a, "beam"_a, "distortion_limit"_a, "pop_limit"_a, "n_best"_a,
-      "threads"_a);
+      "sentences"_a, "table"_a, "longest_source"_a, "lm"_a, "weights"_a, nb::kw_only(), "options"_a,
+      "stack"_a, "beam"_a, "distortion_limit"_a, "pop_limit"_a, "n_best"_a, "threads"_a);
 
   using BleuPool = CandidatePool<BleuObjective>;
   bind_pool<BleuPool>(module, "CandidatePool")

@@ -6,16 +6,18 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/pair.h>
 
-#include "ragged.hpp"
+#include "buckets.hpp"
+#include "ngrams.hpp"
+#include "phrase_table.hpp"
 
 namespace nanobind::detail {
 
 template <class T, std::size_t kDimensions>
-using ArrayArgument = ndarray<const T, ndim<kDimensions>, c_contig, device::cpu>;
+using ArrayArgument = ndarray<T, ndim<kDimensions>, c_contig, device::cpu>;
 
 template <class T>
-struct type_caster<std::span<const T>> {
-  NB_TYPE_CASTER(std::span<const T>, const_name("numpy.ndarray"))
+struct type_caster<std::span<T>> {
+  NB_TYPE_CASTER(std::span<T>, const_name("numpy.ndarray"))
   make_caster<ArrayArgument<T, 1>> array;
 
   bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
@@ -28,7 +30,7 @@ struct type_caster<std::span<const T>> {
 template <class T>
 struct type_caster<umtkit::MatrixView<const T>> {
   NB_TYPE_CASTER(umtkit::MatrixView<const T>, const_name("numpy.ndarray"))
-  make_caster<ArrayArgument<T, 2>> array;
+  make_caster<ArrayArgument<const T, 2>> array;
 
   bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
     if (!array.from_python(source, flags, cleanup)) return false;
@@ -52,6 +54,26 @@ struct type_caster<umtkit::RaggedView> {
   }
 };
 
+template <>
+struct type_caster<umtkit::PhraseTableView> {
+  NB_TYPE_CASTER(umtkit::PhraseTableView, const_name("umtkit.smt.phrase_table.PhraseTable"))
+  make_caster<std::span<const std::uint64_t>> keys;
+  make_caster<std::span<const std::int64_t>> first;
+  make_caster<umtkit::RaggedView> targets;
+  make_caster<umtkit::MatrixView<const float>> scores, reordering;
+
+  bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
+    const auto read = [&](auto& caster, const char* name) {
+      return caster.from_python(getattr(source, name, none()), flags, cleanup);
+    };
+    if (!(read(keys, "keys") && read(first, "first") && read(targets, "targets") && read(scores, "scores") &&
+          read(reordering, "reordering")))
+      return false;
+    value = {keys.value, first.value, targets.value, scores.value, reordering.value};
+    return true;
+  }
+};
+
 }  // namespace nanobind::detail
 
 namespace umtkit {
@@ -66,6 +88,22 @@ nanobind::object to_python(std::vector<T>&& values) {
 
 inline nanobind::object to_python(Ragged&& rows) {
   return nanobind::make_tuple(to_python(std::move(rows.values)), to_python(std::move(rows.offsets)));
+}
+
+inline nanobind::object to_python(Bucketed&& records) {
+  return nanobind::make_tuple(to_python(std::move(records.bytes)), to_python(std::move(records.starts)));
+}
+
+inline nanobind::object to_python(Ngrams&& found) {
+  return nanobind::make_tuple(to_python(std::move(found.ending_at)), to_python(std::move(found.prefix)),
+                              to_python(std::move(found.suffix)), to_python(std::move(found.word)),
+                              to_python(std::move(found.count)));
+}
+
+inline nanobind::object to_python(PhraseTable&& table) {
+  return nanobind::make_tuple(to_python(std::move(table.keys)), to_python(std::move(table.sources)),
+                              to_python(std::move(table.first)), to_python(std::move(table.targets)),
+                              to_python(std::move(table.scores)), to_python(std::move(table.reordering)));
 }
 
 }  // namespace umtkit

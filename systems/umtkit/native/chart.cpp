@@ -18,9 +18,9 @@ void Chart::fill(Words sentence, OptionCache& cache, int longest_source, int wid
     const int last = std::min(length, start + width_);
     for (int split = start + 1; split <= std::min(length, start + longest_source); ++split) {
       Cell& cell = cells_[index(start, split)];
-      cell.options = cache.options(sentence.subspan(start, split - start));
-      if (cell.options.empty()) continue;
-      const float first = cell.options[0].estimate;
+      cell.list = cache.options(sentence.subspan(start, split - start));
+      if (cell.list.options.empty()) continue;
+      const float first = cell.list.options[0].estimate;
       to_end_[start] = std::max(to_end_[start], first + to_end_[split]);
       for (int end = split; end <= last; ++end) {
         float& best = cells_[index(start, end)].best;

@@ -33,16 +33,15 @@ class Chart {
   // `widest_gap` bounds the uncovered runs that have covered words after them.
   void fill(Words sentence, OptionCache& cache, int longest_source, int widest_gap);
 
-  std::span<const Option> options(int start, int end) const { return cells_[index(start, end)].options; }
+  const OptionList& options(int start, int end) const { return cells_[index(start, end)].list; }
+  std::size_t index(int start, int end) const { return std::size_t(start) * width_ + (end - start - 1); }
   float future(Coverage coverage) const;
 
  private:
   struct Cell {
-    std::span<const Option> options;
+    OptionList list;
     float best;
   };
-
-  std::size_t index(int start, int end) const { return std::size_t(start) * width_ + (end - start - 1); }
 
   int width_ = 0;
   std::vector<Cell> cells_;

@@ -40,7 +40,7 @@ void add_features(const Model& model, const Path& path, Words words, std::span<f
 void add_candidates(const Model& model, Paths paths, std::size_t sentence, std::size_t n_best,
                     Candidates& out) {
   Path path;
-  std::vector<Word> words;
+  std::vector<Word> words, spans;
   Interner seen;
   for (std::size_t tries = n_best * kPathsPerCandidate;
        tries && std::size_t(seen.size()) < n_best && !paths.done(); --tries) {
@@ -52,6 +52,9 @@ void add_candidates(const Model& model, Paths paths, std::size_t sentence, std::
     if (seen.intern(hash_words(words)) != fresh) continue;
     out.sentence.push_back(static_cast<std::int32_t>(sentence));
     out.words.push_back(words);
+    spans.clear();
+    for (const Hypothesis* step : path) spans.push_back(step->end - step->start);
+    out.spans.push_back(spans);
     out.scores.push_back(score);
     out.features.resize(out.features.size() + model.weights.size());
     add_features(model, path, words, std::span(out.features).last(model.weights.size()));
@@ -79,7 +82,10 @@ Candidates decode(const Model& model, const SearchSettings& settings, RaggedView
     all.sentence.insert(all.sentence.end(), batch.sentence.begin(), batch.sentence.end());
     all.scores.insert(all.scores.end(), batch.scores.begin(), batch.scores.end());
     all.features.insert(all.features.end(), batch.features.begin(), batch.features.end());
-    for (std::size_t row = 0; row < batch.words.size(); ++row) all.words.push_back(batch.words.view()[row]);
+    for (std::size_t row = 0; row < batch.words.size(); ++row) {
+      all.words.push_back(batch.words.view()[row]);
+      all.spans.push_back(batch.spans.view()[row]);
+    }
   }
   return all;
 }

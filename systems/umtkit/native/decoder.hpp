@@ -9,6 +9,7 @@ namespace umtkit {
 struct Candidates {
   std::vector<std::int32_t> sentence;
   Ragged words;
+  Ragged spans;  // the length of each source phrase that was used
   std::vector<float> scores, features;
 };
 

@@ -1,13 +1,36 @@
-// Phrase extraction and scoring, with word-based msd-bidirectional-fe reordering.
+// Every place in an aligned text where a phrase pair agrees with the links.
 #pragma once
 
-#include "phrase_table.hpp"
+#include "buckets.hpp"
+#include "lexical_weights.hpp"
 
 namespace umtkit {
 
-// The scores are p(f|e), lex(f|e), p(e|f), lex(e|f). A source phrase keeps its `max_entries` best entries
-// by p(e|f), and none under `min_probability`. `links` is as `symmetrise` gives it.
-PhraseTable extract_phrases(RaggedView source, RaggedView target, RaggedView links, int max_length,
-                            std::size_t max_entries, float min_probability);
+// A phrase, by where it occurs in its text.
+class Place {
+ public:
+  Place() = default;
+  Place(std::int64_t start, int length) : bits_(start << 8 | length) {}
+
+  Words in(RaggedView text) const { return text.values.subspan(bits_ >> 8, bits_ & 0xff); }
+  auto operator<=>(const Place&) const = default;
+
+ private:
+  std::int64_t bits_;
+};
+
+struct Occurrence {
+  std::uint64_t source_hash, target_hash;
+  Place source, target;
+  std::uint32_t alignment;  // a hash of the links inside the pair
+  float source_lex, target_lex;
+  std::uint16_t previous, next;  // its orientations
+};
+
+// The occurrences in sentences [begin, end), by their target phrase's hash. `links` is as `symmetrise` gives
+// it.
+Bucketed find_occurrences(RaggedView source, RaggedView target, RaggedView links,
+                          const LexicalWeights& weights, std::size_t begin, std::size_t end, int max_length,
+                          std::size_t buckets);
 
 }  // namespace umtkit

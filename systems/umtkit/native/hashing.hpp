@@ -1,9 +1,12 @@
 // Hashes, a probing table, and random numbers that are the same under every standard library.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
+#include "huge_pages.hpp"
 #include "ragged.hpp"
 
 namespace umtkit {
@@ -23,10 +26,21 @@ inline std::uint64_t pack(std::int32_t high, std::int32_t low) {
   return std::uint64_t{static_cast<std::uint32_t>(high)} << 32 | static_cast<std::uint32_t>(low);
 }
 
+// An unsigned number that compares as the score does.
+inline std::uint32_t ordered_bits(float score) {
+  const auto bits = std::bit_cast<std::int32_t>(score);
+  return bits ^ (bits >> 31 | std::numeric_limits<std::int32_t>::min());
+}
+
 inline std::uint64_t hash_words(Words words) {
   std::uint64_t hash = 0;
   for (Word word : words) hash = combine(hash, word);
   return hash;
+}
+
+// From 0 to size - 1, rising with the hash.
+inline std::size_t scale(std::uint64_t hash, std::size_t size) {
+  return static_cast<std::size_t>(static_cast<unsigned __int128>(hash) * size >> 64);
 }
 
 class Random {
@@ -40,6 +54,25 @@ class Random {
   std::uint64_t state_;
 };
 
+// A byte for each key, so that it stays in a cache that a table of the keys does not fit.
+class BloomFilter {
+ public:
+  explicit BloomFilter(std::size_t keys) : words_(keys / 8 + 1) {}
+
+  void add(std::uint64_t key) { words_[scale(mix(key), words_.size())] |= bits(mix(key)); }
+  bool may_hold(std::uint64_t key) const {
+    return (~words_[scale(mix(key), words_.size())] & bits(mix(key))) == 0;
+  }
+
+ private:
+  static std::uint64_t bits(std::uint64_t hash) {
+    return std::uint64_t{1} << (hash & 63) | std::uint64_t{1} << (hash >> 6 & 63) |
+           std::uint64_t{1} << (hash >> 12 & 63);
+  }
+
+  HugeVector<std::uint64_t> words_;
+};
+
 // Numbers 64-bit keys 0, 1, 2, ... in the order in which they are first seen.
 class Interner {
  public:
@@ -47,6 +80,9 @@ class Interner {
 
   std::int32_t size() const { return size_; }
   std::int32_t find(std::uint64_t key) const { return slots_[locate(key)].id; }
+
+  void clear() { std::ranges::fill(slots_, Slot{}), size_ = 0; }
+  void prefetch(std::uint64_t key) const { __builtin_prefetch(&slots_[mix(key) & (slots_.size() - 1)]); }
 
   std::int32_t intern(std::uint64_t key) {
     if (2 * static_cast<std::size_t>(size_) >= slots_.size()) grow();
@@ -56,7 +92,7 @@ class Interner {
   }
 
  private:
-  struct Slot {
+  struct [[gnu::packed, gnu::aligned(4)]] Slot {
     std::uint64_t key = 0;
     std::int32_t id = kMissing;
   };
@@ -69,13 +105,13 @@ class Interner {
   }
 
   void grow() {
-    std::vector<Slot> old(2 * slots_.size());
+    HugeVector<Slot> old(2 * slots_.size());
     old.swap(slots_);
     for (const Slot& slot : old)
       if (slot.id != kMissing) slots_[locate(slot.key)] = slot;
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  HugeVector<Slot> slots_ = HugeVector<Slot>(64);
   std::int32_t size_ = 0;
 };
 

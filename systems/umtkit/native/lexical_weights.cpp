@@ -1,58 +1,55 @@
 #include "lexical_weights.hpp"
 
+#include <algorithm>
 #include <cmath>
-
-#include "hashing.hpp"
 
 namespace umtkit {
 namespace {
 
 constexpr Word kNull = -1;
 
-class Counter {
- public:
-  void add(std::uint64_t key) {
-    const std::size_t id = ids_.intern(key);
-    if (id == counts_.size()) counts_.push_back(0);
-    ++counts_[id];
+// Calls visit(i, j, f, e) for each link, and then with position and word -1 opposite each unlinked word.
+template <class Visit>
+void for_each_link(Words source, Words target, Words links, const Visit& visit) {
+  std::vector<char> linked(source.size() + target.size());
+  for (std::size_t at = 0; at < links.size(); at += 2) {
+    const int i = links[at], j = links[at + 1];
+    visit(i, j, source[i], target[j]);
+    linked[i] = linked[source.size() + j] = true;
   }
-  double operator[](std::uint64_t key) const { return counts_[ids_.find(key)]; }
+  for (int i = 0; i < std::ssize(source); ++i)
+    if (!linked[i]) visit(i, -1, source[i], kNull);
+  for (int j = 0; j < std::ssize(target); ++j)
+    if (!linked[source.size() + j]) visit(-1, j, kNull, target[j]);
+}
 
- private:
-  Interner ids_;
-  std::vector<std::int64_t> counts_;
-};
+void add_one(std::vector<std::int64_t>& counts, std::size_t at) {
+  if (at >= counts.size()) counts.resize(at + 1);
+  ++counts[at];
+}
 
 }  // namespace
 
-std::vector<float> lexical_weights(RaggedView predicted, RaggedView given, RaggedView links, int side) {
-  std::vector<std::int32_t> degree(predicted.values.size());
-  const auto for_each_link = [&](const auto& visit) {
-    for (std::size_t s = 0; s < links.size(); ++s)
-      for (std::size_t at = 0; at < links[s].size(); at += 2)
-        visit(predicted.offsets[s] + links[s][at + side], given.offsets[s] + links[s][at + 1 - side]);
-  };
+LexicalWeights::LexicalWeights(RaggedView source, RaggedView target, RaggedView links) {
+  for (std::size_t s = 0; s < links.size(); ++s)
+    for_each_link(source[s], target[s], links[s], [&](int, int, Word f, Word e) {
+      add_one(joint_, pairs_.intern(pack(f, e)));
+      add_one(totals_[0], f + 1);
+      add_one(totals_[1], e + 1);
+    });
+}
 
-  Counter joint, marginal;
-  const auto count = [&](Word word, Word other) { joint.add(pack(word, other)), marginal.add(other); };
-  const auto w = [&](Word word, Word other) { return float(joint[pack(word, other)] / marginal[other]); };
-  std::vector<bool> given_linked(given.values.size());
-  for_each_link([&](std::size_t token, std::size_t other) {
-    count(predicted.values[token], given.values[other]);
-    ++degree[token];
-    given_linked[other] = true;
+std::array<std::vector<float>, 2> LexicalWeights::of_words(Words source, Words target, Words links) const {
+  std::array weights{std::vector<float>(source.size()), std::vector<float>(target.size())};
+  std::array degrees = weights;
+  for (std::size_t at = 0; at < links.size(); ++at) ++degrees[at % 2][links[at]];
+  for_each_link(source, target, links, [&](int i, int j, Word f, Word e) {
+    const double joint = static_cast<double>(joint_[pairs_.find(pack(f, e))]);
+    if (i >= 0) weights[0][i] += float(joint / totals_[1][e + 1]) / std::max(degrees[0][i], 1.0f);
+    if (j >= 0) weights[1][j] += float(joint / totals_[0][f + 1]) / std::max(degrees[1][j], 1.0f);
   });
-  for (std::size_t token = 0; token < degree.size(); ++token)
-    if (degree[token] == 0) count(predicted.values[token], kNull);
-  for (std::size_t other = 0; other < given_linked.size(); ++other)
-    if (!given_linked[other]) count(kNull, given.values[other]);
-
-  std::vector<float> weights(degree.size());
-  for_each_link([&](std::size_t token, std::size_t other) {
-    weights[token] += w(predicted.values[token], given.values[other]) / degree[token];
-  });
-  for (std::size_t token = 0; token < degree.size(); ++token)
-    weights[token] = std::log(degree[token] ? weights[token] : w(predicted.values[token], kNull));
+  for (std::vector<float>& side : weights)
+    for (float& weight : side) weight = std::log(weight);
   return weights;
 }
 

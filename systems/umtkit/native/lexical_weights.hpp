@@ -1,12 +1,25 @@
 // Lexical weighting (Koehn, Och and Marcu 2003), word by word.
 #pragma once
 
-#include "ragged.hpp"
+#include <array>
+
+#include "hashing.hpp"
 
 namespace umtkit {
 
-// For each word of `predicted`, in order: the log of the mean of w(word | given) over the words linked to it,
-// or of w(word | NULL). `side` says which number of a link, 0 or 1, is the predicted word's position.
-std::vector<float> lexical_weights(RaggedView predicted, RaggedView given, RaggedView links, int side);
+class LexicalWeights {
+ public:
+  // Counts the links of a text. A word without a link is paired with NULL.
+  LexicalWeights(RaggedView source, RaggedView target, RaggedView links);
+
+  // For each word of one of that text's pairs, source side first: the log of the mean of w(word | other) over
+  // the words linked to it, or of w(word | NULL).
+  std::array<std::vector<float>, 2> of_words(Words source, Words target, Words links) const;
+
+ private:
+  Interner pairs_;
+  std::vector<std::int64_t> joint_;
+  std::array<std::vector<std::int64_t>, 2> totals_;  // by side, then by word + 1
+};
 
 }  // namespace umtkit

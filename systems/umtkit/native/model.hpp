@@ -14,23 +14,17 @@ inline constexpr float kCopyScore = -100;
 
 class Model {
  public:
-  Model(const PhraseTableView& table, const NgramModel& lm, std::span<const float> weights);
+  Model(const PhraseTableView& table, int longest_source, const NgramModel& lm,
+        std::span<const float> weights);
 
   std::size_t index(int feature) const { return table.scores.columns + feature; }
   float weight(int feature) const { return weights[index(feature)]; }
   bool has_reordering() const { return table.reordering.columns != 0; }
 
-  // The row of a source phrase in the table, or Interner::kMissing.
-  std::int32_t find(Words phrase) const;
-
   const PhraseTableView table;
+  const int longest_source;
   const NgramModel& lm;
   const std::span<const float> weights;
-  int longest_source = 1;
-
- private:
-  Interner hashes_;
-  std::vector<std::int32_t> rows_;
 };
 
 // How the source span [start, end) lies to the span translated just before it.

@@ -7,7 +7,7 @@ namespace umtkit {
 
 NgramModel::NgramModel(Words prefix, Words suffix, Words word, std::span<const float> log_prob,
                        std::span<const float> backoff)
-    : contexts_(1), slots_(std::bit_ceil(word.size() * 3 / 2 + 2)) {
+    : contexts_(1), slots_(std::bit_ceil(word.size() * 3 / 2 + 2)), present_(word.size()) {
   const std::size_t count = word.size();
   std::vector<bool> extended(count);
   for (std::size_t i = 1; i < count; ++i) extended[prefix[i]] = true;
@@ -34,6 +34,7 @@ NgramModel::NgramModel(Words prefix, Words suffix, Words word, std::span<const f
     } else {
       const std::uint64_t key = pack(state[prefix[i]], word[i]);
       slots_[locate(key)] = {key, transition};
+      present_.add(key);
       contexts_[state[prefix[i]]].followers |= filter_bit(word[i]);
     }
   }

@@ -25,7 +25,7 @@ class NgramModel {
     const std::uint64_t bit = filter_bit(word);
     for (; state != kNoContext; state = contexts_[state].shorter) {
       const Context& context = contexts_[state];
-      if (context.followers & bit) {
+      if ((context.followers & bit) != 0 && present_.may_hold(pack(state, word))) {
         const Slot& slot = slots_[locate(pack(state, word))];
         if (slot.key != 0) {
           state = slot.transition.next;
@@ -39,6 +39,27 @@ class NgramModel {
     state = unigram.next;
     return backoff + unigram.log_prob;
   }
+
+  // The next three need a state with a context. `words` holds the `filter_bit` of each of some words.
+  bool may_continue(State state, std::uint64_t words) const { return contexts_[state].followers & words; }
+  bool continues(State state, Word word) const {
+    return may_continue(state, filter_bit(word)) && present_.may_hold(pack(state, word)) &&
+           slots_[locate(pack(state, word))].key != 0;
+  }
+  // Drops the first word of the context, and returns what that costs.
+  float back_off(State& state) const {
+    const Context& context = contexts_[state];
+    state = context.shorter;
+    return context.backoff;
+  }
+
+  // Asks for the memory that `advance` may read.
+  void prefetch(State state, Word word) const {
+    for (; state != kNoContext; state = contexts_[state].shorter)
+      if (may_continue(state, filter_bit(word))) __builtin_prefetch(&slots_[home(pack(state, word))]);
+  }
+
+  static std::uint64_t filter_bit(Word word) { return std::uint64_t{1} << (word * kGolden >> 58); }
 
   // The log-probability of a whole sentence, with its end.
   double score(Words sentence) const;
@@ -58,18 +79,19 @@ class NgramModel {
     State shorter = kNoContext;
   };
 
-  static std::uint64_t filter_bit(Word word) { return std::uint64_t{1} << (word * kGolden >> 58); }
+  std::size_t home(std::uint64_t key) const { return mix(key) & (slots_.size() - 1); }
 
   std::size_t locate(std::uint64_t key) const {
     const std::size_t mask = slots_.size() - 1;
-    std::size_t at = mix(key) & mask;
+    std::size_t at = home(key);
     while (slots_[at].key != 0 && slots_[at].key != key) at = (at + 1) & mask;
     return at;
   }
 
   std::vector<Transition> unigrams_;
-  std::vector<Context> contexts_;
-  std::vector<Slot> slots_;
+  HugeVector<Context> contexts_;
+  HugeVector<Slot> slots_;
+  BloomFilter present_;  // of the slots' keys, for contexts with so many followers that their own is full
 };
 
 }  // namespace umtkit

@@ -1,16 +1,18 @@
 #include "options.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace umtkit {
 
-std::span<const Option> OptionCache::options(Words phrase) {
-  const std::int32_t row = model_.find(phrase);
-  const bool copied = row == Interner::kMissing;
+OptionList OptionCache::options(Words phrase) {
+  const std::uint64_t key = hash_words(phrase);
+  if (const std::int32_t id = ids_.find(key); id != Interner::kMissing) return lists_[id];
+  const std::int64_t row = model_.table.find(key);
+  const bool copied = row == PhraseTableView::kMissing;
   if (copied && phrase.size() > 1) return {};
-  const std::size_t id = ids_.intern(pack(copied, copied ? phrase[0] : row));
-  if (id < lists_.size()) return lists_[id].options;
 
+  ids_.intern(key);
   List& list = lists_.emplace_back();
   if (copied) {
     list.options.push_back(weigh(-1, phrase));
@@ -22,7 +24,7 @@ std::span<const Option> OptionCache::options(Words phrase) {
     list.options.shrink_to_fit();
   }
   attach_steps(list, phrase);
-  return list.options;
+  return list;
 }
 
 void OptionCache::trim() {
@@ -43,6 +45,8 @@ Option OptionCache::weigh(std::int64_t entry, Words target) const {
       (i < kOrientations ? option.to_previous : option.to_next)[i % kOrientations] =
           model_.weight(kReordering + i) * model_.table.reordering[entry][i];
   }
+  for (float value : option.to_next)
+    option.next_hash = combine(option.next_hash, std::bit_cast<std::uint32_t>(value + 0.0f));
   NgramModel::State state = NgramModel::kNoContext;
   float log_prob = 0;
   for (Word word : target) log_prob += model_.lm.advance(state, word);
@@ -70,6 +74,7 @@ void OptionCache::attach_steps(List& list, Words copied) const {
       steps[i] = {target[i], state, 0};
     }
     option.steps = steps;
+    list.first_words |= NgramModel::filter_bit(target[0]);
   }
 }
 

@@ -21,6 +21,7 @@ struct Option {
   float score;         // all that needs no context
   float estimate;      // the same, with the language model's opinion of the phrase alone
   std::array<float, kOrientations> to_previous, to_next;
+  std::uint64_t next_hash;  // of `to_next`
 
   // Once the state is the one reached without context, the rest of the phrase is already scored.
   float advance(const NgramModel& lm, NgramModel::State& state) const {
@@ -36,12 +37,17 @@ struct Option {
   }
 };
 
+struct OptionList {
+  std::span<const Option> options;  // best first
+  std::uint64_t first_words = 0;    // the language model's filter of their first words
+};
+
 class OptionCache {
  public:
   OptionCache(const Model& model, std::size_t limit) : model_(model), limit_(limit) {}
 
-  // The best options first. A single word with no entry is copied; a longer phrase may have no option.
-  std::span<const Option> options(Words phrase);
+  // A single word with no entry is copied; a longer phrase may have no option.
+  OptionList options(Words phrase);
 
   // Bounds the memory held. It ends the life of every option given out.
   void trim();
@@ -50,6 +56,9 @@ class OptionCache {
   struct List {
     std::vector<Option::Step> steps;
     std::vector<Option> options;
+    std::uint64_t first_words = 0;
+
+    operator OptionList() const { return {options, first_words}; }
   };
 
   Option weigh(std::int64_t entry, Words target) const;

@@ -4,9 +4,14 @@
 #include <future>
 #include <vector>
 
-// Compiles a function with and without AVX2; the loader picks one, so a wheel stays portable.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
-#define UMTKIT_VECTORISED __attribute__((flatten, target_clones("arch=x86-64-v3", "default")))
+// Compiles a function for AVX-512, for AVX2 and for neither; the loader picks one, so a wheel stays portable.
+// It does so before ThreadSanitizer has started, so that build has one variant.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12 && \
+    !defined(__SANITIZE_THREAD__)
+#define UMTKIT_VECTORISED \
+  __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+// For a variant that is called only if `__builtin_cpu_supports("x86-64-v4")`.
+#define UMTKIT_AVX512 __attribute__((flatten, target("arch=x86-64-v4,prefer-vector-width=512")))
 #else
 #define UMTKIT_VECTORISED
 #endif

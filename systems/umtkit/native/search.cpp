@@ -10,6 +10,7 @@ Search::Search(const Model& model, const SearchSettings& settings, bool keep_alt
     : model_(model),
       settings_(settings),
       cache_(model, settings.options),
+      continuations_(model.lm),
       stack_(settings.stack, settings.beam, model.has_reordering(), keep_alternatives),
       waiting_(model.longest_source + 1) {
   if (settings.options == 0 || settings.stack == 0 || !(settings.beam >= 0))
@@ -21,6 +22,7 @@ Search::Search(const Model& model, const SearchSettings& settings, bool keep_alt
 std::span<const Hypothesis> Search::run(Words sentence) {
   length_ = static_cast<int>(sentence.size());
   cache_.trim();
+  if (!settings_.pop_limit) continuations_.clear();
   chart_.fill(sentence, cache_, model_.longest_source, settings_.distortion_limit);
   graph_.assign(1, {});
   graph_[0].lm = model_.lm.begin_state();
@@ -54,7 +56,7 @@ void Search::plan(std::int32_t first, std::int32_t hypotheses, int covered) {
     const int last =
         std::min(start + model_.longest_source, start == gap ? length_ : std::min(length_, gap + limit));
     for (int end = start + 1; end <= last && !from.coverage.covers(end - 1); ++end) {
-      const std::span<const Option> options = chart_.options(start, end);
+      const std::span<const Option> options = chart_.options(start, end).options;
       if (options.empty()) continue;
       const Coverage coverage = from.coverage.with(start, end);
       waiting_[(covered + end - start) % waiting_.size()].push_back(
@@ -64,12 +66,19 @@ void Search::plan(std::int32_t first, std::int32_t hypotheses, int covered) {
   }
 }
 
-Search::Expansion Search::expand(std::span<const Cube> cubes, int cube, int hypothesis, int option) const {
+inline Search::Expansion Search::expand(std::span<const Cube> cubes, int cube, int hypothesis,
+                                        int option) const {
+  NgramModel::State lm = graph_[cubes[cube].first + hypothesis].lm;
+  const float log_prob = cubes[cube].options[option].advance(model_.lm, lm);
+  return finish(cubes, cube, hypothesis, option, {log_prob, lm});
+}
+
+inline Search::Expansion Search::finish(std::span<const Cube> cubes, int cube, int hypothesis, int option,
+                                        Continuations::Outcome outcome) const {
   const Cube& in = cubes[cube];
   const Hypothesis& from = graph_[in.first + hypothesis];
   const Option& taken = in.options[option];
-  NgramModel::State lm = from.lm;
-  float log_prob = taken.advance(model_.lm, lm);
+  auto [log_prob, lm] = outcome;
   if (in.coverage.gap == length_) log_prob += model_.lm.advance(lm, kEnd);
   float score = from.score + taken.score + in.distortion + model_.weight(kLanguageModel) * log_prob;
   if (model_.has_reordering()) {
@@ -79,38 +88,61 @@ Search::Expansion Search::expand(std::span<const Cube> cubes, int cube, int hypo
   return {score + in.future, score, lm, cube, hypothesis, option};
 }
 
-void Search::offer(std::span<const Cube> cubes, const Expansion& expansion) {
+inline void Search::offer(std::span<const Cube> cubes, const Expansion& expansion) {
   if (!stack_.admits(expansion.rank)) return;
   const Cube& in = cubes[expansion.cube];
   stack_.add({in.coverage, in.start, in.end, expansion.lm, expansion.score, expansion.rank,
-              &in.options[expansion.option], in.first + expansion.hypothesis});
+              in.first + expansion.hypothesis, Hypothesis::kNone, &in.options[expansion.option]});
 }
 
 void Search::try_all(std::span<const Cube> cubes) {
-  for (int cube = 0; cube < std::ssize(cubes); ++cube)
-    for (int hypothesis = 0; hypothesis < cubes[cube].hypotheses; ++hypothesis)
-      for (int option = 0; option < std::ssize(cubes[cube].options); ++option)
-        offer(cubes, expand(cubes, cube, hypothesis, option));
+  // The likeliest cubes go first, so that the stack soon refuses the rest.
+  queue_.clear();
+  for (int cube = 0; cube < std::ssize(cubes); ++cube) {
+    const Cube& in = cubes[cube];
+    const float guess = graph_[in.first].score + in.options[0].estimate + in.distortion + in.future;
+    queue_.push_back({guess, 0, 0, cube, 0, 0});
+  }
+  std::ranges::sort(queue_, std::greater{}, &Expansion::rank);
+  for (const Expansion& corner : queue_) {
+    const Cube& in = cubes[corner.cube];
+    const auto span = static_cast<std::int32_t>(chart_.index(in.start, in.end));
+    for (int hypothesis = 0; hypothesis < in.hypotheses; ++hypothesis) {
+      float backoff = 0;
+      const auto outcomes = continuations_.after(graph_[in.first + hypothesis].lm, span,
+                                                 chart_.options(in.start, in.end), backoff);
+      for (int option = 0; option < std::ssize(outcomes); ++option)
+        offer(cubes, finish(cubes, corner.cube, hypothesis, option,
+                            {backoff + outcomes[option].log_prob, outcomes[option].state}));
+    }
+  }
 }
 
 void Search::try_best(std::span<const Cube> cubes) {
-  const auto worse = [](const Expansion& a, const Expansion& b) { return a.rank < b.rank; };
-  const auto push = [&](int cube, int hypothesis, int option) {
-    queue_.push_back(expand(cubes, cube, hypothesis, option));
-    std::ranges::push_heap(queue_, worse);
-  };
   queue_.clear();
-  for (int cube = 0; cube < std::ssize(cubes); ++cube) queue_.push_back(expand(cubes, cube, 0, 0));
-  std::ranges::make_heap(queue_, worse);
-  for (std::size_t pops = 0; pops < settings_.pop_limit && !queue_.empty(); ++pops) {
-    std::ranges::pop_heap(queue_, worse);
-    const Expansion best = queue_.back();
-    queue_.pop_back();
-    offer(cubes, best);
-    // Each cell of a cube has one parent, so none is queued twice.
+  std::size_t rows = 0;
+  for (int cube = 0; cube < std::ssize(cubes); ++cube) {
+    queue_.push_back(expand(cubes, cube, 0, 0));
+    rows += cubes[cube].hypotheses;
+  }
+  best_.open(std::min(rows, cubes.size() + settings_.pop_limit), cubes.size(),
+             [this](std::size_t at) { return queue_[at].rank; });
+  // A place holds one hypothesis of a cube, with its next option. Its first pop lets the next hypothesis in.
+  for (std::size_t pops = 0; pops < settings_.pop_limit && !best_.empty(); ++pops) {
+    const std::size_t place = best_.winner();
+    const Expansion best = queue_[place];
     const Cube& in = cubes[best.cube];
-    if (best.option + 1 < std::ssize(in.options)) push(best.cube, best.hypothesis, best.option + 1);
-    if (best.option == 0 && best.hypothesis + 1 < in.hypotheses) push(best.cube, best.hypothesis + 1, 0);
+    if (best.option + 1 < std::ssize(in.options)) {
+      queue_[place] = expand(cubes, best.cube, best.hypothesis, best.option + 1);
+      best_.set(place, queue_[place].rank);
+    } else {
+      best_.vacate(place);
+    }
+    if (best.option == 0 && best.hypothesis + 1 < in.hypotheses) {
+      queue_.push_back(expand(cubes, best.cube, best.hypothesis + 1, 0));
+      best_.set(queue_.size() - 1, queue_.back().rank);
+    }
+    offer(cubes, best);
   }
 }
 

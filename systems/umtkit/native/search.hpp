@@ -1,7 +1,9 @@
 // Phrase-based beam search (Koehn 2004), with or without cube pruning (Huang and Chiang 2007).
 #pragma once
 
+#include "continuations.hpp"
 #include "stack.hpp"
+#include "tournament.hpp"
 
 namespace umtkit {
 
@@ -38,6 +40,8 @@ class Search {
 
   void plan(std::int32_t first, std::int32_t hypotheses, int covered);
   Expansion expand(std::span<const Cube> cubes, int cube, int hypothesis, int option) const;
+  Expansion finish(std::span<const Cube> cubes, int cube, int hypothesis, int option,
+                   Continuations::Outcome outcome) const;
   void offer(std::span<const Cube> cubes, const Expansion& expansion);
   void try_all(std::span<const Cube> cubes);
   void try_best(std::span<const Cube> cubes);
@@ -46,11 +50,13 @@ class Search {
   SearchSettings settings_;
   OptionCache cache_;
   Chart chart_;
+  Continuations continuations_;
   Stack stack_;
   Graph graph_;
   int length_ = 0;
   std::vector<std::vector<Cube>> waiting_;  // a ring, by the number of words that a cube leaves covered
   std::vector<Expansion> queue_;
+  Tournament best_;  // of `queue_`
 };
 
 }  // namespace umtkit

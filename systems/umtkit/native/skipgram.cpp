@@ -1,161 +1,205 @@
 #include "skipgram.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "hashing.hpp"
+#include "lanes.hpp"
 #include "parallel.hpp"
 
 namespace umtkit {
 namespace {
 
-constexpr int kLanes = 8;
-constexpr std::size_t kGroup = 4;  // targets, or blocks, that are worked on together
+// Draws words in proportion to their weights, by Walker's alias method.
+class Noise {
+ public:
+  explicit Noise(std::span<const float> weights) : bins_(weights.size()) {
+    const double mean = std::accumulate(weights.begin(), weights.end(), 0.0) / weights.size();
+    std::vector<double> left(weights.begin(), weights.end());
+    std::vector<Word> light, heavy;
+    for (Word word = 0; word < std::ssize(weights); ++word) {
+      bins_[word].other = word;
+      (left[word] < mean ? light : heavy).push_back(word);
+    }
+    while (!light.empty() && !heavy.empty()) {
+      const Word word = light.back(), other = heavy.back();
+      light.pop_back();
+      bins_[word] = {static_cast<std::uint32_t>(left[word] / mean * 0xffffffffu), other};
+      left[other] -= mean - left[word];
+      if (left[other] < mean) heavy.pop_back(), light.push_back(other);
+    }
+  }
 
-using Lanes = float __attribute__((vector_size(kLanes * sizeof(float))));
-using Group = float __attribute__((vector_size(kGroup * sizeof(float))));
+  Word draw(Random& random) const {
+    const std::uint64_t bits = random.next();
+    const auto word = static_cast<Word>(scale(bits, bins_.size()));
+    const Bin bin = bins_[word];
+    return bin.other + (static_cast<std::uint32_t>(bits) < bin.own) * (word - bin.other);
+  }
 
-// Vectors are padded with zeros to whole blocks, so that no loop has a scalar tail.
-struct alignas(sizeof(Lanes)) Block {
-  Lanes lanes = {};
+ private:
+  struct Bin {
+    std::uint32_t own = 0;  // its own word's share, out of 2^32
+    Word other = 0;
+  };
+
+  std::vector<Bin> bins_;
 };
 
-// The sums of the lanes of four blocks.
-inline Group totals(const Block (&sums)[kGroup]) {
-  Group h[kGroup];
-  for (std::size_t i = 0; i < kGroup; ++i) {
-    const Lanes& s = sums[i].lanes;
-    h[i] = Group{s[0], s[1], s[2], s[3]} + Group{s[4], s[5], s[6], s[7]};
-  }
-  const Group a = Group{h[0][0], h[1][0], h[0][1], h[1][1]} + Group{h[0][2], h[1][2], h[0][3], h[1][3]};
-  const Group b = Group{h[2][0], h[3][0], h[2][1], h[3][1]} + Group{h[2][2], h[3][2], h[2][3], h[3][3]};
-  return Group{a[0], a[1], b[0], b[1]} + Group{a[2], a[3], b[2], b[3]};
-}
-
-// exp(-x) as (1 - x / 256)^256, which moves the sigmoid by under 0.001.
-inline Group sigmoid(Group x) {
-  const Group limit = Group{} + 12;
-  x = x < limit ? x : limit;
-  x = x > -limit ? x : -limit;
-  Group power = 1 - x / 256;
-  for (int i = 0; i < 8; ++i) power *= power;
-  return 1 / (1 + power);
-}
-
-// Words repeated in proportion to their weight, so that a draw is one look-up.
-std::vector<Word> noise_table(std::span<const float> weights) {
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  const double size = 50.0 * weights.size();
-  std::vector<Word> table;
-  double sum = 0;
-  for (std::size_t word = 0; word < weights.size(); ++word) {
-    sum += weights[word];
-    table.resize(std::lround(sum / total * size), static_cast<Word>(word));
-  }
-  return table;
-}
-
+template <std::size_t kLanes>
 struct Model {
   RaggedView text;
   MatrixView<const Word> ngrams;
   std::span<const float> keep;
   SkipgramSettings settings;
-  std::vector<Word> noise;
+  Noise noise;
   std::size_t blocks;
-  std::vector<Block> inputs, outputs;
+  HugeVector<Block<kLanes>> inputs, outputs;
 };
 
+// A window is one small batch (Ji et al. 2016): all its items against the centre and one draw of negatives.
+template <std::size_t kLanes>
 class Worker {
  public:
-  Worker(Model& model, int thread)
+  using Block = umtkit::Block<kLanes>;
+
+  Worker(Model<kLanes>& model, int thread)
       : model_(model),
         random_(combine(model.settings.seed, thread)),
-        gradients_(model.settings.negatives + kGroup) {}
+        negatives_(model.settings.negatives),
+        targets_(1 + negatives_.size() + kGroup),
+        copies_(2 * model.settings.window * model.blocks) {
+    for (std::size_t at = 0; at < copies_.size(); at += model.blocks) old_.push_back(&copies_[at]);
+    for (std::size_t extra = 0; extra <= model.ngrams.columns; ++extra)
+      orders_.push_back({Random(combine(combine(model.settings.seed, thread), extra)), {}, {}, {}});
+    draw_negatives();
+  }
 
   void learn_sentence(std::size_t sentence, float rate) {
-    const Words words = model_.text.values;
-    kept_.clear();
-    for (auto at = model_.text.offsets[sentence]; at < model_.text.offsets[sentence + 1]; ++at)
-      if (survives(words[at])) kept_.push_back(at);
+    const std::size_t begin = model_.text.offsets[sentence];
+    const Words words = model_.text[sentence];
+    subsample(orders_[0], words.size(), [&](std::size_t at) { return words[at]; });
+    for (std::size_t extra = 1; extra < orders_.size(); ++extra)
+      subsample(orders_[extra], words.size(),
+                [&](std::size_t at) { return model_.ngrams[begin + at][extra - 1]; });
+    const std::vector<int>& places = orders_[0].places;
+    const int count = orders_[0].before[words.size()];
+    for (int word = 0; word < count; ++word) prefetch(output(words[places[word]]));
+    if (inputs_.size() < words.size() * orders_.size() + kRows)
+      inputs_.resize(words.size() * orders_.size() + kRows);
 
-    const int count = static_cast<int>(kept_.size());
     for (int centre = 0; centre < count; ++centre) {
       const int window = 1 + static_cast<int>(random_.below(model_.settings.window));
-      const int first = std::max(0, centre - window), last = std::min(count - 1, centre + window);
-      draw_targets(words[kept_[centre]]);
-      for (int other = first; other <= last; ++other)
-        if (other != centre) update<true>(words[kept_[other]], rate);
-
-      for (std::int64_t extra = 1; extra <= std::int64_t(model_.ngrams.columns); ++extra) {
-        const auto learn_ngram = [&](std::int64_t start) {
-          const Word item = model_.ngrams[start][extra - 1];
-          if (item >= 0 && survives(item)) update<false>(item, rate);
+      const int first = places[std::max(0, centre - window)], here = places[centre];
+      const int last = places[std::min(count - 1, centre + window)];
+      std::size_t items = 0, unigrams = 0;
+      for (int extra = 0; extra < std::ssize(orders_); ++extra) {
+        const Order& order = orders_[extra];
+        const auto take = [&](int from, int to) {
+          for (int i = order.before[std::max(0, from)]; i < order.before[std::max(0, to)]; ++i)
+            inputs_[items++] = order.vectors[i];
         };
-        const std::int64_t earliest = std::max(model_.text.offsets[sentence], kept_[first] - extra);
-        for (auto start = earliest; start + extra < kept_[centre]; ++start) learn_ngram(start);
-        for (auto start = kept_[centre] + 1; start <= kept_[last]; ++start) learn_ngram(start);
+        take(first - extra, here - extra);
+        take(here + 1, last + 1);
+        if (extra == 0) unigrams = items;
       }
+      if (items) update(items, unigrams, choose_targets(words[here]), rate);
     }
   }
 
  private:
-  bool survives(Word item) { return model_.keep[item] >= 1 || random_.uniform() < model_.keep[item]; }
+  static constexpr std::size_t kRows = kLanes / kGroup;
 
-  // One draw of negatives serves a whole window, which keeps their vectors in the first-level cache.
-  void draw_targets(Word word) {
-    targets_.assign(1, &model_.outputs[word * model_.blocks]);
-    for (int i = 0; i < model_.settings.negatives; ++i) {
-      const Word negative = model_.noise[random_.below(model_.noise.size())];
-      if (negative != word) targets_.push_back(&model_.outputs[negative * model_.blocks]);
+  // The items of one length that survive subsampling, in a sentence.
+  struct Order {
+    Random random;
+    std::vector<int> places;
+    std::vector<Block*> vectors;
+    std::vector<int> before;  // how many start before each place
+  };
+
+  template <class ItemAt>
+  void subsample(Order& order, std::size_t length, const ItemAt& item_at) {
+    if (order.before.size() <= length)
+      order.places.resize(length), order.vectors.resize(length), order.before.resize(length + 1);
+    int count = 0;
+    for (std::size_t at = 0; at < length; ++at) {
+      const Word found = item_at(at), item = std::max(found, 0);
+      order.places[count] = static_cast<int>(at);
+      order.vectors[count] = &model_.inputs[item * model_.blocks];
+      count += (found >= 0) & (order.random.uniform() < model_.keep[item]);
+      order.before[at + 1] = count;
     }
-    count_ = targets_.size();
-    while (targets_.size() % kGroup) targets_.push_back(targets_[0]);
+    for (int i = 0; i < count; ++i) prefetch(order.vectors[i]);
   }
 
-  // N-grams leave the output vectors alone, so word vectors come out as in plain skip-gram.
-  template <bool kUpdateTargets>
-  void update(Word item, float rate) {
-    const std::size_t blocks = model_.blocks, count = count_;
-    Block* const input = &model_.inputs[item * blocks];
-    Block* const* const targets = targets_.data();
-    float* const gradients = gradients_.data();
-    for (std::size_t t = 0; t < count; t += kGroup) {
-      Block sums[kGroup];
-      for (std::size_t b = 0; b < blocks; ++b)
-        for (std::size_t i = 0; i < kGroup; ++i) sums[i].lanes += input[b].lanes * targets[t + i][b].lanes;
-      const Group gradient = rate * (Group{t == 0 ? 1.0f : 0.0f} - sigmoid(totals(sums)));
-      for (std::size_t i = 0; i < kGroup; ++i) gradients[t + i] = gradient[i];
-    }
-    for (std::size_t b = 0; b < blocks; b += kGroup) {
-      Block before[kGroup], after[kGroup];
-      for (std::size_t i = 0; i < kGroup; ++i) before[i].lanes = after[i].lanes = input[b + i].lanes;
-      for (std::size_t t = 0; t < count; ++t) {
-        const float gradient = gradients[t];
-        Block* const target = targets[t] + b;
-        for (std::size_t i = 0; i < kGroup; ++i) {
-          after[i].lanes += gradient * target[i].lanes;
-          if constexpr (kUpdateTargets) target[i].lanes += gradient * before[i].lanes;
-        }
+  Block* output(Word word) const { return &model_.outputs[word * model_.blocks]; }
+
+  void prefetch(const Block* vector) const {
+    for (std::size_t b = 0; b < model_.blocks; b += 64 / sizeof(Block)) __builtin_prefetch(vector + b, 0, 2);
+  }
+
+  // They are drawn a window early, so that their vectors arrive in time.
+  void draw_negatives() {
+    for (Block*& negative : negatives_) negative = output(model_.noise.draw(random_));
+    for (const Block* negative : negatives_) prefetch(negative);
+  }
+
+  std::size_t choose_targets(Word word) {
+    std::size_t count = 1;
+    targets_[0] = output(word);
+    for (Block* negative : negatives_) targets_[count] = negative, count += negative != targets_[0];
+    std::fill_n(&targets_[count], kGroup, targets_[0]);
+    draw_negatives();
+    return count;
+  }
+
+  void update(std::size_t items, std::size_t unigrams, std::size_t targets, float rate) {
+    const std::size_t blocks = model_.blocks, stride = (targets + kGroup - 1) / kGroup * kGroup;
+    const std::size_t tiles = (items + kRows - 1) / kRows * stride / kGroup;
+    std::fill_n(&inputs_[items], kRows, inputs_[0]);
+    if (gradients_.size() < tiles) gradients_.resize(tiles);
+    float* const gradients = reinterpret_cast<float*>(gradients_.data());  // a row for each item
+    for (std::size_t item = 0; item < items; item += kRows) {
+      for (std::size_t target = 0; target < targets; target += kGroup) {
+        Block tile;
+        dot_products(&inputs_[item], &targets_[target], blocks, tile);
+        for (std::size_t row = 0; row < kRows; ++row)
+          std::memcpy(gradients + (item + row) * stride + target,
+                      reinterpret_cast<const float*>(&tile) + row * kGroup, kGroup * sizeof(float));
       }
-      for (std::size_t i = 0; i < kGroup; ++i) input[b + i].lanes = after[i].lanes;
     }
+    // The targets must move by the inputs as they were: by the new ones, they would grow without bound.
+    for (std::size_t item = 0; item < unigrams; ++item)
+      for (std::size_t b = 0; b < blocks; ++b) old_[item][b].lanes = inputs_[item][b].lanes;
+    for (Block& tile : std::span(gradients_).first(tiles)) apply_sigmoid(tile), tile.lanes *= -rate;
+    for (std::size_t item = 0; item < items; ++item) gradients[item * stride] += rate;
+    for (std::size_t item = 0; item < items; ++item)
+      add_rows(inputs_[item], targets_.data(), targets, gradients + item * stride, 1, blocks);
+    // N-grams leave the output vectors alone, so word vectors come out as in plain skip-gram.
+    for (std::size_t target = 0; target < targets; ++target)
+      add_rows(targets_[target], old_.data(), unigrams, gradients + target, stride, blocks);
   }
 
-  Model& model_;
+  Model<kLanes>& model_;
   Random random_;
-  std::vector<std::int64_t> kept_;
-  std::vector<Block*> targets_;  // the word, its negatives, and padding to whole groups
-  std::size_t count_ = 0;        // without the padding
-  std::vector<float> gradients_;
+  std::vector<Order> orders_;
+  std::vector<Block*> negatives_;
+  std::vector<Block*> inputs_;   // the window's words, its n-grams, and padding to a whole tile
+  std::vector<Block*> targets_;  // the centre, its negatives, and padding likewise
+  std::vector<Block> copies_;
+  std::vector<Block*> old_;  // in `copies_`
+  std::vector<Block> gradients_;
 };
 
-UMTKIT_VECTORISED void train_share(Model& model, int thread) {
+template <std::size_t kLanes>
+void learn_share(Model<kLanes>& model, int thread) {
   const SkipgramSettings& settings = model.settings;
   const std::size_t begin = model.text.size() * thread / settings.threads;
   const std::size_t end = model.text.size() * (thread + 1) / settings.threads;
   const double tokens = double(model.text.offsets[end] - model.text.offsets[begin]) * settings.epochs + 1;
-  Worker worker(model, thread);
+  Worker<kLanes> worker(model, thread);
   double seen = 0;
   for (int epoch = 0; epoch < settings.epochs; ++epoch) {
     for (std::size_t sentence = begin; sentence < end; ++sentence) {
@@ -165,16 +209,20 @@ UMTKIT_VECTORISED void train_share(Model& model, int thread) {
   }
 }
 
-}  // namespace
+UMTKIT_VECTORISED void train_share(Model<8>& model, int thread) { learn_share(model, thread); }
+#ifdef UMTKIT_AVX512
+UMTKIT_AVX512 void train_share(Model<16>& model, int thread) { learn_share(model, thread); }
+#endif
 
-std::vector<float> train_skipgram(RaggedView text, MatrixView<const Word> ngrams, std::span<const float> keep,
-                                  std::span<const float> noise, const SkipgramSettings& settings) {
+template <std::size_t kLanes>
+std::vector<float> train(RaggedView text, MatrixView<const Word> ngrams, std::span<const float> keep,
+                         std::span<const float> noise, const SkipgramSettings& settings) {
   const std::size_t items = keep.size(), dimensions = settings.dimensions;
-  const std::size_t blocks = (dimensions + kGroup * kLanes - 1) / (kGroup * kLanes) * kGroup;
-  Model model{text, ngrams, keep, settings, noise_table(noise), blocks, {}, {}};
+  const std::size_t blocks = (dimensions + kLanes - 1) / kLanes;
+  Model<kLanes> model{text, ngrams, keep, settings, Noise(noise), blocks, {}, {}};
   model.inputs.resize(items * blocks);
   model.outputs.resize(noise.size() * blocks);
-  const auto lanes = [&](std::size_t item, std::size_t d) -> Lanes& {
+  const auto lanes = [&](std::size_t item, std::size_t d) -> auto& {
     return model.inputs[item * blocks + d / kLanes].lanes;
   };
 
@@ -189,6 +237,16 @@ std::vector<float> train_skipgram(RaggedView text, MatrixView<const Word> ngrams
   for (std::size_t item = 0; item < items; ++item)
     for (std::size_t d = 0; d < dimensions; ++d) vectors[item * dimensions + d] = lanes(item, d)[d % kLanes];
   return vectors;
+}
+
+}  // namespace
+
+std::vector<float> train_skipgram(RaggedView text, MatrixView<const Word> ngrams, std::span<const float> keep,
+                                  std::span<const float> noise, const SkipgramSettings& settings) {
+#ifdef UMTKIT_AVX512
+  if (__builtin_cpu_supports("x86-64-v4")) return train<16>(text, ngrams, keep, noise, settings);
+#endif
+  return train<8>(text, ngrams, keep, noise, settings);
 }
 
 }  // namespace umtkit

@@ -2,69 +2,97 @@
 
 #include <algorithm>
 #include <limits>
-#include <tuple>
+#include <utility>
 
 namespace umtkit {
 
+constexpr std::int32_t kNone = Hypothesis::kNone;
+
+Stack::Stack(std::size_t size, float beam, bool reordering, bool keep_alternatives)
+    : size_(size), beam_(beam), reordering_(reordering), keep_alternatives_(keep_alternatives), slots_(256) {}
+
 void Stack::open() {
   pool_.clear();
+  states_.clear();
+  index_states();
   bar_ = -std::numeric_limits<float>::infinity();
-  capacity_ = 2 * size_;
 }
 
 void Stack::add(const Hypothesis& hypothesis) {
   bar_ = std::max(bar_, hypothesis.rank - beam_);
-  pool_.push_back(hypothesis);
-  if (pool_.size() <= capacity_) return;
-  select();
-  spare_.clear();
-  for (const State& state : states_)
-    spare_.insert(spare_.end(), pool_.begin() + state.begin, pool_.begin() + state.end);
-  pool_.swap(spare_);
-  capacity_ = 2 * std::max(size_, pool_.size());
-}
-
-// Two hypotheses in the same state gain the same from any continuation.
-std::partial_ordering Stack::compare_states(const Hypothesis& a, const Hypothesis& b) const {
-  const auto order = std::tie(a.coverage, a.end, a.lm) <=> std::tie(b.coverage, b.end, b.lm);
-  if (order != 0 || !reordering_) return order;
-  return std::tie(a.start, a.option->to_next) <=> std::tie(b.start, b.option->to_next);
-}
-
-void Stack::select() {
-  std::ranges::sort(pool_, [this](const Hypothesis& a, const Hypothesis& b) {
-    const auto order = compare_states(a, b);
-    return order != 0 ? order < 0 : a.score > b.score;
-  });
-  states_.clear();
-  for (std::uint32_t begin = 0, end = 0; begin < pool_.size(); begin = end) {
-    while (++end < pool_.size() && compare_states(pool_[begin], pool_[end]) == 0) {
+  std::uint64_t key =
+      combine(hypothesis.coverage.ahead * kGolden, pack(hypothesis.coverage.gap, hypothesis.end));
+  key = combine(key, pack(hypothesis.lm, reordering_ ? hypothesis.start : 0)) ^ hypothesis.option->next_hash;
+  std::int32_t& place = slot(key);
+  const auto added = static_cast<std::int32_t>(pool_.size());
+  if (place == kNone) {
+    place = static_cast<std::int32_t>(states_.size());
+    states_.push_back({key, hypothesis.rank, added});
+    pool_.push_back(hypothesis);
+    if (states_.size() > size_ + size_ / 2) {
+      prune();
+      index_states();
+    } else if (4 * states_.size() > slots_.size()) {
+      slots_.resize(2 * slots_.size());
+      index_states();
     }
-    if (admits(pool_[begin].rank)) states_.push_back({begin, keep_alternatives_ ? end : begin + 1});
+    return;
   }
-  if (states_.size() > size_) {
-    std::ranges::nth_element(states_, states_.begin() + size_ - 1, std::greater{},
-                             [this](const State& state) { return pool_[state.begin].rank; });
-    states_.resize(size_);
-    bar_ = pool_[states_.back().begin].rank;
+  State& state = states_[place];
+  const bool better = hypothesis.score > pool_[state.best].score;
+  if (better) state.rank = hypothesis.rank;
+  if (!keep_alternatives_) {
+    if (better) pool_[state.best] = hypothesis;
+    return;
   }
+  pool_.push_back(hypothesis);
+  std::int32_t& link = better ? state.best : pool_[state.best].alternative;
+  pool_[added].alternative = std::exchange(link, added);
+}
+
+std::int32_t& Stack::slot(std::uint64_t key) {
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t at = key & mask;
+  while (slots_[at] != kNone && states_[slots_[at]].key != key) at = (at + 1) & mask;
+  return slots_[at];
+}
+
+void Stack::index_states() {
+  std::ranges::fill(slots_, kNone);
+  for (std::int32_t place = 0; place < std::ssize(states_); ++place) slot(states_[place].key) = place;
+}
+
+void Stack::prune() {
+  std::erase_if(states_, [this](const State& state) { return !admits(state.rank); });
+  if (states_.size() <= size_) return;
+  std::ranges::nth_element(states_, states_.begin() + size_ - 1, std::greater{}, &State::rank);
+  states_.resize(size_);
+  bar_ = states_.back().rank;
 }
 
 std::size_t Stack::close(Graph& graph) {
-  select();
-  std::ranges::sort(states_, [this](const State& first, const State& second) {
-    const Hypothesis &a = pool_[first.begin], &b = pool_[second.begin];
-    return std::tie(a.coverage, a.end, b.score) < std::tie(b.coverage, b.end, a.score);
-  });
+  prune();
+  // The keys have served, and now give the order. Groups whose hashes collide are only split further.
+  for (State& state : states_) {
+    const Hypothesis& best = pool_[state.best];
+    const std::uint64_t group = combine(best.coverage.ahead * kGolden, pack(best.coverage.gap, best.end));
+    state.key = pack(static_cast<std::int32_t>(group), ~ordered_bits(best.score));
+  }
+  std::ranges::sort(states_, {}, &State::key);
   std::size_t survivor = graph.size();
-  for (const State& state : states_) graph.push_back(pool_[state.begin]);
+  for (const State& state : states_) graph.push_back(pool_[state.best]);
   for (const State& state : states_) {
+    others_.clear();
+    for (auto at = pool_[state.best].alternative; at != kNone; at = pool_[at].alternative)
+      others_.push_back(at);
+    std::ranges::sort(others_, std::greater{}, [this](std::int32_t at) { return pool_[at].score; });
     std::size_t better = survivor++;
-    for (std::uint32_t at = state.begin + 1; at < state.end; ++at) {
+    for (std::int32_t at : others_) {
       graph[better].alternative = static_cast<std::int32_t>(graph.size());
       better = graph.size();
       graph.push_back(pool_[at]);
     }
+    graph[better].alternative = kNone;
   }
   return states_.size();
 }

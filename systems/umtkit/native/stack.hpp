@@ -12,10 +12,10 @@ struct Hypothesis {
   std::int32_t start = 0, end = 0;  // of the source span translated last
   NgramModel::State lm = NgramModel::kNoContext;
   float score = 0;
-  float rank = 0;  // the score with the future cost
-  const Option* option = nullptr;
+  float rank = 0;                    // the score with the future cost
   std::int32_t previous = kNone;     // in the graph
   std::int32_t alternative = kNone;  // in the graph: the next best way into the same state
+  const Option* option = nullptr;
 };
 
 // Every hypothesis that survived, stack after stack. The empty one is first.
@@ -23,8 +23,7 @@ using Graph = std::vector<Hypothesis>;
 
 class Stack {
  public:
-  Stack(std::size_t size, float beam, bool reordering, bool keep_alternatives)
-      : size_(size), beam_(beam), reordering_(reordering), keep_alternatives_(keep_alternatives) {}
+  Stack(std::size_t size, float beam, bool reordering, bool keep_alternatives);
 
   void open();
   bool admits(float rank) const { return rank >= bar_; }
@@ -35,20 +34,25 @@ class Stack {
   std::size_t close(Graph& graph);
 
  private:
+  // Two hypotheses in the same state gain the same from any continuation.
   struct State {
-    std::uint32_t begin, end;  // its hypotheses in the pool, best first
+    std::uint64_t key;
+    float rank;
+    std::int32_t best;  // in the pool, where `alternative` leads to its other hypotheses, in no order
   };
 
-  std::partial_ordering compare_states(const Hypothesis& a, const Hypothesis& b) const;
-  void select();
+  std::int32_t& slot(std::uint64_t key);
+  void index_states();
+  void prune();
 
   std::size_t size_;
   float beam_;
   bool reordering_, keep_alternatives_;
   float bar_ = 0;
-  std::size_t capacity_ = 0;
-  std::vector<Hypothesis> pool_, spare_;
+  std::vector<Hypothesis> pool_;
   std::vector<State> states_;
+  std::vector<std::int32_t> slots_;  // a probing table of places in `states_`
+  std::vector<std::int32_t> others_;
 };
 
 }  // namespace umtkit

@@ -4,6 +4,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import torch
+
 from umtkit import stats
 from umtkit.neural.checkpoints import read_model
 from umtkit.neural.search import beam, translate
@@ -18,10 +20,19 @@ class Ensemble:
     ) -> None:
         self._worker, self._size = team.alone(), search.size
         self._models = [read_model(path, network, self._worker.device) for path in weights]
+        self._output_type = torch.bfloat16 if self._worker.uses_bfloat16(search.precision) else torch.float32
 
     def __call__(self, sentences: Ragged) -> Ragged:
-        """Subwords to subwords, by beam search in float32."""
+        """Subwords to subwords, by beam search."""
         started = time.monotonic()
-        found = translate(self._models, sentences, beam(self._size), self._worker, hypotheses=self._size)
+        found = translate(
+            self._models,
+            sentences,
+            beam(self._size),
+            self._worker,
+            hypotheses=self._size,
+            output_type=self._output_type,
+        )
+        stats.record("search_precision", str(self._output_type).removeprefix("torch."))
         stats.count("search_seconds", round(time.monotonic() - started, 3))
         return found

@@ -5,11 +5,12 @@ hypothesis's own ancestors, so no key or value is ever copied to reorder the bea
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from umtkit.neural.batches import as_tensor, cut
 from umtkit.neural.subwords import END, PAD
@@ -18,13 +19,19 @@ from umtkit.neural.workers import Worker, seed_of
 from umtkit.ragged import Ragged
 
 _BATCH_TOKENS = 8000  # of the source, times the hypotheses of each sentence
+_GROUP = _ROWS = 32
+GRACE = 3
 
 
 class Decoder:
     """Some sentences, part of the way through their translation."""
 
-    def __init__(self, models: Sequence[Transformer], source: Tensor) -> None:
+    def __init__(
+        self, models: Sequence[Transformer], source: Tensor, output_type: torch.dtype | None
+    ) -> None:
         self._models = models
+        self._tables = [model.table.to(output_type) for model in models]
+        self._chance_type = output_type or torch.float32
         self._caches = [model.encode(source) for model in models]
         self._limits = 2 * ((source != PAD).sum(1) - 1) + 5
         self.rows = torch.arange(len(source), device=source.device)
@@ -33,11 +40,13 @@ class Decoder:
     def step(self, symbols: Tensor, mask: Tensor | None = None) -> Tensor:
         """[B, K, V]: the ensemble's mean probability of each symbol that may follow `symbols`, [B, K]."""
         position = torch.tensor([self.length], device=symbols.device)
-        first, *others = (
-            (model.decode(symbols, position, mask, cache) @ model.table.T).softmax(2, dtype=torch.float32)
-            for model, cache in zip(self._models, self._caches, strict=True)
+        each = (
+            _logits(model.decode(symbols, position, mask, cache), table).softmax(2, dtype=self._chance_type)
+            for model, table, cache in zip(self._models, self._tables, self._caches, strict=True)
         )
-        chances = sum(others, first) / len(self._models) if others else first
+        chances = reduce(Tensor.add_, each)
+        if len(self._models) > 1:
+            chances /= len(self._models)
         chances[:, :, : END + (self.length == 0)] = 0  # No marker, and no empty translation.
         if (full := self._limits <= self.length).any():
             chances[full, :, END + 1 :] = 0
@@ -58,6 +67,13 @@ class Decoder:
     def blank(self) -> Tensor:
         """Room for the longest translation of each sentence."""
         return self.rows.new_full((len(self.rows), int(self._limits.max()) + 1), END)
+
+
+def _logits(states: Tensor, table: Tensor) -> Tensor:
+    rows = states.flatten(0, 1).to(table)
+    # A CPU compiles its bfloat16 kernel afresh for each number of rows, so few numbers are used.
+    padded = functional.pad(rows, (0, 0, 0, -len(rows) % _ROWS))
+    return (padded @ table.T)[: len(rows)].view(*states.shape[:2], -1)
 
 
 Search = Callable[[Decoder], Tensor]
@@ -88,7 +104,11 @@ def _one_path(decoder: Decoder, choose: Callable[[Tensor], Tensor]) -> Tensor:
 
 
 def beam(size: int) -> Search:
-    """A sentence ends once `size` hypotheses have. The best has the highest mean log-probability."""
+    """The best hypothesis has the highest mean log-probability.
+
+    A sentence ends once `size` hypotheses have, or once GRACE symbols that cost nothing would put no
+    other ahead of the best.
+    """
     return partial(_beam, size=size)
 
 
@@ -100,10 +120,9 @@ def _beam(decoder: Decoder, size: int) -> Tensor:
     mask = torch.ones(count, 1, 1, dtype=torch.bool, device=device)  # [B, K, entries of the cache]
     best, ended = torch.full((count,), -torch.inf, device=device), output.new_zeros(count)
     while len(paths):
-        chances, words = decoder.step(paths[:, :, -1], mask[:, None]).topk(size + 1)
-        totals = (scores[:, :, None] + chances.log()).flatten(1)
-        totals, places = totals.topk(min(2 * size, totals.shape[1]))
-        parents, words = places // (size + 1), words.flatten(1).gather(1, places)
+        totals, parents, words = best_extensions(
+            scores, decoder.step(paths[:, :, -1], mask[:, None]), 2 * size
+        )
         every = torch.arange(len(paths), device=device)
 
         ends = (words[:, :size] == END) & totals[:, :size].isfinite()
@@ -117,9 +136,31 @@ def _beam(decoder: Decoder, size: int) -> Tensor:
         paths = torch.cat([paths[chosen], words.gather(1, places)[:, :, None]], dim=2)
         own = torch.eye(size, dtype=torch.bool, device=device).expand(len(paths), -1, -1)
         mask = torch.cat([mask[chosen], own], dim=2)
-        going = (ended < size) & scores[:, 0].isfinite()
+        going = (ended < size) & (scores[:, 0] / (decoder.length + GRACE) > best)
         paths, scores, mask, best, ended = decoder.keep(going, paths, scores, mask, best, ended)
     return output
+
+
+def best_extensions(scores: Tensor, chances: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Each [B, count]: the highest of `scores + log(chances)`, with their hypotheses and their symbols.
+
+    A maximum costs far less than a top-k. The best lie in the `count` groups of symbols whose maxima are
+    highest, or among the few symbols that fill no group.
+    """
+    sentences, hypotheses, symbols = chances.shape
+    groups = symbols // _GROUP
+    members = torch.arange(_GROUP, device=chances.device) * groups
+    peaks = chances[:, :, : groups * _GROUP].view(sentences, hypotheses, _GROUP, groups).amax(2)
+    chosen = (
+        (scores[:, :, None] + peaks.float().log()).flatten(1).topk(min(count, hypotheses * groups)).indices
+    )
+    every = torch.arange(hypotheses * symbols, device=chances.device).view(hypotheses, symbols)
+    grouped = (every[:, :groups].flatten()[chosen][:, :, None] + members).flatten(1)
+    places = torch.cat([grouped, every[:, groups * _GROUP :].flatten().expand(sentences, -1)], dim=1)
+    totals = scores.gather(1, places // symbols) + chances.flatten(1).gather(1, places).float().log()
+    totals, best = totals.topk(min(count, totals.shape[1]))
+    places = places.gather(1, best)
+    return totals, places // symbols, places % symbols
 
 
 def translate(
@@ -130,8 +171,12 @@ def translate(
     *,
     hypotheses: int = 1,
     seed: Sequence[int] = (),
+    output_type: torch.dtype | None = None,
 ) -> Ragged:
-    """Subwords to subwords. Workers share the batches, and each gets all the translations."""
+    """Subwords to subwords. Workers share the batches, and each gets all the translations.
+
+    `output_type` is the precision of the output layer, the largest product in a step, and of its chances.
+    """
     rows = list(sentences)
     # By content too, so that a line's batch, and so its rounding, does not depend on the lines' order.
     order = np.array(sorted(range(len(rows)), key=lambda row: (len(rows[row]), rows[row])), np.int64)
@@ -141,7 +186,7 @@ def translate(
     for number, batch in worker.share(cut(order, sentences.lengths, _BATCH_TOKENS // hypotheses)):
         torch.manual_seed(seed_of(*seed, number))
         with torch.inference_mode():
-            output = search(Decoder(models, as_tensor(sentences[batch], worker.device))).tolist()
+            output = search(Decoder(models, as_tensor(sentences[batch], worker.device), output_type)).tolist()
         found |= {row: path[: path.index(END)] for row, path in zip(batch.tolist(), output, strict=True)}
     found = worker.merged(found)
     return Ragged.from_rows(found[row] for row in range(len(rows)))

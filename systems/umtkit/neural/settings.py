@@ -51,6 +51,7 @@ class UpdateSettings(Settings):
 
 class BeamSettings(Settings):
     size: Annotated[int, Field(ge=1, le=100)] = 5
+    precision: Precision = "auto"  # of the output layer
 
 
 class StopSettings(Settings):

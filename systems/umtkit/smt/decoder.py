@@ -31,6 +31,7 @@ class Candidates:
     words: Ragged
     scores: Floats
     features: Floats  # [candidates, features]
+    spans: Ragged  # the lengths of its source phrases
 
     def best(self) -> Ragged:
         return self.words[np.diff(self.sentence, prepend=-1) > 0]
@@ -52,14 +53,22 @@ class Translator:
 
     def n_best(self, sentences: Ragged, n: int, search: SearchSettings, threads: int = 1) -> Candidates:
         """Up to `n` distinct translations of each sentence. A word that the table lacks is copied."""
-        table = self.table
-        arrays = table.sources, table.first, table.targets, table.scores, table.reordering
-        sentence, words, scores, features = _native.decode(
-            sentences, *arrays, self.lm.native, self.weights, n_best=n, threads=threads, **search.model_dump()
+        model = self.table, self.table.longest_source, self.lm.native, self.weights
+        sentence, words, scores, features, spans = _native.decode(
+            sentences, *model, n_best=n, threads=threads, **search.model_dump()
         )
-        return Candidates(sentence, Ragged(*words), scores, features.reshape(-1, len(self.weights)))
+        features = features.reshape(-1, len(self.weights))
+        return Candidates(sentence, Ragged(*words), scores, features, Ragged(*spans))
 
-    def translate(self, sentences: Ragged, search: SearchSettings, threads: int = 1) -> Ragged:
-        return sentences.in_pieces(
-            LONGEST_SEGMENT, lambda pieces: self.n_best(pieces, 1, search, threads).words
-        )
+    def translate(
+        self, sentences: Ragged, search: SearchSettings, threads: int = 1, *, spans: list[int] | None = None
+    ) -> Ragged:
+        """`spans` is given the length of every source phrase that was used."""
+
+        def best(pieces: Ragged) -> Ragged:
+            found = self.n_best(pieces, 1, search, threads)
+            if spans is not None:
+                spans.extend(found.spans.values.tolist())
+            return found.words
+
+        return Ragged.joined(block.in_pieces(LONGEST_SEGMENT, best) for block in sentences.blocks())

@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt
 
 from umtkit.errors import ToolkitError
 from umtkit.ngrams import Ngrams, count_ngrams
-from umtkit.ragged import Offsets, Ragged
+from umtkit.ragged import Ids, Ragged
 from umtkit.settings import Settings
 from umtkit.smt.language_model import LanguageModel
 from umtkit.vocabulary import BEGIN, END, UNKNOWN
@@ -81,7 +81,7 @@ def _with_markers(text: Ragged) -> Ragged:
     )
 
 
-def _adjusted_counts(counted: Sequence[Ngrams]) -> Iterator[Offsets]:
+def _adjusted_counts(counted: Sequence[Ngrams]) -> Iterator[Ids]:
     """How many words precede each n-gram; its plain count at the top order or at the start of a sentence."""
     at_start = counted[0].word == BEGIN
     for order, ngrams in enumerate(counted, 1):
@@ -89,13 +89,13 @@ def _adjusted_counts(counted: Sequence[Ngrams]) -> Iterator[Offsets]:
             at_start = at_start[ngrams.prefix]
         count = ngrams.count.copy()
         if order < len(counted):
-            count[~at_start] = np.bincount(counted[order].suffix, minlength=len(count))[~at_start]
+            np.copyto(count, np.bincount(counted[order].suffix, minlength=len(count)), where=~at_start)
         if order == 1:
             count[BEGIN] = 0
         yield count
 
 
-def _discounts(count: Offsets) -> tuple[float, ...] | None:
+def _discounts(count: Ids) -> tuple[float, ...] | None:
     """The discounts of counts 0, 1, 2 and 3 or more, or None if the text is too small to estimate them."""
     times = np.bincount(np.minimum(count, 5), minlength=6)
     if not times[1:4].all():
@@ -107,15 +107,16 @@ def _discounts(count: Offsets) -> tuple[float, ...] | None:
 
 def _assemble(orders: Sequence[_Order]) -> LanguageModel:
     """Number the surviving n-grams of all orders in one sequence, after the empty n-gram."""
-    ends, numbers = [1], np.zeros(1, np.int64)
-    ids, logs = [np.zeros((3, 1))], [np.zeros((2, 1))]
+    ends, numbers = [1], np.zeros(1, np.int32)
+    ids, logs = [np.zeros((3, 1), np.int32)], [np.zeros((2, 1))]
     for order, above in zip(orders, [*orders[1:], None], strict=True):
-        ngrams, kept = order.ngrams, order.kept
-        backoff = above.leftover if above else np.ones(len(kept))
-        ids.append(np.stack([numbers[ngrams.prefix], numbers[ngrams.suffix], ngrams.word])[:, kept])
-        logs.append(np.log(np.stack([order.probability, backoff])[:, kept]))
-        numbers = ends[-1] + np.cumsum(kept) - 1
-        ends.append(ends[-1] + int(kept.sum()))
+        ngrams, kept = order.ngrams, np.flatnonzero(order.kept)
+        backoff = above.leftover[kept] if above else np.ones(len(kept))
+        ids.append(np.stack([numbers[ngrams.prefix[kept]], numbers[ngrams.suffix[kept]], ngrams.word[kept]]))
+        logs.append(np.log(np.stack([order.probability[kept], backoff])))
+        numbers = np.zeros(len(order.kept), np.int32)
+        numbers[kept] = ends[-1] + np.arange(len(kept))
+        ends.append(ends[-1] + len(kept))
     return LanguageModel(
         np.array(ends, np.int64),
         *np.ascontiguousarray(np.hstack(ids), np.int32),

@@ -1,6 +1,5 @@
 """A back-off n-gram model, and its ARPA form."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,22 +34,22 @@ class LanguageModel:
         """The log-probability of each sentence, with its end."""
         return self.native.score(sentences)
 
-    def arpa(self, vocabulary: Vocabulary) -> Iterator[str]:
-        """The lines of the model's ARPA file."""
-        spellings = np.array(vocabulary.spellings(), object)
+    def arpa(self, vocabulary: Vocabulary) -> Iterator[bytes]:
+        """The model's ARPA file, in pieces."""
         if clashes := set(MARKERS) & set(vocabulary.words()):
             raise ToolkitError(f"ARPA reserves {min(clashes)}; tokenise the text, which splits such words")
-        yield "\\data\\"
-        yield from (f"ngram {order}={count}" for order, count in enumerate(np.diff(self.ends), 1))
+        spellings = [word.encode() for word in vocabulary.spellings()]
+        spelled = np.frombuffer(b"".join(spellings), np.uint8), np.cumsum([0, *map(len, spellings)])
+        yield b"\\data\\\n"
+        yield from (b"ngram %d=%d\n" % sized for sized in enumerate(np.diff(self.ends), 1))
         for order in range(1, len(self.ends)):
-            yield from ("", f"\\{order}-grams:")
-            is_top = order == len(self.ends) - 1
+            yield b"\n\\%d-grams:\n" % order
             for rows in blocks(slice(self.ends[order - 1], self.ends[order])):
-                logs = (np.stack([self.log_prob[rows], self.backoff[rows]]) / math.log(10)).tolist()
-                ngrams = map(" ".join, spellings[self._words(rows, order)].tolist())
-                for ngram, log_prob, backoff in zip(ngrams, *logs, strict=True):
-                    yield f"{log_prob:.7g}\t{ngram}" + ("" if is_top else f"\t{backoff:.7g}")
-        yield from ("", "\\end\\")
+                backoff = self.backoff[rows if order < len(self.ends) - 1 else slice(0)]
+                yield _native.arpa_entries(
+                    self._words(rows, order), self.log_prob[rows], backoff, *spelled
+                ).tobytes()
+        yield b"\n\\end\\\n"
 
     def _words(self, rows: slice, order: int) -> Ids:
         """[n-grams, order]: the words of some n-grams of one order."""

@@ -1,21 +1,79 @@
-"""A phrase table as flat arrays."""
+"""A phrase table as flat arrays, which may lie on disk."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
-from umtkit.ragged import Floats, Offsets, Ragged
+import numpy as np
+from numpy.typing import NDArray
+
+from umtkit import _native
+from umtkit.ragged import Floats, Offsets, Ragged, RaggedSpool, spans
+from umtkit.spool import Spool
 
 
 @dataclass(frozen=True, eq=False)
 class PhraseTable:
-    """The scores are the natural logarithms of p(f|e), lex(f|e), p(e|f), lex(e|f), and of any others."""
+    """The scores are the natural logarithms of p(f|e), lex(f|e), p(e|f), lex(e|f), and of any others.
 
+    Reordering is monotone, swap and discontinuous, to the previous phrase and then to the next.
+    """
+
+    keys: NDArray[np.uint64]  # the hashes of the sources, which are in their order, so that no index is built
     sources: Ragged  # the distinct source phrases
     first: Offsets  # source s owns entries [first[s], first[s + 1])
     targets: Ragged  # a row for each entry
     scores: Floats  # [entries, scores]
-    reordering: (
-        Floats  # [entries, 6 or 0]: monotone, swap, discontinuous to the previous phrase, then the next
-    )
+    reordering: Floats  # [entries, 6 or 0]
+
+    @staticmethod
+    def of(
+        sources: Ragged, first: Offsets, targets: Ragged, scores: Floats, reordering: Floats
+    ) -> "PhraseTable":
+        """From sources in any order."""
+        keys = _native.hash_rows(sources)
+        order = np.argsort(keys)
+        entries = Ragged(np.arange(len(targets), dtype=np.int32), first)[order]
+        at = entries.values
+        return PhraseTable(
+            keys[order], sources[order], entries.offsets, targets[at], scores[at], reordering[at]
+        )
+
+    @staticmethod
+    def joined(parts: Iterable["PhraseTable"]) -> "PhraseTable":
+        """One table on disk, from at least one part. Each part's keys are above those of the one before."""
+        head = next(parts := iter(parts))
+        keys, sources, first, targets = Spool(np.uint64), RaggedSpool(), Spool(np.int64), RaggedSpool()
+        scores, reordering = (Spool(np.float32, logs.shape[1]) for logs in (head.scores, head.reordering))
+        first.add(np.zeros(1))
+        for part in chain([head], parts):
+            keys.add(part.keys)
+            sources.add(part.sources)
+            first.add(part.first[1:] + scores.rows)
+            targets.add(part.targets)
+            scores.add(part.scores)
+            reordering.add(part.reordering)
+        return PhraseTable(
+            keys.finish(),
+            sources.finish(),
+            first.finish(),
+            targets.finish(),
+            scores.finish(),
+            reordering.finish(),
+        )
 
     def __len__(self) -> int:
         return len(self.targets)
+
+    @cached_property
+    def longest_source(self) -> int:
+        return max((int(block.lengths.max()) for block in self.sources.blocks()), default=1)
+
+    def parts(self) -> Iterator["PhraseTable"]:
+        """Pieces that fit in memory; the inverse of `joined`."""
+        for rows in spans(self.first):
+            first = self.first[rows.start : rows.stop + 1]
+            at = slice(first[0], first[-1])
+            scored = self.targets[at], self.scores[at], self.reordering[at]
+            yield PhraseTable(self.keys[rows], self.sources[rows], first - first[0], *scored)

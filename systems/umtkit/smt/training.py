@@ -2,13 +2,20 @@
 
 from typing import Annotated
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
 from umtkit import _native
-from umtkit.ragged import Ragged
+from umtkit.ragged import Ragged, spans
 from umtkit.settings import Settings
 from umtkit.smt.phrase_table import PhraseTable
+from umtkit.spool import Buckets, workspace
 from umtkit.text.preprocess import Bitext
+from umtkit.threads import in_threads
+
+_BUCKET_OCCURRENCES = 2**18  # few enough to be sorted in a processor's cache
+_MOST_BUCKETS = 1024
 
 
 class PhraseSettings(Settings):
@@ -17,27 +24,53 @@ class PhraseSettings(Settings):
     min_probability: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
-def train_table(bitext: Bitext, settings: PhraseSettings) -> PhraseTable:
-    return extract_phrases(bitext, align_words(bitext), settings)
+def train_table(bitext: Bitext, settings: PhraseSettings, threads: int = 1) -> PhraseTable:
+    return extract_phrases(bitext, align_words(bitext, threads=threads), settings, threads)
 
 
-def align_words(bitext: Bitext, iterations: int = 5) -> Ragged:
+def align_words(bitext: Bitext, iterations: int = 5, threads: int = 1) -> Ragged:
     """fast_align's model both ways, joined by grow-diag-final-and. A row is source, target, source, ..."""
-    forward = Ragged(_native.align(bitext.source, bitext.target, iterations), bitext.target.offsets)
-    backward = Ragged(_native.align(bitext.target, bitext.source, iterations), bitext.source.offsets)
-    return Ragged(*_native.symmetrise(forward, backward))
+
+    def align(sides: tuple[Ragged, Ragged]) -> Ragged:
+        given, predicted = sides
+        cells = workspace(int((given.lengths + 1) @ predicted.lengths), np.int32)
+        return Ragged(_native.align(given, predicted, iterations, cells), predicted.offsets)
+
+    def symmetrise(rows: slice) -> Ragged:
+        return Ragged(*_native.symmetrise(forward[rows], backward[rows]))
+
+    forward, backward = in_threads(
+        align, [(bitext.source, bitext.target), (bitext.target, bitext.source)], threads
+    )
+    return Ragged.joined(in_threads(symmetrise, spans(forward.offsets, 2**16), threads))
 
 
-def extract_phrases(bitext: Bitext, links: Ragged, settings: PhraseSettings) -> PhraseTable:
-    """All phrase pairs that agree with the links, with four scores and msd-bidirectional-fe reordering."""
-    sources, first, targets, scores, reordering = _native.extract_phrases(
-        bitext.source,
-        bitext.target,
-        links,
-        settings.max_length,
-        settings.max_entries,
-        settings.min_probability,
-    )
-    return PhraseTable(
-        Ragged(*sources), first, Ragged(*targets), scores.reshape(-1, 4), reordering.reshape(-1, 6)
-    )
+def extract_phrases(bitext: Bitext, links: Ragged, settings: PhraseSettings, threads: int = 1) -> PhraseTable:
+    """All phrase pairs that agree with the links, with four scores and msd-bidirectional-fe reordering.
+
+    They are grouped on disk twice: by target phrase for p(f|e), and then by source phrase for p(e|f).
+    """
+    source, target, longest = bitext.source, bitext.target, settings.max_length
+    count = min(_MOST_BUCKETS, len(target.values) * longest // _BUCKET_OCCURRENCES + 1)
+    weights = _native.LexicalWeights(source, target, links)
+    by_target, by_source = Buckets(count), Buckets(count)
+
+    def score(pairs: NDArray[np.uint8]) -> PhraseTable:
+        keys, sources, first, targets, scores, reordering = _native.score_pairs(
+            pairs, count, source, target, settings.max_entries, settings.min_probability
+        )
+        return PhraseTable(
+            keys, Ragged(*sources), first, Ragged(*targets), scores.reshape(-1, 4), reordering.reshape(-1, 6)
+        )
+
+    for found in in_threads(
+        lambda rows: _native.find_occurrences(
+            source, target, links, weights, rows.start, rows.stop, longest, count
+        ),
+        spans(target.offsets, len(target.values) // count + 1),
+        threads,
+    ):
+        by_target.add(*found)
+    for found in in_threads(lambda occurrences: _native.count_pairs(occurrences, count), by_target, threads):
+        by_source.add(*found)
+    return PhraseTable.joined(in_threads(score, by_source, threads))

@@ -1,14 +1,17 @@
 """Everything between a user's lines and a model's ids, for one language pair."""
 
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from umtkit.ragged import Ragged
 from umtkit.text.detokenizer import Detokenizer
+from umtkit.text.encoding import encode_forms
 from umtkit.text.tokenizer import Tokenizer
-from umtkit.text.truecaser import Truecaser, recase
+from umtkit.text.truecaser import Truecaser, first_words, recase
 from umtkit.vocabulary import Vocabulary
 
 _SPACING_SAMPLE = 10_000  # lines; a language's spacing habits show long before that
@@ -22,22 +25,40 @@ class Language:
     truecaser: Truecaser | None
 
     @staticmethod
-    def learn(code: str, lines: Sequence[str], lowercase: bool) -> tuple["Language", list[list[str]]]:
-        """The language, and the tokens of the lines that it was learned from."""
-        tokenizer = Tokenizer.for_language(code)
-        # One string for each word, not for each token, of which a large corpus has too many.
-        sentences = [list(map(sys.intern, tokenizer(line))) for line in lines]
-        language = Language(tokenizer, None if lowercase else Truecaser.learn(sentences))
-        return language, [language.normalise_case(tokens) for tokens in sentences]
+    def learn(
+        code: str, lines: Iterable[str], lowercase: bool, vocabulary: Vocabulary
+    ) -> tuple["Language", Ragged]:
+        """The language, and the ids of the lines that it was learned from."""
+        tokenizer, forms = Tokenizer.for_language(code), Vocabulary()
+        text = Ragged.joined(encode_forms(lines, tokenizer, forms))
+        language = Language(tokenizer, None if lowercase else Truecaser.learn(text, forms))
+        return language, language._cased(text, forms, vocabulary)
 
-    def normalise_case(self, tokens: Sequence[str]) -> list[str]:
-        return self.truecaser(tokens) if self.truecaser else [token.lower() for token in tokens]
+    def encode(self, lines: Iterable[str], vocabulary: Vocabulary) -> Ragged:
+        forms = Vocabulary()
+        return self._cased(Ragged.joined(encode_forms(lines, self.tokenizer, forms)), forms, vocabulary)
 
-    def tokenize(self, line: str) -> list[str]:
-        return self.normalise_case(self.tokenizer(line))
+    def learn_detokenizer(self, lines: Iterable[str], count: int) -> Detokenizer:
+        sample = islice(lines, 0, None, count // _SPACING_SAMPLE + 1)
+        return Detokenizer.learn(map(self.tokenizer.split, sample))
 
-    def learn_detokenizer(self, lines: Sequence[str]) -> Detokenizer:
-        return Detokenizer.learn(map(self.tokenizer.split, lines[:: len(lines) // _SPACING_SAMPLE + 1]))
+    def _cased(self, text: Ragged, forms: Vocabulary, vocabulary: Vocabulary) -> Ragged:
+        """From ids of forms as they were written to ids of words, which are numbered as they first occur."""
+        spellings, caser = forms.spellings(), self.truecaser
+        ids = np.full(2 * len(forms), -1, np.int32)  # of each form within a sentence, and then at its start
+
+        def word(use: int) -> str:
+            form, at_start = spellings[use // 2], use % 2
+            return form.lower() if caser is None else caser.at_start(form) if at_start else form
+
+        def convert(block: Ragged) -> Ragged:
+            uses = 2 * block.values
+            uses[first_words(block, forms)] += 1
+            new = list(dict.fromkeys(uses[ids[uses] < 0].tolist()))
+            ids[new] = vocabulary.ids(map(word, new))
+            return Ragged(ids[uses], block.offsets)
+
+        return Ragged.joined(map(convert, text.blocks()))
 
 
 @dataclass(frozen=True)
@@ -46,17 +67,15 @@ class TextPipeline:
     detokenizer: Detokenizer
     vocabulary: Vocabulary
 
-    def encode(self, lines: Sequence[str]) -> Ragged:
+    def encode(self, lines: Iterable[str]) -> Ragged:
         """Source lines as ids. New words join the vocabulary, so that they can be copied."""
-        return self.vocabulary.encode(map(self.source.tokenize, lines))
+        return self.source.encode(lines, self.vocabulary)
 
     def restore(self, translations: Ragged, lines: Sequence[str]) -> list[str]:
         """The translations of these source lines as cased, detokenised text."""
-        restored = []
-        for tokens, line in zip(self.vocabulary.decode(translations), lines, strict=True):
-            source = self.source.tokenizer.split(line)
-            restored.append(self.detokenizer(recase(tokens, [token for _, token in source]), source))
-        return restored
+        spaced = list(map(self.source.tokenizer.split, lines))
+        cased = recase(self.vocabulary.decode(translations), [[token for _, token in row] for row in spaced])
+        return list(map(self.detokenizer, cased, spaced))
 
     def to_json(self) -> dict[str, Any]:
         return {**asdict(self.source), "gaps": self.detokenizer.gaps, "words": self.vocabulary.words()}

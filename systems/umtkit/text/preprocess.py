@@ -1,12 +1,13 @@
 """Training text: tokenised, truecased, filtered and numbered."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from pydantic import PositiveInt
 
+from umtkit import _native
 from umtkit.errors import ToolkitError
 from umtkit.ragged import Ragged
 from umtkit.settings import Settings
@@ -63,29 +64,28 @@ class Tokenized:
     pipeline: TextPipeline
     target_language: Language
 
-    def encode_target(self, lines: Sequence[str]) -> Ragged:
-        return self.pipeline.vocabulary.encode(map(self.target_language.tokenize, lines))
+    def encode_target(self, lines: Iterable[str]) -> Ragged:
+        return self.target_language.encode(lines, self.pipeline.vocabulary)
 
 
 def tokenize(
-    source_code: str, source: Sequence[str], target_code: str, target: Sequence[str], settings: TextSettings
+    source_code: str, source: Iterable[str], target_code: str, target: Iterable[str], settings: TextSettings
 ) -> Tokenized:
+    """`target` is read twice."""
     vocabulary = Vocabulary()
-
-    def learn(code: str, lines: Sequence[str]) -> tuple[Language, Ragged]:
-        language, sentences = Language.learn(code, lines, settings.lowercase)
-        return language, vocabulary.encode(sentences)
-
-    source_language, source_ids = learn(source_code, source)
-    target_language, target_ids = learn(target_code, target)
-    pipeline = TextPipeline(source_language, target_language.learn_detokenizer(target), vocabulary)
-    return Tokenized(source_ids, target_ids, pipeline, target_language)
+    source_language, source_ids = Language.learn(source_code, source, settings.lowercase, vocabulary)
+    target_language, target_ids = Language.learn(target_code, target, settings.lowercase, vocabulary)
+    detokenizer = target_language.learn_detokenizer(target, len(target_ids))
+    return Tokenized(
+        source_ids, target_ids, TextPipeline(source_language, detokenizer, vocabulary), target_language
+    )
 
 
 def clean_and_split(code: str, text: Ragged, settings: TextSettings, held_out: int, seed: int) -> Monolingual:
     """Drop duplicates and lines of the wrong length, shuffle, and hold out up to a tenth for tuning."""
-    fitting = text[(text.lengths >= settings.min_tokens) & (text.lengths <= settings.max_tokens)]
-    distinct = Ragged.from_rows(dict.fromkeys(map(tuple, fitting)))
+    firsts = np.sort(np.unique(_native.hash_rows(text), return_index=True)[1])
+    lengths = text.lengths[firsts]
+    distinct = firsts[(lengths >= settings.min_tokens) & (lengths <= settings.max_tokens)]
     if len(distinct) < MIN_SENTENCES:
         lines = "line" if len(distinct) == 1 else "lines"
         raise ToolkitError(
@@ -97,4 +97,4 @@ def clean_and_split(code: str, text: Ragged, settings: TextSettings, held_out: i
         held_out = len(distinct) // 10
         log.warning("Little text: only %d of %d lines are held out for tuning.", held_out, len(distinct))
     shuffled = distinct[np.random.default_rng(seed).permutation(len(distinct))]
-    return Monolingual(train=shuffled[held_out:], dev=shuffled[:held_out])
+    return Monolingual(train=text[shuffled[held_out:]], dev=text[shuffled[:held_out]])

@@ -9,6 +9,7 @@ import regex
 # Marks and format characters (the joiners of Sinhala and Persian) are part of a word.
 WORD_CHARACTER = r"[\p{L}\p{M}\p{N}\p{Cf}_]"
 _WORD = rf"{WORD_CHARACTER}+(?:(?:[-.]|(?<=\d),(?=\d)){WORD_CHARACTER}+)*"
+_SPACE = r"\s\x1c-\x1f"  # as `str.split` has it
 _ELIDING = ("ca", "fr", "ga", "it")
 
 
@@ -44,7 +45,8 @@ class Tokenizer:
     @cached_property
     def _pattern(self) -> regex.Pattern[str]:
         abbreviation = (
-            r"(?=\w{1,12}\.)(?:(?:\L<always>|(?:\p{L}\.){1,6}\p{L})\.(?=\s|,)|\L<numbers>\.(?=\s\d))"
+            rf"(?=\w{{1,12}}\.)(?:(?:\L<always>|(?:\p{{L}}\.){{1,6}}\p{{L}})\.(?=[{_SPACE},])"
+            rf"|\L<numbers>\.(?=[{_SPACE}]\d))"
         )
         if self.language == "en":
             word = rf"(?<=[\p{{L}}\d])['’]\p{{L}}{WORD_CHARACTER}*|{_WORD}"
@@ -53,7 +55,7 @@ class Tokenizer:
         else:
             word = _WORD
         return regex.compile(
-            rf"(\s*)({abbreviation}|{word}|\.{{2,}}|-{{2,}}|\S\p{{M}}*)",
+            rf"([{_SPACE}]*)({abbreviation}|{word}|\.{{2,}}|-{{2,}}|[^{_SPACE}]\p{{M}}*)",
             always=[*self.abbreviations, " "],  # an empty list would match everywhere
             numbers=[*self.number_abbreviations, " "],
         )

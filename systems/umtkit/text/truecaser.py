@@ -1,22 +1,25 @@
 """Moses-style truecasing: a sentence's first word takes the casing that it has elsewhere."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-_SENTENCE_ENDS = frozenset(".?!")
-_OPENERS = frozenset("([\"'«“‘„¿¡-–—")
+import numpy as np
+
+from umtkit.ragged import Offsets, Ragged
+from umtkit.vocabulary import MARKERS, Vocabulary
+
+_SENTENCE_ENDS = ".?!"
+_OPENERS = "([\"'«“‘„¿¡-–—"
 
 
-def _first_words(tokens: Sequence[str]) -> Iterator[int]:
-    """The position of the first word of each sentence."""
-    at_start = True
-    for position, token in enumerate(tokens):
-        if token in _SENTENCE_ENDS:
-            at_start = True
-        elif at_start and token not in _OPENERS:
-            at_start = False
-            yield position
+def first_words(text: Ragged, forms: Vocabulary) -> Offsets:
+    """Where, among the text's values, each sentence has its first word."""
+    counted = np.isin(text.values, forms.known(_OPENERS), invert=True)
+    rest = text.where(counted)
+    ends = np.isin(rest.values, forms.known(_SENTENCE_ENDS))
+    starts = np.concatenate([[True], ends])
+    starts[rest.offsets] = True
+    return np.compress(starts[:-1] & ~ends, np.flatnonzero(counted))
 
 
 @dataclass(frozen=True)
@@ -24,27 +27,31 @@ class Truecaser:
     forms: Mapping[str, str]  # a lowercased word -> its most frequent form away from sentence starts
 
     @staticmethod
-    def learn(sentences: Iterable[Sequence[str]]) -> "Truecaser":
-        counts: Counter[str] = Counter()
-        for tokens in sentences:
-            counts.update(tokens)
-            for position in _first_words(tokens):
-                counts[tokens[position]] -= 1
-        rarest_first = sorted((+counts).items(), key=lambda item: item[::-1])
-        return Truecaser({form.lower(): form for form, _ in rarest_first})
+    def learn(text: Ragged, forms: Vocabulary) -> "Truecaser":
+        counts = np.zeros(len(forms), np.int64)
+        for block in text.blocks():
+            counts += np.bincount(np.delete(block.values, first_words(block, forms)), minlength=len(forms))
+        rarest_first = sorted(zip(counts[len(MARKERS) :].tolist(), forms.words(), strict=True))
+        return Truecaser({form.lower(): form for count, form in rarest_first if count})
 
-    def __call__(self, tokens: Sequence[str]) -> list[str]:
-        cased = list(tokens)
-        for position in _first_words(tokens):
-            cased[position] = self.forms.get(tokens[position].lower(), tokens[position])
-        return cased
+    def at_start(self, form: str) -> str:
+        return self.forms.get(form.lower(), form)
 
 
-def recase(tokens: Sequence[str], source: Sequence[str]) -> list[str]:
+def recase(translations: Sequence[Sequence[str]], sources: Sequence[Sequence[str]]) -> list[list[str]]:
     """Capitalise each sentence of a translation, unless its source begins in lower case."""
-    cased = list(tokens)
-    first = next(_first_words(source), None)
-    if first is None or not source[first][0].islower():
-        for position in _first_words(tokens):
-            cased[position] = tokens[position][0].title() + tokens[position][1:]
+    cased = [list(tokens) for tokens in translations]
+    for tokens, starts, source, source_starts in zip(
+        cased, _starts(cased), sources, _starts(sources), strict=True
+    ):
+        if not (source_starts and source[source_starts[0]][0].islower()):
+            for position in starts:
+                tokens[position] = tokens[position][0].title() + tokens[position][1:]
     return cased
+
+
+def _starts(lines: Sequence[Sequence[str]]) -> Ragged:
+    """For each line, the positions of its first words."""
+    text = (forms := Vocabulary()).encode(lines)
+    places = first_words(text, forms)
+    return Ragged(text.positions()[places].astype(np.int32), np.searchsorted(places, text.offsets))

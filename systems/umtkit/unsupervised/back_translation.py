@@ -85,7 +85,7 @@ class BackTranslation:
 
     def _extract(self, reverse: Translator, target: Monolingual, settings: PhraseSettings) -> PhraseTable:
         synthetic = self.back_translate(reverse, target.train[: self.settings.refinement.sentences])
-        return train_table(synthetic.cleaned(self.settings.text), settings)
+        return train_table(synthetic.cleaned(self.settings.text), settings, self.threads)
 
     def _tune(
         self, translator: Translator, reverse: Translator, source: Monolingual, target: Monolingual

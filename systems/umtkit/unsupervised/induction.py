@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from pydantic import PositiveInt
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
-from scipy.optimize import minimize_scalar
 
-from umtkit import stats
-from umtkit.ragged import Floats, Ids
+from umtkit import _native, stats
+from umtkit.ragged import Floats, Ids, Offsets
 from umtkit.settings import Settings
 from umtkit.smt.phrase_table import PhraseTable
 from umtkit.unsupervised.phrase2vec import Embeddings
@@ -71,6 +70,8 @@ def fit_temperature(space: SharedSpace, seed: int, backend: Backend = CPU) -> fl
     The loss has one minimum, so it is solved for. A fixed number of gradient steps, as monoses takes, leaves
     a small vocabulary's table almost flat.
     """
+    from scipy.optimize import minimize_scalar  # slow to import, and a lexicon does without it
+
     random = np.random.default_rng(seed)
     terms = []
     for view in (space, space.reversed()):
@@ -119,28 +120,29 @@ def _side(
 
 
 def _table(f: _Side, e: _Side, temperature: float, spelling: bool) -> PhraseTable:
-    phrases, candidates = f.nearest.shape
-    sources, targets = np.repeat(np.arange(phrases), candidates), f.nearest.ravel()
-    logits = f.cosine.ravel() / temperature
-    blocks = [slice(start, start + _BLOCK_ENTRIES) for start in range(0, len(sources), _BLOCK_ENTRIES)]
-    f_lex, e_lex, *spelled = np.hstack(
-        [
-            _word_scores(
-                f, f.word_rows[sources[block]], e, e.word_rows[targets[block]], temperature, spelling
-            )
-            for block in blocks
-        ]
-    )
-    scores = np.column_stack(
-        [logits - e.partition[targets], f_lex, logits - f.partition[sources], e_lex, *spelled]
-    )
-    return PhraseTable(
-        sources=f.embeddings.phrases,
-        first=np.arange(phrases + 1, dtype=np.int64) * candidates,
-        targets=e.embeddings.phrases[targets],
-        scores=np.maximum(scores, -100).astype(np.float32),
-        reordering=np.empty((len(scores), 0), np.float32),
-    )
+    candidates = f.nearest.shape[1]
+    keys = _native.hash_rows(f.embeddings.phrases)
+
+    def part(rows: Offsets) -> PhraseTable:
+        sources, targets = np.repeat(rows, candidates), f.nearest[rows].ravel()
+        logits = f.cosine[rows].ravel() / temperature
+        f_lex, e_lex, *spelled = _word_scores(
+            f, f.word_rows[sources], e, e.word_rows[targets], temperature, spelling
+        )
+        scores = np.column_stack(
+            [logits - e.partition[targets], f_lex, logits - f.partition[sources], e_lex, *spelled]
+        )
+        return PhraseTable(
+            keys=keys[rows],
+            sources=f.embeddings.phrases[rows],
+            first=np.arange(len(rows) + 1, dtype=np.int64) * candidates,
+            targets=e.embeddings.phrases[targets],
+            scores=np.maximum(scores, -100).astype(np.float32),
+            reordering=np.empty((len(scores), 0), np.float32),
+        )
+
+    parts = min(len(keys), f.nearest.size // _BLOCK_ENTRIES + 1)
+    return PhraseTable.joined(map(part, np.array_split(np.argsort(keys), parts)))
 
 
 def _word_scores(f: _Side, f_rows: Ids, e: _Side, e_rows: Ids, temperature: float, spelling: bool) -> Floats:

@@ -2,15 +2,17 @@
 
 import logging
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from umtkit import _native
 from umtkit.errors import ToolkitError
-from umtkit.ngrams import count_ngrams
+from umtkit.ngrams import frequent_ngrams, ngram_keys
 from umtkit.ragged import Floats, Ids, Offsets, Ragged
 from umtkit.settings import Settings
+from umtkit.spool import Spool
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +21,7 @@ _WANTED_WORDS = 100  # under this many, the count threshold gives way
 
 
 class EmbeddingSettings(Settings):
-    unigrams: PositiveInt = 200_000
+    unigrams: Annotated[int, Field(ge=1, le=2_000_000)] = 200_000  # so that a trigram fits 63 bits
     bigrams: NonNegativeInt = 400_000
     trigrams: NonNegativeInt = 400_000
     min_count: PositiveInt = 10
@@ -47,31 +49,28 @@ class Embeddings:
 
 
 def phrase2vec(text: Ragged, settings: EmbeddingSettings, seed: int, threads: int = 1) -> Embeddings:
-    words = _choose_words(text, settings)
-    rank = np.full(text.values.max() + 1, -1, np.int32)
+    word_counts = text.counts()
+    words = _choose_words(word_counts, settings)
+    rank = np.full(len(word_counts), -1, np.int32)
     rank[words] = np.arange(len(words))
-    ranked = Ragged(rank[text.values], text.offsets)
-    known = ranked.where(ranked.values >= 0)
-
     # N-grams are counted with the gaps of unknown words in place, so that each is a phrase of the real text.
-    with_gaps = Ragged(np.where(ranked.values >= 0, ranked.values, np.int32(len(words))), text.offsets)
-    unigrams, *longer = count_ngrams(with_gaps, 3, len(words) + 1)
-    phrases, counts, starting_at = [words[:, None]], [unigrams.count[:-1]], []
-    spelled = unigrams.word[:, None]
-    for extra, (ngrams, limit) in enumerate(
-        zip(longer, (settings.bigrams, settings.trigrams), strict=True), 1
-    ):
-        spelled = np.column_stack([spelled[ngrams.prefix], ngrams.word])
-        chosen = _most_frequent(ngrams.count * (spelled < len(words)).all(axis=1), limit, settings.min_count)
-        item = np.full(len(spelled) + 1, -1, np.int32)  # the spare element answers for "no n-gram"
-        item[chosen] = sum(map(len, counts)) + np.arange(len(chosen))
-        starting_at.append(np.roll(item[ngrams.ending_at], -extra)[ranked.values >= 0])
-        phrases.append(words[spelled[chosen]])
-        counts.append(ngrams.count[chosen])
+    ranked = Ragged.joined(Ragged(rank[block.values], block.offsets) for block in text.blocks())
+    known = Ragged.joined(block.where(block.values >= 0) for block in ranked.blocks())
+
+    phrases, counts, finders = [words[:, None]], [word_counts[words]], []
+    for order, limit in ((2, settings.bigrams), (3, settings.trigrams)):
+        keys, times = frequent_ngrams(ranked, order, len(words), settings.min_count)
+        chosen = _most_frequent(times, limit, settings.min_count)
+        finders.append(_Finder(order, len(words), keys[chosen], first=sum(map(len, counts))))
+        phrases.append(words[np.column_stack(np.unravel_index(keys[chosen], (len(words),) * order))])
+        counts.append(times[chosen])
+    starting_at = Spool(np.int32, len(finders))
+    for block in ranked.blocks():
+        starting_at.add(np.column_stack([finder.items(block)[block.values >= 0] for finder in finders]))
 
     vectors = _native.train_skipgram(
         known,
-        np.column_stack(starting_at),
+        starting_at.finish(),
         _keep_probability(np.concatenate(counts), settings.subsample * len(known.values)),
         (counts[0] ** 0.75).astype(np.float32),
         **settings.model_dump(include={"dimensions", "window", "negatives", "epochs", "rate"}),
@@ -84,8 +83,24 @@ def phrase2vec(text: Ragged, settings: EmbeddingSettings, seed: int, threads: in
     return Embeddings(items, vectors.reshape(len(items), -1))
 
 
-def _choose_words(text: Ragged, settings: EmbeddingSettings) -> Ids:
-    counts = np.bincount(text.values)
+class _Finder:
+    """The n-grams of one order that have an embedding, numbered from `first` in the order of `keys`."""
+
+    def __init__(self, order: int, words: int, keys: Offsets, first: int) -> None:
+        self._order, self._words = order, words
+        rising = np.argsort(keys)
+        # A last key above all others gives every search a place to end.
+        self._keys = np.append(keys[rising], np.iinfo(np.int64).max)
+        self._items = np.append(first + rising, -1)
+
+    def items(self, text: Ragged) -> Offsets:
+        """The one that starts at each token, or -1."""
+        keys = ngram_keys(text, self._order, self._words)
+        places = np.searchsorted(self._keys, keys)
+        return np.where(self._keys[places] == keys, self._items[places], -1)
+
+
+def _choose_words(counts: Offsets, settings: EmbeddingSettings) -> Ids:
     words = _most_frequent(counts, settings.unigrams, settings.min_count)
     more = _most_frequent(counts, min(settings.unigrams, _WANTED_WORDS), 1)
     if len(more) > len(words):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from umtkit.ragged import Floats, Ids
-from umtkit.unsupervised.similarity import Backend
+from umtkit.unsupervised.similarity import CSLS_NEIGHBOURS, Backend
 
 _BLOCK_CELLS = 2**26
 
@@ -28,12 +28,25 @@ class TorchBackend(Backend):
         values, columns = block.topk(min(k, block.shape[1]))
         return columns.numpy(force=True).astype(np.int32), values.numpy(force=True)
 
-    def best(self, block: torch.Tensor, penalty: Floats, keep: float, seed: int) -> Ids:
-        scores = block - torch.tensor(penalty, device=self._device)
-        if keep < 1:
-            generator = torch.Generator(self._device).manual_seed(seed)
-            scores *= torch.empty_like(scores).bernoulli_(keep, generator=generator)
-        return scores.argmax(1).numpy(force=True).astype(np.int32)
+    def matches(self, x: Floats, z: Floats, keep: float = 1, seed: int = 0) -> tuple[Ids, Ids, float]:
+        generator = torch.Generator(self._device).manual_seed(seed)
+
+        def nearest(queries: Floats, keys: Floats) -> torch.Tensor:
+            count = min(CSLS_NEIGHBOURS, len(keys))
+            return torch.cat([block.topk(count).values for block in self.blocks(queries, keys)])
+
+        def best(block: torch.Tensor, around: torch.Tensor) -> Ids:
+            scores = block - around.mean(1) / 2
+            if keep < 1:
+                scores *= torch.empty_like(scores).bernoulli_(keep, generator=generator)
+            return scores.argmax(1).numpy(force=True).astype(np.int32)
+
+        around_x, around_z = nearest(x, z), nearest(z, x)
+        return (
+            np.concatenate([best(block, around_z) for block in self.blocks(x, z)]),
+            np.concatenate([best(block, around_x) for block in self.blocks(z, x)]),
+            float(around_x[:, 0].mean() + around_z[:, 0].mean()) / 2,
+        )
 
     def log_partition(self, block: torch.Tensor, temperature: float) -> Floats:
         return (block / temperature).logsumexp(1).numpy(force=True)

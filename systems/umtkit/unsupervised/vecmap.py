@@ -12,7 +12,7 @@ from umtkit import stats
 from umtkit.ragged import Floats, Ids
 from umtkit.settings import Settings
 from umtkit.unsupervised.phrase2vec import Embeddings
-from umtkit.unsupervised.similarity import CPU, Backend, csls_matches, unit_length
+from umtkit.unsupervised.similarity import CPU, Backend, unit_length
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class SharedSpace:
     def lexicon(self, backend: Backend = CPU) -> dict[int, int]:
         """Each source word's nearest target word, by CSLS."""
         source, target = self.source.words(), self.target.words()
-        nearest = target.phrases.values[csls_matches(source.vectors, target.vectors, backend=backend)[0]]
+        nearest = target.phrases.values[backend.matches(source.vectors, target.vectors)[0]]
         return dict(zip(source.phrases.values.tolist(), nearest.tolist(), strict=True))
 
 
@@ -83,7 +83,7 @@ def _similarity_profiles(vectors: Floats) -> Floats:
 
 
 def _induce(x: Floats, z: Floats, backend: Backend, keep: float = 1, seed: int = 0) -> tuple[Pairs, float]:
-    forward, backward, objective = csls_matches(x, z, keep, seed, backend)
+    forward, backward, objective = backend.matches(x, z, keep, seed)
     source_rows = np.concatenate([np.arange(len(x), dtype=np.int32), backward])
     target_rows = np.concatenate([forward, np.arange(len(z), dtype=np.int32)])
     return (source_rows, target_rows), objective

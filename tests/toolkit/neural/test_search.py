@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from umtkit.neural.batches import as_tensor
-from umtkit.neural.search import beam, greedy, sampled, translate
+from umtkit.neural.search import GRACE, Decoder, beam, best_extensions, greedy, sampled, translate
 from umtkit.neural.subwords import END
 from umtkit.neural.transformer import Transformer
 from umtkit.neural.workers import Team
@@ -50,6 +50,8 @@ def plain_beam(models, source, size):
         longer.sort(reverse=True)
         ended += [(score / len(path), path[:-1]) for score, path in longer[:size] if path[-1] == END]
         alive = [(score, path) for score, path in longer if path[-1] != END][:size]
+        if ended and all(score / (len(path) + GRACE) <= max(ended)[0] for score, path in alive):
+            break
     return max(ended)[1]
 
 
@@ -57,6 +59,26 @@ def plain_beam(models, source, size):
 def test_cached_and_batched_beam_search_equals_uncached(models, size):
     expected = [plain_beam(models, source, size) for source in SENTENCES]
     assert list(translate(models, SENTENCES, beam(size), WORKER, hypotheses=size)) == expected
+
+
+@pytest.mark.parametrize("symbols", [9, 32, 64, 75, 1000])
+def test_the_best_extensions_are_those_of_a_plain_top_k(symbols):
+    torch.manual_seed(symbols)
+    scores, chances = -3 * torch.rand(40, 5), torch.randn(40, 5, symbols).softmax(2)
+    expected, places = (scores[:, :, None] + chances.log()).flatten(1).topk(10)
+    totals, parents, words = best_extensions(scores, chances, 10)
+    assert torch.allclose(totals, expected)
+    assert torch.equal(parents * symbols + words, places)
+
+
+def test_an_output_layer_in_bfloat16_only_rounds_the_chances(models):
+    source = as_tensor(SENTENCES, "cpu")
+    with torch.no_grad():
+        exact, rounded = (
+            Decoder(models, source, kind).step(torch.full((len(source), 1), END))
+            for kind in (torch.float32, torch.bfloat16)
+        )
+    assert 0 < (exact - rounded).abs().max() < 0.005
 
 
 def test_a_beam_of_one_is_greedy_and_a_wider_one_is_not(models):

@@ -38,7 +38,5 @@ def test_it_finds_the_same_lexicon_and_tables():
 
 
 def test_it_drops_the_share_of_scores_that_it_is_asked_to():
-    [block] = TORCH.blocks(np.ones((5000, 1), np.float32), np.array([[1e-6], [1]], np.float32))
-    assert TORCH.best(block, np.array([-1e-6, 0], np.float32), 0.25, 1).mean() == pytest.approx(
-        0.25, abs=0.03
-    )
+    same, rising = np.ones((5000, 1), np.float32), np.linspace(0.1, 1, 40, dtype=np.float32)[:, None]
+    assert (TORCH.matches(same, rising, 0.25, 1)[0] == 39).mean() == pytest.approx(0.25, abs=0.03)

@@ -1,0 +1,53 @@
+#include "ngrams.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+#include "hashing.hpp"
+
+namespace umtkit {
+
+Ngrams extend_ngrams(RaggedView text, std::span<const std::int32_t> shorter, std::size_t count) {
+  if (text.values.size() > std::size_t(std::numeric_limits<std::int32_t>::max()))
+    throw std::invalid_argument("there are too many tokens to count in memory");
+  const auto for_each_end = [&](const auto& visit) {
+    for (std::size_t row = 0; row < text.size(); ++row)
+      for (auto at = text.offsets[row] + 1; at < text.offsets[row + 1]; ++at)
+        if (shorter[at - 1] >= 0) visit(shorter[at - 1], static_cast<std::int32_t>(at));
+  };
+  HugeVector<std::int32_t> next(count + 1);
+  for_each_end([&](std::int32_t prefix, std::int32_t) { ++next[prefix + 1]; });
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  HugeVector<std::uint64_t> ends(next.back());  // each a last word above its place, grouped by prefix
+  for_each_end(
+      [&](std::int32_t prefix, std::int32_t at) { ends[next[prefix]++] = pack(text.values[at], at); });
+
+  Ngrams found;
+  found.ending_at.assign(text.values.size(), -1);
+  // Pages that are reserved and never written take no memory.
+  for (auto* column : {&found.prefix, &found.suffix, &found.word, &found.count}) column->reserve(ends.size());
+  std::int32_t begin = 0;
+  for (std::size_t prefix = 0; prefix < count; begin = next[prefix++]) {
+    std::sort(ends.begin() + begin, ends.begin() + next[prefix]);
+    for (std::int32_t at = begin; at < next[prefix]; ++at) {
+      const auto word = static_cast<Word>(ends[at] >> 32), place = static_cast<std::int32_t>(ends[at]);
+      if (at == begin || word != found.word.back()) {
+        found.prefix.push_back(static_cast<std::int32_t>(prefix));
+        found.suffix.push_back(place);
+        found.word.push_back(word);
+        found.count.push_back(0);
+      }
+      ++found.count.back();
+      ends[at] = pack(static_cast<std::int32_t>(found.word.size()) - 1, place);
+    }
+  }
+  // In loops of their own, these cache misses overlap.
+  for (std::uint64_t end : ends)
+    found.ending_at[static_cast<std::uint32_t>(end)] = static_cast<std::int32_t>(end >> 32);
+  for (std::int32_t& place : found.suffix) place = shorter[place];
+  return found;
+}
+
+}  // namespace umtkit

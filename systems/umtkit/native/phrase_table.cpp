@@ -1,0 +1,43 @@
+#include "phrase_table.hpp"
+
+#include <algorithm>
+
+#include "hashing.hpp"
+
+namespace umtkit {
+
+// Interpolation search. Hashes are uniform, so it reads about log log n keys.
+std::int64_t PhraseTableView::find(std::uint64_t key) const {
+  std::size_t low = 0, high = keys.size();
+  std::uint64_t least = 0, most = ~std::uint64_t{0};
+  while (low < high) {
+    const double share = double(key - least) / (double(most - least) + 1);
+    const std::size_t at = std::min(high - 1, low + static_cast<std::size_t>(share * (high - low)));
+    if (keys[at] == key) return static_cast<std::int64_t>(at);
+    if (keys[at] < key) {
+      low = at + 1, least = keys[at];
+    } else {
+      high = at, most = keys[at];
+    }
+  }
+  return kMissing;
+}
+
+std::vector<std::uint64_t> hash_rows(RaggedView rows) {
+  std::vector<std::uint64_t> hashes(rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) hashes[row] = hash_words(rows[row]);
+  return hashes;
+}
+
+std::vector<std::int64_t> find_entries(PhraseTableView table, RaggedView sources, RaggedView targets) {
+  std::vector<std::int64_t> entries(sources.size(), PhraseTableView::kMissing);
+  for (std::size_t pair = 0; pair < sources.size(); ++pair) {
+    const std::int64_t row = table.find(hash_words(sources[pair]));
+    if (row == PhraseTableView::kMissing) continue;
+    for (auto entry = table.first[row]; entry < table.first[row + 1] && entries[pair] < 0; ++entry)
+      if (std::ranges::equal(table.targets[entry], targets[pair])) entries[pair] = entry;
+  }
+  return entries;
+}
+
+}  // namespace umtkit

@@ -1,0 +1,70 @@
+"""Arrays too large for memory, in temporary files that vanish with the process."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+SMALL_BYTES = 2**20
+"""An array of up to this size is read, as each mapping takes one of a process's few file descriptors."""
+_WORKSPACE_BYTES = 2**28
+
+
+class Spool:
+    """An array that grows on disk. `row` is the shape of each of its elements."""
+
+    def __init__(self, dtype: DTypeLike, *row: int) -> None:
+        self._dtype, self._row = dtype, row
+        self._file = tempfile.SpooledTemporaryFile(SMALL_BYTES)  # noqa: SIM115
+        self.rows = 0
+
+    def add(self, rows: NDArray[Any]) -> None:
+        self._file.write(np.ascontiguousarray(rows, self._dtype).reshape(-1).data)
+        self.rows += len(rows)
+
+    def finish(self) -> NDArray[Any]:
+        """The whole array, read-only."""
+        with self._file as file:
+            size = file.tell()
+            file.seek(0)
+            if size <= SMALL_BYTES:
+                return np.frombuffer(file.read(), self._dtype).reshape(self.rows, *self._row)
+            return np.asarray(np.memmap(file, self._dtype, "r", shape=(self.rows, *self._row)))
+
+
+def workspace(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Like `np.empty`, but on disk if it is large."""
+    size = count * np.dtype(dtype).itemsize
+    if size <= _WORKSPACE_BYTES:
+        return np.empty(count, dtype)
+    with tempfile.TemporaryFile() as file:
+        # Written now, so that a full disk is an error and not a signal at some later page.
+        for start in range(0, size, SMALL_BYTES):
+            file.write(bytes(min(SMALL_BYTES, size - start)))
+        file.flush()
+        return np.asarray(np.memmap(file, dtype, "r+", shape=count))
+
+
+class Buckets:
+    """Records that arrive in any order, and are then read a bucket at a time, once."""
+
+    def __init__(self, count: int, dtype: DTypeLike = np.uint8) -> None:
+        self._count, self._dtype = count, np.dtype(dtype)
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._starts: list[NDArray[np.int64]] = []
+
+    def add(self, records: NDArray[Any], starts: NDArray[np.int64]) -> None:
+        """Bucket `b` is given `records[starts[b] : starts[b + 1]]`."""
+        self._starts.append(self._file.tell() + starts * self._dtype.itemsize)
+        self._file.write(records.data)
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        with self._file as file:
+            file.flush()
+            for bucket in range(self._count):
+                spans = (map(int, starts[bucket : bucket + 2]) for starts in self._starts)
+                pieces = [os.pread(file.fileno(), end - start, start) for start, end in spans]
+                yield np.frombuffer(b"".join(pieces), self._dtype)
