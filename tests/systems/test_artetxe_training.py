@@ -33,8 +33,8 @@ def train(workspace, language, cipher):
 def finished(process, model):
     log = process.communicate()[1]
     assert process.returncode == 0, log
-    files = (path for path in model.iterdir() if path.is_file() and ".table." not in path.name)
-    return log, {path.name: path.read_bytes() for path in files if path.name != "model.json"}
+    files = (path for path in model.rglob("*") if path.is_file())
+    return log, {str(path.relative_to(model)): path.read_bytes() for path in files}
 
 
 def test_a_killed_training_resumes_and_ends_as_an_unbroken_one(workspace, train):
@@ -44,7 +44,7 @@ def test_a_killed_training_resumes_and_ends_as_an_unbroken_one(workspace, train)
         first.send_signal(signal.SIGKILL)
     log, resumed = finished(train("broken"), workspace.folder / "broken")
     assert "tuning: finished earlier" in log
-    assert "back-translation-3.weights.npz" in resumed
+    assert "back-translation-3/weights.npy" in resumed
     assert resumed == unbroken
 
 

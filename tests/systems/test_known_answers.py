@@ -30,6 +30,25 @@ def test_artetxe_deciphers_a_ciphered_copy(workspace, language, cipher):
     assert rows[-1]["bleu"] > 95
 
 
+def test_cooc_deciphers_disjoint_text_from_fifteen_shared_strings(workspace, language, cipher):
+    train, test = language[100:], language[:100]
+    words = sorted({word for line in train for word in line.split()})
+    hidden = {word: cipher([word])[0] for number, word in enumerate(words) if number % 10}
+    workspace.write("words.tsv", (f"{f}\t{e}" for e, f in hidden.items()))
+    texts = {
+        name: ([" ".join(hidden.get(word, word) for word in line.split()) for line in lines], lines)
+        for name, lines in (("train", train), ("test", test))
+    }
+    workspace.suite("disjoint", **texts, cell_keys={"dictionary": "words.tsv"})
+    rows = workspace.run("cooc", "system.refinement_rounds=1")
+
+    assert [row["stage"] for row in rows] == ["matching", "induced", "back-translation-1"]
+    assert rows[-1]["floor_bleu"] < 2
+    assert rows[-1]["bli"] > 95
+    assert rows[-1]["bleu"] > 90
+    assert "The texts share only 15 strings" in str(rows[-1]["stats"]["notes"])
+
+
 def test_pbsmt_learns_a_cipher_with_a_change_of_word_order(workspace, language, cipher):
     def sides(lines):
         swapped = [" ".join([b, a, *rest]) for a, b, *rest in map(str.split, lines)]
@@ -43,8 +62,16 @@ def test_pbsmt_learns_a_cipher_with_a_change_of_word_order(workspace, language, 
     assert tuned["bleu"] > 95
 
 
-@pytest.mark.parametrize("lm", ["auto", pytest.param("lmplz", marks=NEEDS_LMPLZ)])
-@pytest.mark.parametrize(("system", "condition"), [("artetxe", "parallel"), ("pbsmt", "supervised")])
+@pytest.mark.parametrize(
+    ("system", "condition", "lm"),
+    [
+        ("artetxe", "parallel", "auto"),
+        ("cooc", "parallel", "auto"),
+        ("pbsmt", "supervised", "auto"),
+        pytest.param("artetxe", "parallel", "lmplz", marks=NEEDS_LMPLZ),
+        pytest.param("pbsmt", "supervised", "lmplz", marks=NEEDS_LMPLZ),
+    ],
+)
 def test_awkward_text_survives_training_saving_and_translating(workspace, language, system, condition, lm):
     """Both sides are one text, so the right translation is the line itself."""
     breaks = ["red\rboat ahoy", "one\u2028two three\u0085four"]
@@ -70,9 +97,9 @@ def test_one_sentence_four_times_is_refused_or_learned(workspace):
         "cell_keys": {"part": "all"},
     }
     workspace.suite("parallel", **suite)
-    [row] = workspace.run("artetxe", status=1)
-    assert "needs at least 20" in row["log_tail"]
-    assert "Traceback" not in row["log_tail"]
+    for row in workspace.run("artetxe,cooc", status=1):
+        assert "needs at least 20" in row["log_tail"]
+        assert "Traceback" not in row["log_tail"]
 
     workspace.suite("supervised", **suite)
     row = next(row for row in workspace.run("pbsmt") if row["system"] == "pbsmt" and row["final"])

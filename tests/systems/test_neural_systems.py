@@ -83,10 +83,11 @@ def test_without_fairseq_the_message_says_how_to_get_it(workspace, suite, monkey
 
 
 def test_the_2019_preset_takes_its_own_steps(workspace, language, cipher):
-    texts = {
-        "train": (cipher(language[100:1100]), language[100:1100]),
-        "test": (cipher(language[:50]), language[:50]),
-    }
+    def sides(lines):
+        """A third of the words are shared: on so little text, the unsupervised seed is luck."""
+        return [" ".join(w if w < "e" else cipher([w])[0] for w in line.split()) for line in lines], lines
+
+    texts = {"train": sides(language[100:1100]), "test": sides(language[:50])}
     workspace.suite("parallel", **texts, cell_keys={"part": "all"})
     sizes = {
         "embedding_dimensions": 32,

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from umtbench.locations import SYSTEMS
 from umtkit.neural.settings import BeamSettings, HybridisationSettings, SupervisedSettings
 from umtkit.smt.decoder import SearchSettings
+from umtkit.smt.unlearning import NoiseSettings
 
 LIMIT_NAMES = {"minimum": "min", "maximum": "max", "exclusiveMinimum": "above", "enum": "choices"}
 SYSTEMS_AND_CONDITIONS = [("artetxe", "parallel"), ("pbsmt", "supervised")]
@@ -24,18 +25,20 @@ def suite(workspace, language, cipher):
     return write
 
 
-@pytest.mark.parametrize("system", ["artetxe", "pbsmt", "transformer", "fairseq"])
+@pytest.mark.parametrize("system", ["artetxe", "cooc", "pbsmt", "transformer", "fairseq"])
 def test_a_manifest_states_the_limits_of_the_toolkits_settings(system):
     manifest = YAML(typ="safe").load(SYSTEMS / system / "system.yaml")
     recipes = [
-        runpy.run_path(SYSTEMS / "artetxe/artetxe.py")["Params"],
+        runpy.run_path(SYSTEMS / ("cooc/cooc.py" if system == "cooc" else "artetxe/artetxe.py"))["Params"],
         HybridisationSettings,
         SupervisedSettings,
     ]
     sections = {name: field.annotation for recipe in recipes for name, field in recipe.model_fields.items()}
     schemas = {
         f"{prefix}_{name}": schema
-        for prefix, settings in (sections | {"search": SearchSettings, "beam": BeamSettings}).items()
+        for prefix, settings in (
+            sections | {"search": SearchSettings, "beam": BeamSettings, "noise": NoiseSettings}
+        ).items()
         for name, schema in settings.model_json_schema()["properties"].items()
     }
     for schema in schemas.values():
@@ -66,7 +69,7 @@ def test_a_missing_lmplz_stops_training_before_its_first_step(
     [row] = workspace.run(system, "system.lm_estimator=lmplz", status=1)
     [line] = (workspace.folder / "runs" / row["log"]).read_text().strip().split("\n")[-1:]
     assert line.startswith("error: KenLM's lmplz is not on PATH")
-    assert not list((workspace.folder / "runs").rglob("*.npz"))
+    assert not list((workspace.folder / "runs").rglob("*.np[yz]"))
 
 
 @pytest.mark.skipif(not shutil.which("lmplz"), reason="KenLM's lmplz is not on PATH")
@@ -90,5 +93,5 @@ def test_fairseq_has_the_settings_of_transformer():
     ours, theirs = (
         YAML(typ="safe").load(SYSTEMS / name / "system.yaml") for name in ("transformer", "fairseq")
     )
-    assert ours["params"] == theirs["params"] | {"update_precision": "auto"}
+    assert ours["params"] == theirs["params"] | {"update_precision": "auto", "beam_precision": "auto"}
     assert ours["presets"] == theirs["presets"]

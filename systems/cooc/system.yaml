@@ -1,0 +1,103 @@
+name: cooc
+description: Unsupervised MT from counts of co-occurrence and spelling, with no embeddings.
+supervision: none
+depends: [umtkit]
+base: umtkit
+
+train: >-
+  {python} cooc.py train --src {src} --trg {trg} --src_lang {src_lang} --trg_lang {trg_lang}
+  --model {model} --until {until} --params {params} --stats {stats} --seed {seed} --threads {threads}
+  --scratch {scratch}
+translate: >-
+  {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
+  --params {params} --stats {stats} --threads {threads}
+lexicon: "{python} -m umtkit lexicon --model {model} --stage {stage} --input {input} --output {output}"
+
+# docs/cooc.md explains each.
+params:
+  text_min_tokens: 3
+  text_max_tokens: 80
+
+  lm_order: 4
+  lm_prune: 0
+  lm_estimator: auto
+  lm_memory_mb: 8000
+
+  matching_lines: 400000
+  matching_stem: 6
+  matching_learning_vocabulary: 3000
+  matching_vocabulary: 8000
+  matching_first_vocabulary: 100
+  matching_rounds: 21
+  matching_centred: true
+  matching_sides: 0.5
+  matching_spelling: 0.5
+  matching_frequency: 0.05
+
+  lexicon_candidates: 8
+  lexicon_cognates: 0.15
+  choice_temperature: 0.06
+  choice_copying: -0.02
+  table_small_words: 20
+
+  refinement_rounds: 3
+  refinement_sentences: 40000
+  refinement_held_out: 200
+  refinement_anchored: true
+  refinement_fit_length: true
+  mining_lines: 40000
+  mining_cosine: 0.4
+  mining_margin: 1.1
+  phrase_max_length: 4
+  phrase_max_entries: 20
+
+  # Search while back-translating. A pop limit of 0 is plain stack search; any other is cube pruning.
+  training_search_options: 8
+  training_search_stack: 20
+  training_search_pop_limit: 30
+  training_search_distortion_limit: 6
+
+  # Search while translating.
+  search_options: 20
+  search_stack: 200
+  search_pop_limit: 200
+  search_distortion_limit: 6
+
+translate_params: [search_options, search_stack, search_pop_limit, search_distortion_limit]
+
+param_limits:
+  text_min_tokens: &positive {min: 1}
+  text_max_tokens: *positive
+  lm_order: {min: 1, max: 10}
+  lm_prune: &not_negative {min: 0}
+  lm_estimator: {choices: [auto, builtin, lmplz]}
+  lm_memory_mb: {min: 64}
+  matching_lines: {min: 20}
+  matching_stem: *not_negative
+  matching_learning_vocabulary: {min: 1, max: 20000}
+  matching_vocabulary: *positive
+  matching_rounds: *not_negative
+  matching_first_vocabulary: *positive
+  matching_sides: {min: 0, max: 1}
+  matching_spelling: *not_negative
+  matching_frequency: *not_negative
+  lexicon_candidates: *positive
+  lexicon_cognates: *not_negative
+  choice_temperature: {above: 0}
+  table_small_words: *not_negative
+  refinement_rounds: *not_negative
+  refinement_sentences: *positive
+  refinement_held_out: *positive
+  mining_lines: *not_negative
+  mining_cosine: *not_negative
+  mining_margin: *not_negative
+  phrase_max_length: {min: 1, max: 20}
+  phrase_max_entries: *positive
+  training_search_options: *positive
+  training_search_stack: *positive
+  training_search_pop_limit: *not_negative
+  training_search_distortion_limit: &distortion {min: 0, max: 63}
+  search_options: *positive
+  search_stack: *positive
+  search_pop_limit: *not_negative
+  search_distortion_limit: *distortion

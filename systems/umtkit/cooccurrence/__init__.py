@@ -1,0 +1,1 @@
+"""Unsupervised MT from counts of co-occurrence, with no embeddings."""

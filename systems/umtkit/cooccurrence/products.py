@@ -1,0 +1,81 @@
+"""Cosines between the rows of two sparse matrices, and each row's nearest neighbours."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from umtkit.ragged import Floats, Ids
+from umtkit.unsupervised.similarity import CPU
+
+Matrix = sparse.csr_array
+
+_BLOCK_CELLS = 2**22
+_DENSE_SHARE = 1 / 400  # A column that joins this share of all pairs of rows is quicker in a dense product.
+
+
+def unit_rows(matrix: Matrix, length: float = 1) -> Matrix:
+    norms = np.sqrt(matrix.multiply(matrix).sum(axis=1))
+    return Matrix(sparse.diags_array((length / np.maximum(norms, 1e-12)).astype(np.float32)) @ matrix)
+
+
+def product_blocks(x: Matrix, z: Matrix) -> Iterator[tuple[slice, Floats]]:
+    """Rows of `x @ z.T`, in order, with where they lie."""
+    x_sizes, z_sizes = (np.bincount(m.indices, minlength=m.shape[1]) / m.shape[0] for m in (x, z))
+    dense = x_sizes * z_sizes > _DENSE_SHARE
+    x_head, x_tail = x[:, dense], x[:, ~dense]
+    z_head, z_tail = z[:, dense].toarray().T, Matrix(z[:, ~dense].T)
+    step = _BLOCK_CELLS // z.shape[0] + 1
+    for start in range(0, x.shape[0], step):
+        rows = slice(start, min(start + step, x.shape[0]))
+        block = x_head[rows].toarray() @ z_head
+        block += (x_tail[rows] @ z_tail).toarray()
+        yield rows, block
+
+
+def centred(products: Floats, x: Matrix, z: Matrix) -> Floats:
+    """From `x @ z.T`, the cosines of the rows less their means. Those rows themselves would be dense."""
+
+    def lengths(matrix: Matrix) -> Floats:
+        mean = matrix.mean(axis=0)
+        squares = matrix.multiply(matrix).sum(axis=1) - 2 * (matrix @ mean) + mean @ mean
+        return np.asarray(np.sqrt(np.maximum(squares, 1e-4)), np.float32)
+
+    found = products - products.mean(axis=0)
+    found -= found.mean(axis=1, keepdims=True)
+    return np.asarray(found / lengths(x)[:, None] / lengths(z))
+
+
+def paired_products(x: Matrix, x_rows: Ids, z: Matrix, z_rows: Ids) -> Floats:
+    """The product of each pair of rows. `x_rows` is sorted."""
+    found = np.zeros(len(x_rows), np.float32)
+    step = _BLOCK_CELLS // x.shape[1] + 1
+    for start in range(0, x.shape[0], step):
+        own = slice(*np.searchsorted(x_rows, [start, start + step]))
+        theirs = z[z_rows[own]].tocoo()
+        terms = x[start : start + step].toarray()[x_rows[own][theirs.row] - start, theirs.col] * theirs.data
+        found[own] = np.bincount(theirs.row, terms, own.stop - own.start)
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Nearest:
+    """[rows, k]: each row's best columns and their values, best first."""
+
+    columns: Ids
+    values: Floats
+
+    @staticmethod
+    def of(blocks: Iterable[Floats], k: int) -> "Nearest":
+        columns, values = zip(*(CPU.top(block, k) for block in blocks), strict=True)
+        return Nearest(np.concatenate(columns), np.concatenate(values))
+
+    def mutual(self, reverse: "Nearest") -> Ids:
+        """The rows whose best column has them as its best."""
+        returned = reverse.columns[self.columns[:, 0], 0]
+        return np.flatnonzero(returned == np.arange(len(returned))).astype(np.int32)
+
+
+def nearest(x: Matrix, z: Matrix, k: int) -> Nearest:
+    return Nearest.of((block for _, block in product_blocks(x, z)), k)

@@ -1,0 +1,71 @@
+"""A text's words, lowercased and perhaps cut to a stem, numbered from the most frequent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import regex
+
+from umtkit.cooccurrence.spelling import Strings, romanise
+from umtkit.ragged import Floats, Ids, Offsets, Ragged
+
+_LETTERS = regex.compile(r"[\p{L}\p{M}\p{Cf}]+")
+
+
+def is_word(token: str) -> bool:
+    """As opposed to punctuation, a number or an identifier."""
+    return bool(_LETTERS.fullmatch(token))
+
+
+def has_digit(token: str) -> bool:
+    return any(map(str.isdigit, token))
+
+
+def lowered(token: str) -> str:
+    """Python would lower a Turkish İ to two characters, which no text has."""
+    return token.replace("İ", "i").lower()
+
+
+def stem(token: str, length: int) -> str:
+    """A length of 0 keeps the whole word."""
+    lower = lowered(token)
+    return lower[:length] if length and is_word(lower) else lower
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    of_word: Ids  # the unit of each of the vocabulary's ids, or -1 if the text lacks it
+    spellings: list[str]
+    counts: Offsets
+
+    @staticmethod
+    def of(text: Ragged, spellings: Sequence[str], stem_length: int = 0) -> "Units":
+        word_counts, numbers = text.counts(), dict[str, int]()
+        words = np.flatnonzero(word_counts)
+        stems = (stem(spellings[word], stem_length) for word in words.tolist())
+        met = np.array([numbers.setdefault(own, len(numbers)) for own in stems], np.int32)
+        counts = np.bincount(met, word_counts[words]).astype(np.int64)
+        order, names = np.argsort(-counts, kind="stable"), list(numbers)
+        of_word = np.full(len(spellings), -1, np.int32)
+        of_word[words] = np.argsort(order)[met]
+        return Units(of_word, [names[unit] for unit in order], counts[order])
+
+    def __len__(self) -> int:
+        return len(self.spellings)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {spelling: unit for unit, spelling in enumerate(self.spellings)}
+
+    @cached_property
+    def romanised(self) -> Strings:
+        return romanise(self.spellings)
+
+    @cached_property
+    def log_shares(self) -> Floats:
+        return np.asarray(np.log(self.counts / self.counts.sum()), np.float32)
+
+    def find(self, spellings: Sequence[str]) -> Ids:
+        """The unit that is spelled as each of these, or -1."""
+        return np.array([self.numbers.get(spelling, -1) for spelling in spellings], np.int32)
