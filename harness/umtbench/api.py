@@ -3,8 +3,14 @@
 from umtbench.authoring.conformance import check_system
 from umtbench.authoring.scaffold import init_system
 from umtbench.authoring.settings import CheckSettings
+from umtbench.board.building import Board, build_leaderboard
+from umtbench.board.packing import submit
+from umtbench.board.settings import BoardSettings, SubmitSettings
+from umtbench.diagnosis.diagnose import Diagnosis, diagnose_corpora
+from umtbench.diagnosis.settings import DiagnoseSettings
 from umtbench.doctor import examine
 from umtbench.errors import InputError
+from umtbench.export import export_data
 from umtbench.gate.compare import run_gate
 from umtbench.gate.settings import GateSettings
 from umtbench.gate.verdict import Verdict
@@ -14,20 +20,29 @@ from umtbench.results.editions import load_results
 from umtbench.results.rows import Row
 from umtbench.run import list_jobs, run_suite
 from umtbench.scoring import score, score_files
-from umtbench.settings import RunSettings, RuntimeSettings
+from umtbench.settings import ExportSettings, RunSettings, RuntimeSettings
 from umtbench.translate import translate_lines
 
 __all__ = [
+    "Board",
+    "BoardSettings",
     "CheckSettings",
+    "DiagnoseSettings",
+    "Diagnosis",
+    "ExportSettings",
     "GateSettings",
     "InputError",
     "Row",
     "RunSettings",
     "RuntimeSettings",
     "StepFailed",
+    "SubmitSettings",
     "Verdict",
+    "build_leaderboard",
     "check_system",
+    "diagnose_corpora",
     "examine",
+    "export_data",
     "init_system",
     "list_jobs",
     "load_results",
@@ -35,6 +50,7 @@ __all__ = [
     "run_suite",
     "score",
     "score_files",
+    "submit",
     "translate_lines",
     "write_report",
 ]

@@ -21,6 +21,14 @@ class Stopped(Exception):
     """The run was interrupted while this command ran. That is not the job's failure."""
 
 
+class Image(BaseModel, frozen=True):
+    id: str
+    """The digest of its configuration and layers."""
+    name: str
+    repo_digests: list[str]
+    """What a registry knows it by, if it came from one."""
+
+
 class Limits(BaseModel, frozen=True):
     threads: int
     seconds: float

@@ -1,8 +1,7 @@
 """Reading what users write (YAML files, arguments) into typed models, with errors that name the key."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -29,18 +28,13 @@ OneOrMore = Annotated[tuple[_Item, ...], BeforeValidator(_as_list)]
 class Config(BaseModel):
     """A mapping written by a user: a misspelt key is refused, never ignored."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-    lacking: ClassVar[Mapping[str, str]] = {}
-    """Keys of the public interface that this version cannot honour, and what each would need."""
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: object) -> object:
         if isinstance(data, dict):
             for key in data:
-                if key in cls.lacking:
-                    raise ValueError(f"'{key}' needs {cls.lacking[key]}, which this version lacks")
                 if key not in cls.model_fields:
                     raise ValueError(unknown("key", str(key), cls.model_fields))
         return data

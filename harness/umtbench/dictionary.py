@@ -1,10 +1,10 @@
 """Bilingual dictionaries for scoring lexicons: read from a file, or extracted from parallel text."""
 
 import hashlib
+import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import regex
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from umtbench.errors import InputError
-from umtbench.text import iter_lines
 
 Dictionary = dict[str, tuple[str, ...]]
 
@@ -21,6 +20,7 @@ MIN_COUNT = 4
 MIN_DICE = 0.3
 MAX_WORDS = 200  # a longer line says little about any one word, at a quadratic cost
 DEV_ONE_IN = 5
+MAX_PAIRS = 250_000  # a larger corpus gives this many of its distinct pairs, chosen by their hash
 
 _WORDS_AT_ONCE = 2000  # bounds the memory of the co-occurrence counts
 # The regex package's \w, unlike re's, covers combining marks, ZWJ and ZWNJ.
@@ -28,10 +28,10 @@ _TOKEN = regex.compile(r"\w+(?:['-]\w+)*")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d-]*")
 
 
-def read_dictionary(path: Path) -> Dictionary:
+def read_dictionary(lines: Iterable[str], path: object) -> Dictionary:
     """Read a pair a line, separated by a tab or else by spaces. A source word may have several lines."""
     entries: dict[str, dict[str, None]] = {}
-    for number, line in enumerate(iter_lines(path), 1):
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         fields = [field.strip() for field in line.split("\t" if "\t" in line else None) if field.strip()]
@@ -49,15 +49,15 @@ def read_dictionary(path: Path) -> Dictionary:
     return {word: tuple(translations) for word, translations in entries.items()}
 
 
-def extract_dictionary(pairs: Sequence[tuple[str, str]], limit: int = 2000) -> tuple[Dictionary, Dictionary]:
-    """Extract at most `limit` word pairs from sentence pairs, split into (test, dev) dictionaries.
+def extract_dictionary(pairs: Iterable[tuple[str, str]], limit: int = 2000) -> tuple[Dictionary, Dictionary]:
+    """Extract at most `limit` word pairs from distinct sentence pairs, split into (test, dev) dictionaries.
 
     Two words pair up when each is the other's single best match by Dice = 2 c(s, t) / (c(s) + c(t)), where
-    c counts distinct sentence pairs. The most frequent source words come first. Identical strings are left
+    c counts sentence pairs. The most frequent source words come first. Identical strings are left
     out, as copying would get them right. The order of `pairs` does not matter.
     """
-    bags = [(set(words(source)), set(words(target))) for source, target in dict.fromkeys(pairs)]
-    bags = [bag for bag in bags if max(map(len, bag)) <= MAX_WORDS]
+    every = ((_bag(source), _bag(target)) for source, target in pairs)
+    bags = [bag for bag in every if max(map(len, bag)) <= MAX_WORDS]
     source_words, source_lines = _occurrences([source for source, _ in bags])
     target_words, target_lines = _occurrences([target for _, target in bags])
     rows, columns, dice = _candidates(source_lines, target_lines)
@@ -89,14 +89,18 @@ def _chunk_words(chunk: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _occurrences(bags: Sequence[set[str]]) -> tuple[list[str], sparse.csr_array]:
+def _bag(line: str) -> tuple[str, ...]:
+    return tuple(map(sys.intern, set(words(line))))
+
+
+def _occurrences(bags: Sequence[tuple[str, ...]]) -> tuple[list[str], sparse.csr_array]:
     """The words that are frequent enough, most frequent first, and a 0/1 matrix of shape (words, lines)."""
     counts = Counter(word for bag in bags for word in bag)
     vocabulary = sorted((w for w in counts if counts[w] >= MIN_COUNT), key=lambda w: (-counts[w], w))
     index = {word: i for i, word in enumerate(vocabulary)}
-    found = [[index[word] for word in bag if word in index] for bag in bags]
-    rows = np.array([i for ids in found for i in ids], dtype=np.int32)
-    columns = np.repeat(np.arange(len(bags), dtype=np.int32), [len(ids) for ids in found])
+    rows = np.fromiter((index.get(word, -1) for bag in bags for word in bag), np.int32)
+    columns = np.repeat(np.arange(len(bags), dtype=np.int32), [len(bag) for bag in bags])
+    rows, columns = rows[rows >= 0], columns[rows >= 0]
     ones = np.ones(len(rows), dtype=np.int32)
     return vocabulary, sparse.csr_array((ones, (rows, columns)), shape=(len(vocabulary), len(bags)))
 

@@ -39,8 +39,3 @@ def of_own_code(*patterns: str) -> str:
     """Hash some of the harness's own source, so that what it computed earlier does not outlive a fix."""
     package = Path(__file__).parent
     return of_values([of_file(path) for pattern in patterns for path in sorted(package.glob(pattern))])
-
-
-def sort_key(text: str) -> bytes:
-    """A fixed pseudo-random order that depends on nothing but the text itself."""
-    return hashlib.sha256(text.encode()).digest()

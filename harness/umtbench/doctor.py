@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from umtbench import locations, sources
+from umtbench import locations
 from umtbench.containers import engine, gpus
 from umtbench.errors import InputError
 from umtbench.prepare.corpora import Corpora
@@ -181,10 +181,11 @@ def _cached(loaded: SuiteFile) -> dict[str, bool]:
     corpora = Corpora(loaded.suite)
     cached = {}
     for view in (view for cell in loaded.suite.cells for view in corpora.views(cell)):
-        if debian := loaded.suite.corpora[view.corpus].debian:
+        corpus = loaded.suite.corpora[view.corpus]
+        if corpus.debian or any(file.url for side in corpus.sides(view.languages) for file in side.files):
             name = f"{view.corpus} ({' '.join(view.languages)})"
             try:
-                cached[name] = sources.is_cached(debian, view.languages)
+                cached[name] = corpora.is_here(view)
             except OSError:  # The cache's own finding says why.
                 cached[name] = False
     return cached

@@ -1,17 +1,17 @@
 """Tables that describe suites, systems and data, for `bench list` and `bench data`."""
 
-from umtbench import sources
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.prepare.corpora import Corpora
 from umtbench.prepare.preparer import Preparer
 from umtbench.results.tables import Table
 from umtbench.settings import Selection
-from umtbench.suite.loader import bundled_suites, load_suite
+from umtbench.suite.loader import bundled_suites, load_suite, tiers_of
 from umtbench.system.loader import bundled_systems, load_system
 
 
 def bundled_tables(tier: str | None) -> list[Table]:
-    suites = [load_suite(name, tier).suite for name in bundled_suites()]
+    names = [name for name, path in bundled_suites().items() if tier in (None, *tiers_of(path))]
+    suites = [load_suite(name, tier).suite for name in names or bundled_suites()]
     manifests = [load_system(str(folder)).manifest for folder in bundled_systems().values()]
     return [
         Table(
@@ -23,7 +23,7 @@ def bundled_tables(tier: str | None) -> list[Table]:
             ["system", "supervision", "presets", "description"],
             [[m.name, m.supervision, ", ".join(m.presets) or "-", m.description] for m in manifests],
         ),
-        *(cell_table(name, tier) for name in bundled_suites()),
+        *(cell_table(name, tier) for name in names),
     ]
 
 
@@ -34,7 +34,10 @@ def cell_table(name_or_file: str, tier: str | None) -> Table:
         [cell.id, ", ".join(suite.test_names(cell)), "yes" if cell.dictionary else "no"]
         for cell in suite.cells
     ]
-    return Table(["cell", "tests", "dictionary"], rows, title=f"Cells of {suite.name}, tier {loaded.tier}")
+    sweeps = "Sweeps: " + ", ".join(sweep.name for sweep in suite.sweep) if suite.sweep else ""
+    return Table(
+        ["cell", "tests", "dictionary"], rows, (), f"Cells of {suite.name}, tier {loaded.tier}", sweeps
+    )
 
 
 def corpus_table(selection: Selection) -> Table:
@@ -46,12 +49,10 @@ def corpus_table(selection: Selection) -> Table:
         view for cell in loaded.select(selection.cells) for view in corpora.views(cell)
     ):
         corpus = loaded.suite.corpora[view.corpus]
-        if corpus.debian:
-            place = "Debian, " + (
-                "in the cache" if sources.is_cached(corpus.debian, view.languages) else "not fetched"
-            )
-        else:
-            place = ", ".join(str(corpus.files[language]) for language in view.languages)
+        sides = corpus.sides(view.languages)
+        place = ", ".join(dict.fromkeys(map(str, sides))) or "Debian"
+        if corpus.debian or any(file.url for side in sides for file in side.files):
+            place += ", in the cache" if corpora.is_here(view) else ", not fetched"
         rows.append([view.corpus, " ".join(view.languages), corpus.domain or "-", place])
     footer = "Add fetch=true to fetch them, prepare the cells and see their sizes."
     return Table(["corpus", "languages", "domain", "text"], rows, footer=footer)
@@ -62,8 +63,8 @@ def prepared_tables(selection: Selection) -> list[Table]:
     loaded = load_suite(selection.suite, selection.tier)
     cells = loaded.select(selection.cells)
     folder = ResultsFolder.create(selection.out)
-    preparer = Preparer(loaded.suite, folder.store, folder.cells)
-    prepared = {cell.id: preparer.prepare(cell) for cell in cells}
+    with Preparer(loaded.suite, folder.store, folder.cells) as preparer:
+        prepared = {cell.id: preparer.prepare_and_warn(cell) for cell in cells}
 
     counts = ["kept", "empty", "duplicates"]
     corpus_rows = [

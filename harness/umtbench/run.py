@@ -14,13 +14,15 @@ from umtbench.jobs.plan import Planner, check_split, seeds_of
 from umtbench.jobs.preflight import preflight
 from umtbench.jobs.scheduler import Scheduler, share_cores
 from umtbench.jobs.scorer import Scorer
+from umtbench.jobs.sweeps import trials
 from umtbench.prepare.preparer import Preparer
 from umtbench.results.rows import JobResult, Row
 from umtbench.scoring import check_tokenizer
 from umtbench.settings import RunSettings
 from umtbench.suite.loader import SuiteFile, load_suite
-from umtbench.suite.model import Cell, DictionaryFiles
+from umtbench.suite.model import Cell
 from umtbench.suite.protocol import CellOutline, check_protocol
+from umtbench.suite.texts import DictionaryFiles
 
 log = logging.getLogger(__name__)
 
@@ -32,19 +34,36 @@ class ListedJob:
     cell: str
     seed: int
     until: Until
+    point: str = ""
+    """In a sweep, whose repeat is then `seed`."""
+    disk: int | None = None
+    """The bytes that its model may take, if the system says."""
 
 
 def list_jobs(settings: RunSettings) -> list[ListedJob]:
     """Check a run's settings and list its jobs, without fetching, writing or training anything."""
-    _, cells, entrants = _resolve(settings)
-    share_cores(settings)
+    suite, cells, entrants = _resolve(settings)
+    if settings.executor == "local":
+        share_cores(settings)
     if settings.out.is_file():
         raise InputError(f"cannot use {settings.out} as the results folder: it is a file")
+
+    def runs(entrant: Entrant, cell: Cell) -> list[tuple[int, Until, str, int | None]]:
+        manifest = entrant.system.manifest
+        disk = manifest.preset_disk.get(entrant.setting.preset or "") if manifest.train else 0
+        if suite.suite.sweep:
+            return [
+                (t.repeat, "end", t.sweep.title(t.values), disk)
+                for t in trials(entrant, suite.suite, settings)
+            ]
+        seeds = seeds_of(entrant, settings, suite.suite, has_dictionary=_has_dictionary(cell, settings.split))
+        return [(seed, until, "", disk and (disk if until == "end" else 0)) for seed, until in seeds]
+
     return [
-        ListedJob(entrant.setting.title, entrant.setting.preset, cell.id, seed, until)
+        ListedJob(entrant.setting.title, entrant.setting.preset, cell.id, *run)
         for entrant in entrants
         for cell in filter(entrant.runs, cells)
-        for seed, until in seeds_of(entrant, settings, has_dictionary=_has_dictionary(cell, settings.split))
+        for run in runs(entrant, cell)
     ]
 
 
@@ -53,29 +72,43 @@ def run_suite(settings: RunSettings) -> list[Row]:
     if settings.dry_run:
         raise ValueError("run_suite would train; call list_jobs for a dry run")
     suite, cells, entrants = _resolve(settings)
-    workers = share_cores(settings)
-    hungriest = max((entrant.setting for entrant in entrants), key=lambda setting: setting.gpus)
-    gpus = require_gpus(hungriest.gpus, hungriest.name)
+    settings = settings.model_copy(update={"timeout": settings.timeout or suite.suite.timeout})
+    workers, gpus = 0, list[str]()
+    if settings.executor == "slurm":
+        from umtbench.slurm.queue import require_slurm
+
+        require_slurm()
+    else:
+        workers = share_cores(settings)
+        hungriest = max((entrant.setting for entrant in entrants), key=lambda setting: setting.gpus)
+        gpus = require_gpus(hungriest.gpus, hungriest.name)
     folder = ResultsFolder.create(settings.out)
     entrants = containerise(entrants, settings, folder)
     for entrant in entrants:
         preflight(entrant, settings, gpus, folder)
-    preparer = Preparer(suite.suite, folder.store, folder.cells)
-    prepared = {cell.id: preparer.prepare(cell) for cell in cells}
     scorer = Scorer(folder)
-    planner = Planner(settings, suite, folder, scorer)
-    plan = [
-        planned
-        for entrant in entrants
-        for cell in filter(entrant.runs, cells)
-        for planned in planner.jobs(entrant, cell, prepared[cell.id])
-    ]
+    with Preparer(suite.suite, folder.store, folder.cells) as preparer:
+        prepared = {cell.id: preparer.prepare(cell) for cell in cells}
+        planner = Planner(settings, suite, folder, scorer, preparer)
+        plan = [
+            planned
+            for entrant in entrants
+            for cell in filter(entrant.runs, cells)
+            for planned in planner.jobs(entrant, cell, prepared[cell.id])
+        ]
     jobs = [planned.job for planned in plan]
     _warn_of_namesakes(folder, jobs)
-    folder.register(jobs, [CellOutline.of(cell, suite.suite) for cell in suite.suite.cells])
+    folder.register(
+        jobs, [CellOutline.of(cell, suite.suite) for cell in suite.suite.cells], suite.suite.sweep
+    )
     _warn((job, job.warnings) for job in jobs)
 
-    outcomes = Scheduler(settings, workers, gpus, folder, scorer).run(plan)
+    if settings.executor == "slurm":
+        from umtbench.slurm.submitter import Submitter
+
+        outcomes = Submitter(settings, folder).run(plan)
+    else:
+        outcomes = Scheduler(settings, workers, gpus, folder, scorer).run(plan)
 
     results = [JobResult(job, outcomes[job.id]) for job in jobs]
     _warn((result.job, result.outcome_warnings) for result in results)
@@ -99,7 +132,10 @@ def _resolve(settings: RunSettings) -> tuple[SuiteFile, list[Cell], list[Entrant
     for cell in cells:
         check_split(settings, suite, cell)
         check_tokenizer(suite.suite.tokenizer(cell))
-    _log_protocol(suite, cells)
+    for entrant in entrants:
+        trials(entrant, suite.suite, settings)
+    if not suite.suite.sweep:
+        _log_protocol(suite, cells)
     return suite, cells, entrants
 
 

@@ -4,8 +4,10 @@ import lzma
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from xopen import xopen
 
@@ -20,16 +22,39 @@ _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1
 
 def iter_lines(path: Path) -> Iterator[str]:
     """Yield the lines of a UTF-8 file, plain or compressed, without their ends or a byte-order mark."""
-    try:
+    with reading(path):
         check_size(path)
-        with xopen(path, "rb", threads=0) as stream:
-            size = 0
-            for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 3), b""), 1):
-                size += len(raw)
-                _check_size(path, size)
-                yield _decode(raw.removesuffix(b"\n").removesuffix(b"\r"), path, number)
+        with decompressed(path) as stream:
+            yield from decoded(stream, path)
+
+
+def decompressed(source: Path | IO[bytes]) -> IO[bytes]:
+    return xopen(source, "rb", threads=0)
+
+
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Say in which file a fault of reading lies."""
+    try:
+        yield
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def decoded(stream: IO[bytes], name: object, *, blank_bad_lines: bool = False) -> Iterator[str]:
+    size, raws = 0, iter(partial(stream.readline, MAX_LINE_BYTES + 3), b"")
+    for number, raw in enumerate(raws, 1):
+        size += len(raw)
+        _check_size(name, size)
+        try:
+            yield _decode(raw.removesuffix(b"\n").removesuffix(b"\r"), name, number)
+        except InputError:
+            if not blank_bad_lines:
+                raise
+            while raw and not raw.endswith(b"\n"):
+                raw = next(raws, b"")
+                _check_size(name, size := size + len(raw))
+            yield ""
 
 
 def read_lines(path: Path) -> list[str]:
@@ -53,12 +78,12 @@ def check_size(path: Path) -> None:
     _check_size(path, path.stat().st_size)
 
 
-def _check_size(path: Path, size: int) -> None:
+def _check_size(path: object, size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 2**30} GiB a file; use part of it")
 
 
-def _decode(raw: bytes, path: Path, number: int) -> str:
+def _decode(raw: bytes, path: object, number: int) -> str:
     if len(raw) > MAX_LINE_BYTES:
         raise InputError(
             f"{path}, line {number}: over the limit of {MAX_LINE_BYTES // 2**20} MiB a line; "

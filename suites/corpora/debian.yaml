@@ -6,6 +6,7 @@
 manuals:
   domain: manuals
   parallel: true
+  about: {tokens: 500_000, download: 8MB}
   credit: LibreOffice help, by the LibreOffice contributors and Oracle and/or its affiliates. MPL-2.0.
   debian:
     release: bookworm
@@ -25,6 +26,7 @@ manuals:
 catalogue:
   domain: catalogue
   parallel: true
+  about: {tokens: 1_000_000, download: 9MB}
   credit: >-
     Debian's package descriptions, by the packages' maintainers and the Debian Description Translation
     Project. The index files state no licence; each English description is part of a free package in main.
@@ -43,6 +45,7 @@ catalogue:
 games:
   domain: games
   parallel: true
+  about: {tokens: 300_000, download: 151MB}
   credit: >-
     The Battle for Wesnoth's campaigns, by David White and the Wesnoth contributors, and Freeciv, by the
     Freeciv project. Both GPL-2.0-or-later.
@@ -84,6 +87,7 @@ games:
 interface:
   domain: interface
   parallel: true
+  about: {tokens: 40_000, download: 1MB}
   credit: LibreOffice's interface, by the LibreOffice contributors and Oracle and/or its affiliates. MPL-2.0.
   debian:
     release: bookworm

@@ -1,5 +1,6 @@
 """A small project on disk: a ciphered corpus, a suite, a toy system, and `bench` to run on them."""
 
+import csv
 import json
 import logging
 import random
@@ -7,14 +8,22 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from lxml import html
 from ruamel.yaml import YAML
 
 from umtbench.cli import main
+from umtbench.pages import charts
+from umtbench.sources import download
+
+DRAW = charts.as_svg
 
 
 @dataclass
@@ -34,6 +43,11 @@ class Project:
         self.test = self.bitext("test", 12)
         shutil.copytree(Path(__file__).with_name("toy_system"), root / "toy")
         self.suite()
+        monkeypatch.setattr(charts, "as_svg", lambda chart, name: "<svg/>")
+
+    def draw_charts(self):
+        """They take longer than the rest of a toy run, so only the tests that look at them have them."""
+        self._monkeypatch.setattr(charts, "as_svg", DRAW)
 
     def write(self, name, content):
         path = self.root / name
@@ -152,3 +166,78 @@ def project(tmp_path, capfd, monkeypatch):
     for number, handler in handlers.items():
         signal.signal(number, handler)
     logger.setLevel(logging.NOTSET)
+
+
+class Report:
+    """The files of a project's report, as they are when asked for."""
+
+    def __init__(self, project):
+        self.folder = project.root / "runs/report"
+        self.files = self.folder / "umtbench-files"
+
+    def page(self, name=None):
+        return html.parse(self.files / f"{name}.html" if name else self.folder / "index.html").getroot()
+
+    @staticmethod
+    def words(element):
+        return " ".join(" ".join(element.xpath(".//text()[not(parent::script or parent::style)]")).split())
+
+    def text(self, name=None):
+        return self.words(self.page(name))
+
+    def tables(self, title, name=None):
+        """Each table with this title, as a list of rows that map a column's heading to its text."""
+        found = []
+        for figure in self.page(name).xpath("//figure[.//h4 = $title][.//table]", title=title):
+            header, *rows = (list(map(self.words, row)) for row in figure.iter("tr"))
+            found.append([dict(zip(header, row, strict=True)) for row in rows])
+        return found
+
+    def row(self, title, name=None):
+        [[only]] = self.tables(title, name)
+        return only
+
+    def csv(self, name):
+        with (self.files / f"{name}.csv").open(newline="") as stream:
+            return list(csv.DictReader(stream))
+
+
+@pytest.fixture
+def report(project):
+    return Report(project)
+
+
+class _Ranges(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        fault, body = server.faults.pop(0) if server.faults else None, server.files.get(self.path)
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.ranges else 0
+        server.requests.append((self.path, start))
+        if body is None or isinstance(fault, int) or start > len(body):
+            self.send_error(404 if body is None else fault or 416)
+            return
+        self.send_response(206 if start else 200)
+        if fault != "cut without a length":
+            self.send_header("Content-Length", str(len(body) - start))
+        if fault == "page":
+            self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.end_headers()
+        with suppress(ConnectionError):
+            self.wfile.write(body[start : start + 150_000] if str(fault).startswith("cut") else body[start:])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def web(monkeypatch):
+    """A loopback server of `files`, by path. Each request takes the next of `faults`: a name, or a status."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv("BENCH_MIRROR", raising=False)
+    monkeypatch.setattr(download, "RETRY_SECONDS", (0, 0))
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Ranges) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.files, server.faults, server.requests, server.ranges = {}, [], [], True
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()

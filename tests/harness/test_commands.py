@@ -14,7 +14,11 @@ from umtbench import api
 def test_help_lists_every_key_and_loads_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "umtbench", "run", "--help"]
     finished = subprocess.run(command, capture_output=True, text=True, check=True)
-    for key in api.RunSettings.model_fields.keys() - {"params", "build"} | {"system.PARAM", "build.ARG"}:
+    for key in api.RunSettings.model_fields.keys() - {"params", "build", "slurm"} | {
+        "system.PARAM",
+        "build.ARG",
+        "slurm.OPTION",
+    }:
         assert f" {key}=" in finished.stdout
     assert not [name for name in ("sacrebleu", "numpy", "jinja2") if name in finished.stderr]
 
@@ -26,7 +30,7 @@ def test_an_unknown_command_gets_the_nearest(project):
 
 def test_a_dry_run_lists_jobs_and_touches_nothing(project):
     finished = project.run("suite=stress-test", "dry_run=true")
-    systems = [line.split()[0] for line in finished.out.splitlines()[2:-1]]
+    systems = [line.split()[0] for line in finished.out.partition("\n\n")[0].splitlines()[2:-1]]
     assert [systems.count(name) for name in ("toy", "copy", "pbsmt")] == [36, 12, 2]
     assert "Two true low-resource pairs: met" in finished.err
     assert not (project.root / "runs").exists() and not (project.root / "cache").exists()
@@ -136,3 +140,18 @@ def test_score_warns_of_a_misleading_score(project):
 def test_a_blank_second_reference_does_not_waive_the_brevity_penalty():
     short, full = ["a b c d", "x"], ["a b c d e f g h i j k l", "x"]
     assert api.score(short, [full, ["", "x"]]).bleu == api.score(short, [full]).bleu < 25
+
+
+def test_a_run_draws_the_report_again_only_if_it_would_differ(project, report):
+    def drawn():
+        return (report.folder / "index.html").stat().st_ino, sorted(report.files.iterdir())
+
+    project.run()
+    first = drawn()
+    project.run()
+    assert drawn() == first
+    first[1][0].unlink()
+    project.run()
+    assert drawn()[1] == first[1]
+    project.run("label=second")
+    assert "toy (second)" in report.text()

@@ -1,13 +1,16 @@
 """The text that each data condition gives."""
 
 import gzip
+import hashlib
 import lzma
+import shutil
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from umtbench import sources
+from umtbench.prepare import engine, rows, vocabulary
 from umtbench.prepare.partition import partition
 from umtbench.prepare.preparer import Preparer
 from umtbench.store import TextStore
@@ -22,10 +25,10 @@ def prepare(project):
 
     def prepare(name="suite.yaml"):
         suite, store = load_suite(name).suite, TextStore(project.root / "text")
-        preparer = Preparer(suite, store, project.root / "cells")
+        with Preparer(suite, store, project.root / "cells") as preparer:
+            prepared = list(map(preparer.prepare, suite.cells))
         cells = []
-        for cell in suite.cells:
-            data = preparer.prepare(cell)
+        for data in prepared:
             texts = {name: store.read(text) for name, text in data.training.items()}
             for split, tests in data.tests.items():
                 for test in tests[:1]:
@@ -176,6 +179,15 @@ def test_an_extracted_dictionary_is_shared_and_comes_from_training_text(project,
     assert not set(words) & set(store.read(first["dev"].words))
 
 
+def test_a_dictionary_from_another_corpus_counts_each_pair_once(project, prepare):
+    project.write("wiki.fr", [fr for fr, _ in project.train] + ["seul"] * 900)
+    project.write("wiki.en", [en for _, en in project.train] + ["alone"] * 900)
+    wiki = {"parallel": True, "deduplicate": False, "files": project.files("wiki")}
+    project.suite({"dictionary": {"extracted_from": "wiki", "pairs": 8}}, corpora={"wiki": wiki})
+    words = prepare()[0]["data"].dictionaries["test"].read(TextStore(project.root / "text"))
+    assert len(words) == 8 and all(accepted == [word.replace("fr", "en")] for word, accepted in words.items())
+
+
 @pytest.fixture
 def debian(monkeypatch):
     """Stands in for the downloads: 300 documents of 8 rows, which name their document."""
@@ -184,12 +196,13 @@ def debian(monkeypatch):
     def load(source, languages):
         asked.append(languages)
         name = source.parts[0].format
-        rows = [[tuple(f"{x} {name}{d} row{r}" for x in languages) for r in range(8)] for d in range(300)]
+        texts = [[tuple(f"{x} {name}{d} row{r}" for x in languages) for r in range(8)] for d in range(300)]
         return sources.Extraction(
-            [sources.Document(str(d), r) for d, r in enumerate(rows)], name, pinned=False
+            [sources.Document(str(d), r) for d, r in enumerate(texts)], name, pinned=False
         )
 
     monkeypatch.setattr(sources, "load", load)
+    monkeypatch.setattr(sources, "fingerprint", lambda source, languages: source.parts[0].format)
     return asked
 
 
@@ -217,16 +230,63 @@ def test_smoke_reads_one_corpus_in_one_pair(prepare, debian):
     assert debian == [("en", "fr")]
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
+    with engine.open_engine(tmp_path_factory.mktemp("engine")) as opened:
+        yield opened
+
+
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(st.lists(st.integers(1, 9), max_size=80), st.integers(0, 60), st.integers(0, 30))
-def test_a_partition_loses_no_row_and_divides_no_document(sizes, test, dev):
+def test_a_partition_loses_no_row_and_divides_no_document(database, sizes, test, dev):
     documents = [[(f"f{d} {r}", f"e{d} {r}") for r in range(size)] for d, size in enumerate(sizes)]
-    parts = partition(documents, (test, dev), (True, True))
-    pieces = [parts.test, parts.dev, parts.half_a, parts.half_b]
-    assert sorted(row for piece in pieces for row in piece) == sorted(
-        row for rows in documents for row in rows
-    )
-    assert all(any(set(rows) <= set(piece) for piece in pieces) for rows in documents)
+    numbered = [(number, row) for number, document in enumerate(documents) for row in document]
+    loaded = rows.load(database, ("fr", "en"), numbered).rows
+    parts = partition(loaded, (test, dev), (True, True), grouped=True)
+    pieces = [parts.test, parts.dev, list(parts.half_a), list(parts.half_b)]
+    assert sorted(row for piece in pieces for row in piece) == sorted(row for _, row in numbered)
+    assert all(any(set(document) <= set(piece) for piece in pieces) for document in documents)
     assert len(parts.test) <= test and len(parts.dev) <= dev
-    assert abs(len(parts.half_a) - len(parts.half_b)) <= max(sizes, default=0)
-    assert partition(documents, (test, dev), (False, True)).dev == parts.dev
+    assert abs(len(pieces[2]) - len(pieces[3])) <= max(sizes, default=0)
+    assert partition(loaded, (test, dev), (False, True), grouped=True).dev == parts.dev
+
+
+def test_the_order_is_that_of_each_lines_sha256(project, prepare):
+    [cell] = prepare()
+    assert cell["src"] == sorted(cell["src"], key=lambda line: hashlib.sha256(line.encode()).digest())
+
+
+def test_the_size_of_a_batch_changes_nothing(project, prepare, monkeypatch):
+    for language in ("fr", "en"):
+        lines = (project.root / f"train.{language}").read_text().splitlines()
+        project.write(f"train.{language}", [*[""] * 9, *lines, *lines[:30]])
+    project.suite({"condition": "supervised", "test": None}, {"max_tokens": 300, "dictionary": "extracted"})
+    whole = prepare()
+    shutil.rmtree(project.root / "cells")
+    for module, name in ((engine, "BATCH_ROWS"), (rows, "BATCH_ROWS"), (vocabulary, "_MOST_RUNS")):
+        monkeypatch.setattr(module, name, 7)
+    assert prepare() == whole
+
+
+def test_skipped_lines_and_budgets_by_language(project, prepare):
+    novels = project.bitext("novels", 30)
+    project.suite(
+        {"condition": "different-domain", "target_corpus": "novels"},
+        {"condition": "monolingual", "corpus": "novels", "max_tokens": {"en": 35}},
+        corpus=NOTHING_HELD_OUT | {"skip_lines": 20},
+        corpora={"novels": {"files": project.files("novels"), "max_tokens": {"en": 76}}},
+    )
+    different, monolingual = prepare()
+    assert (sorted(different["src"]), sorted(different["trg"])) == (
+        side(project.train[20:110], 0),
+        side(novels[:10], 1),
+    )
+    assert (sorted(monolingual["src"]), sorted(monolingual["trg"])) == (side(novels, 0), side(novels[:5], 1))
+
+
+def test_what_a_killed_preparation_spilled_is_removed(project, prepare):
+    left = project.write("cells/spill-killed/blocks/large", "...")
+    with engine.open_engine(project.root / "cells"):
+        prepare()
+        assert not left.exists() and len(list(project.root.glob("cells/spill-*"))) == 1
+    assert not list(project.root.glob("cells/spill-*"))

@@ -46,6 +46,33 @@ def test_a_test_with_one_text_for_both_languages(project):
     assert "test 'news' has the same text in fr and en" in warnings(project)
 
 
+def test_swapped_files_of_one_script_are_seen_by_every_command(project):
+    project.suite(corpus={"files": {"fr": "train.en", "en": "train.fr"}})
+    assert "'news' has its languages the other way round" in warnings(project)
+    for words in (["fetch=true"], ["export", "to=splits"]):
+        assert "the other way round" in project.bench("data", *words, "suite=suite.yaml").err
+
+
+def test_a_column_of_numbers_and_a_dictionary_with_headings(project):
+    project.write("words.tsv", ["FR\tEN", "frba\tenba"])
+    project.suite({"dictionary": "words.tsv"})
+    assert "begins with the headings FR and EN" in project.refused()
+    project.suite()
+    project.write("train.fr", list(map(str, range(200))))
+    assert "the 'fr' side of the training text has no letters" in warnings(project)
+
+
+def test_swapped_files_of_two_scripts(project):
+    for name in ("train", "test"):
+        russian = (project.root / f"{name}.fr").read_text().translate(str.maketrans("frbcdgkl", "фрбцдгкл"))
+        project.write(f"{name}.ru", russian)
+    tests = {"news": {"files": {"ru": "test.ru", "en": "test.en"}}}
+    project.suite({"pair": "ru-en"}, corpus={"files": {"ru": "train.ru", "en": "train.en"}}, tests=tests)
+    assert warnings(project) == ""
+    project.suite({"pair": "ru-en"}, corpus={"files": {"ru": "train.en", "en": "train.ru"}}, tests=tests)
+    assert "'ru' side of the training text is 100% in the script Latn, not Cyrl" in warnings(project)
+
+
 @pytest.mark.parametrize("command", ["sh run.sh {input} {output}", "./run.sh {input} {output}"])
 @pytest.mark.parametrize(
     ("script", "cause"),

@@ -1,37 +1,84 @@
 """Dispatch, exit statuses and the format of messages."""
 
+import gc
 import logging
 import os
 import signal
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from pkgutil import resolve_name
+from typing import Annotated, get_type_hints
 
 import typer
 
-from umtbench.cli import authoring, commands, doctor, gate, keys
 from umtbench.errors import InputError
-from umtbench.settings import RunSettings
 
 log = logging.getLogger("umtbench")
 
 BAD_INPUT = 2
 INTERRUPTED = 130
 
-app = typer.Typer(
-    help="Benchmark unsupervised machine translation. Arguments are key=value.",
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+# Each function takes the model of its keys, and returns the exit status.
+COMMANDS = {
+    "run": ("commands:run", "Train and score systems on a suite, then write the report."),
+    "results": ("commands:results", "Print the results of every current job."),
+    "report": ("commands:report", "Write the results as HTML pages, with their tables and figures as files."),
+    "score": ("commands:score", "Give sacreBLEU's BLEU and chrF for files of translations."),
+    "translate": ("commands:translate", "Translate text with the model that a job trained."),
+    "list": ("commands:list_bundled", "List the bundled suites and systems, and the suites' cells."),
+    "data": ("commands:data", "List a suite's corpora, or fetch and describe them."),
+    "data export": ("commands:export", "Write cells' prepared text as plain files, with their hashes."),
+    "doctor": (
+        "doctor:doctor",
+        "Check the compiler, engine, GPU, disk and data, and give each fault's remedy.",
+    ),
+    "diagnose": (
+        "diagnose:diagnose",
+        "Forecast from two monolingual corpora whether unsupervised MT will work on them.",
+    ),
+    "init": (
+        "authoring:init",
+        "Write a small working system, with its Dockerfile and a GitHub Actions workflow.",
+    ),
+    "check": ("authoring:check", "Check on made-up text that a system keeps the contract."),
+    "gate": (
+        "gate:gate",
+        "Compare two results folders. Exit with 1 on a regression, and 2 if they are not comparable.",
+    ),
+    "submit": ("board:submit", "Pack one system's outputs, lexicons and provenance for a leaderboard."),
+    "leaderboard": (
+        "board:leaderboard",
+        "Rescore every submission and write the board's site. Exit with 1 if one is refused.",
+    ),
+}
 
 
-def _add(name: str, model: type[keys.Keys], action: Callable[[keys.Keys], int]) -> None:
+def _app(chosen: str | None) -> typer.Typer:
+    """Only the chosen command's code is imported, so that `--help` is quick."""
+    app = typer.Typer(
+        help="Benchmark unsupervised machine translation. Arguments are key=value.",
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name, (function, summary) in COMMANDS.items():
+        if name == chosen:
+            _add(app, name, summary, resolve_name(f"umtbench.cli.{function}"))
+        else:
+            app.command(name, help=summary)(lambda: None)
+    return app
+
+
+def _add(app: typer.Typer, name: str, summary: str, action: Callable[..., int]) -> None:
+    from umtbench.cli import keys
+
+    model = get_type_hints(action)["keys"]
+
     @app.command(
         name,
-        help=f"{action.__doc__}\n\n{keys.describe_keys(model)}",
+        help=f"{summary}\n\n{keys.describe_keys(model)}",
         context_settings={"ignore_unknown_options": True},
     )
     def command(
@@ -66,19 +113,6 @@ class _Formatter(logging.Formatter):
         return prefix + record.getMessage()
 
 
-_add("run", RunSettings, commands.run)
-_add("results", keys.ResultsKeys, commands.results)
-_add("report", keys.ReportKeys, commands.report)
-_add("score", keys.ScoreKeys, commands.score)
-_add("translate", keys.TranslateKeys, commands.translate)
-_add("list", keys.ListKeys, commands.list_bundled)
-_add("data", keys.DataKeys, commands.data)
-_add("doctor", doctor.DoctorKeys, doctor.doctor)
-_add("init", authoring.InitKeys, authoring.init)
-_add("check", authoring.CheckKeys, authoring.check)
-_add("gate", gate.GateKeys, gate.gate)
-
-
 def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
@@ -88,4 +122,9 @@ def main() -> None:
     # SIGINT too: a shell starts background commands with it ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    app(prog_name="bench")
+    words = sys.argv[1:]
+    if words[:2] == ["data", "export"]:
+        words[:2] = ["data export"]
+    # Scoring makes millions of small containers, and Python would search them for cycles after each 700.
+    gc.set_threshold(20_000)
+    _app(next((word for word in words if word in COMMANDS), None))(words, prog_name="bench")

@@ -17,7 +17,6 @@ class InitKeys(Config):
 
 
 def init(keys: InitKeys) -> int:
-    """Write a small working system, with its Dockerfile and a GitHub Actions workflow."""
     from umtbench.authoring.scaffold import init_system
 
     show("\n".join(map(str, init_system(keys.to, keys.language))))
@@ -29,7 +28,6 @@ class CheckKeys(CheckSettings):
 
 
 def check(keys: CheckKeys) -> int:
-    """Check on made-up text that a system keeps the contract."""
     from umtbench.authoring.conformance import check_system
     from umtbench.authoring.findings import render
 

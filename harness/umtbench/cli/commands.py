@@ -1,4 +1,4 @@
-"""The commands. Each returns its exit status, and imports what it needs so that `--help` stays quick."""
+"""The commands of a run. Each imports what it needs, so that its `--help` stays quick."""
 
 import json
 import logging
@@ -14,7 +14,7 @@ from umtbench.cli.keys import DataKeys, ListKeys, ReportKeys, ResultsKeys, Score
 from umtbench.cli.output import show
 from umtbench.errors import InputError
 from umtbench.results.tables import Table
-from umtbench.settings import RunSettings
+from umtbench.settings import ExportSettings, RunSettings
 from umtbench.text import iter_lines
 from umtbench.units import counted
 
@@ -22,22 +22,19 @@ log = logging.getLogger(__name__)
 
 
 def run(keys: RunSettings) -> int:
-    """Train and score systems on a suite, then write the report."""
     from umtbench.jobs.folder import ResultsFolder
-    from umtbench.report.page import write_report
+    from umtbench.report.refresh import refresh_report
     from umtbench.results.formats import render_by_cell
     from umtbench.results.rows import current_results
-    from umtbench.run import list_jobs, run_suite
+    from umtbench.run import run_suite
 
     if keys.dry_run:
-        rows = [
-            [job.system, job.preset or "-", job.cell, str(job.seed), job.until] for job in list_jobs(keys)
-        ]
-        footer = f"{counted(len(rows), 'job')}; nothing was fetched or trained."
-        show(Table(["system", "preset", "cell", "seed", "until"], rows, ["seed"], footer=footer).as_text())
+        from umtbench.dry_run import describe_run
+
+        show(*describe_run(keys))
         return 0
     statuses = {row.job: row.status for row in run_suite(keys)}
-    page = write_report(keys.out)
+    page = refresh_report(keys.out)
     own = [result for result in current_results(ResultsFolder.open(keys.out)) if result.job.id in statuses]
     show(render_by_cell(own))
     log.info("report: %s", page)
@@ -47,7 +44,6 @@ def run(keys: RunSettings) -> int:
 
 
 def results(keys: ResultsKeys) -> int:
-    """Print the results of every current job."""
     from umtbench.jobs.folder import ResultsFolder
     from umtbench.results.formats import render
     from umtbench.results.rows import current_results
@@ -57,7 +53,6 @@ def results(keys: ResultsKeys) -> int:
 
 
 def report(keys: ReportKeys) -> int:
-    """Write the results as one HTML page."""
     from umtbench.report.page import write_report
 
     show(str(write_report(keys.out, keys.to)))
@@ -65,7 +60,6 @@ def report(keys: ReportKeys) -> int:
 
 
 def score(keys: ScoreKeys) -> int:
-    """Give sacreBLEU's BLEU and chrF for files of translations."""
     from umtbench.scoring import score_files
 
     all_scores = score_files(keys.hyp, keys.ref, tokenize=keys.tokenize, lowercase=keys.lowercase)
@@ -80,7 +74,6 @@ def score(keys: ScoreKeys) -> int:
 
 
 def translate(keys: TranslateKeys) -> int:
-    """Translate text with the model that a job trained."""
     from umtbench.jobs.model import StepFailed
     from umtbench.translate import translate_lines
 
@@ -119,7 +112,6 @@ def _standard_input() -> Iterator[str]:
 
 
 def list_bundled(keys: ListKeys) -> int:
-    """List the bundled suites and systems, and the suites' cells."""
     from umtbench.overview import bundled_tables, cell_table
 
     tables = [cell_table(keys.suite, keys.tier)] if keys.suite else bundled_tables(keys.tier)
@@ -128,9 +120,15 @@ def list_bundled(keys: ListKeys) -> int:
 
 
 def data(keys: DataKeys) -> int:
-    """List a suite's corpora, or fetch and describe them."""
     from umtbench.overview import corpus_table, prepared_tables
 
     tables = prepared_tables(keys) if keys.fetch else [corpus_table(keys)]
     show(*(table.as_text() for table in tables))
+    return 0
+
+
+def export(keys: ExportSettings) -> int:
+    from umtbench.export import export_data
+
+    show("\n".join(map(str, export_data(keys))))
     return 0

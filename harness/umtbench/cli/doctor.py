@@ -20,7 +20,6 @@ class DoctorKeys(Config):
 
 
 def doctor(keys: DoctorKeys) -> int:
-    """Check the compiler, engine, GPU, disk and data, and give each fault's remedy."""
     from umtbench.doctor import examine
 
     findings = examine(keys.suite, tier=keys.tier, out=keys.out)

@@ -24,7 +24,6 @@ class GateKeys(GateSettings):
 
 
 def gate(keys: GateKeys) -> int:
-    """Compare two results folders. Exit with 1 on a regression, and 2 if they are not comparable."""
     from umtbench.gate.compare import run_gate
     from umtbench.gate.formats import Format, render_refusal, render_verdict
 

@@ -16,7 +16,7 @@ from umtbench.settings import Commas, Out, Runtime, RuntimeSettings, Selection, 
 Keys = TypeVar("Keys", bound=Config)
 
 # Fields that gather keys such as system.beam=12.
-_FAMILIES = {"params": ("system", "PARAM"), "build": ("build", "ARG")}
+_FAMILIES = {"params": ("system", "PARAM"), "build": ("build", "ARG"), "slurm": ("slurm", "OPTION")}
 
 
 class ResultsKeys(Config):
@@ -70,8 +70,6 @@ def parse_keys(model: type[Keys], command: str, words: Sequence[str]) -> Keys:
         key, equals, value = word.partition("=")
         if not equals or key.startswith("-"):
             raise InputError(f"{where}: arguments are key=value, not '{word}'; see `{where} --help`")
-        if key == "sweep":
-            raise InputError(f"{where}: this version lacks sweeps")
         prefix, dot, name = key.partition(".")
         if dot and prefix in families:
             target = values.setdefault(families[prefix], {})
@@ -106,4 +104,5 @@ def _choices(field: FieldInfo) -> str:
 def _default(field: FieldInfo) -> str:
     if field.is_required():
         return "Required."
-    return "" if field.default in (None, (), {}) else f"Default: {str(field.default).lower()}."
+    default = ",".join(field.default) if isinstance(field.default, tuple) else field.default
+    return "" if default in (None, "", {}) else f"Default: {str(default).lower()}."

@@ -14,9 +14,9 @@ from typing import IO
 import docker
 from docker.errors import ImageNotFound
 from docker.utils.build import PatternMatcher
-from pydantic import BaseModel
 
 from umtbench import digest
+from umtbench.calls import Image
 from umtbench.containers.engine import explained
 from umtbench.containers.sharing import DOCKERFILE, Files, Shared
 from umtbench.errors import InputError
@@ -26,14 +26,6 @@ from umtbench.text import printable
 log = logging.getLogger(__name__)
 
 _TAIL_LINES = 25
-
-
-class Image(BaseModel, frozen=True):
-    id: str
-    """The digest of its configuration and layers."""
-    name: str
-    repo_digests: list[str]
-    """What a registry knows it by, if it came from one."""
 
 
 def build_arguments(shared: Shared) -> set[str]:

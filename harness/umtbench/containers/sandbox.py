@@ -16,10 +16,10 @@ from docker.errors import APIError
 from docker.types import Mount
 
 from umtbench import digest
+from umtbench.calls import Image
 from umtbench.containers import owners
 from umtbench.containers.engine import explained
 from umtbench.containers.host import Host
-from umtbench.containers.images import Image
 from umtbench.containers.sharing import Files, Shared
 from umtbench.errors import InputError
 from umtbench.system.command import placeholders, script_of

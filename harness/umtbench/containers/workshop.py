@@ -3,11 +3,12 @@
 import logging
 from pathlib import Path
 
+from umtbench.calls import Image
 from umtbench.containers import owners
 from umtbench.containers.engine import check_limits, explained
 from umtbench.containers.gpus import INSTALL_RUNTIME, has_nvidia_runtime
 from umtbench.containers.host import Host
-from umtbench.containers.images import Image, Images
+from umtbench.containers.images import Images
 from umtbench.containers.sandbox import Sandbox, prepare_sandbox
 from umtbench.containers.sharing import Shared
 from umtbench.errors import InputError

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from umtbench.gate.noise import Runs
+from umtbench.analysis.noise import Runs
 from umtbench.gate.outputs import read_runs
 from umtbench.gate.rule import Contest, Judgement, judge
 from umtbench.gate.selection import Match, Results, find_matches, scored, signature

@@ -1,9 +1,10 @@
 """From the outputs that a results folder stores to runs that can be resampled."""
 
+from umtbench.analysis.noise import Runs
 from umtbench.errors import InputError
-from umtbench.gate.noise import Floats, Runs
 from umtbench.gate.selection import Results, scored
 from umtbench.scoring.bootstrap import bleu_of_sums, sentence_statistics
+from umtbench.scoring.statistics import Floats
 from umtbench.store import Text, TextStore
 
 _SAME_SCORE = 1e-6
@@ -16,7 +17,7 @@ def read_statistics(results: Results, store: TextStore) -> Floats:
     references = [_read(store, text, f"a reference of the test {test.name}") for text in test.references]
     finals = scored(results)
     outputs = [_read(store, final.translation.output, f"the output of {r.job.title}") for r, final in finals]
-    statistics = sentence_statistics(outputs, references, tokenize=job.tokenize)
+    statistics = sentence_statistics(outputs, references, **job.scoring._asdict())
     for (result, final), bleu in zip(finals, bleu_of_sums(statistics.sum(axis=1)), strict=True):
         if abs(bleu - final.scored.scores.bleu) > _SAME_SCORE:
             raise InputError(

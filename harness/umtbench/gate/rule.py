@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 from scipy.stats import false_discovery_control, hypergeom
 
-from umtbench.gate.noise import ROUNDING, Floats, Loss, Runs
+from umtbench.analysis.noise import ROUNDING, Loss, Runs
+from umtbench.scoring.statistics import Floats
 
 ALPHA = 0.05
 _SEEDS_FOR_A_FLIP = 3

@@ -98,6 +98,10 @@ def _read(side: str, root: Path, settings: GateSettings) -> Results:
         if value and value not in found:
             raise InputError(f"{where}: {unknown(key, value, filter(None, found))}")
         results = [result for result, own in zip(results, found, strict=True) if value in (None, own)]
+    if swept := next((result.job.suite for result in results if result.job.point), None):
+        results = [result for result in results if not result.job.point]
+        if not results:
+            raise InputError(f"{where}: {swept} is a suite of sweeps, which the gate does not compare")
     if not wanted["system"]:
         beside, results = _titles(results), [r for r in results if not r.job.system.baseline]
         if not results:

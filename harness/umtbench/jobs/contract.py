@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from umtbench.calls import Call, FailureStatus, Limits, Runner, Usage
+from umtbench.containers.gpus import find_gpus
 from umtbench.errors import InputError
 from umtbench.folders import fresh_folder, remove_folder
 from umtbench.jobs import identity
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Failure, Job, Stage, Step, StepFailed, Training
 from umtbench.jobs.outputs import log_tail, output_limit, read_output, read_stages, read_stats
+from umtbench.machine import this_machine
 from umtbench.system.loader import System
 from umtbench.text import printable, write_lines
 
@@ -68,6 +70,7 @@ class Contract:
         }
         call = replace(call, values={**call.values, **texts, "until": job.until})
         step, stages = self._make(job.training, "train", call, lambda: read_stages(self.model, job.until))
+        remove_folder(call.folders["in"])  # A copy of all the training text.
         if resumed:
             step.warnings.append("training was resumed, so its recorded time covers only the last attempt")
         return Training(**dict(step), stages=stages)
@@ -146,7 +149,15 @@ class Contract:
             product = collect()
         except InputError as error:
             raise failed("invalid-output", str(error), verdict.usage) from None
-        step = Step(id=step_id, name=name, usage=verdict.usage, limits=self.limits, log=log_name)
+        cards = [gpu.name for gpu in find_gpus() if gpu.uuid in self.limits.gpus] if self.limits.gpus else []
+        step = Step(
+            id=step_id,
+            name=name,
+            usage=verdict.usage,
+            limits=self.limits,
+            machine=this_machine(cards),
+            log=log_name,
+        )
         if edited:
             step.edited = True
             step.warnings.append(

@@ -15,6 +15,7 @@ from umtbench.names import unknown
 from umtbench.settings import RunSettings
 from umtbench.suite.loader import SuiteFile
 from umtbench.suite.model import Cell
+from umtbench.system.command import placeholders
 from umtbench.system.loader import System, bundled_systems, load_system
 
 
@@ -112,7 +113,11 @@ def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline:
     preset = next((name for name in (asked, suite.tier) if name and name in manifest.presets), None)
     overrides = {} if baseline else {k: v for k, v in settings.params.items() if k in manifest.params}
     try:
-        chosen = manifest.conformed((manifest.presets[preset] if preset else {}) | overrides)
+        studied = manifest.conformed(suite.suite.params.get(manifest.name, {}))
+    except ValueError as error:
+        raise InputError(f"{suite.path}: params.{manifest.name}: {error}") from None
+    try:
+        chosen = manifest.conformed((manifest.presets[preset] if preset else {}) | studied | overrides)
     except ValueError as error:
         raise InputError(f"{manifest.name}: system.{error}") from None
 
@@ -124,6 +129,8 @@ def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline:
     system.check_line_ends()
     files = system.file_digests(excluded)
     bundled = [name for name, folder in bundled_systems().items() if folder.resolve() == system.folder]
+    # A baseline that is never told of a device would hold its GPUs idle.
+    spared = baseline and settings.gpus and "device" not in placeholders(manifest.train)
     setting = SystemSetting(
         name=manifest.name,
         label=None if baseline else settings.label,
@@ -137,8 +144,6 @@ def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline:
         code=digest.of_values(files),
         origin=bundled[0] if bundled else str(system.folder),
         excluded=[str(path) for path in excluded],
-        gpus=manifest.resources.gpus
-        if settings.gpus is None or (baseline and settings.gpus)
-        else settings.gpus,
+        gpus=manifest.resources.gpus if settings.gpus is None or spared else settings.gpus,
     )
     return Entrant(system, setting, files, shared)

@@ -1,6 +1,6 @@
 """A results folder: where everything lies in it, and which of its jobs are current."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -14,11 +14,12 @@ from umtbench.jobs.model import Job, Outcome
 from umtbench.records import Record
 from umtbench.store import TextStore
 from umtbench.suite.protocol import CellOutline
+from umtbench.suite.sweep import Sweep
 from umtbench.system.sourcetree import RESULTS_MARKER
 
 
 class Slot(BaseModel):
-    """One system, under one label, on one cell. Only its latest setting is shown."""
+    """One system, under one label, on one cell or one repeat of a point. Only its latest setting is shown."""
 
     current: str
     jobs: dict[str, dict[int, str]] = Field(default_factory=dict)
@@ -29,6 +30,7 @@ class Index(Record):
     slots: dict[str, Slot] = Field(default_factory=dict)
     suites: dict[str, dict[str, list[CellOutline]]] = Field(default_factory=dict)
     """By suite and tier: every cell, whether it was run or not."""
+    sweeps: dict[str, dict[str, list[Sweep]]] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,9 @@ class ResultsFolder:
     def score(self, identity: str) -> Path:
         return self.root / "scores" / f"{identity}.json"
 
+    def statistics(self, identity: str) -> Path:
+        return self.root / "scores" / f"{identity}.npy"
+
     def outcome_path(self, job_id: str) -> Path:
         return self.root / "jobs" / job_id / "outcome.json"
 
@@ -98,22 +103,28 @@ class ResultsFolder:
         outcome = self.outcome(job_id)
         return outcome is not None and outcome.stands
 
+    def finished(self, jobs: Iterable[Job]) -> dict[str, Outcome]:
+        """By id, the outcomes of those that need not run again."""
+        return {job.id: outcome for job in jobs if (outcome := self.outcome(job.id)) and outcome.stands}
+
     def index(self) -> Index:
         return Index.load(self._index)
 
-    def register(self, jobs: Sequence[Job], cells: list[CellOutline]) -> None:
+    def register(self, jobs: Sequence[Job], cells: list[CellOutline], sweeps: Sequence[Sweep] = ()) -> None:
         """Record a run's jobs as current, superseding others in their slots."""
         with locks.acquire(self._lock):
             index = self.index()
             for job in jobs:
                 job.save(self._job_path(job.id))
+                point = job.point.key if job.point else []
                 key = digest.of_values(
-                    job.suite, job.tier, job.split, job.system.name, job.system.label, job.cell.id
+                    job.suite, job.tier, job.split, job.system.name, job.system.label, job.cell.id, *point
                 )
                 slot = index.slots.setdefault(key, Slot(current=job.setting))
                 slot.current = job.setting
                 slot.jobs.setdefault(job.setting, {})[job.seed] = job.id
                 index.suites.setdefault(job.suite, {})[job.tier] = cells
+                index.sweeps.setdefault(job.suite, {})[job.tier] = list(sweeps)
             index.save(self._index)
 
     def current_jobs(self) -> Iterator[Job]:

@@ -1,20 +1,24 @@
 """What is stored about jobs and their steps."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue
 
-from umtbench.calls import FailureStatus, Limits, Usage
+from umtbench.calls import FailureStatus, Image, Limits, Usage
 from umtbench.config import Config
-from umtbench.containers.images import Image
+from umtbench.machine import Machine
 from umtbench.prepare.model import PreparedCell, TestSet, WordList
 from umtbench.records import Record
 from umtbench.scoring import LexiconScore, Scores
+from umtbench.scoring.metrics import Scoring
+from umtbench.scoring.subsets import Subset
 from umtbench.settings import Runtime, Split
 from umtbench.store import Text
 from umtbench.suite.protocol import CellOutline
-from umtbench.system.manifest import Pretraining, Supervision
+from umtbench.suite.sweep import Sweep
+from umtbench.system.manifest import Pretraining, Supervision, track_of
 
 Until = Literal["end", "lexicon"]
 Stats = dict[str, JsonValue]
@@ -44,9 +48,7 @@ class SystemSetting(BaseModel, frozen=True):
     @property
     def track(self) -> str:
         """Systems are ranked only within a track."""
-        supervision = "supervised" if self.supervision == "bitext" else "unsupervised"
-        text = self.pretraining.replace("-", " ")
-        return supervision if text == "none" else f"{supervision}, pretrained on {text} text"
+        return track_of(self.supervision, self.pretraining)
 
     @property
     def version(self) -> list[object]:
@@ -61,6 +63,28 @@ class SystemSetting(BaseModel, frozen=True):
     def is_floor(self) -> bool:
         """Whether this is `copy` run as a baseline, whose scores only repeat every table's floor."""
         return self.baseline and self.origin == "copy"
+
+
+class Point(BaseModel, frozen=True):
+    """A job's place in a sweep."""
+
+    sweep: Sweep
+    values: dict[str, JsonValue]
+    repeat: int
+    pool: dict[str, Text]
+    """The cell's training text, from which the job's was drawn."""
+    base: dict[str, JsonValue]
+    """The system's parameters before the sweep set any."""
+    unknown: dict[str, float]
+    """By test: the percentage of its source's words that the job's source side lacks."""
+
+    @property
+    def title(self) -> str:
+        return self.sweep.title(self.values)
+
+    @property
+    def key(self) -> list[object]:
+        return [self.sweep.name, self.values, self.repeat]
 
 
 class Job(Record):
@@ -78,6 +102,7 @@ class Job(Record):
     cell: CellOutline
     data: PreparedCell
     tokenize: str | None
+    lowercase: bool = False
     floors: dict[str, Scores]
     """By test: the scores of copying the source."""
     seed: int
@@ -85,6 +110,9 @@ class Job(Record):
     runtime: Runtime
     warnings: list[str]
     planned: datetime
+    command: str = ""
+    """The last `bench run` that asked for it, less `out=`."""
+    point: Point | None = None
 
     @property
     def tests(self) -> list[TestSet]:
@@ -96,9 +124,20 @@ class Job(Record):
 
     @property
     def title(self) -> str:
-        return f"{self.system.title} {self.cell.id} seed {self.seed}" + " (lexicon)" * (
-            self.until == "lexicon"
-        )
+        which = f"repeat {self.point.repeat}" if self.point else f"seed {self.seed}"
+        return f"{self.system.title} {self.place} {which}" + " (lexicon)" * (self.until == "lexicon")
+
+    @property
+    def place(self) -> str:
+        return f"{self.cell.id} {self.point.title}" if self.point else self.cell.id
+
+    @property
+    def repeat(self) -> int:
+        return self.point.repeat if self.point else self.seed
+
+    @property
+    def scoring(self) -> Scoring:
+        return Scoring(self.tokenize, self.lowercase)
 
 
 class Stage(Config):
@@ -116,6 +155,7 @@ class Step(Record):
     name: str
     usage: Usage = Usage()
     limits: Limits | None = None
+    machine: Machine | None = None
     log: str | None = None
     stats: Stats = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
@@ -136,11 +176,29 @@ class Scored(Record):
     warnings: list[str]
 
 
+class Measured(Record):
+    """What is taken only at the last stage on the headline test, since TER is slow."""
+
+    id: str
+    """Names the file of per-sentence statistics."""
+    ter: float | None
+    ter_signature: str
+
+
+class Subsets(Record):
+    """Scores on random parts of the headline test."""
+
+    scores: list[Subset]
+    variants: str
+
+
 class TestResult(BaseModel):
     stage: str
     test: str
     translation: Translation
     scored: Scored
+    measured: Measured | None = None
+    subsets: Subsets | None = None
 
 
 class LexiconResult(BaseModel):
@@ -188,6 +246,19 @@ class Outcome(Record):
     def usage(self) -> Usage:
         failed = [self.failure.usage] if self.failure else []
         return Usage.total([step.usage for step in self.steps] + failed)
+
+
+class Cost(Usage, frozen=True):
+    gpu_seconds: float = 0
+    """For which cards were held, summed over the cards."""
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome]) -> Self:
+        """Jobs can share a training, which is counted once."""
+        done = {step.id: step for outcome in outcomes for step in outcome.steps}
+        steps: list[Step | Failure] = [*done.values(), *(o.failure for o in outcomes if o.failure)]
+        held = sum(step.usage.seconds * len(step.limits.gpus) for step in steps if step.limits)
+        return cls(**dict(Usage.total(step.usage for step in steps)), gpu_seconds=held)
 
 
 class StepFailed(Exception):

@@ -6,34 +6,39 @@ from datetime import UTC, datetime
 
 from umtbench import digest
 from umtbench.containers.sandbox import Sandbox
+from umtbench.containers.sharing import Shared
 from umtbench.errors import InputError
 from umtbench.jobs import identity
 from umtbench.jobs.entrants import Entrant
 from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Job, Until
+from umtbench.jobs.model import Job, Point, SystemSetting, Until
 from umtbench.jobs.scorer import Scorer
+from umtbench.jobs.sweeps import trials
 from umtbench.prepare.model import PreparedCell
+from umtbench.prepare.preparer import Preparer
+from umtbench.prepare.sampling import Draw
 from umtbench.settings import RunSettings
 from umtbench.suite.loader import SuiteFile
-from umtbench.suite.model import Cell
+from umtbench.suite.model import Cell, Suite
 from umtbench.suite.protocol import CellOutline
 from umtbench.system.loader import System
-
-LEXICON_RERUNS = 2
 
 
 @dataclass(frozen=True)
 class PlannedJob:
     job: Job
     system: System
+    shared: Shared | None
     sandbox: Sandbox | None
 
 
-def seeds_of(entrant: Entrant, settings: RunSettings, *, has_dictionary: bool) -> list[tuple[int, Until]]:
+def seeds_of(
+    entrant: Entrant, settings: RunSettings, suite: Suite, *, has_dictionary: bool
+) -> list[tuple[int, Until]]:
     """The runs of one system on one cell. The paper measures stability on reruns of the mapping alone."""
     if settings.seeds:
         return [(seed, "end") for seed in range(1, settings.seeds + 1)]
-    reruns = LEXICON_RERUNS if has_dictionary and entrant.system.manifest.can_stop_at_lexicon else 0
+    reruns = suite.lexicon_reruns if has_dictionary and entrant.system.manifest.can_stop_at_lexicon else 0
     return [(seed, "end" if seed == 1 else "lexicon") for seed in range(1, reruns + 2)]
 
 
@@ -48,21 +53,62 @@ class Planner:
     suite: SuiteFile
     folder: ResultsFolder
     scorer: Scorer
+    preparer: Preparer
 
     def jobs(self, entrant: Entrant, cell: Cell, data: PreparedCell) -> Iterator[PlannedJob]:
-        manifest, system, split = entrant.system.manifest, entrant.setting, self.settings.split
+        if not self.suite.suite.sweep:
+            seeds = seeds_of(
+                entrant,
+                self.settings,
+                self.suite.suite,
+                has_dictionary=self.settings.split in data.dictionaries,
+            )
+            yield from self._jobs(entrant, entrant.setting, cell, data, seeds, None)
+            return
+        sampler, tests = self.preparer.sampler(cell, data), data.tests[self.settings.split]
+        for trial in trials(entrant, self.suite.suite, self.settings):
+            try:
+                if (longest := max(trial.sweep.test_lines, default=0)) > tests[0].source.lines:
+                    raise InputError(
+                        f"test_lines={longest} is more than the test's {tests[0].source.lines:,} lines"
+                    )
+                sample = sampler.sample(Draw.of(trial.sweep, trial.values, trial.seed, tests[:1]))
+            except InputError as error:
+                raise InputError(f"{cell.id}, sweep '{trial.sweep.name}': {error}") from None
+            point = Point(
+                sweep=trial.sweep,
+                values=dict(trial.values),
+                repeat=trial.repeat,
+                pool=data.training,
+                base=entrant.setting.params,
+                unknown=sample.unknown,
+            )
+            system = entrant.setting.model_copy(update={"params": entrant.setting.params | trial.params})
+            yield from self._jobs(entrant, system, cell, sample, [(trial.seed, "end")], point)
+
+    def _jobs(
+        self,
+        entrant: Entrant,
+        system: SystemSetting,
+        cell: Cell,
+        data: PreparedCell,
+        seeds: list[tuple[int, Until]],
+        point: Point | None,
+    ) -> Iterator[PlannedJob]:
+        manifest, split = entrant.system.manifest, self.settings.split
         tests, dictionary = data.tests[split], data.dictionaries.get(split)
-        tokenize = self.suite.suite.tokenizer(cell)
-        floors = {test.name: self.scorer.translations(test.source, test, tokenize).scores for test in tests}
+        scoring = self.suite.suite.scoring(cell)
+        floors = {test.name: self.scorer.translations(test.source, test, scoring).scores for test in tests}
         given = identity.training_input(manifest, system, cell.pair, data)
         cache = identity.of_cache(manifest, system, given)
         setting = digest.of_values(
             [self.suite.suite.name, self.suite.tier, split, system.name, system.label, cell.id],
             [cache, system.params, given.params, manifest.translate, manifest.lexicon],
             [[test.name, test.source, test.references] for test in tests],
-            [dictionary, tokenize, self.scorer.version],
+            [dictionary, scoring, self.scorer.version],
+            point and [*point.key, point.sweep.test_lines, point.sweep.test_repeats],
         )
-        for seed, wanted in seeds_of(entrant, self.settings, has_dictionary=dictionary is not None):
+        for seed, wanted in seeds:
             # A full run holds what a lexicon rerun would give, and its failure must not be hidden by one.
             until = "end" if self.folder.outcome(identity.of_job(setting, seed, "end")) else wanted
             job = Job(
@@ -76,25 +122,33 @@ class Planner:
                 system=system,
                 cell=CellOutline.of(cell, self.suite.suite),
                 data=data,
-                tokenize=tokenize,
+                tokenize=scoring.tokenize,
+                lowercase=scoring.lowercase,
+                point=point,
                 floors=floors,
                 seed=seed,
                 until=until,
                 runtime="docker" if entrant.sandbox else "local",
-                warnings=[*data.warnings, *self._warnings(entrant, cell, data)],
+                warnings=[*data.warnings, *self._warnings(entrant, cell, data, point)],
                 planned=datetime.now(UTC),
+                command=self.settings.command(),
             )
-            yield PlannedJob(job, entrant.system, entrant.sandbox)
+            yield PlannedJob(job, entrant.system, entrant.shared, entrant.sandbox)
 
-    def _warnings(self, entrant: Entrant, cell: Cell, data: PreparedCell) -> Iterator[str]:
+    def _warnings(
+        self, entrant: Entrant, cell: Cell, data: PreparedCell, point: Point | None
+    ) -> Iterator[str]:
         manifest, preset = entrant.system.manifest, entrant.setting.preset
         if preset and preset in manifest.preset_tokens:
             low, high = manifest.preset_tokens[preset]
-            tokens = min(data.training["src"].tokens, data.training["trg"].tokens)
+            whole = point.pool if point else data.training
+            tokens = min(whole["src"].tokens, whole["trg"].tokens)
             if not low <= tokens <= high:
                 yield (
                     f"preset '{preset}' is meant for {low:,} to {high:,} tokens a side, "
                     f"but the smaller side has {tokens:,}"
                 )
+        if point and point.sweep.train_on_test:
+            yield f"the sweep '{point.sweep.name}' trains on its test, so its scores are only a bound"
         if cell.condition == "supervised" and self.settings.split == "dev":
             yield "split=dev scores a supervised system on text that it may have tuned on"

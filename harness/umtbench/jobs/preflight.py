@@ -44,7 +44,11 @@ def preflight(
             fault = runtimes.runner(entrant.system, entrant.sandbox)(call).fault(limits)
         if fault:
             said = [line for line in log_tail(call.log).splitlines() if not line.startswith("$ ")]
-            cause = said[0] if len(said) == 1 else "\n    | ".join([f"its preflight {fault[1]}", *said])
+            cause = (
+                said[0].removeprefix("error: ")
+                if len(said) == 1
+                else "\n    | ".join([f"its preflight {fault[1]}", *said])
+            )
             raise InputError(f"{manifest.name} cannot run: {cause}")
     finally:
         remove_folder(place)

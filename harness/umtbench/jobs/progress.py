@@ -4,11 +4,11 @@ import logging
 import textwrap
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job, Outcome
-from umtbench.units import show_duration
+from umtbench.units import counted, show_duration
 
 log = logging.getLogger(__name__)
 
@@ -47,18 +47,26 @@ class Durations:
 
 
 class Progress:
-    def __init__(self, jobs: Sequence[Job], workers: int, folder: ResultsFolder) -> None:
+    def __init__(
+        self, jobs: Sequence[Job], finished: Mapping[str, Outcome], workers: int | None, folder: ResultsFolder
+    ) -> None:
+        """`workers` is None on a cluster, where no one knows how many jobs will run at once."""
         self.durations = Durations()
         self._folder = folder
         self._workers = workers
-        self._total = len(jobs)
-        self._left = {job.id: job for job in jobs}
+        self._left = {job.id: job for job in jobs if job.id not in finished}
+        self._total = len(self._left)
         self._started: dict[str, float] = {}
         self._last_line = time.monotonic()
+        log.info("%s: %d finished already, %d to run", counted(len(jobs), "job"), len(finished), self._total)
+        for job in jobs:
+            if job.id in finished:
+                self.durations.learn(job, finished[job.id].usage.seconds)
 
     def started(self, job: Job) -> None:
-        self._started[job.id] = time.monotonic()
-        self._say(f"started {job.title}")
+        if job.id not in self._started:
+            self._started[job.id] = time.monotonic()
+            self._say(f"started {job.title}")
 
     def ended(self, job: Job, outcome: Outcome) -> None:
         del self._left[job.id]
@@ -72,7 +80,9 @@ class Progress:
                 )
             return
         took = ", by another run"
-        if start is not None:
+        if self._workers is None:
+            took = f" in {show_duration(outcome.usage.seconds)}"
+        elif start is not None:
             self.durations.learn(job, time.monotonic() - start)
             took = f" in {show_duration(time.monotonic() - start)}"
         headline = [result for result in outcome.tests if result.test == job.tests[0].name]
@@ -80,17 +90,17 @@ class Progress:
         figures += [f"BLI {result.score.bli:.1f}%" for result in outcome.lexicons[:1]]
         self._say(f"finished {job.title}{took}: {', '.join(figures)}{self._time_left()}")
 
-    def heartbeat(self) -> None:
+    def heartbeat(self, idle: str) -> None:
         if time.monotonic() - self._last_line >= HEARTBEAT_SECONDS:
             running = [
                 f"{self._left[job_id].title} ({show_duration(time.monotonic() - start)})"
                 for job_id, start in self._started.items()
             ]
-            doing = f"running {', '.join(running)}" if running else "waiting for another run on this folder"
+            doing = f"running {', '.join(running)}" if running else idle
             self._say(doing + self._time_left())
 
     def _time_left(self) -> str:
-        if not self._left:
+        if not (self._left and self._workers):
             return ""
         now = time.monotonic()
         predictions = {job_id: self.durations.predict(job) for job_id, job in self._left.items()}

@@ -19,7 +19,6 @@ from umtbench.jobs.runtimes import Runtimes, limits_of
 from umtbench.jobs.scorer import Scorer
 from umtbench.processes import available_cores
 from umtbench.settings import RunSettings
-from umtbench.units import counted
 
 log = logging.getLogger(__name__)
 
@@ -51,17 +50,9 @@ class Scheduler:
 
     def run(self, plan: Sequence[PlannedJob]) -> dict[str, Outcome]:
         """Give every job's outcome, by its id. An interruption stops all commands before it is raised."""
-        outcomes = {
-            planned.job.id: outcome
-            for planned in plan
-            if (outcome := self._folder.outcome(planned.job.id)) and outcome.stands
-        }
+        outcomes = self._folder.finished(planned.job for planned in plan)
         waiting = [planned for planned in plan if planned.job.id not in outcomes]
-        log.info("%s: %d finished already, %d to run", counted(len(plan), "job"), len(outcomes), len(waiting))
-        progress = Progress([planned.job for planned in waiting], self._workers, self._folder)
-        for planned in plan:
-            if planned.job.id in outcomes:
-                progress.durations.learn(planned.job, outcomes[planned.job.id].usage.seconds)
+        progress = Progress([planned.job for planned in plan], outcomes, self._workers, self._folder)
         running: dict[Future[Outcome], tuple[PlannedJob, Limits]] = {}
         with Runtimes() as runtimes, ThreadPoolExecutor(self._workers) as pool:
             try:
@@ -81,7 +72,7 @@ class Scheduler:
                         job = running.pop(future)[0].job
                         outcomes[job.id] = future.result()
                         progress.ended(job, outcomes[job.id])
-                    progress.heartbeat()
+                    progress.heartbeat("waiting for another run on this folder")
             finally:
                 runtimes.stop()
         return outcomes

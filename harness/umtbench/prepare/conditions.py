@@ -1,75 +1,71 @@
 """The five data conditions: which lines of which corpora a cell trains on."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
-from umtbench import digest
 from umtbench.prepare.corpora import Corpora
-from umtbench.prepare.partition import Row, comparable, without
+from umtbench.prepare.engine import Engine
+from umtbench.prepare.rows import Rows, key_of
 from umtbench.suite.model import Cell
+from umtbench.suite.texts import tokens_for
 
 
 @dataclass(frozen=True)
 class TrainingText:
-    sides: dict[str, list[str]]
+    sides: dict[str, Iterator[str]]
     """By the placeholder that hands it to a system."""
     overlap: int
     translated: int | None
 
 
-def training_text(cell: Cell, corpora: Corpora, banned: set[str]) -> TrainingText:
+def training_text(cell: Cell, corpora: Corpora, engine: Engine, banned: Iterable[str]) -> TrainingText:
     """Build a cell's training text, leaving out every row that holds a banned line.
 
     Banned rows go after halving, so that a test set never moves the boundary between the halves.
     """
     source, target = cell.pair
-    overlap = 0
+    banned_keys, overlap = engine.table_of(set(map(key_of, banned))), 0
 
-    def allowed(rows: list[Row]) -> list[Row]:
+    def allowed(rows: Rows) -> Rows:
         nonlocal overlap
-        kept = without(rows, banned)
-        overlap += len(rows) - len(kept)
+        kept = rows.without(banned_keys)
+        overlap += rows.count() - kept.count()
         return kept
 
-    def whole_target_side(name: str) -> list[str]:
-        other = corpora.view(name, cell, target)
-        return other.side(allowed(corpora.read(other)[0].training), target)
+    def whole_target_side(name: str) -> Rows:
+        return allowed(corpora.read(corpora.view(name, cell, target), engine)[0].training)
 
-    def within_budget(lines: list[str]) -> list[str]:
-        return lines[: _budget(cell, lines)]
+    def within_budget(rows: Rows, language: str) -> Rows:
+        return rows.first(language, cell.max_lines, tokens_for(cell.max_tokens, language))
 
     view = corpora.view(cell.corpus, cell, source)
-    parts, _ = corpora.read(view)
+    parts, _ = corpora.read(view, engine)
     halved = cell.part == "half" and corpora.is_parallel(view)
-    rows = allowed(parts.half_a if halved else parts.training)
-    src = view.side(rows, source)
+    src = within_budget(allowed(parts.half_a if halved else parts.training), source)
     if cell.condition in ("supervised", "parallel"):
-        trg = view.side(rows, target)
-        pairs = min(_budget(cell, src), _budget(cell, trg))
-        src, trg = src[:pairs], trg[:pairs]
+        src = trg = within_budget(src, target)
     elif cell.condition == "disjoint":
-        src, trg = within_budget(src), within_budget(view.side(allowed(parts.half_b), target))
+        trg = within_budget(allowed(parts.half_b), target)
     else:
-        src, trg = within_budget(src), within_budget(whole_target_side(cell.target_corpus or cell.corpus))
-    all_target = trg + [line for name in cell.extra_target for line in whole_target_side(name)]
+        trg = within_budget(whole_target_side(cell.target_corpus or cell.corpus), target)
+    all_target = [trg, *map(whole_target_side, cell.extra_target)]
+
+    def union(column: str) -> str:
+        return " UNION ALL ".join(rows.select(column, target) for rows in all_target)
+
     translated = None
     if target in view.languages:
-        present = set(map(comparable, all_target))
-        translated = sum(comparable(line) in present for line in view.side(rows[: len(src)], target))
-
+        translated = (
+            src if src is trg else src.where(f"{src.column('key', target)} IN ({union('key')})")
+        ).count()
     if cell.condition == "supervised":
-        return TrainingText({"src": src, "trg": trg, "mono_trg": all_target}, overlap, translated)
-    # Each side's order depends on its own lines alone, so nothing gives the alignment back.
-    src, trg = sorted(src, key=digest.sort_key), sorted(all_target, key=digest.sort_key)
-    return TrainingText({"src": src, "trg": trg}, overlap, translated)
-
-
-def _budget(cell: Cell, lines: list[str]) -> int:
-    """How many of the first lines fit the cell's line and token budgets."""
-    lines = lines[: cell.max_lines]
-    if cell.max_tokens is not None:
-        tokens = 0
-        for count, line in enumerate(lines):
-            tokens += len(line.split())
-            if tokens > cell.max_tokens:
-                return count
-    return len(lines)
+        mono = chain.from_iterable(rows.side(target) for rows in all_target)
+        sides = {"src": src.side(source), "trg": trg.side(target), "mono_trg": mono}
+    else:
+        # Each side's order depends on its own lines alone, so nothing gives the alignment back.
+        sides = {
+            "src": engine.hash_ordered(src.select("line", source)),
+            "trg": engine.hash_ordered(union("line")),
+        }
+    return TrainingText(sides, overlap, translated)

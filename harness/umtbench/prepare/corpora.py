@@ -1,18 +1,17 @@
 """A suite's corpora, each read and partitioned once however many cells use it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from itertools import islice
 
 from umtbench import digest, sources
-from umtbench.errors import InputError
+from umtbench.prepare.engine import Engine
 from umtbench.prepare.model import CorpusSummary
-from umtbench.prepare.partition import Partition, Row, clean, partition
+from umtbench.prepare.partition import Partition, drop_duplicates, partition
+from umtbench.prepare.rows import Row, load
+from umtbench.sources.sides import aligned
 from umtbench.suite.model import Cell, Suite
-from umtbench.text import read_lines
-
-_STRAY_RETURNS = 2  # A carriage return is ordinary text, but one sentence does not hold more than these.
 
 
 @dataclass(frozen=True)
@@ -21,26 +20,6 @@ class View:
 
     corpus: str
     languages: tuple[str, ...]
-
-    def side(self, rows: Sequence[Row], language: str) -> list[str]:
-        column = self.languages.index(language)
-        return [row[column] for row in rows]
-
-
-def read_aligned(paths: Sequence[Path]) -> list[list[str]]:
-    """Read files that must have a line for each of the first one's."""
-    sides = [read_lines(path) for path in paths]
-    for path, lines in zip(paths, sides, strict=True):
-        if len(lines) == 1 and lines[0].count("\r") > _STRAY_RETURNS:
-            raise InputError(f"{path} reads as one line, as its lines end in \\r alone; end them with \\n")
-        if len(lines) != len(sides[0]):
-            raise InputError(
-                f"{paths[0]} has {len(sides[0])} lines but {path} has {len(lines)}; "
-                "aligned files need the same number"
-            )
-    if not any(line.strip() for line in sides[0]):
-        raise InputError(f"{paths[0]} holds no text")
-    return sides
 
 
 class Corpora:
@@ -52,19 +31,26 @@ class Corpora:
 
     def view(self, name: str, cell: Cell, language: str) -> View:
         """How a cell reads a corpus: as pairs wherever it can, so that held-out documents stay out."""
-        aligned = self._suite.corpora[name].aligns(cell.pair)
-        return View(name, tuple(sorted(cell.pair)) if aligned else (language,))
+        both = self._suite.corpora[name].aligns(cell.pair)
+        return View(name, tuple(sorted(cell.pair)) if both else (language,))
 
     def views(self, cell: Cell) -> list[View]:
-        """Everything that a cell reads, for training or for its held-out sets."""
+        """Everything that a cell reads, for training, for its held-out sets or for its dictionary."""
         source, target = cell.pair
         held_out = [*self._suite.test_names(cell), *self._suite.dev_names(cell)]
-        others = [cell.target_corpus or cell.corpus, *cell.extra_target, *held_out]
+        others = [cell.target_corpus or cell.corpus, *cell.extra_target, *held_out, cell.dictionary_corpus]
         views = [self.view(name, cell, target) for name in others if name in self._suite.corpora]
         return list(dict.fromkeys([self.view(cell.corpus, cell, source), *views]))
 
     def is_parallel(self, view: View) -> bool:
         return self._suite.corpora[view.corpus].parallel
+
+    def is_here(self, view: View) -> bool:
+        """Whether it can be read without a download."""
+        corpus = self._suite.corpora[view.corpus]
+        if corpus.debian:
+            return sources.is_cached(corpus.debian, view.languages)
+        return not any(side.missing() for side in corpus.sides(view.languages))
 
     def _needed(self, view: View) -> tuple[bool, bool]:
         """Whether any cell uses the held-out test and dev sets. All of them then lose the same part."""
@@ -81,39 +67,35 @@ class Corpora:
     def _fingerprint(self, view: View) -> str:
         """Changes whenever `read` would give something else, and is much quicker."""
         corpus = self._suite.corpora[view.corpus]
-        extraction = self._extract(view)
         content = (
-            [extraction.sha256, extraction.pinned]
-            if extraction
-            else [digest.of_file(corpus.files[language]) for language in view.languages]
+            sources.fingerprint(corpus.debian, view.languages)
+            if corpus.debian
+            else [side.fingerprint() for side in corpus.sides(view.languages)]
         )
         return digest.of_values(
-            view, content, corpus.model_dump(exclude={"files", "debian"}), self._needed(view)
+            view, content, corpus.model_dump(exclude={"files", "debian", "about"}), self._needed(view)
         )
 
-    def _read(self, view: View) -> tuple[Partition, CorpusSummary]:
-        corpus = self._suite.corpora[view.corpus]
-        documents: list[list[Row]]
+    def _rows(self, view: View) -> Iterator[tuple[int, Row]]:
         if extraction := self._extract(view):
-            documents = [document.rows for document in extraction.documents]
-        else:
-            sides = read_aligned([corpus.files[language] for language in view.languages])
-            documents = [[row] for row in zip(*sides, strict=True)]
-        cleaned = clean(documents, deduplicate=corpus.parallel and corpus.deduplicate)
+            return ((n, row) for n, document in enumerate(extraction.documents) for row in document.rows)
+        return enumerate(aligned(self._suite.corpora[view.corpus].sides(view.languages)))
+
+    def _read(self, view: View, engine: Engine) -> tuple[Partition, CorpusSummary]:
+        corpus, extraction = self._suite.corpora[view.corpus], self._extract(view)
+        loaded = load(engine, view.languages, islice(self._rows(view), corpus.skip_lines, None))
+        duplicates = drop_duplicates(loaded.rows) if corpus.parallel and corpus.deduplicate else 0
         sizes = (corpus.held_out.test, corpus.held_out.dev)
-        parts = partition(cleaned.documents, sizes, self._needed(view))
-        pieces = (parts.test, parts.dev, parts.half_a, parts.half_b)
+        parts = partition(loaded.rows, sizes, self._needed(view), grouped=extraction is not None)
         summary = CorpusSummary(
             name=view.corpus,
             languages=view.languages,
             domain=corpus.domain,
             credit=corpus.credit,
-            digest=digest.of_values(
-                [digest.of_lines(line for row in rows for line in row) for rows in pieces]
-            ),
+            digest=digest.of_values(loaded.digest, duplicates, parts.test, parts.dev, parts.half_a.count()),
             pinned=extraction is None or extraction.pinned,
-            kept=sum(map(len, cleaned.documents)),
-            empty=cleaned.empty,
-            duplicates=cleaned.duplicates,
+            kept=loaded.rows.count(),
+            empty=loaded.empty,
+            duplicates=duplicates,
         )
         return parts, summary

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from umtbench.records import Record
-from umtbench.store import Text
+from umtbench.store import Text, TextStore
 
 
 class CorpusSummary(BaseModel, frozen=True):
@@ -35,6 +35,10 @@ class WordList(BaseModel, frozen=True):
     translations: Text
     extracted: bool
 
+    def read(self, store: TextStore) -> dict[str, list[str]]:
+        accepted = (line.split("\t") for line in store.read(self.translations))
+        return dict(zip(store.read(self.words), accepted, strict=True))
+
 
 class PreparedCell(Record):
     training: dict[str, Text]
@@ -48,10 +52,18 @@ class PreparedCell(Record):
     """Lines or pairs left out of training because they are in a test or dev set."""
     translated: int | None = None
     """Source lines whose translation is on the target side, where the corpus tells."""
+    vocabulary: Text | None = None
+    """The target side's frequent words."""
     warnings: list[str]
 
+    @property
+    def credits(self) -> dict[str, str]:
+        found = {corpus.name: corpus.credit for corpus in self.corpora}
+        found |= {test.name: test.credit for tests in self.tests.values() for test in tests if test.credit}
+        return {name: credit for name, credit in found.items() if credit}
+
     def texts(self) -> set[Text]:
-        texts = set(self.training.values())
+        texts = {*self.training.values(), *filter(None, [self.vocabulary])}
         for tests in self.tests.values():
             texts.update(text for test in tests for text in (test.source, *test.references))
         for dictionary in self.dictionaries.values():

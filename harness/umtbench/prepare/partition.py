@@ -1,110 +1,86 @@
-"""Cleaning a corpus, holding out its test and dev sets, and halving the rest."""
+"""Removing a corpus's duplicates, holding out its test and dev sets, and halving the rest."""
 
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from umtbench import digest
-
-Row = tuple[str, ...]
-"""A line in one language, or a pair of lines."""
-Document = list[Row]
+from umtbench.prepare.rows import Row, Rows, comparable
 
 MAX_HELD_OUT_SHARE = 0.2
 MIN_HELD_OUT_DOCUMENTS = 4
 
 
 @dataclass(frozen=True)
-class Cleaned:
-    documents: list[Document]
-    empty: int
-    duplicates: int
-
-
-@dataclass(frozen=True)
 class Partition:
     test: list[Row]
     dev: list[Row]
-    half_a: list[Row]
-    half_b: list[Row]
+    training: Rows
+    first_of_b: int
+    """The document with which half B starts."""
 
     @property
-    def training(self) -> list[Row]:
-        return self.half_a + self.half_b
+    def half_a(self) -> Rows:
+        return self.training.where(f"document < {self.first_of_b}")
+
+    @property
+    def half_b(self) -> Rows:
+        return self.training.where(f"document >= {self.first_of_b}")
 
 
-def comparable(line: str) -> str:
-    """The form in which lines are compared: neither spacing nor Unicode form makes a test line new."""
-    return unicodedata.normalize("NFC", " ".join(line.split()))
+def drop_duplicates(rows: Rows) -> int:
+    """Delete every repeat of a row, and give their number."""
+    keys = ", ".join(rows.columns("key"))
+    repeats = f"SELECT n FROM {rows.table} QUALIFY row_number() OVER (PARTITION BY {keys} ORDER BY n) > 1"
+    return int(rows.engine.value(f"DELETE FROM {rows.table} WHERE n IN ({repeats})"))
 
 
-def clean(documents: Iterable[Sequence[Row]], *, deduplicate: bool) -> Cleaned:
-    """Drop rows with an empty side and, if asked, every repeat of a row."""
-    seen: set[Row] = set()
-    kept: list[Document] = []
-    empty = duplicates = 0
-    for document in documents:
-        rows = []
-        for row in document:
-            key = tuple(map(comparable, row))
-            if not all(key):
-                empty += 1
-            elif key in seen:
-                duplicates += 1
-            else:
-                rows.append(row)
-                if deduplicate:
-                    seen.add(key)
-        if rows:
-            kept.append(rows)
-    return Cleaned(kept, empty, duplicates)
-
-
-def partition(documents: Sequence[Document], sizes: tuple[int, int], needed: tuple[bool, bool]) -> Partition:
+def partition(rows: Rows, sizes: tuple[int, int], needed: tuple[bool, bool], *, grouped: bool) -> Partition:
     """Hold out about `sizes` test and dev rows, then halve the rest in order. No document is divided.
 
-    A set that is not `needed` stays in the training text, which does not change the other set.
+    A set that is not `needed` stays in the training text, which does not change the other set. Unless the
+    rows are `grouped`, each is its own document.
     """
-    total = sum(map(len, documents))
-    shrink = min(1.0, MAX_HELD_OUT_SHARE * total / max(1, sum(sizes)))
+    shrink = min(1.0, MAX_HELD_OUT_SHARE * rows.count() / max(1, sum(sizes)))
     test_size, dev_size = (max(1, int(size * shrink)) if size else 0 for size in sizes)
-    # Hash order samples the whole corpus; its first lines might all be on one subject.
-    order = sorted(range(len(documents)), key=lambda i: digest.sort_key("\n".join(documents[i][0])))
-    test = _take(documents, order, test_size)
-    dev = _take(documents, [i for i in order if i not in test], dev_size)
-    test, dev = (chosen if wanted else set() for chosen, wanted in zip((test, dev), needed, strict=True))
-
-    test_rows, dev_rows = ([row for i in sorted(chosen) for row in documents[i]] for chosen in (test, dev))
-    rest = [document for i, document in enumerate(documents) if i not in test and i not in dev]
-    return Partition(test_rows, without(dev_rows, lines_of(test_rows)), *_halve(rest))
-
-
-def lines_of(rows: Iterable[Sequence[str]]) -> set[str]:
-    """Every line of the rows, in comparable form."""
-    return {comparable(line) for row in rows for line in row}
+    held: list[list[Row]] = [[], []]
+    if any(needed):
+        order = _in_hash_order(rows, None if grouped else test_size + dev_size)
+        test = _take(order, test_size)
+        dev = _take([entry for entry in order if entry[0] not in test], dev_size)
+        for place, documents in enumerate((test, dev)):
+            if needed[place]:
+                chosen = f"document IN (FROM {rows.engine.table_of(documents)})"
+                held[place], rows = list(rows.where(chosen)), rows.where(f"NOT {chosen}")
+    in_test = {comparable(line) for row in held[0] for line in row}
+    dev_rows = [row for row in held[1] if in_test.isdisjoint(map(comparable, row))]
+    return Partition(held[0], dev_rows, rows, _first_of_b(rows, grouped))
 
 
-def without(rows: Iterable[Row], banned: set[str]) -> list[Row]:
-    """The rows with no banned line on any side."""
-    return [row for row in rows if banned.isdisjoint(map(comparable, row))]
+def _in_hash_order(rows: Rows, limit: int | None) -> list[tuple[int, int]]:
+    """Documents with their sizes. Hash order samples the whole corpus; its start may be on one subject."""
+    if limit is None:
+        query = f"SELECT document, count(*) FROM {rows.source} GROUP BY 1 ORDER BY arg_min({rows.hash}, n), 1"
+    else:
+        query = f"SELECT document, 1 FROM {rows.source} ORDER BY {rows.hash}, document LIMIT {limit}"
+    return [(document, size) for document, size in rows.engine.run(query)]
 
 
-def _take(documents: Sequence[Document], order: Sequence[int], size: int) -> set[int]:
+def _take(order: Sequence[tuple[int, int]], size: int) -> set[int]:
     """Fill `size` rows with whole documents, passing over any so long that it would dominate the set."""
     longest = max(1, size // MIN_HELD_OUT_DOCUMENTS)
     chosen = set()
-    for index in order:
-        if len(documents[index]) <= min(size, longest):
-            chosen.add(index)
-            size -= len(documents[index])
+    for document, length in order:
+        if length <= min(size, longest):
+            chosen.add(document)
+            size -= length
     return chosen
 
 
-def _halve(documents: Sequence[Document]) -> tuple[list[Row], list[Row]]:
-    middle = sum(map(len, documents)) / 2
-    first: list[Row] = []
-    second: list[Row] = []
-    for document in documents:
-        fits = not second and len(first) + len(document) / 2 <= middle
-        (first if fits else second).extend(document)
-    return first, second
+def _first_of_b(rows: Rows, grouped: bool) -> int:
+    """The first document that lies mostly past the middle."""
+    documents = f"SELECT document, {'count(*)' if grouped else 1} FROM {rows.source} {'GROUP BY 1' * grouped}"
+    middle, before, document = rows.count() / 2, 0, -1
+    for document, size in rows.engine.stream(f"{documents} ORDER BY document"):
+        if before + size / 2 > middle:
+            return int(document)
+        before += size
+    return int(document) + 1

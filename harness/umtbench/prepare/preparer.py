@@ -1,19 +1,28 @@
 """Preparing cells into a results folder, and finding those that are prepared already."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cache
+from itertools import islice
 from pathlib import Path
+from typing import Any, Self
 
 from umtbench import digest, locks
-from umtbench.dictionary import Dictionary, extract_dictionary, read_dictionary
+from umtbench.dictionary import DEV_ONE_IN, MAX_PAIRS, Dictionary, extract_dictionary, read_dictionary
 from umtbench.errors import InputError
 from umtbench.prepare import slips
 from umtbench.prepare.conditions import training_text
-from umtbench.prepare.corpora import Corpora, View, read_aligned
+from umtbench.prepare.corpora import Corpora, View
+from umtbench.prepare.engine import Engine, open_engine
 from umtbench.prepare.model import PreparedCell, TestSet, WordList
-from umtbench.prepare.partition import comparable, lines_of
-from umtbench.store import TextStore
-from umtbench.suite.model import Cell, DictionaryFiles, Suite
+from umtbench.prepare.rows import comparable
+from umtbench.prepare.sampling import Sampler, Sides
+from umtbench.prepare.vocabulary import frequent_words
+from umtbench.sources.sides import aligned
+from umtbench.store import Text, TextStore
+from umtbench.suite.model import Cell, Suite
+from umtbench.suite.texts import DictionaryCorpus, DictionaryFiles
 
 log = logging.getLogger(__name__)
 
@@ -21,15 +30,32 @@ _SMALLEST = "at least 4 distinct pairs are needed, and a real system needs thous
 
 
 class Preparer:
+    """Use it in a `with` block, at whose end the corpora that it read are let go."""
+
     def __init__(self, suite: Suite, store: TextStore, records: Path) -> None:
         self._suite = suite
         self._store = store
         self._records = records
         self._corpora = Corpora(suite)
         self._code = digest.of_own_code(
-            "prepare/*.py", "suite/model.py", "dictionary.py", "text.py", "digest.py"
+            "prepare/*.py",
+            "sources/*.py",
+            "suite/model.py",
+            "suite/texts.py",
+            "dictionary.py",
+            "text.py",
+            "scripts.py",
         )
+        self._stack = ExitStack()
+        self._engine = cache(self._open_engine)
         self._extract_dictionaries = cache(self._extract_dictionaries_now)
+        self._vocabulary = cache(self._vocabulary_now)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *ending: Any) -> None:
+        self._stack.__exit__(*ending)
 
     def prepare(self, cell: Cell) -> PreparedCell:
         """Store a cell's text for both splits, fetching its corpora if need be."""
@@ -42,17 +68,52 @@ class Preparer:
                 prepared.save(path)
         return prepared
 
+    def prepare_and_warn(self, cell: Cell) -> PreparedCell:
+        """For commands that have no jobs to carry the cell's warnings."""
+        prepared = self.prepare(cell)
+        for warning in prepared.warnings:
+            log.warning("%s: %s", cell.id, warning)
+        return prepared
+
+    def sampler(self, cell: Cell, data: PreparedCell) -> Sampler:
+        def pairs() -> Sides:
+            as_pairs = cell.model_copy(update={"condition": "supervised"})
+            banned = self._lines_of(data.tests["test"] + data.tests["dev"])
+            text = training_text(as_pairs, self._corpora, self._engine(), banned)
+            return {name: self._store.add(lines) for name, lines in text.sides.items()}
+
+        return Sampler(
+            self._store, self._records, data, self._engine, pairs if cell.condition == "parallel" else None
+        )
+
+    def _open_engine(self) -> Engine:
+        return self._stack.enter_context(open_engine(self._records))
+
+    def _lines_of(self, tests: list[TestSet]) -> Iterator[str]:
+        return (
+            line
+            for test in tests
+            for text in (test.source, *test.references)
+            for line in self._store.lines(text)
+        )
+
+    def _vocabulary_now(self, text: Text) -> Text:
+        return self._store.add(frequent_words(self._store.lines(text), self._engine()))
+
     def _recipe(self, cell: Cell) -> str:
         """A hash of all that goes into a cell. It holds no path, so that folders can move."""
         names = [self._suite.test_names(cell), self._suite.dev_names(cell)]
         tests = [
-            [self._suite.tests[name].credit, *map(digest.of_file, self._test_files(name, cell))]
+            [
+                self._suite.tests[name].credit,
+                *(side.fingerprint() for side in self._suite.tests[name].sides(cell.pair)),
+            ]
             for name in (*names[0], *names[1])
             if name in self._suite.tests
         ]
         dictionary: object = cell.dictionary
         if isinstance(files := cell.dictionary, DictionaryFiles):
-            dictionary = [path and digest.of_file(path) for path in (files.test, files.dev)]
+            dictionary = [file.fingerprint() for file in files.all()]
         corpora = [self._corpora.fingerprint(view) for view in self._corpora.views(cell)]
         return digest.of_values(
             self._code, cell.model_dump(exclude={"dictionary"}), names, corpora, tests, dictionary
@@ -61,17 +122,16 @@ class Preparer:
     def _build(self, cell: Cell) -> PreparedCell:
         tests = [self._test_set(name, "test", cell) for name in self._suite.test_names(cell)]
         devs = [self._test_set(name, "dev", cell) for name in self._suite.dev_names(cell)]
-        held_out = [text for test in tests + devs for text in (test.source, *test.references)]
-        text = training_text(cell, self._corpora, lines_of(map(self._store.read, held_out)))
-        corpora = [self._corpora.read(view)[1] for view in self._corpora.views(cell)]
+        text = training_text(cell, self._corpora, self._engine(), self._lines_of(tests + devs))
+        corpora = [self._corpora.read(view, self._engine())[1] for view in self._corpora.views(cell)]
+        training = {name: self._store.add(lines) for name, lines in text.sides.items()}
         for side, language in zip(("src", "trg"), cell.pair, strict=True):
-            if not text.sides[side]:
+            if not training[side].lines:
                 raise InputError(
                     f"{cell.id}: no '{language}' text is left to train on. '{cell.corpus}' has "
                     f"{corpora[0].kept} usable lines, and {text.overlap} were left out for being in a test "
                     f"or dev set; check the cell's budgets and tests ({_SMALLEST})"
                 )
-        training = {name: self._store.add(lines) for name, lines in text.sides.items()}
         warnings = [
             f"corpus '{corpus.name}' ({'-'.join(corpus.languages)}) is not the pinned text, "
             "so its results do not compare with published ones"
@@ -88,7 +148,9 @@ class Preparer:
                 )
         dictionaries = self._dictionaries(cell)
         if cell.dictionary and "test" not in dictionaries:
-            warnings.append(f"'{cell.corpus}' is too small to extract a dictionary from, so there is no BLI")
+            warnings.append(
+                f"'{cell.dictionary_corpus}' is too small to extract a dictionary from, so there is no BLI"
+            )
         prepared = PreparedCell(
             training=training,
             tests={"test": tests, "dev": devs},
@@ -96,31 +158,27 @@ class Preparer:
             corpora=corpora,
             overlap=text.overlap,
             translated=text.translated,
+            vocabulary=self._vocabulary(training["trg"]),
             warnings=warnings,
         )
         prepared.warnings += slips.warnings(cell, prepared, self._store)
         return prepared
 
-    def _test_files(self, name: str, cell: Cell) -> list[Path]:
-        files = self._suite.tests[name].files
-        source, target = cell.pair
-        return [files[source][0], *files[target]]
-
     def _test_set(self, name: str, split: str, cell: Cell) -> TestSet:
         credit = None
         if name in self._suite.tests:
-            sides = read_aligned(self._test_files(name, cell))
+            sides = list(zip(*aligned(self._suite.tests[name].sides(cell.pair)), strict=True))
             credit = self._suite.tests[name].credit
         else:
             view = self._corpora.view(name, cell, cell.pair[0])
-            parts, summary = self._corpora.read(view)
+            parts, summary = self._corpora.read(view, self._engine())
             rows = parts.test if split == "test" else parts.dev
             if not rows:
                 raise InputError(
                     f"{cell.id}: no {split} set can be held out of '{name}', which has {summary.kept} usable "
                     f"pairs; check its `held_out`, or set the cell's `{split}` ({_SMALLEST})"
                 )
-            sides = [view.side(rows, language) for language in cell.pair]
+            sides = [tuple(row[view.languages.index(language)] for row in rows) for language in cell.pair]
             name = name if split == "test" else f"{name}-dev"
         source, *references = map(self._store.add, sides)
         return TestSet(name=name, source=source, references=tuple(references), credit=credit)
@@ -129,10 +187,7 @@ class Preparer:
         self, cell: Cell, dev: TestSet, tests: list[TestSet]
     ) -> tuple[list[tuple[str, str]], int]:
         """The dev pairs that a supervised system may see, and how many it may not."""
-        banned = lines_of(
-            self._store.read(text) for test in tests for text in (test.source, *test.references)
-        )
-        banned.add("")
+        banned = {"", *map(comparable, self._lines_of(tests))}
         pairs = zip(self._store.read(dev.source), self._store.read(dev.references[0]), strict=True)
         kept = [pair for pair in pairs if banned.isdisjoint(map(comparable, pair))]
         if not kept:
@@ -142,24 +197,39 @@ class Preparer:
         return kept, dev.source.lines - len(kept)
 
     def _dictionaries(self, cell: Cell) -> dict[str, WordList]:
-        if cell.dictionary is None:
-            return {}
-        if isinstance(files := cell.dictionary, DictionaryFiles):
-            test, dev = read_dictionary(files.test), read_dictionary(files.dev) if files.dev else {}
+        if isinstance(asked := cell.dictionary, DictionaryFiles):
+            found = [read_dictionary(file.lines(None), file) for file in asked.all()]
+            for file, entries in zip(asked.all(), found, strict=True):
+                word, accepted = next(iter(entries.items()))
+                if (word.lower(), accepted[0].lower()) in (cell.pair, ("source", "target")):
+                    raise InputError(
+                        f"{file} begins with the headings {word} and {accepted[0]}; remove that line"
+                    )
+        elif cell.dictionary_corpus:
+            view = self._corpora.view(cell.dictionary_corpus, cell, cell.pair[0])
+            size = asked.pairs if isinstance(asked, DictionaryCorpus) else None
+            found = self._extract_dictionaries(view, cell.pair, size)
         else:
-            test, dev = self._extract_dictionaries(
-                self._corpora.view(cell.corpus, cell, cell.pair[0]), cell.pair
-            )
+            return {}
         return {
             split: WordList(
-                words=self._store.add(list(entries)),
-                translations=self._store.add(["\t".join(accepted) for accepted in entries.values()]),
-                extracted=cell.dictionary == "extracted",
+                words=self._store.add(entries),
+                translations=self._store.add(map("\t".join, entries.values())),
+                extracted=cell.dictionary_corpus is not None,
             )
-            for split, entries in (("test", test), ("dev", dev))
+            for split, entries in zip(("test", "dev"), found, strict=False)
             if entries
         }
 
-    def _extract_dictionaries_now(self, view: View, pair: tuple[str, str]) -> tuple[Dictionary, Dictionary]:
-        rows = self._corpora.read(view)[0].training
-        return extract_dictionary(list(zip(view.side(rows, pair[0]), view.side(rows, pair[1]), strict=True)))
+    def _extract_dictionaries_now(
+        self, view: View, pair: tuple[str, str], size: int | None
+    ) -> list[Dictionary]:
+        """`size` is that of the test dictionary alone."""
+        rows = self._corpora.read(view, self._engine())[0].training
+        source, target = (rows.column("line", language) for language in pair)
+        distinct = f"SELECT DISTINCT {source}, {target} FROM {rows.source}"
+        pairs = rows.engine.stream(f"FROM ({distinct}) ORDER BY {rows.hash} LIMIT {MAX_PAIRS}")
+        if size is None:
+            return list(extract_dictionary(pairs))
+        test, dev = extract_dictionary(pairs, limit=2 * size)
+        return [dict(islice(test.items(), size)), dict(islice(dev.items(), size // (DEV_ONE_IN - 1)))]

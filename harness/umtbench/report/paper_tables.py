@@ -1,102 +1,162 @@
-"""Tables 3 and 4 of Marchisio et al. (2020), for one unsupervised system."""
+"""BLEU as Marchisio et al. (2020) table it: by data condition, by dataset, by test and by stage."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import product
-from operator import itemgetter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
 
-from umtbench.report.grid import NOT_APPLICABLE, NOT_RUN, Entry, Grid
-from umtbench.report.runs import SystemRuns, bleu_entry, floor_entry
-from umtbench.results.rows import JobResult
+from umtbench.analysis.runs import CellRuns, SystemRuns
+from umtbench.analysis.verdicts import gain, unaligned
+from umtbench.pages.grid import NOT_APPLICABLE, NOT_RUN, Entry, Grid, GridRow, Label, figure
+from umtbench.report.layout import Layout
+from umtbench.report.quoted import QUOTED
 from umtbench.suite.protocol import CellOutline
 
-_FLOOR = "The floor is the BLEU of copying the source."
+_ORDER = ["parallel", "disjoint", "monolingual", "different-domain"]
+INTERVAL = "± is the 95% interval, from the choice of test sentences and, if there are several, of seeds."
 
 
-@dataclass(frozen=True)
-class PaperTables:
-    runs: SystemRuns
-    everyone: Sequence[SystemRuns]
-    cells: Sequence[CellOutline]
-    """All of the suite's, so that a cell that was not run differs from one that does not exist."""
-
-    def conditions(self) -> Grid:
-        """Table 3: one corpus under ever less favourable conditions."""
-        compared = {(c.pair, c.corpus) for c in self.cells if c.condition not in ("disjoint", "monolingual")}
-        keys = {
-            (first.job.cell.pair, first.job.cell.corpus, first.job.tests[0].name): first
-            for first, *_ in self.runs.cells.values()
-            if (first.job.cell.pair, first.job.cell.corpus) in compared
-        }
-        shown = [cell for cell in self.cells if (cell.pair, cell.corpus) in {key[:2] for key in keys}]
-        order = ["parallel", "disjoint", "monolingual", "different-domain"]
-        unsupervised = (cell for cell in shown if cell.condition != "supervised")
-        columns = list(
-            dict.fromkeys(map(_column, sorted(unsupervised, key=lambda c: order.index(c.condition))))
-        )
-        rows = []
-        for (pair, corpus, test), first in keys.items():
-            own = [cell for cell in shown if (cell.pair, cell.corpus) == (pair, corpus)]
-            ceiling = self._ceiling(own, test)
-            entries = [
-                self._entry([cell for cell in own if _column(cell) == column], test, ceiling.value)
-                for column in columns
-            ]
-            rows.append(([pair, corpus, test], [floor_entry(first, test), ceiling, *entries]))
-        caption = (
-            "BLEU at the last stage, as in the paper's Table 3; in brackets, the loss against supervised. "
-            + _FLOOR
-        )
-        return Grid(
-            "Data conditions", caption, ["Pair", "Corpus", "Test"], ["Floor", "Supervised", *columns], rows
-        )
-
-    def datasets(self) -> Grid:
-        """Table 4: text that is not parallel, from one corpus after another."""
-        cells = [cell for cell in self.cells if cell.condition in ("disjoint", "monolingual")]
-        keys: dict[tuple[str, str], JobResult] = {}
-        for cell in cells:
-            for first in self.runs.cells.get(cell.id, [])[:1]:
-                keys[cell.pair, first.job.tests[0].name] = first
-        corpora = list(dict.fromkeys(cell.corpus for cell in cells))
-        rows = []
-        for (pair, test), first in keys.items():
-            ceiling = self._ceiling([cell for cell in self.cells if cell.pair == pair], test)
-            entries = [
-                self._entry([c for c in cells if (c.pair, c.corpus) == (pair, name)], test)
-                for name in corpora
-            ]
-            rows.append(([pair, test], [floor_entry(first, test), ceiling, *entries]))
-        caption = f"BLEU at the last stage by training corpus, as in the paper's Table 4. {_FLOOR}"
-        return Grid("Datasets", caption, ["Pair", "Test"], ["Floor", "Supervised", *corpora], rows)
-
-    def _entry(self, cells: Sequence[CellOutline], test: str, ceiling: float | None = None) -> Entry:
-        if not cells:
-            return NOT_APPLICABLE
-        seeds = self.runs.full(cells[0].id)
-        if seeds and test not in seeds[0].job.floors:
-            return NOT_APPLICABLE
-        return bleu_entry(seeds, test, ceiling=ceiling)
-
-    def _ceiling(self, cells: Sequence[CellOutline], test: str) -> Entry:
-        """A supervised system on the same test: the suite's baseline if that has a score, else the best."""
-        supervised = [cell for cell in cells if cell.condition == "supervised"]
-        candidates = []
-        peers = [
-            runs
-            for runs in self.everyone
-            if runs.system.pretraining in ("none", self.runs.system.pretraining)
+def conditions(layout: Layout) -> Grid:
+    """Table 3: one corpus under ever less favourable conditions."""
+    cells = layout.evidence.cells
+    compared = {(cell.pair, cell.corpus) for cell in cells if not unaligned(cell)}
+    keys: dict[tuple[str, str, str], dict[SystemRuns, CellRuns]] = {}
+    for runs, cell in _unsupervised(layout):
+        if (key := (cell.job.cell.pair, cell.job.cell.corpus)) in compared:
+            keys.setdefault((*key, cell.test), {})[runs] = cell
+    shown = [c for c in cells if (c.pair, c.corpus) in {key[:2] for key in keys} and c.condition in _ORDER]
+    columns = list(dict.fromkeys(map(_column, sorted(shown, key=lambda c: _ORDER.index(c.condition)))))
+    rows: list[GridRow] = []
+    for (pair, corpus, test), systems in keys.items():
+        own = [cell for cell in cells if (cell.pair, cell.corpus) == (pair, corpus)]
+        places = [next((cell.id for cell in own if _column(cell) == name), None) for name in columns]
+        rows += [
+            ([pair, corpus, test, system], [floor, ceiling, *(_with_loss(e, ceiling) for e in entries)])
+            for system, (floor, ceiling, *entries) in _rows(layout, systems, own, places, test)
         ]
-        for runs, cell in product(peers, supervised):
-            if (seeds := runs.full(cell.id)) and test in seeds[0].job.floors:
-                entry, system = bleu_entry(seeds, test), runs.system
-                by_hand = [f"{name}={system.params[name]}" for name in system.overridden]
-                entry = replace(entry, details=[f"{runs.title} on {cell.corpus}", *by_hand, *entry.details])
-                candidates.append(((entry.value is not None, system.baseline, entry.value or 0), entry))
-        if candidates:
-            return max(candidates, key=itemgetter(0))[1]
-        return NOT_RUN if supervised else NOT_APPLICABLE
+    caption = f"BLEU, as in the paper's Table 3. In brackets, the loss against supervised. {INTERVAL}"
+    labels = ["Pair", "Corpus", "Test", "System"]
+    return Grid("Data conditions", caption, labels, ["Floor", "Supervised", *columns], rows)
+
+
+def datasets(layout: Layout) -> Grid:
+    """Table 4: text that is not parallel, from one corpus after another."""
+    cells = layout.evidence.cells
+    keys: dict[tuple[str, str], dict[SystemRuns, CellRuns]] = {}
+    for runs, cell in _unsupervised(layout):
+        if unaligned(cell.job.cell):
+            keys.setdefault((cell.job.cell.pair, cell.test), {})[runs] = cell
+    corpora = list(dict.fromkeys(cell.corpus for cell in cells if unaligned(cell)))
+    rows: list[GridRow] = []
+    for (pair, test), systems in keys.items():
+        own = [cell for cell in cells if cell.pair == pair]
+        places = [next((c.id for c in own if unaligned(c) and c.corpus == name), None) for name in corpora]
+        rows += [
+            ([pair, test, system], entries) for system, entries in _rows(layout, systems, own, places, test)
+        ]
+    caption = f"BLEU by training corpus, as in the paper's Table 4. {INTERVAL}"
+    return Grid("Datasets", caption, ["Pair", "Test", "System"], ["Floor", "Supervised", *corpora], rows)
+
+
+def _unsupervised(layout: Layout) -> list[tuple[SystemRuns, CellRuns]]:
+    return [
+        (runs, runs.cells[cell.id])
+        for cell in layout.evidence.cells
+        for runs in layout.evidence.systems
+        if not runs.supervised and cell.id in runs.cells
+    ]
+
+
+def _rows(
+    layout: Layout,
+    systems: dict[SystemRuns, CellRuns],
+    cells: Sequence[CellOutline],
+    places: Sequence[str | None],
+    test: str,
+) -> Iterator[tuple[Label, list[Entry]]]:
+    """For each system, and then for the paper: the floor, the ceiling among `cells`, and BLEU in `places`."""
+    for runs, cell in systems.items():
+        entries = [layout.bleu(runs.cells.get(place), test) if place else NOT_APPLICABLE for place in places]
+        yield (
+            layout.system(runs),
+            [figure(cell.floor, "muted"), _ceiling(layout, runs, cells, test), *entries],
+        )
+    supervised = next((cell.id for cell in cells if cell.condition == "supervised"), None)
+    quoted = [layout.quoted.get(place or "") for place in (supervised, *places)]
+    if any(quoted[1:]):
+        yield QUOTED, [NOT_APPLICABLE, *(figure(cell.bleu if cell else None, "quoted") for cell in quoted)]
+
+
+def _ceiling(layout: Layout, runs: SystemRuns, cells: Sequence[CellOutline], test: str) -> Entry:
+    found = layout.evidence.ceiling(cells, test, runs.system.pretraining)
+    if found is None:
+        return NOT_RUN if any(cell.condition == "supervised" for cell in cells) else NOT_APPLICABLE
+    peer, cell = found
+    entry = layout.bleu(cell, test)
+    by_hand = [f"{name}={peer.system.params[name]}" for name in peer.system.overridden]
+    return replace(entry, details=[f"{peer.title} on {cell.job.cell.corpus}", *by_hand, *entry.details])
+
+
+def _with_loss(entry: Entry, ceiling: Entry) -> Entry:
+    if entry.value is None or ceiling.value is None:
+        return entry
+    return replace(entry, loss=gain(entry.value, ceiling.value))
 
 
 def _column(cell: CellOutline) -> str:
     return f"Different domain: {cell.target_corpus}" if cell.target_corpus else cell.condition.capitalize()
+
+
+def by_test(layout: Layout) -> Iterator[Grid]:
+    """One table for each signature: tests with different numbers of references do not compare."""
+    jobs = [layout.evidence.jobs.get(cell.id) for cell in layout.evidence.cells]
+    several = [job for job in jobs if job and len(job.tests) > 1]
+    for signature in dict.fromkeys(floor.bleu_signature for job in several for floor in job.floors.values()):
+        floors = {
+            job.cell.id: {
+                name: floor.bleu for name, floor in job.floors.items() if floor.bleu_signature == signature
+            }
+            for job in several
+        }
+        tests = list(dict.fromkeys(test for own in floors.values() for test in own))
+        rows: list[GridRow] = [
+            (
+                [layout.cell(name), layout.system(runs)],
+                [
+                    _on_test(layout, cell, test, own[test]) if test in own else NOT_APPLICABLE
+                    for test in tests
+                ],
+            )
+            for name, own in floors.items()
+            for runs in layout.evidence.systems
+            if own and (cell := runs.cells.get(name))
+        ]
+        caption = (
+            f"BLEU of each training on every test. Shaded tests were held out of its corpus. {signature}"
+        )
+        yield Grid("Training text by test", caption, ["Cell", "System"], [*tests], rows)
+
+
+def _on_test(layout: Layout, cell: CellRuns, test: str, floor: float) -> Entry:
+    entry, home = layout.bleu(cell, test), test == cell.job.cell.corpus
+    if entry.value is None:
+        return entry
+    note = f"{_chrf(cell, test, None)}, floor {floor:.1f}" + ", in domain" * home
+    return replace(entry, margin=None, details=[note, *entry.details], heat=0.2 if home else None)
+
+
+def by_stage(layout: Layout, runs: SystemRuns) -> Grid:
+    """The figures of Figure 2."""
+    rows: list[GridRow] = []
+    for name, cell in runs.cells.items():
+        entries = []
+        for stage in runs.stages:
+            entry = layout.bleu(cell, stage=stage)
+            scored = [] if entry.value is None else [_chrf(cell, cell.test, stage)]
+            entries.append(replace(entry, details=scored + entry.details))
+        rows.append(([layout.cell(name)], [figure(cell.floor, "muted"), *entries]))
+    caption = "BLEU and chrF on the headline test after each stage."
+    return Grid("By stage", caption, ["Cell"], ["Floor", *runs.stages], rows if runs.stages else [])
+
+
+def _chrf(cell: CellRuns, test: str, stage: str | None) -> str:
+    return f"chrF {fmean(found.scored.scores.chrf for found in cell.at(test, stage) if found):.1f}"

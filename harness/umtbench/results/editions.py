@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from umtbench.jobs.folder import ResultsFolder
+from umtbench.prepare.sampling import TRAINING_TEST
 from umtbench.results.rows import JobResult, Row, current_results, test_digest
 
 
@@ -22,6 +23,10 @@ class Edition:
     facts: dict[tuple[object, ...], object] = field(default_factory=dict)
 
     @property
+    def swept(self) -> bool:
+        return self.results[0].job.point is not None
+
+    @property
     def title(self) -> str:
         return f"{self.suite}, tier {self.tier}, split {self.split}" + ", earlier data" * self.earlier
 
@@ -29,10 +34,19 @@ class Edition:
 def _facts(result: JobResult) -> dict[tuple[object, ...], object]:
     job = result.job
     facts: dict[tuple[object, ...], object] = {
-        ("cell", job.cell.id): (job.data.training, job.tests[0].name, job.dictionary),
+        ("cell", job.cell.id): (
+            job.point.pool if job.point else job.data.training,
+            job.tests[0].name,
+            job.dictionary,
+        ),
         ("in suite",): result.in_suite,
+        ("swept",): job.point is not None,
     }
-    facts |= {("test", job.cell.languages, test.name): test_digest(test) for test in job.tests}
+    facts |= {
+        ("test", job.cell.languages, test.name): test_digest(test)
+        for test in job.tests
+        if test.name != TRAINING_TEST
+    }
     facts |= {("corpus", corpus.languages, corpus.name): corpus.digest for corpus in job.data.corpora}
     return facts
 

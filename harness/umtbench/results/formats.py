@@ -1,7 +1,5 @@
 """The formats of `bench results`."""
 
-import csv
-import io
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -9,7 +7,7 @@ from itertools import groupby
 
 from umtbench.results.editions import Edition, rows_of, split_editions
 from umtbench.results.rows import COLLAPSED_BLI, JobResult, Row
-from umtbench.results.tables import Table
+from umtbench.results.tables import Table, as_csv
 from umtbench.units import show_duration
 
 _SHORT_ID = 8
@@ -19,7 +17,9 @@ def render(results: Sequence[JobResult], form: str) -> str:
     """JSON and CSV hold every row. The other formats give a line to each job, at its last stage."""
     if form in ("json", "csv"):
         rows = [row.model_dump() for row in rows_of(results)]
-        return json.dumps(rows, indent=1, ensure_ascii=False) if form == "json" else _csv(rows)
+        if form == "csv":
+            return as_csv(Row.model_fields, [row.values() for row in rows])
+        return json.dumps(rows, indent=1, ensure_ascii=False)
     show = {"table": Table.as_text, "markdown": Table.as_markdown, "latex": Table.as_latex}[form]
     tables = [
         table
@@ -29,28 +29,12 @@ def render(results: Sequence[JobResult], form: str) -> str:
     return "\n\n".join(map(show, tables)) or "No jobs yet."
 
 
-def _csv(rows: Sequence[dict[str, object]]) -> str:
-    def field(value: object) -> object:
-        if isinstance(value, bool | dict | list):
-            return json.dumps(value, ensure_ascii=False)
-        # A spreadsheet would run text that starts like a formula.
-        if isinstance(value, str) and (value.lstrip()[:1] in tuple("=+-@") or value[:1] in tuple("\t\r")):
-            return f"'{value}"
-        return value
-
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerow(Row.model_fields)
-    writer.writerows(map(field, row.values()) for row in rows)
-    return buffer.getvalue().removesuffix("\n")
-
-
 def render_by_cell(results: Sequence[JobResult]) -> str:
     """A shorter table, with a line for each system and cell that lists its seeds' figures in order."""
     tables: list[Table] = []
     for edition in split_editions(results):
         shown = [r for r in edition.results if not (r.job.system.is_floor and r.status == "ok")]
-        groups = groupby(shown, key=lambda result: (result.job.system.title, result.job.cell.id))
+        groups = groupby(shown, key=lambda result: (result.job.system.title, result.job.place))
         tables += _tables(edition, [list(seeds) for _, seeds in groups])
     return "\n\n".join(map(Table.as_text, tables))
 
@@ -65,7 +49,7 @@ def _tables(edition: Edition, groups: Sequence[Sequence[JobResult]]) -> list[Tab
 
 
 def _table(edition: Edition, track: str, groups: Sequence[Sequence[JobResult]]) -> Table:
-    numeric = ["seed", "BLEU", "chrF", "floor", "BLI", "time"]
+    numeric = ["repeat" if edition.swept else "seed", "BLEU", "chrF", "floor", "BLI", "time"]
     header = ["job", "system", "cell", "test", *numeric, "status"]
     footer = f"floor: BLEU of copying the source. BLEU signature: {edition.signature}"
     lines = list(map(_line, groups))
@@ -86,9 +70,9 @@ def _line(seeds: Sequence[JobResult]) -> list[str]:
     return [
         job.id[:_SHORT_ID],
         job.system.title,
-        job.cell.id,
+        job.place,
         test if finals else "-",
-        f"{job.seed}-{seeds[-1].job.seed}" if len(seeds) > 1 else str(job.seed),
+        f"{job.repeat}-{seeds[-1].job.repeat}" if len(seeds) > 1 else str(job.repeat),
         _figures([final.scored.scores.bleu if final else None for final in finals]),
         _figures([final.scored.scores.chrf if final else None for final in finals]),
         _figures([job.floors[test].bleu] if finals else []),

@@ -1,5 +1,6 @@
 """Results as flat rows: one for each job, stage and test set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,7 @@ from umtbench.calls import FailureStatus
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job, LexiconResult, Outcome, Stats, Step, TestResult, Until
 from umtbench.prepare.model import TestSet
+from umtbench.suite.sweep import Sweep
 
 COLLAPSED_BLI = 5.0
 
@@ -35,6 +37,10 @@ class Row(BaseModel, frozen=True):
     condition: str
     seed: int
     until: Until
+    sweep: str | None = None
+    point: dict[str, JsonValue] = {}
+    repeat: int
+    lines: dict[str, int]
     stage: str | None = None
     final: bool = False
     test: str | None = None
@@ -42,6 +48,7 @@ class Row(BaseModel, frozen=True):
     status: Status
     bleu: float | None = None
     chrf: float | None = None
+    ter: float | None = None
     floor_bleu: float | None = None
     below_floor: bool | None = None
     bli: float | None = None
@@ -57,6 +64,7 @@ class Row(BaseModel, frozen=True):
     gpus: int
     bleu_signature: str | None = None
     chrf_signature: str | None = None
+    ter_signature: str | None = None
     data: str
     test_data: str | None = None
     pinned: bool
@@ -81,7 +89,7 @@ class JobResult:
     job: Job
     outcome: Outcome | None
     in_suite: bool = True
-    """Whether the suite, as last run, still has this cell with the same budgets."""
+    """Whether the suite, as last run, still has this cell with the same budgets, and this point."""
 
     @property
     def status(self) -> Status:
@@ -97,6 +105,18 @@ class JobResult:
     def final(self, test: str) -> TestResult | None:
         results = [result for result in self.outcome.tests if result.test == test] if self.outcome else []
         return results[-1] if results else None
+
+    def at(self, test: str, stage: str) -> TestResult | None:
+        results = self.outcome.tests if self.outcome else []
+        return next((result for result in results if (result.stage, result.test) == (stage, test)), None)
+
+    @property
+    def headline(self) -> TestResult | None:
+        return self.final(self.job.tests[0].name)
+
+    @property
+    def failed(self) -> bool:
+        return self.status not in ("ok", "pending")
 
     def below_floor(self, result: TestResult) -> bool:
         return result.scored.scores.bleu <= self.job.floors[result.test].bleu
@@ -137,6 +157,8 @@ class JobResult:
                     "final": stage.name == outcome.tests[-1].stage,
                     "below_floor": self.below_floor(result),
                 }
+                if result.measured:
+                    scores |= result.measured.model_dump(include={"ter", "ter_signature"})
                 scores |= self._step_fields(outcome.training, result, result.scored.warnings)
                 rows.append(base.model_copy(update=fields | scores))
             if lexicon and not results:
@@ -167,6 +189,10 @@ class JobResult:
             condition=job.cell.condition,
             seed=job.seed,
             until=job.until,
+            sweep=job.point.sweep.name if job.point else None,
+            point=job.point.values if job.point else {},
+            repeat=job.repeat,
+            lines={name: text.lines for name, text in job.data.training.items()},
             status=self.status,
             bli=score.bli if score else None,
             coverage=score.coverage if score else None,
@@ -215,18 +241,41 @@ def _notes(step: Step) -> list[str]:
     return [str(note) for note in (notes if isinstance(notes, list) else [notes])]
 
 
+def signatures(results: Sequence[JobResult]) -> list[str]:
+    floors = [floor for result in results for floor in result.job.floors.values()]
+    found = {text for f in floors for text in (f"BLEU {f.bleu_signature}", f"chrF {f.chrf_signature}")}
+    measured = (result.headline and result.headline.measured for result in results)
+    return sorted(found | {f"TER {each.ter_signature}" for each in measured if each})
+
+
 def current_results(folder: ResultsFolder) -> list[JobResult]:
     """Every job that no newer one supersedes, in the order of its suite's cells."""
-    outlines = folder.index().suites
+    index = folder.index()
+    outlines = index.suites
+
+    def sweeps(job: Job) -> list[Sweep]:
+        return index.sweeps.get(job.suite, {}).get(job.tier, [])
+
+    def along(job: Job) -> list[int] | None:
+        """Its place among the suite's sweeps and on each axis; None if the suite no longer has it."""
+        if (point := job.point) is None:
+            return None if sweeps(job) else []
+        for number, sweep in enumerate(sweeps(job)):
+            if sweep.name == point.sweep.name and sweep.has(point.values):
+                return [number, *(values.index(point.values[axis]) for axis, values in sweep.axes.items())]
+        return None
 
     def order(job: Job) -> tuple[object, ...]:
         cells = [cell.id for cell in outlines.get(job.suite, {}).get(job.tier, [])]
         place = cells.index(job.cell.id) if job.cell.id in cells else len(cells)
-        return job.suite, job.tier, job.split != "test", job.system.title, place, job.cell.id, job.seed
+        within = place, job.cell.id, along(job) or [], job.place, job.repeat
+        return job.suite, job.tier, job.split != "test", job.system.title, *within
 
     def in_suite(job: Job) -> bool:
         cells = outlines.get(job.suite, {}).get(job.tier, [])
-        return any((cell.id, cell.cut) == (job.cell.id, job.cell.cut) for cell in cells)
+        return along(job) is not None and any(
+            (cell.id, cell.cut) == (job.cell.id, job.cell.cut) for cell in cells
+        )
 
     jobs = sorted(folder.current_jobs(), key=order)
     return [JobResult(job, folder.outcome(job.id), in_suite(job)) for job in jobs]

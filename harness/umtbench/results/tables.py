@@ -1,12 +1,17 @@
-"""Plain tables for the terminal, Markdown and LaTeX. In each of them, text stays text."""
+"""Plain tables for the terminal, CSV, Markdown and LaTeX. In each of them, text stays text."""
 
+import csv
+import io
+import json
 import re
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_HEADING_WIDTH = 11
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -14,6 +19,16 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}"}
     # After the \\ that ends a row, LaTeX would read these as its options.
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
+    | {
+        "±": r"$\pm$",
+        "−": "$-$",
+        "–": "--",
+        "▼": r"$\downarrow$",
+        "†": r"$\dagger$",
+        "∗": "$*$",
+        "✓": r"$\surd$",
+    }
+    | {"`": r"\textasciigrave{}", "'": r"\textquotesingle{}"}
 )
 
 
@@ -28,7 +43,7 @@ class Table:
 
     def as_text(self) -> str:
         """Aligned columns. Nothing is cut or wrapped to fit a terminal: a shortened figure is a wrong one."""
-        rows = [list(map(_one_line, row)) for row in (self.header, *self.rows)]
+        rows = [list(map(one_line, row)) for row in (self.header, *self.rows)]
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
 
@@ -37,11 +52,11 @@ class Table:
             return gap + text if name in self.numeric else text + gap
 
         lines = ["  ".join(map(padded, row, self.header, widths)).rstrip() for row in rows]
-        return "\n".join(filter(None, [_one_line(self.title), *lines, _one_line(self.footer)]))
+        return "\n".join(filter(None, [one_line(self.title), *lines, one_line(self.footer)]))
 
     def as_markdown(self) -> str:
         def escaped(text: str) -> str:
-            return _MARKDOWN.sub(r"\\\g<0>", _one_line(text))
+            return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
 
         rows = [list(map(escaped, row)) for row in (self.header, *self.rows)]
         rows.insert(1, ["---:" if name in self.numeric else "---" for name in self.header])
@@ -50,15 +65,38 @@ class Table:
 
     def as_latex(self) -> str:
         """A `tabular` for the booktabs package, with the title and footer as comments."""
-        header, *rows = (
-            " & ".join(_one_line(text).translate(_LATEX) for text in row) + r" \\"
-            for row in (self.header, *self.rows)
-        )
+        headings = [_stacked(name) if name in self.numeric else _latex(name) for name in self.header]
+        header, *rows = (" & ".join(row) + r" \\" for row in (headings, *(map(_latex, r) for r in self.rows)))
         columns = "".join("r" if name in self.numeric else "l" for name in self.header)
-        comments = [f"% {_one_line(text)}" for text in (self.title, self.footer) if text]
+        comments = [f"% {_latex(text)}" for text in (self.title, self.footer) if text]
         body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
         return "\n".join([*comments, rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"])
 
 
-def _one_line(text: str) -> str:
+def as_csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    def field(value: object) -> object:
+        if isinstance(value, bool | dict | list):
+            return json.dumps(value, ensure_ascii=False)
+        # A spreadsheet would run text that starts like a formula.
+        if isinstance(value, str) and (value.lstrip()[:1] in tuple("=+-@") or value[:1] in tuple("\t\r")):
+            return f"'{value}"
+        return value
+
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows(map(field, row) for row in (header, *rows))
+    return buffer.getvalue().removesuffix("\n")
+
+
+def _stacked(heading: str) -> str:
+    """On several lines, if it is much wider than the figures under it."""
+    lines = textwrap.wrap(one_line(heading).replace("/", "/ "), _HEADING_WIDTH, break_long_words=False)
+    return _latex(heading) if len(lines) < 2 else r"\shortstack[r]{" + r"\\".join(map(_latex, lines)) + "}"
+
+
+def _latex(text: str) -> str:
+    """Two hyphens are kept from joining into a dash."""
+    return "-{}".join(part.translate(_LATEX) for part in re.split("-(?=-)", one_line(text)))
+
+
+def one_line(text: str) -> str:
     return _CONTROL.sub(" ", text)

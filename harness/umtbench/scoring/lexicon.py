@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 
 from umtbench.errors import InputError
 
+UNKNOWN, WRONG, RIGHT = range(3)
+
 
 class LexiconScore(BaseModel):
     """Percentages of the dictionary's distinct source words: those answered rightly, and at all."""
@@ -25,12 +27,18 @@ def score_lexicon(dictionary: Mapping[str, Sequence[str]], answers: Mapping[str,
     """
     if not dictionary:
         raise InputError("the dictionary is empty, so no lexicon can be scored against it")
-    known = right = 0
-    for word, translations in dictionary.items():
-        if answer := _fold(answers.get(word, "")):
-            known += 1
-            right += answer in map(_fold, translations)
-    return LexiconScore(bli=100 * right / len(dictionary), coverage=100 * known / len(dictionary))
+    return score_marks(mark_answers(dictionary, answers))
+
+
+def mark_answers(dictionary: Mapping[str, Sequence[str]], answers: Mapping[str, str]) -> list[int]:
+    """UNKNOWN, WRONG or RIGHT for each word."""
+    folded = ((_fold(answers.get(word, "")), map(_fold, accepted)) for word, accepted in dictionary.items())
+    return [(RIGHT if answer in accepted else WRONG) if answer else UNKNOWN for answer, accepted in folded]
+
+
+def score_marks(marks: Sequence[int]) -> LexiconScore:
+    known = len(marks) - marks.count(UNKNOWN)
+    return LexiconScore(bli=100 * marks.count(RIGHT) / len(marks), coverage=100 * known / len(marks))
 
 
 def _fold(word: str) -> str:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 from sacrebleu.metrics.bleu import BLEU
@@ -16,6 +17,13 @@ from umtbench.scoring.diagnostics import output_warnings, tokenizer_warnings
 from umtbench.text import read_lines
 
 log = logging.getLogger(__name__)
+
+
+class Scoring(NamedTuple):
+    """How a suite's outputs are scored."""
+
+    tokenize: str | None = None
+    lowercase: bool = False
 
 
 class Scores(BaseModel):
@@ -79,7 +87,7 @@ def _read(paths: Sequence[Path]) -> list[Named]:
     return [(str(path), read_lines(path)) for path in paths]
 
 
-def _without_gaps(references: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+def without_gaps(references: Sequence[Sequence[str]]) -> list[Sequence[str]]:
     """A blank line beside another reference is a gap, which sacreBLEU wants as None.
 
     It would take the blank for a translation of no words, and spare short output its brevity penalty.
@@ -96,7 +104,7 @@ def _score_all(
 ) -> list[Scores]:
     check_aligned(outputs, references)
     check_tokenizer(tokenize)
-    streams = _without_gaps([lines for _, lines in references])
+    streams = without_gaps([lines for _, lines in references])
     # `force` only silences sacreBLEU's own test for tokenised output; `output_warnings` takes its place.
     bleu = BLEU(tokenize=tokenize, lowercase=lowercase, force=True, references=streams)
     chrf = CHRF(lowercase=lowercase, references=streams)

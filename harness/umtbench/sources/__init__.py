@@ -1,7 +1,7 @@
-"""Corpora made from the translations that Debian ships: fetched, extracted, cleaned, pinned and cached."""
+"""Where text comes from: the translations that Debian ships, published files, and users' own."""
 
-from umtbench.sources.cache import is_cached, load
+from umtbench.sources.cache import fingerprint, is_cached, load
 from umtbench.sources.documents import Document, Extraction
 from umtbench.sources.recipe import DebianSource
 
-__all__ = ["DebianSource", "Document", "Extraction", "is_cached", "load"]
+__all__ = ["DebianSource", "Document", "Extraction", "fingerprint", "is_cached", "load"]

@@ -28,6 +28,12 @@ def load(source: DebianSource, languages: tuple[str, ...]) -> Extraction:
     return Extraction(documents, digest(serialise(documents)), all(text.pinned for text in stored.values()))
 
 
+def fingerprint(source: DebianSource, languages: tuple[str, ...]) -> list[str | None]:
+    """Changes whenever `load` would give something else, and is much quicker."""
+    stored = _stored_as(source, languages)
+    return [part for code in stored for part in (digest(_bytes(source, code)), source.sha256.get(code))]
+
+
 def is_cached(source: DebianSource, languages: tuple[str, ...]) -> bool:
     """Whether `load` has no need to fetch or extract."""
     return all(_path(source, language).is_file() for language in _stored_as(source, languages))
@@ -57,14 +63,18 @@ def _select(stored: dict[str, list[Document]], languages: tuple[str, ...]) -> It
                 yield document.name, tuple(sides[language] for language in languages)
 
 
-def _stored(source: DebianSource, language: str) -> Extraction:
+def _bytes(source: DebianSource, language: str) -> bytes:
     path = _path(source, language)
     try:
         if not path.is_file():
             _fill(source, language, path)
-        text = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot use the data cache: {error}; BENCH_CACHE moves it") from error
+
+
+def _stored(source: DebianSource, language: str) -> Extraction:
+    path, text = _path(source, language), _bytes(source, language)
     try:
         documents = deserialise(text)
     except (ValueError, TypeError) as error:

@@ -11,6 +11,7 @@ from umtbench.sources.documents import digest, serialise
 from umtbench.sources.extraction import Files, extract, files_needed
 from umtbench.sources.mirror import COMPRESSIONS, Mirror
 from umtbench.sources.recipe import DebianSource, Package, Wanted
+from umtbench.sources.remote import mirror_folder
 
 _log = logging.getLogger(__name__)
 
@@ -71,11 +72,8 @@ def _archives(source: DebianSource, folder: Path) -> Iterator[apt.Apt | Mirror]:
 
 def _copies(wanted: Sequence[Wanted]) -> dict[Wanted, Path]:
     """Those of the files that are in the `BENCH_MIRROR` folder."""
-    if not (setting := os.environ.get("BENCH_MIRROR")):
+    if not (folder := mirror_folder()):
         return {}
-    folder = Path(setting).expanduser()
-    if not folder.is_dir():
-        raise InputError(f"BENCH_MIRROR is {setting}, which is not a folder; correct it or unset it")
     found = {}
     for file in wanted:
         if isinstance(file, Package):

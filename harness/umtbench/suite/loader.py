@@ -38,6 +38,10 @@ def bundled_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(locations.SUITES.glob("*.yaml"))}
 
 
+def tiers_of(path: Path) -> list[str]:
+    return list(read_yaml(path).get("tiers", [DEFAULT_TIER]))
+
+
 def load_suite(name_or_file: str, tier: str | None = None) -> SuiteFile:
     """Read one tier of a bundled suite or of a user's file."""
     bundled = bundled_suites()

@@ -2,15 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
-    NonNegativeInt,
     PositiveInt,
     ValidationInfo,
     field_validator,
@@ -19,8 +17,11 @@ from pydantic import (
 
 from umtbench.config import Config, OneOrMore
 from umtbench.names import unknown
-from umtbench.sources import DebianSource
-from umtbench.text import check_size
+from umtbench.scoring.metrics import Scoring
+from umtbench.suite.sweep import Sweep
+from umtbench.suite.texts import Corpus, DictionaryCorpus, DictionaryFiles, Language, TestFiles, Tokens
+from umtbench.system.params import Params
+from umtbench.units import Duration
 
 Condition = Literal["supervised", "parallel", "disjoint", "different-domain", "monolingual"]
 
@@ -29,14 +30,6 @@ _TOKENIZERS = {
     **dict.fromkeys(["ja", "jpn"], "ja-mecab"),
     **dict.fromkeys(["ko", "kor"], "ko-mecab"),
 }
-
-
-def _existing_file(path: Path, info: ValidationInfo) -> Path:
-    located = Path(info.context or ".", path.expanduser()).absolute()
-    if not located.is_file():
-        raise ValueError(f"there is no file {located} (paths are relative to the suite file)")
-    check_size(located)
-    return located
 
 
 def _plain_name(name: str) -> str:
@@ -52,53 +45,7 @@ def _split_pair(pair: object) -> object:
     return codes
 
 
-File = Annotated[Path, AfterValidator(_existing_file)]
 Name = Annotated[str, AfterValidator(_plain_name)]
-Language = Annotated[str, Field(pattern=r"^\w[\w@.-]*$")]
-
-
-class HeldOut(Config):
-    """How many pairs a parallel corpus sets aside, if a cell needs them."""
-
-    test: NonNegativeInt = 1000
-    dev: NonNegativeInt = 500
-
-
-class Corpus(Config):
-    domain: str | None = None
-    parallel: bool = False
-    credit: str | None = None
-    files: dict[Language, File] = Field(default_factory=dict)
-    debian: DebianSource | None = None
-    deduplicate: bool = True
-    held_out: HeldOut = HeldOut()
-
-    @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        if bool(self.files) == (self.debian is not None):
-            raise ValueError("give the text as `files: {LANGUAGE: FILE}`, or else name a bundled corpus")
-        if len(set(self.files.values())) < len(self.files):
-            raise ValueError("two languages name the same file")
-        return self
-
-    @property
-    def languages(self) -> tuple[str, ...]:
-        return tuple(self.debian.languages if self.debian else self.files)
-
-    def aligns(self, pair: tuple[str, str]) -> bool:
-        return self.parallel and set(pair) <= set(self.languages)
-
-
-class TestFiles(Config):
-    """A test or dev set. A list of files for a language gives several references."""
-
-    files: dict[Language, Annotated[OneOrMore[File], Field(min_length=1)]]
-    credit: str | None = None
-
-
-class DictionaryFiles(Config):
-    test: File
-    dev: File | None = None
 
 
 class Cell(Config):
@@ -111,10 +58,10 @@ class Cell(Config):
     extra_target: OneOrMore[str] = ()
     part: Literal["half", "all"] = "half"
     max_lines: PositiveInt | None = None
-    max_tokens: PositiveInt | None = None
+    max_tokens: Tokens | None = None
     test: OneOrMore[str] = ()
     dev: OneOrMore[str] = ()
-    dictionary: DictionaryFiles | Literal["extracted"] | None = None
+    dictionary: DictionaryFiles | DictionaryCorpus | Literal["extracted"] | None = None
     tokenize: str | None = None
     low_resource: bool = False
 
@@ -123,7 +70,9 @@ class Cell(Config):
     def _dictionary_files(cls, value: object, info: ValidationInfo) -> object:
         if value in (None, "extracted"):
             return value
-        files = {"test": value} if isinstance(value, str) else value
+        if isinstance(value, dict) and "extracted_from" in value:
+            return DictionaryCorpus.model_validate(value)
+        files = value if isinstance(value, dict) and value.keys() & {"test", "dev"} else {"test": value}
         return DictionaryFiles.model_validate(files, context=info.context)
 
     @model_validator(mode="after")
@@ -136,6 +85,8 @@ class Cell(Config):
             raise ValueError("`corpus`, `target_corpus` and `extra_target` must name different corpora")
         if len(set(self.test)) < len(self.test) or len(set(self.dev)) < len(self.dev):
             raise ValueError("a test or dev set is listed twice")
+        if isinstance(self.max_tokens, dict) and (odd := self.max_tokens.keys() - set(self.pair)):
+            raise ValueError(f"max_tokens: '{min(odd)}' is not one of the pair's languages")
         return self
 
     @property
@@ -148,11 +99,16 @@ class Cell(Config):
         """Every corpus that the cell trains on."""
         return (self.corpus, *([self.target_corpus] if self.target_corpus else []), *self.extra_target)
 
+    @property
+    def dictionary_corpus(self) -> str | None:
+        """The corpus from which its dictionary is extracted."""
+        if isinstance(self.dictionary, DictionaryCorpus):
+            return self.dictionary.extracted_from
+        return self.corpus if self.dictionary == "extracted" else None
+
 
 class Suite(Config):
     """One tier of a suite file."""
-
-    lacking: ClassVar[Mapping[str, str]] = {"sweep": "sweeps"}
 
     name: str = Field(min_length=1)
     description: str = ""
@@ -161,6 +117,13 @@ class Suite(Config):
     cells: tuple[Cell, ...] = Field(min_length=1)
     baselines: OneOrMore[str] = ()
     tokenize: str | None = None
+    lowercase: bool = False
+    params: dict[str, Params] = Field(default_factory=dict)
+    """By system: what takes the place of its preset's values."""
+    sweep: OneOrMore[Sweep] = ()
+    lexicon_reruns: int = Field(2, ge=0, lt=1000)
+    timeout: Duration | None = None
+    """For each step, unless the run sets another."""
 
     def test_names(self, cell: Cell) -> tuple[str, ...]:
         """The cell's tests, headline first. The name of a corpus stands for its held-out test."""
@@ -178,14 +141,18 @@ class Suite(Config):
         language = re.split("[-_]", cell.pair[1])[0].lower()
         return cell.tokenize or self.tokenize or _TOKENIZERS.get(language)
 
+    def scoring(self, cell: Cell) -> Scoring:
+        return Scoring(self.tokenizer(cell), self.lowercase)
+
     def files(self) -> set[Path]:
         """Every data file that the suite names."""
-        paths = {path for corpus in self.corpora.values() for path in corpus.files.values()}
-        paths.update(path for test in self.tests.values() for side in test.files.values() for path in side)
+        groups = [files for corpus in self.corpora.values() for files in corpus.files]
+        groups += [test.files for test in self.tests.values()]
+        named = [file for files in groups for side in files.values() for file in side]
         for cell in self.cells:
             if isinstance(cell.dictionary, DictionaryFiles):
-                paths.update(filter(None, [cell.dictionary.test, cell.dictionary.dev]))
-        return paths
+                named += cell.dictionary.all()
+        return {file.file for file in named if file.file}
 
     @model_validator(mode="after")
     def _cells_can_be_built(self) -> Self:
@@ -202,9 +169,22 @@ class Suite(Config):
             raise ValueError(f"{count} cells have the id {name}; list the corpus again under another name")
         return self
 
+    @model_validator(mode="after")
+    def _sweeps_fit(self) -> Self:
+        if len({sweep.name for sweep in self.sweep}) < len(self.sweep):
+            raise ValueError("sweep: give each sweep its own `name`")
+        unsupervised = [cell.id for cell in self.cells if cell.condition != "supervised"]
+        for sweep in self.sweep:
+            if unsupervised and sweep.needs_bitext:
+                raise ValueError(
+                    f"sweep '{sweep.name}': {sweep.needs_bitext[0]} needs supervised cells, "
+                    f"and {unsupervised[0]} is not"
+                )
+        return self
+
     def _check_corpora(self, cell: Cell) -> None:
         source, target = cell.pair
-        for name in cell.corpora:
+        for name in (*cell.corpora, cell.dictionary_corpus or cell.corpus):
             if name not in self.corpora:
                 raise ValueError(unknown("corpus", name, self.corpora))
         needs = [(cell.corpus, source), (cell.target_corpus or cell.corpus, target)]
@@ -217,17 +197,17 @@ class Suite(Config):
                 f"this condition needs a parallel corpus; mark '{cell.corpus}' with `parallel: true` "
                 "if its lines are aligned, or else use the monolingual condition"
             )
+        if cell.condition in ("supervised", "parallel", "disjoint") and not corpus.aligns(cell.pair):
+            raise ValueError(f"none of the `files` of '{cell.corpus}' has both {source} and {target}")
         if cell.condition == "monolingual" and corpus.parallel:
             raise ValueError(f"'{cell.corpus}' is parallel; use the disjoint or the parallel condition")
-        if cell.dictionary == "extracted" and not corpus.aligns(cell.pair):
+        if cell.dictionary_corpus and not self.corpora[cell.dictionary_corpus].aligns(cell.pair):
             raise ValueError("a dictionary can be extracted only from a parallel corpus; give a file")
 
     def _check_tests(self, cell: Cell) -> None:
         for name in (*self.test_names(cell), *cell.dev):
             if name in self.tests:
-                files = self.tests[name].files
-                if missing := [language for language in cell.pair if language not in files]:
-                    raise ValueError(f"test '{name}' has no '{missing[0]}' file")
+                self.tests[name].check(name, cell.pair)
             elif name not in self.corpora:
                 raise ValueError(unknown("test", name, [*self.tests, *self.corpora]))
             elif not self.corpora[name].aligns(cell.pair):

@@ -7,44 +7,8 @@ from typing import Self
 from pydantic import BaseModel
 
 from umtbench import digest
+from umtbench.scripts import script_of
 from umtbench.suite.model import Cell, Condition, Suite
-
-# The usual script of languages not written in Latin letters. A subtag, as in sr-Latn, overrides it.
-_SCRIPTS = {
-    "Arab": "ar ara arb ckb fa fas ps pus sd ug ur urd",
-    "Armn": "hy hye",
-    "Beng": "as asm bn ben",
-    "Cyrl": "ba be bel bg bul cv kk kaz ky kir mk mkd mn mon ru rus sah sr srp tg tgk tt tat uk ukr",
-    "Deva": "bho hi hin mai mr mar ne nep npi sa san",
-    "Ethi": "am amh ti tir",
-    "Geor": "ka kat",
-    "Grek": "el ell",
-    "Gujr": "gu guj",
-    "Guru": "pa pan",
-    "Hans": "cmn yue zh zho",
-    "Hebr": "he heb yi yid",
-    "Jpan": "ja jpn",
-    "Khmr": "km khm",
-    "Knda": "kn kan",
-    "Kore": "ko kor",
-    "Laoo": "lo lao",
-    "Mlym": "ml mal",
-    "Mymr": "my mya",
-    "Orya": "or ori",
-    "Sinh": "si sin",
-    "Taml": "ta tam",
-    "Telu": "te tel",
-    "Thai": "th tha",
-    "Tibt": "bo bod dz dzo",
-}
-
-
-def script_of(language: str) -> str:
-    """The ISO 15924 code of a language's script; Latin where it is not known."""
-    code, *subtags = language.replace("_", "-").split("-")
-    named = [subtag.title() for subtag in subtags if len(subtag) == 4 and subtag.isalpha()]
-    usual = [script for script, codes in _SCRIPTS.items() if code.lower() in codes.split()]
-    return (*named, *usual, "Latn")[0]
 
 
 class CellOutline(BaseModel, frozen=True):

@@ -16,6 +16,11 @@ Supervision = Literal["none", "bitext"]
 Pretraining = Literal["none", "monolingual", "parallel-or-unknown"]
 
 
+def track_of(supervision: Supervision, pretraining: Pretraining) -> str:
+    kind = "supervised" if supervision == "bitext" else "unsupervised"
+    return kind if pretraining == "none" else f"{kind}, pretrained on {pretraining.replace('-', ' ')} text"
+
+
 class Resources(Config):
     gpus: NonNegativeInt = 0
     memory: Memory | None = None
@@ -39,6 +44,7 @@ class Manifest(Config):
     param_limits: dict[str, ParamLimit] = Field(default_factory=dict)
     translate_params: OneOrMore[str] = ()
     preset_tokens: dict[str, tuple[NonNegativeInt, NonNegativeInt]] = Field(default_factory=dict)
+    preset_disk: dict[str, Memory] = Field(default_factory=dict)
     depends: OneOrMore[str] = ()
     assets: OneOrMore[str] = ()
     python: str | None = None
@@ -95,9 +101,10 @@ class Manifest(Config):
             for name in names:
                 if name not in self.params:
                     raise ValueError(f"{key}: {unknown('parameter', name, self.params)}")
-        for name in self.preset_tokens:
-            if name not in self.presets:
-                raise ValueError(f"preset_tokens: {unknown('preset', name, self.presets)}")
+        for key, presets in (("preset_tokens", self.preset_tokens), ("preset_disk", self.preset_disk)):
+            for name in presets:
+                if name not in self.presets:
+                    raise ValueError(f"{key}: {unknown('preset', name, self.presets)}")
         given = {"params": self.params} | {f"presets.{name}": own for name, own in self.presets.items()}
         for key, values in given.items():
             try:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from umtbench.gate.noise import Loss, Runs
+from umtbench.analysis.noise import Loss, Runs
 from umtbench.gate.rule import Contest, judge
 
 QUIET = Contest(*[Runs(np.arange(3), np.full(3, 20.0), np.zeros(3, bool), np.zeros((3, 1000)), 1000)] * 2)

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from umtbench.sources import DebianSource, apt
+from umtbench.sources import DebianSource, apt, download
 
 
 @pytest.fixture(autouse=True)
@@ -23,6 +23,7 @@ def copies(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("BENCH_DEBIAN_MIRROR", raising=False)
     monkeypatch.setattr(apt, "runs_release", lambda release: False)
+    monkeypatch.setattr(download, "RETRY_SECONDS", ())
     return folder
 
 

@@ -26,9 +26,8 @@ def pinned(manuals, mirror, tmp_path, monkeypatch):
 
 
 def cached_files():
-    return [
-        path.name for path in locations.data_cache().rglob("*") if path.is_file() and path.name != ".lock"
-    ]
+    files = (path.name for path in locations.data_cache().rglob("*") if path.is_file())
+    return [name for name in files if not name.endswith((".lock", download.PARTIAL))]
 
 
 def test_a_mirror_gives_only_what_is_needed_under_its_own_names(manuals, mirror, rows):

@@ -83,6 +83,8 @@ def apply(stage, source, output, language):
         result = [line.replace(old, new, 4) for line in given]
     if fault == "blank" or (model / "seed").read_text() in map(str, params["collapse_seeds"]):
         result = [""] * len(given)
+    if fault.startswith("deciphers-"):
+        result = [line.replace(old, new, int(fault[-1]) + n % 2) for n, line in enumerate(given)]
     if fault == "one-word":
         result[1:] = [""] * (len(given) - 1)
     if fault == "tokenise":

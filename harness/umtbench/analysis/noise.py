@@ -1,4 +1,4 @@
-"""How large a difference in BLEU the choice of sentences and of seeds can make by chance."""
+"""How large a difference in a score the choice of sentences and of seeds can make by chance."""
 
 import math
 from collections.abc import Sequence
@@ -12,8 +12,7 @@ from scipy.optimize import brentq
 from scipy.special import chdtri, expit, ndtr, stdtr
 
 from umtbench.scoring.bootstrap import resampled_bleu
-
-Floats = NDArray[np.float64]
+from umtbench.scoring.statistics import Floats
 
 ROUNDING = 1e-9
 _SAMPLES = 1000
@@ -92,6 +91,19 @@ class Loss:
         return cls(
             float(baseline.bleu.mean() - candidate.bleu.mean()), baseline.sentences, variance, (*noise,)
         )
+
+    @classmethod
+    def from_nothing(cls, runs: Runs) -> Self:
+        """The mean itself, and the noise in it."""
+        variance = float(runs.shifts.mean(axis=0).var()) * runs.sentences / max(1, runs.sentences - 1)
+        freedom = max(1, len(runs) - 1)
+        seeds, counted = _squares(runs.bleu, runs.residuals) / freedom / len(runs)
+        return cls(float(runs.bleu.mean()), runs.sentences, variance, (_SeedNoise(seeds, counted, freedom),))
+
+    @property
+    def p_either_way(self) -> float:
+        """The chance of so large a difference, of either sign."""
+        return min(1, 2 * replace(self, size=abs(self.size)).p)
 
     @property
     def p_sentences(self) -> float:

@@ -1,0 +1,1 @@
+"""What results show: intervals, comparisons, verdicts, and the findings of the paper."""

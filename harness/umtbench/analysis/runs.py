@@ -1,0 +1,122 @@
+"""Results by system and cell."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from statistics import fmean
+
+from umtbench import digest
+from umtbench.jobs.model import Job, SystemSetting, TestResult
+from umtbench.results.rows import JobResult
+
+
+@dataclass(frozen=True, eq=False)
+class CellRuns:
+    """The seeds of one system on one cell, in order."""
+
+    results: list[JobResult]
+
+    @property
+    def job(self) -> Job:
+        """For what all the seeds share."""
+        return self.results[0].job
+
+    @property
+    def test(self) -> str:
+        return self.job.tests[0].name
+
+    @property
+    def floor(self) -> float:
+        return self.job.floors[self.test].bleu
+
+    @cached_property
+    def full(self) -> list[JobResult]:
+        """Without the reruns that stop at the lexicon."""
+        return [result for result in self.results if result.job.until == "end"]
+
+    @cached_property
+    def scored(self) -> list[tuple[JobResult, TestResult]]:
+        """At the last stage, on the headline test."""
+        return [(result, final) for result in self.full if (final := result.headline)]
+
+    @property
+    def failed(self) -> bool:
+        return any(result.failed for result in self.full)
+
+    @cached_property
+    def bleus(self) -> list[float]:
+        return [final.scored.scores.bleu for _, final in self.scored]
+
+    @property
+    def bleu(self) -> float | None:
+        """The mean over the seeds that have a score."""
+        return fmean(self.bleus) if self.bleus else None
+
+    @cached_property
+    def blis(self) -> list[float]:
+        return [result.lexicon.score.bli for result in self.results if result.lexicon]
+
+    def at(self, test: str, stage: str | None = None) -> list[TestResult | None]:
+        """For each full run. The stage is by default the last."""
+        return [result.final(test) if stage is None else result.at(test, stage) for result in self.full]
+
+    def mean(self, test: str, stage: str | None = None) -> float | None:
+        scores = [found.scored.scores.bleu for found in self.at(test, stage) if found]
+        return fmean(scores) if scores else None
+
+
+@dataclass(frozen=True, eq=False)
+class SystemRuns:
+    """A system's results under one setting."""
+
+    title: str
+    system: SystemSetting
+    cells: dict[str, CellRuns]
+
+    @property
+    def results(self) -> list[JobResult]:
+        return [result for cell in self.cells.values() for result in cell.results]
+
+    @property
+    def supervised(self) -> bool:
+        return self.system.supervision == "bitext"
+
+    @cached_property
+    def stages(self) -> list[str]:
+        """Those that translate, in one order that agrees with every job's, though a job may skip some."""
+        outcomes = [result.outcome for result in self.results if result.outcome]
+        orders = [list(dict.fromkeys(test.stage for test in outcome.tests)) for outcome in outcomes]
+        names = list(dict.fromkeys(name for order in orders for name in order))
+        sorter: TopologicalSorter[str] = TopologicalSorter({name: [] for name in names})
+        for order in orders:
+            for earlier, later in pairwise(order):
+                sorter.add(later, earlier)
+        try:
+            return list(sorter.static_order())
+        except CycleError:
+            return names
+
+
+def by_system(results: Sequence[JobResult]) -> list[SystemRuns]:
+    """Systems under test first. Cells that ran with other code or parameters are kept apart."""
+    groups: dict[tuple[str, str], dict[str, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
+    for result in results:
+        system, point = result.job.system, result.job.point
+        groups[system.title, digest.of_values(system.version, point.base if point else system.params)][
+            result.job.cell.id
+        ].append(result)
+    settings = Counter(title for title, _ in groups)
+    seen: Counter[str] = Counter()
+    runs = []
+    for (title, _), cells in groups.items():
+        seen[title] += 1
+        which = f", setting {seen[title]} of {settings[title]}" if settings[title] > 1 else ""
+        latest = max(
+            (result.job for seeds in cells.values() for result in seeds), key=lambda job: job.planned
+        )
+        by_cell = {cell: CellRuns(seeds) for cell, seeds in cells.items()}
+        runs.append(SystemRuns(title + which, latest.system, by_cell))
+    return sorted(runs, key=lambda run: (run.system.baseline, run.supervised))

@@ -1,0 +1,1 @@
+"""The leaderboard: packing a run, checking and ranking submissions, and their site."""

@@ -1,0 +1,60 @@
+"""Logistic regression with a ridge penalty, and the area under its ROC curve."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BaseModel
+from scipy.special import expit
+
+Features = Mapping[str, float]
+
+_PENALTY = 1.0  # on the weights of standardised features
+_NEWTON_STEPS = 25
+
+
+class Term(BaseModel, frozen=True):
+    weight: float
+    mean: float
+    deviation: float
+    low: float
+    high: float
+
+
+class Logistic(BaseModel, frozen=True):
+    intercept: float
+    terms: dict[str, Term]
+
+    @classmethod
+    def fit(cls, rows: Sequence[Features], outcomes: Sequence[bool]) -> Self:
+        values = np.array([list(row.values()) for row in rows])
+        means, deviations = values.mean(axis=0), values.std(axis=0)
+        x = np.column_stack([np.ones(len(rows)), (values - means) / deviations])
+        penalty = np.diag([0] + [_PENALTY] * len(means))
+        weights = np.zeros(x.shape[1])
+        for _ in range(_NEWTON_STEPS):
+            p = expit(x @ weights)
+            gradient = x.T @ (p - outcomes) + penalty @ weights
+            weights -= np.linalg.solve((x.T * p * (1 - p)) @ x + penalty, gradient)
+        terms = {
+            name: Term(weight=weight, mean=mean, deviation=deviation, low=own.min(), high=own.max())
+            for name, weight, mean, deviation, own in zip(
+                rows[0], weights[1:], means, deviations, values.T, strict=True
+            )
+        }
+        return cls(intercept=weights[0], terms=terms)
+
+    def probability(self, row: Features) -> float:
+        """A feature beyond those it was fitted on counts as the nearest, so that no trend is extrapolated."""
+        parts = (
+            t.weight * (np.clip(row[name], t.low, t.high) - t.mean) / t.deviation
+            for name, t in self.terms.items()
+        )
+        return float(expit(self.intercept + sum(parts)))
+
+
+def auc(scores: ArrayLike, outcomes: ArrayLike) -> float:
+    """The chance that a true case scores above a false one. A tie counts as half."""
+    values, true = np.asarray(scores), np.asarray(outcomes, np.bool_)
+    return float((np.sign(np.subtract.outer(values[true], values[~true])).mean() + 1) / 2)

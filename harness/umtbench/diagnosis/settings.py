@@ -1,0 +1,45 @@
+"""The keys of `bench diagnose`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, field_validator
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from umtbench.config import Config
+from umtbench.sources.textfile import TextFile
+from umtbench.suite.texts import Language
+
+
+def _as_in_a_suite(value: object) -> object:
+    if not isinstance(value, str | Path) or "://" in str(value).partition(" ")[0]:
+        return value
+    if Path(value).expanduser().is_file():
+        return value
+    if not str(value).startswith("{"):
+        cause = "is not a regular file" if Path(value).expanduser().exists() else "does not exist"
+        raise ValueError(f"{value} {cause}; name a file with a sentence on each line")
+    try:
+        return YAML(typ="safe", pure=True).load(str(value))
+    except YAMLError:
+        raise ValueError("write a path, or a mapping such as '{file: pairs.tsv, column: 1}'") from None
+
+
+Corpus = Annotated[TextFile, BeforeValidator(_as_in_a_suite)]
+
+
+class DiagnoseSettings(Config):
+    """Two monolingual corpora."""
+
+    src: Corpus = Field(description="The source language's text, a sentence a line.")
+    trg: Corpus = Field(description="The target language's text.")
+    pair: tuple[Language, Language] = Field(description="Their languages, as fr-en or pt-BR,en.")
+
+    @field_validator("pair", mode="before")
+    @classmethod
+    def _two_languages(cls, pair: object) -> object:
+        codes = pair.split("," if "," in pair else "-") if isinstance(pair, str) else pair
+        if not isinstance(codes, list | tuple) or len(codes) != 2 or codes[0] == codes[1] or not all(codes):
+            raise ValueError("write two different languages as fr-en, or as pt-BR,en if one has a hyphen")
+        return codes

@@ -1,0 +1,33 @@
+"""How differently two texts are written, by what no translation changes much: marks and digits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+_TRAITS = [
+    regex.compile(pattern)
+    for pattern in (
+        r"\p{Nd}",
+        r"[(\[{（]",
+        r"[?？؟]",
+        r"[!！]",
+        r"[:：]",
+        r"[,，、،]",
+        r"[\"«»“”„「]",
+        r"[\p{S}/_#*@%\\]",
+        r"\p{Sentence_Terminal}\W*$",
+        r"\p{Sentence_Terminal}\s+\p{L}",
+    )
+]
+
+
+def style_distance(first: Sequence[str], second: Sequence[str]) -> float:
+    """The root mean square, over the traits, of Cohen's h between the shares of lines that have each."""
+    return float(np.sqrt(np.square(_angles(first) - _angles(second)).mean()))
+
+
+def _angles(lines: Sequence[str]) -> NDArray[np.float64]:
+    shares = np.array([sum(1 for _ in filter(trait.search, lines)) for trait in _TRAITS]) / len(lines)
+    return np.asarray(2 * np.arcsin(np.sqrt(shares)))

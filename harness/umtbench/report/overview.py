@@ -1,0 +1,140 @@
+"""The tables that open the report: verdicts, gains over the floor, and the paper's findings."""
+
+from collections.abc import Sequence
+
+from umtbench.analysis.findings import FINDINGS, Case, cases
+from umtbench.analysis.published import marchisio
+from umtbench.analysis.runs import CellRuns, SystemRuns
+from umtbench.analysis.verdicts import (
+    CLEARING,
+    QUESTIONS,
+    STABILITY,
+    Verdict,
+    cleared,
+    gain,
+    unstable,
+    verdicts,
+)
+from umtbench.pages.grid import CLEARED, NOT_APPLICABLE, Entry, Grid, GridRow, figure, signed
+from umtbench.pages.heat import shaded
+from umtbench.report.layout import Layout
+from umtbench.suite.protocol import CellOutline
+
+
+def verdict_table(layout: Layout, systems: Sequence[SystemRuns]) -> Grid:
+    rows: list[GridRow] = []
+    for runs in systems:
+        entries = [
+            Entry(
+                v.word,
+                details=[v.reason],
+                kind=v.answer,
+                href=f"{layout.system_pages[runs]}#{v.question.key}",
+            )
+            for v in verdicts(runs, layout.evidence.cells_for(runs))
+        ]
+        rows.append(([layout.system(runs)], entries))
+    return Grid("Verdicts", CLEARING, ["System"], [question.title for question in QUESTIONS], rows, "words")
+
+
+def grounds(layout: Layout, runs: SystemRuns, verdict: Verdict) -> Grid:
+    """The figures from which a verdict follows."""
+    question = verdict.question
+    rows: list[GridRow] = []
+    for name in verdict.cells:
+        cell = runs.cells.get(name)
+        if question is STABILITY and cell:
+            spans = [Entry(", ".join(f"{x:.1f}" for x in each) or "n/a") for each in (cell.bleus, cell.blis)]
+            failed = figure(sum(result.failed for result in cell.results), digits=0)
+            entries = [
+                *spans,
+                failed,
+                Entry("unstable", kind="no") if unstable(cell) else Entry("stable", kind="yes"),
+            ]
+        else:
+            entries = [layout.bleu(cell), figure(cell.floor if cell else None, "muted"), _gain(layout, cell)]
+        rows.append(([layout.cell(name)], entries))
+    columns = (
+        ["BLEU", "BLI", "Failed jobs", "Outcome"] if question is STABILITY else ["BLEU", "Floor", "Gain"]
+    )
+    return Grid(f"{question.title}: {verdict.word}", question.rule, ["Cell"], [*columns], rows)
+
+
+def heat_map(layout: Layout) -> Grid:
+    evidence = layout.evidence
+    kinds = {runs.supervised for runs in evidence.tested} or {False}
+    cells = [cell for cell in evidence.cells if (cell.condition == "supervised") in kinds]
+    rows: list[GridRow] = []
+    for runs in evidence.systems:
+        if runs.supervised in kinds:
+            own = evidence.cells_for(runs)
+            entries = [_gain(layout, runs.cells.get(c.id)) if c in own else NOT_APPLICABLE for c in cells]
+            rows.append(([layout.system(runs)], entries))
+    ceilings = [_ceiling(layout, cell) for cell in cells]
+    if any(entry.value is not None for entry in ceilings):
+        rows.append((["Ceiling"], ceilings))
+    rows = shaded(rows)
+    jobs = [evidence.jobs.get(cell.id) for cell in cells]
+    rows.append(
+        (["Floor's BLEU"], [figure(j.floors[j.tests[0].name].bleu if j else None, "muted") for j in jobs])
+    )
+    caption = (
+        "Mean BLEU less that of copying the source. "
+        "The ceiling is a supervised system on the same pair and test."
+    )
+    return Grid("Gain over the floor", caption, ["System"], [layout.cell(c.id) for c in cells], rows, "heat")
+
+
+def _gain(layout: Layout, cell: CellRuns | None) -> Entry:
+    entry = layout.bleu(cell)
+    if cell is None or entry.value is None:
+        return entry
+    above = gain(entry.value, cell.floor)
+    return Entry(signed(above), above, marks=CLEARED * cleared(cell) + entry.marks, href=entry.href)
+
+
+def _ceiling(layout: Layout, cell: CellOutline) -> Entry:
+    job = layout.evidence.jobs.get(cell.id)
+    if job is None or cell.condition == "supervised":
+        return NOT_APPLICABLE
+    test = job.tests[0].name
+    found = layout.evidence.ceiling(
+        [other for other in layout.evidence.cells if other.pair == cell.pair], test
+    )
+    if found is None:
+        return NOT_APPLICABLE
+    entry = layout.bleu(found[1], test)
+    if entry.value is None:
+        return entry
+    above = gain(entry.value, job.floors[test].bleu)
+    return Entry(signed(above), above, marks=entry.marks, details=[found[0].title], href=entry.href)
+
+
+def finding_table(layout: Layout) -> Grid:
+    """Only the findings that some system's results bear on."""
+    evidence = layout.evidence
+    systems = [runs for runs in evidence.tested if not runs.supervised]
+    found = [cases(evidence, runs) for runs in systems]
+    rows: list[GridRow] = []
+    for finding, *each in zip(FINDINGS, *found, strict=True):
+        if any(each):
+            quoted = Entry(marchisio().findings[finding.key], kind="quoted")
+            rows.append(([finding.claim], [Entry(finding.rule, kind="muted"), quoted, *map(_outcome, each)]))
+    caption = "Whether each finding of Marchisio et al. holds in these results. The rules are ours."
+    if any(
+        len(evidence.cells_for(runs)) > sum(bool(c.scored) for c in runs.cells.values()) for runs in systems
+    ):
+        caption += " Some cells have no score, and these outcomes rest on the others."
+    columns = ["Rule", "The paper (quoted)", *map(layout.system, systems)]
+    return Grid("The paper's findings", caption, ["Finding"], columns, rows, "words")
+
+
+def _outcome(found: Sequence[Case]) -> Entry:
+    if not found:
+        return Entry("Not tested", kind="untested")
+    held, details = sum(case.holds for case in found), [case.figures for case in found]
+    if held == len(found):
+        return Entry("Holds", details=details, kind="yes")
+    if held:
+        return Entry(f"Holds in {held} of {len(found)}", details=details, kind="partly")
+    return Entry("Does not hold", details=details, kind="no")

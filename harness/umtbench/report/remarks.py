@@ -1,0 +1,54 @@
+"""What a report says in words: warnings, notes and provenance."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from umtbench.analysis.runs import SystemRuns
+from umtbench.results.rows import JobResult
+
+Remarks = dict[str, list[str]]
+"""Each message once, with the places that drew it."""
+
+
+def parameters(runs: SystemRuns) -> list[str]:
+    """Before a sweep set any."""
+    point = runs.results[0].job.point
+    params = point.base if point else runs.system.params
+    return [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in params.items()]
+
+
+def warnings(results: Sequence[JobResult]) -> Remarks:
+    return _remarks(results, lambda result: [*result.job.warnings, *result.outcome_warnings])
+
+
+def notes(results: Sequence[JobResult]) -> Remarks:
+    return _remarks(results, lambda result: result.notes)
+
+
+def _remarks(results: Sequence[JobResult], messages: Callable[[JobResult], list[str]]) -> Remarks:
+    """Those with the most places come first."""
+    places: dict[str, dict[str, None]] = defaultdict(dict)
+    for result in results:
+        for message in messages(result):
+            places[message][f"{result.job.system.title} {result.job.cell.id}"] = None
+    return {message: list(places[message]) for message in sorted(places, key=lambda m: -len(places[m]))}
+
+
+@dataclass(frozen=True)
+class Provenance:
+    commands: list[str]
+    hardware: list[str]
+    software: list[str]
+
+    @classmethod
+    def of(cls, results: Sequence[JobResult]) -> Self:
+        machines = [step.machine for r in results if r.outcome for step in r.outcome.steps if step.machine]
+        jobs = sorted((result.job for result in results), key=lambda job: job.planned)
+        return cls(
+            list(dict.fromkeys(job.command for job in jobs if job.command)),
+            list(dict.fromkeys(machine.hardware for machine in machines)),
+            list(dict.fromkeys(machine.software for machine in machines)),
+        )

@@ -1,0 +1,37 @@
+"""What the first page shows of a suite of sweeps."""
+
+from umtbench.analysis.runs import by_system
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.pages.site import Site
+from umtbench.report import remarks, resources
+from umtbench.results.editions import Edition
+from umtbench.studies.analyse import analyse
+from umtbench.studies.claims import claims
+
+
+def study_section(site: Site, prefix: str, edition: Edition, folder: ResultsFolder) -> dict[str, object]:
+    systems = by_system(edition.results)
+    studies = analyse(systems, folder)
+    jobs = {result.job.cell.id: result.job for result in edition.results}.values()
+    return {
+        "claims": site.table(claims(edition.suite, edition.tier, studies), prefix),
+        "studies": [
+            (
+                study,
+                [site.figure(chart, prefix, study.sweep.name) for chart in study.charts],
+                [site.table(grid, prefix, study.sweep.name) for grid in study.tables],
+            )
+            for study in studies
+        ],
+        "systems": [
+            {
+                "runs": runs,
+                "params": remarks.parameters(runs),
+                "notes": remarks.notes(runs.results),
+                "provenance": remarks.Provenance.of(runs.results),
+            }
+            for runs in systems
+        ],
+        "data": [site.table(resources.corpus_sizes(list(jobs)), prefix)],
+        "cost": [site.table(resources.costs({runs: runs.title for runs in systems}), prefix)],
+    }

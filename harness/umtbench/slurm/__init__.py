@@ -1,0 +1,1 @@
+"""`executor=slurm`: a run's jobs as job arrays on a cluster."""

@@ -1,0 +1,77 @@
+"""One column of a table of sentences."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+
+from umtbench.errors import InputError
+from umtbench.units import counted
+
+# A field as a spreadsheet writes it if the text has a quotation mark.
+_ESCAPED = re.compile(r'"(?=.*"".*"$)(?:[^"]|"")*"')
+_HEADINGS = {"source", "target", "src", "trg", "tgt", "english"}
+
+
+def column_lines(
+    lines: Iterable[str], name: str, column: int | str, language: str, *, separator: str, quoted: bool | None
+) -> Iterator[str]:
+    """`column` counts from 1, or is a heading in the first row. A blank line gives a blank line."""
+    rows = _unquoted(lines, name, separator) if quoted else _split(lines, name, separator, quoted is None)
+    width = place = 0
+    for number, fields in rows:
+        blank = not any(map(str.strip, fields))
+        if not (width or blank):
+            width, place = len(fields), _place(fields, f"{name}, line {number}", column, language)
+            if isinstance(column, str):
+                continue
+        if blank:
+            yield ""
+        elif len(fields) == width:
+            yield fields[place]
+        else:
+            raise InputError(
+                f"{name}, line {number}: {counted(len(fields), 'column')}, where the first row has {width}; "
+                "mend the line" + ", or set `quoted: true` if its fields are quoted" * (not quoted)
+            )
+
+
+def _place(fields: list[str], where: str, column: int | str, language: str) -> int:
+    headings = [field.strip().lower() for field in fields]
+    advice = "; set `separator`" * (len(fields) == 1)
+    if isinstance(column, str):
+        if headings.count(column.lower()) != 1:
+            raise InputError(
+                f"{where}: expected one column headed '{column}', but found {fields[:10]}{advice}"
+            )
+        return headings.index(column.lower())
+    if column > len(fields):
+        raise InputError(f"{where}: there is no column {column}, only {len(fields)}{advice}")
+    if headings[column - 1] in {language.lower(), *_HEADINGS}:
+        raise InputError(
+            f"{where} looks like a row of headings; write `column: {fields[column - 1].strip()}`"
+        )
+    return column - 1
+
+
+def _split(lines: Iterable[str], name: str, separator: str, wary: bool) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(lines, 1):
+        fields = line.split(separator)
+        if wary and '"' in line:
+            all_quoted = number == 1 and all(len(f) > 1 and f[0] == f[-1] == '"' for f in fields)
+            if all_quoted or any(map(_ESCAPED.fullmatch, fields)):
+                raise InputError(
+                    f"{name}, line {number}: its quotation marks may be a spreadsheet's; "
+                    "set `quoted: true` if they are, or `quoted: false` if they belong to the text"
+                )
+        yield number, fields
+
+
+def _unquoted(lines: Iterable[str], name: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(
+        (f"{line}\n" for line in lines), delimiter=separator, strict=True, skipinitialspace=separator in ",;"
+    )
+    try:
+        for fields in reader:
+            yield reader.line_num, [field.replace("\n", " ") for field in fields]
+    except csv.Error as error:
+        raise InputError(f"{name}, line {reader.line_num}: {error}; check its quotation marks") from None

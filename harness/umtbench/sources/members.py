@@ -1,0 +1,57 @@
+"""One file inside a zip or tar archive."""
+
+import tarfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from umtbench.errors import InputError
+from umtbench.sources.streams import stream_of
+
+ENDINGS = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
+_LISTED = 20
+
+
+@contextmanager
+def open_member(archive: Path, member: str | None) -> Iterator[tuple[str, IO[bytes]]]:
+    """Its name and bytes. `member` is the end of its path; an archive of one file needs none."""
+    try:
+        if zipfile.is_zipfile(archive) and not tarfile.is_tarfile(archive):
+            with zipfile.ZipFile(archive) as zipped:
+                name = _choose(archive, [i.filename for i in zipped.infolist() if not i.is_dir()], member)
+                if zipped.getinfo(name).flag_bits & 1:
+                    raise InputError(f"{archive} needs a password; unpack it first")
+                with zipped.open(name) as stream:
+                    yield name, stream
+        else:
+            with tarfile.open(archive) as tar:
+                name = _choose(archive, [entry.name for entry in tar if entry.isfile()], member)
+                content = tar.extractfile(name)
+                assert content is not None
+                # Its `name` is the archive's, whose ending would be taken for its own compression.
+                yield name, stream_of(iter(lambda: content.read(2**16), b""))
+                # The compression's checksum comes after the last member.
+                while tar.fileobj.read(2**20):
+                    pass
+    except (tarfile.TarError, zipfile.BadZipFile, NotImplementedError) as error:
+        cause = str(error).splitlines()[0].rstrip(":")
+        raise InputError(f"{archive} is not a whole zip or tar archive ({cause})") from error
+
+
+def _choose(archive: Path, names: Sequence[str], member: str | None) -> str:
+    # macOS adds hidden files of its own.
+    names = [
+        name for name in dict.fromkeys(names) if not PurePosixPath(name).name.startswith(("._", ".DS_Store"))
+    ]
+    wanted = PurePosixPath(member or "")
+    found = [name for name in names if PurePosixPath(name) == wanted]
+    found = found or [name for name in names if not member or f"/{name}".endswith(f"/{wanted}")]
+    if len(found) == 1:
+        return found[0]
+    listed = found or names
+    holds = ", ".join(listed[:_LISTED]) + f" and {len(listed) - _LISTED} more" * (len(listed) > _LISTED)
+    if found:
+        raise InputError(f"{archive} holds {holds}; name one of them as `member`")
+    raise InputError(f"{archive} has no {member or 'file'}; it holds {holds or 'nothing'}")

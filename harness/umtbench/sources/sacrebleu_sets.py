@@ -1,0 +1,61 @@
+"""Test sets that sacreBLEU knows. It unpacks them, but its own download cannot resume, so we fetch."""
+
+import copy
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from sacrebleu.dataset import DATASETS
+
+from umtbench import digest, locks
+from umtbench.errors import InputError
+from umtbench.names import unknown
+from umtbench.sources.remote import Remote, published_cache
+
+
+def check_test_set(name: str, pair: str) -> None:
+    if name not in DATASETS:
+        raise ValueError(unknown("sacreBLEU test set", name, DATASETS))
+    if pair not in DATASETS[name].langpairs:
+        raise ValueError(f"sacreBLEU's {name} has no {pair}, only {', '.join(DATASETS[name].langpairs)}")
+
+
+def missing(name: str, pair: str) -> list[Remote]:
+    return [] if _folder(name, pair).exists() else [remote for remote in _remotes(name) if not remote.is_here]
+
+
+def test_set_files(name: str, pair: str) -> list[Path]:
+    """The source, then each reference. They are fetched if need be."""
+    folder = _folder(name, pair)
+    with locks.acquire(folder.with_suffix(".lock")):
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=folder.parent) as work:
+                _unpack(name, pair, Path(work)).rename(folder)
+    return sorted(folder.iterdir())
+
+
+def _unpack(name: str, pair: str, work: Path) -> Path:
+    dataset: Any = copy.copy(DATASETS[name])
+    dataset.data = [remote.fetch().absolute().as_uri() for remote in _remotes(name)]
+    # Its own folder is fixed when it is imported.
+    dataset._outdir, dataset._rawdir = str(work), str(work / "raw")
+    try:
+        files = [dataset.get_source_file(pair), *dataset.get_reference_files(pair)]
+    except (OSError, ValueError) as error:
+        raise InputError(f"sacreBLEU cannot unpack {name}: {error}") from error
+    (texts := work / "texts").mkdir()
+    for number, file in enumerate(files):
+        shutil.copyfile(file, texts / f"{number:02}.txt")
+    return texts
+
+
+def _remotes(name: str) -> list[Remote]:
+    dataset: Any = DATASETS[name]
+    checksums = dataset.md5 or [None] * len(dataset.data)
+    prefix = name.replace("/", "_") + "."
+    return [Remote((url,), md5, prefix=prefix) for url, md5 in zip(dataset.data, checksums, strict=True)]
+
+
+def _folder(name: str, pair: str) -> Path:
+    return published_cache() / "sacrebleu" / digest.of_values(name, pair, _remotes(name))

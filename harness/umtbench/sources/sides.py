@@ -1,0 +1,84 @@
+"""One language of a corpus: files in a row, read no further than its token budget."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from umtbench import digest, locks
+from umtbench.errors import InputError
+from umtbench.sources.remote import Remote, published_cache, same_as_first
+from umtbench.sources.textfile import TextFile
+from umtbench.text import write_lines
+
+
+@dataclass(frozen=True)
+class Side:
+    files: tuple[TextFile, ...]
+    language: str
+    max_tokens: int | None = None
+
+    def __str__(self) -> str:
+        return str(self.files[0]) + f" and {len(self.files) - 1} more" * (len(self.files) > 1)
+
+    def missing(self) -> list[Remote]:
+        """What reading it may have to download."""
+        if self._head and self._head.exists():
+            return []
+        return [file.remote for file in self.files if file.remote and not file.remote.is_here]
+
+    def fingerprint(self) -> object:
+        if self._head:
+            return digest.of_file(self._fetch_head(self._head))
+        return [[file.fingerprint() for file in self.files], self.max_tokens]
+
+    def lines(self) -> Iterator[str]:
+        return TextFile(file=self._fetch_head(self._head)).lines(None) if self._head else self._read()
+
+    @property
+    def _head(self) -> Path | None:
+        """Where the first tokens of published text are kept, since the whole may be tens of gigabytes."""
+        if self.max_tokens is None or not all(file.url for file in self.files):
+            return None
+        reading = [file.model_dump(exclude={"size", "by_hand"}) for file in self.files]
+        return (
+            published_cache() / "heads" / f"{digest.of_values(reading, self.language, self.max_tokens)}.txt"
+        )
+
+    def _fetch_head(self, head: Path) -> Path:
+        with locks.acquire(head.with_suffix(".lock")):
+            if not head.exists():
+                write_lines(head, self._read())
+        same_as_first(head, f"the start of {self} ({self.max_tokens:,} tokens, {head.stem})")
+        return head
+
+    def _read(self) -> Iterator[str]:
+        tokens = 0
+        for file in self.files:
+            with closing(file.lines(self.language)) as lines:
+                for line in lines:
+                    if self.max_tokens and (tokens := tokens + len(line.split())) > self.max_tokens:
+                        return
+                    yield line
+
+
+def aligned(sides: Sequence[Side]) -> Iterator[tuple[str, ...]]:
+    """The rows of sides that must have a line for each of the first one's."""
+    streams = [side.lines() for side in sides]
+    count, has_text = 0, False
+    for row in zip_longest(*streams):
+        if None in row:
+            counts = [
+                count + (line is not None) + sum(1 for _ in rest)
+                for line, rest in zip(row, streams, strict=True)
+            ]
+            other = next(place for place, lines in enumerate(counts) if lines != counts[0])
+            raise InputError(
+                f"{sides[0]} has {counts[0]} lines but {sides[other]} has {counts[other]}; "
+                "aligned files need the same number"
+            )
+        count, has_text = count + 1, has_text or bool(row[0].strip())
+        yield row
+    if not has_text:
+        raise InputError(f"{sides[0]} holds no text")

@@ -1,0 +1,102 @@
+"""A sweep: axes over data sizes and system parameters, with repeats."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from itertools import product
+from math import prod
+from typing import Self
+
+from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validator, model_validator
+
+from umtbench.config import Config, OneOrMore
+from umtbench.names import unknown
+from umtbench.system.params import Params
+
+SIZES = ("lines", "lm_lines", "dev_lines")
+PARAMETER = "system."
+MAX_JOBS = 10_000
+
+Values = Mapping[str, JsonValue]
+"""A point: a value on each axis."""
+
+
+def lines_in(size: JsonValue, whole: int) -> int:
+    """For a number of lines, or a share such as `12.5%`."""
+    return size if isinstance(size, int) else max(1, round(whole * float(str(size)[:-1]) / 100))
+
+
+def _check_size(size: JsonValue) -> None:
+    share = isinstance(size, str) and re.fullmatch(r"\d+(\.\d+)?%", size) and 0 < float(size[:-1]) <= 100
+    if not (share or (type(size) is int and size > 0)):
+        raise ValueError(f"a size is a number of lines, or a share of up to 100% as in 25%, not {size!r}")
+
+
+def show_values(values: Values) -> str:
+    return " ".join(
+        f"{axis.removeprefix(PARAMETER)}={value if isinstance(value, str) else json.dumps(value)}"
+        for axis, value in values.items()
+    )
+
+
+class Sweep(Config):
+    name: str = Field("sweep", pattern=r"^[^,]+$")
+    description: str = ""
+    axes: dict[str, OneOrMore[JsonValue]] = Field(default_factory=dict)
+    repeats: PositiveInt = 1
+    repeat_by: str | None = None
+    """A parameter that is given the repeat's number, in place of a new seed and new subsets."""
+    test_on_training: PositiveInt | None = None
+    train_on_test: bool = False
+    test_lines: OneOrMore[PositiveInt] = ()
+    test_repeats: int = Field(10, ge=2, le=1000)
+    target_bleu: OneOrMore[PositiveFloat] = ()
+
+    @field_validator("axes")
+    @classmethod
+    def _known_axes(cls, axes: dict[str, tuple[JsonValue, ...]]) -> dict[str, tuple[JsonValue, ...]]:
+        for axis, values in axes.items():
+            if axis not in SIZES and not axis.startswith(PARAMETER):
+                raise ValueError(unknown("axis", axis, [*SIZES, f"{PARAMETER}PARAM"]))
+            if not values or any(value in values[:place] for place, value in enumerate(values)):
+                raise ValueError(f"{axis} needs a list of values, each of them once")
+            for value in values if axis in SIZES else ():
+                _check_size(value)
+        return axes
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.repeat_by is not None and (
+            not self.repeat_by.startswith(PARAMETER) or self.repeat_by in self.axes
+        ):
+            raise ValueError(f"repeat_by names a parameter that is not an axis, as in {PARAMETER}noise_seed")
+        if (jobs := self.repeats * prod(map(len, self.axes.values()))) > MAX_JOBS:
+            raise ValueError(f"{jobs:,} jobs a cell are over the limit of {MAX_JOBS:,}")
+        return self
+
+    @property
+    def varying(self) -> list[str]:
+        return [axis for axis, values in self.axes.items() if len(values) > 1]
+
+    @property
+    def needs_bitext(self) -> list[str]:
+        """Its keys that only a supervised cell can honour."""
+        used = {
+            "dev_lines": "dev_lines" in self.axes,
+            "test_on_training": self.test_on_training,
+            "train_on_test": self.train_on_test,
+        }
+        return [key for key, value in used.items() if value]
+
+    def points(self) -> Iterator[Values]:
+        return (dict(zip(self.axes, values, strict=True)) for values in product(*self.axes.values()))
+
+    def title(self, values: Values) -> str:
+        return f"[{self.name}] {show_values(values)}".strip()
+
+    def has(self, values: Values) -> bool:
+        return values.keys() == self.axes.keys() and all(values[a] in self.axes[a] for a in values)
+
+    def params(self, values: Values, repeat: int) -> Params:
+        given = {**values, **({self.repeat_by: repeat} if self.repeat_by else {})}
+        return {axis.removeprefix(PARAMETER): value for axis, value in given.items() if axis not in SIZES}

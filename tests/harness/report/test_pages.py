@@ -1,0 +1,177 @@
+"""The report and the leaderboard in a real browser, and their tables in LaTeX."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+import pytest
+from lxml import etree, html
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
+
+pytestmark = pytest.mark.pages
+
+HOSTILE = r"""</script><img src=x onerror=alert(1)> $x^2$ _a& \end{tabular} 100% #1 ~ -- ?` "q" {"""
+SCRIPTS = ["Привет, мир.", "नमस्ते संसार।", "ශ්‍රී ලංකා"]
+CELL = "umtbench-files/cell-fr-en-disjoint-parl.html"
+
+
+def require(*programs):
+    if missing := [name for name in programs if not shutil.which(name)]:
+        pytest.skip(f"{missing[0]} is not on PATH")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    require("chromium", "chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    # No name resolves, so that neither a page nor the browser itself can reach another machine.
+    for flag in (
+        "headless",
+        "no-sandbox",
+        "disable-dev-shm-usage",
+        "no-proxy-server",
+        "host-resolver-rules=MAP * ~NOTFOUND",
+    ):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+        yield driver
+
+
+@pytest.fixture
+def browser(chromium):
+    """Any console message, and any request but for a file, fails the test."""
+    chromium.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    chromium.set_window_size(1300, 900)
+    yield chromium
+    events = [json.loads(entry["message"])["message"] for entry in chromium.get_log("performance")]
+    asked = [e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"]
+    assert asked and {urlparse(url).scheme for url in asked} <= {"file", "data"}
+    assert chromium.get_log("browser") == []
+
+
+@pytest.fixture
+def built(project, report):
+    """A report and a board of two systems, with markup and three scripts in names, logs and sentences."""
+    pairs = project.bitext("test", 40) + [(f"frba {line}", f"enba {line}") for line in (*SCRIPTS, HOSTILE)]
+    for language, lines in zip(("fr", "en"), zip(*pairs, strict=True), strict=True):
+        project.write(f"test.{language}", list(lines))
+    project.suite({"dictionary": "extracted"}, {"condition": "parallel", "dictionary": "extracted"})
+    project.run("seeds=3", "system.stages=true", "system.collapse_seeds=3")
+    project.run("seeds=3", f"label={HOSTILE}", "system.fault=deciphers-3", f"system.note={HOSTILE}")
+    project.run("label=broken", "system.fault=exit", "seeds=1", status=1)
+    project.draw_charts()
+    assert project.bench("report").status == 0
+    for words in ([], [f"label={HOSTILE}", f"by={HOSTILE}"], ["label=broken"]):
+        assert project.bench("submit", "system=toy", *words).status == 0
+    assert project.bench("leaderboard", "suite=suite.yaml").status == 0
+    return [report.folder, project.root / "site"]
+
+
+def find(browser, selector):
+    return browser.find_elements(By.CSS_SELECTOR, selector)
+
+
+def texts(browser, selector):
+    return [element.get_property("textContent") for element in find(browser, selector)]
+
+
+def test_every_page_draws_fits_a_phone_and_links_only_to_what_exists(built, browser):
+    pages = [page for folder in built for page in folder.rglob("*.html")]
+    assert len(pages) == (1 + 3 + 2) + (1 + 3)
+    phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    for page in pages:
+        browser.get(page.as_uri())
+        assert not find(browser, "img, b"), page
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= 360, page
+        ids = html.parse(page).xpath("//@id")
+        assert len(ids) == len(set(ids))
+        for link in map(urlparse, set(browser.execute_script("return [...document.links].map(a => a.href)"))):
+            target = Path(unquote(link.path))
+            assert link.scheme == "file" and target.is_file()
+            assert not link.fragment or link.fragment in html.parse(target).xpath("//@id")
+
+    browser.get((built[0] / "index.html").as_uri())
+    charts = {svg.get_attribute("aria-label"): svg for svg in find(browser, "svg")}
+    assert charts.keys() == {"BLEU by stage", "BLI of every run", "BLI against final BLEU"}
+    assert all(svg.size["width"] > 300 and svg.size["height"] > 70 for svg in charts.values())
+    assert {"rough", "refined", "floor"} <= set(texts(browser, "svg text"))
+    inks = set()
+    for scheme in ("dark", "light"):
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+        inks.add(find(browser, "svg text")[0].value_of_css_property("fill"))
+    assert len(inks) == 2
+    heat = etree.parse(built[0] / "umtbench-files/gain-over-the-floor.svg")
+    assert f"toy ({HOSTILE})" in heat.getroot().itertext()
+
+
+def test_sorting_search_and_marks(built, browser):
+    browser.get((built[0] / "index.html").as_uri())
+    [heading] = [th for th in find(browser, "#scores thead th") if th.text == "BLEU"]
+    for descending in (True, False):
+        heading.find_element(By.TAG_NAME, "button").click()
+        values = [td.get_attribute("data-value") for td in find(browser, "#scores tbody td:nth-child(3)")]
+        figures = list(map(float, values[:4]))
+        assert figures == sorted(figures, reverse=descending) and len(set(figures)) == 2
+        assert values[4:] == [None, None]
+
+    find(browser, "#gain-over-the-floor td a")[0].click()
+    assert browser.current_url.endswith(CELL)
+    assert texts(browser, "#a option")[::2] == ["toy, seed 1", "toy, seed 3"]
+    assert len(find(browser, "#sentences li")) == 25
+    find(browser, "#more")[0].click()
+    assert len(find(browser, "#sentences li")) == 44 and not find(browser, "#more")[0].is_displayed()
+    assert texts(browser, "#sentences li:last-child .text")[:3] == [
+        f"{w} {HOSTILE}" for w in ("frba", "enba", "enba")
+    ]
+    # The second system translates only the first three words, and keeps the stop.
+    reference = texts(browser, "#sentences li:first-child .reference .text")[0].split()
+    assert texts(browser, "#sentences li:first-child .output:last-child mark") == [*reference[:3], "."]
+
+    for order, sign in (("a-ahead", -1), ("b-ahead", 1)):
+        Select(find(browser, "#order")[0]).select_by_value(order)
+        scores = list(map(float, texts(browser, ".output .score")))
+        gaps = [round(sign * (a - b), 1) for a, b in zip(scores[::2], scores[1::2], strict=True)]
+        assert gaps == sorted(gaps) and gaps[0] < gaps[-1]
+
+    [search] = find(browser, "#search")
+    for typed, word in (("привет", "Привет"), ("नमस्ते", "नमस्ते"), ("ලංකා", "ශ්‍රී"), ("<img", "img")):
+        search.clear()
+        search.send_keys(typed)
+        assert texts(browser, "#count") == ["1 of 44 sentences"] and word in texts(browser, "#sentences mark")
+    assert not find(browser, "img")
+
+
+def test_every_table_compiles_and_keeps_its_text(built, project):
+    require("pdflatex", "lualatex")
+
+    def compiles(program, tables):
+        body = "\n".join(rf"\input{{{path}}}\par" for path in tables)
+        project.write(
+            "all.tex",
+            rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}",
+        )
+        done = subprocess.run(
+            [program, "-halt-on-error", "-interaction=nonstopmode", "all.tex"],
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        assert done.returncode == 0, done.stdout[-2000:]
+
+    tables = [path for folder in built for path in folder.rglob("*.tex")]
+    assert len(tables) > 25
+    compiles("pdflatex", tables)
+    scores = built[0] / "umtbench-files/scores.tex"
+    assert r"\$x\textasciicircum{}2\$ \_a\& \textbackslash{}end\{tabular\} 100\% \#1" in scores.read_text()
+    assert "-{}-" in scores.read_text()
+    project.run(f"label={' '.join(SCRIPTS)}", "seeds=1")
+    assert SCRIPTS[0] in scores.read_text()
+    compiles("lualatex", [scores])
