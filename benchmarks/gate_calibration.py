@@ -30,14 +30,15 @@ from gate_simulation import (
 )
 from numpy.typing import NDArray
 
+from umtbench.analysis.noise import Runs
 from umtbench.api import RunSettings, run_suite
 from umtbench.gate.compare import run_gate
-from umtbench.gate.noise import Floats, Runs
 from umtbench.gate.outputs import read_statistics
 from umtbench.gate.rule import Contest
 from umtbench.gate.settings import GateSettings
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.results.rows import current_results
+from umtbench.scoring.statistics import Floats
 from umtbench.system.sourcetree import RESULTS_MARKER
 
 SEEDS = 20

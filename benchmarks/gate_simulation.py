@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from umtbench.gate.noise import Floats, Runs
+from umtbench.analysis.noise import Runs
 from umtbench.gate.rule import Contest, judge
 from umtbench.gate.settings import MARGIN
 from umtbench.scoring.bootstrap import bleu_of_sums
+from umtbench.scoring.statistics import Floats
 
 CELLS = 12
 SENTENCES = 1000

@@ -35,7 +35,7 @@ def compare(train: list[list[str]], held_out: list[list[str]], prune: int, lmplz
     started = time.perf_counter()
     vocabulary = Vocabulary()
     model = kneser_ney(vocabulary.encode(train), LanguageModelSettings(order=5, prune=prune))
-    write_lines(ours, model.arpa(vocabulary))
+    ours.write_bytes(b"".join(model.arpa(vocabulary)))
     halfway = time.perf_counter()
     pruning = ["--prune", "0", "0", str(prune)] if prune else []
     command = [lmplz, "-o", "5", "-S", "2G", "-T", folder, "--text", text, "--arpa", theirs, *pruning]

@@ -43,7 +43,7 @@ def cost(step: Callable[..., None], *args: object) -> tuple[int, float]:
 
 
 def tokenize(text: Path, language: str, ids: Path) -> None:
-    files.write_arrays(ids, Vocabulary().encode(Language.learn(language, read_lines(text), False)[1]))
+    files.write_arrays(ids, Language.learn(language, read_lines(text), False, Vocabulary())[1])
 
 
 def estimate(ids: Path, estimator: Estimator, model: Path) -> None:

@@ -9,9 +9,11 @@ paper    A few updates of Transformer-big, by `transformer` and by `artetxe`.
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from peers import write_suite
@@ -23,6 +25,7 @@ from umtbench.text import read_lines
 
 TEXTS = YAML(typ="safe").load(Path(__file__).with_name("neural.yaml"))
 UPDATES = 2000
+SEARCHES = 3
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,13 @@ class Bench:
     out: Path
     split: str
 
-    def run(self, text: str, system: str, params: dict[str, Any], **keys: Any) -> list[Row]:
-        suite = write_suite(TEXTS[text], self.data, self.out / text)
+    def run(self, text: str, system: str, params: dict[str, Any], skip: int = 0, **keys: Any) -> list[Row]:
+        """`skip` leaves out the first test lines, which makes a new test for the same model."""
+        files = {
+            name: [path, start + skip * name.startswith("test"), stop]
+            for name, (path, start, stop) in TEXTS[text]["files"].items()
+        }
+        suite = write_suite(TEXTS[text] | {"files": files}, self.data, self.out / text)
         given = {"suite": suite, "out": self.out / text / "runs", "seeds": 1, "split": self.split}
         rows = run_suite(RunSettings.model_validate(given | keys | {"system": system, "params": params}))
         if errors := [f"{row.system}: {row.error}\n{row.log_tail}" for row in rows if row.error]:
@@ -66,13 +74,29 @@ def against_fairseq(bench: Bench) -> Iterator[str]:
     yield f"| Whole job, CPU seconds | {ours.cpu_seconds:,.0f} | {theirs.cpu_seconds:,.0f} | |"
     for a, b in stages:
         yield f"| BLEU, `{a.stage}` | {a.bleu:.2f} | {b.bleu:.2f} | {bench.gain('supervised', a, b)} |"
-        quick, slow = figure(a, "search_seconds"), figure(b, "search_seconds")
-        yield f"| Search, `{a.stage}` | {quick:.1f} s | {slow:.1f} s | {slow / quick:.1f}x as fast |"
+    yield from search_speeds(bench)
 
     params = {"stop_updates": UPDATES // 4, "update_precision": "float32"}
     for row in (ours, bench.run("supervised", "transformer", params, label="float32")[-1]):
         name = f"Target tokens a second, ours in {figure(row, 'update_bits'):.0f} bits"
         yield f"| {name} | {speed(row):,.0f} | {speed(theirs):,.0f} | {speed(row) / speed(theirs):.1f}x |"
+
+
+def search_speeds(bench: Bench) -> Iterator[str]:
+    """Medians over rounds, in each of which the systems search the same lines, one after the other."""
+    seconds: dict[tuple[str | None, str], list[float]] = defaultdict(list)
+    params: dict[str, Any] = {"stop_updates": UPDATES}
+    for skip in range(1, SEARCHES + 1):
+        rows = bench.run(
+            "supervised", "transformer", params | {"beam_precision": "float32"}, skip, label="exact"
+        )
+        for row in rows + bench.run("supervised", "transformer,fairseq", params, skip, jobs=1):
+            kind = str(row.stats.get("search_precision", row.system))
+            seconds[row.stage, kind].append(figure(row, "search_seconds"))
+    for (stage, kind), times in seconds.items():
+        if kind != "fairseq":
+            quick, slow = median(times), median(seconds[stage, "fairseq"])
+            yield f"| Search, `{stage}`, {kind} | {quick:.1f} s | {slow:.1f} s | {slow / quick:.1f}x |"
 
 
 def hybrid(bench: Bench) -> Iterator[str]:

@@ -12,13 +12,17 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import psutil
 
 BENCH = [sys.executable, "-m", "umtbench"]
+RUN = ["run", "suite=stress-test", "system=artetxe"]
 
 
 def resident_bytes(root: psutil.Process) -> int:
@@ -32,15 +36,18 @@ def resident_bytes(root: psutil.Process) -> int:
 def measure(out: Path) -> tuple[float, int]:
     """The seconds and peak bytes of one run."""
     started, peak = time.monotonic(), 0
-    run = psutil.Popen(
-        [*BENCH, "run", "suite=stress-test", "system=artetxe", f"out={out}"], stdout=sys.stderr
-    )
+    run = psutil.Popen([*BENCH, *RUN, f"out={out}"], stdout=sys.stderr)
     while run.poll() is None:
         peak = max(peak, resident_bytes(run))
         time.sleep(0.2)
     if run.returncode:
         raise SystemExit(f"the run ended with status {run.returncode}")
     return time.monotonic() - started, peak
+
+
+def median_seconds(*words: str, runs: int) -> float:
+    call = partial(subprocess.run, [*BENCH, *words], check=True, capture_output=True)
+    return median(timeit.repeat(call, number=1, repeat=runs))
 
 
 def table(rows: list[dict[str, Any]]) -> Iterator[str]:
@@ -68,7 +75,9 @@ def main() -> None:
             [*BENCH, "data", "suite=stress-test", "fetch=true"], cwd=elsewhere, check=True, stdout=sys.stderr
         )
     seconds, peak = measure(out)
-    print(f"{seconds / 60:.1f} minutes and {peak / 1e9:.2f} GB on {psutil.cpu_count()} cores\n")
+    print(f"{seconds / 60:.1f} minutes and {peak / 1e9:.2f} GB on {psutil.cpu_count()} cores")
+    print(f"Again, with nothing to do: {median_seconds(*RUN, f'out={out}', runs=3):.1f} s")
+    print(f"bench --help: {median_seconds('--help', runs=9):.2f} s\n")
     print(
         *table(json.loads(subprocess.check_output([*BENCH, "results", f"out={out}", "format=json"]))),
         sep="\n",

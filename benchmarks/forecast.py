@@ -1,0 +1,205 @@
+"""Fit and test the forecast of `bench diagnose`, on the combinations in forecast.yaml.
+
+    python benchmarks/forecast.py DATA [--steps label measure fit] [--out DIR]
+
+`label` (about 45 CPU minutes) runs `artetxe` as far as its lexicon, and `measure` (10) takes the signals;
+each adds to its own table in DIR, and goes on where it stopped. `fit` copies both tables beside this script,
+and writes the forecast into the package. After a change to the signals alone, copy forecast-labels.csv into
+an empty DIR first.
+"""
+
+import argparse
+import json
+import logging
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from umtbench import digest
+from umtbench.atomic import write_text
+from umtbench.config import read_yaml
+from umtbench.diagnosis import forecast
+from umtbench.diagnosis.evidence import gather
+from umtbench.diagnosis.fitting import (
+    WORKING,
+    Combination,
+    Label,
+    Measured,
+    fit_forecast,
+    read_combinations,
+    read_table,
+)
+from umtbench.diagnosis.logistic import auc
+from umtbench.diagnosis.settings import DiagnoseSettings
+from umtbench.folders import remove_folder
+from umtbench.jobs.entrants import choose_entrants
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs.plan import Planner
+from umtbench.jobs.scheduler import Scheduler
+from umtbench.jobs.scorer import Scorer
+from umtbench.prepare.model import PreparedCell
+from umtbench.prepare.preparer import Preparer
+from umtbench.results.rows import JobResult
+from umtbench.results.tables import as_csv
+from umtbench.settings import RunSettings
+from umtbench.suite.loader import SuiteFile, load_suite
+from umtbench.suite.model import Cell
+
+HERE = Path(__file__).parent
+LABELS, SIGNALS = "forecast-labels.csv", "forecast-signals.csv"
+
+Size = int | list[int] | str
+
+
+@dataclass(frozen=True)
+class Prepared:
+    cell: Cell
+    size: str
+    data: PreparedCell
+
+    @property
+    def text(self) -> str:
+        return digest.of_values(self.cell.pair, self.data.training)
+
+
+def write_suite(design: dict[str, Any], data: Path, out: Path) -> Path:
+    """Its paths start at its own folder, where DATA's folders are linked."""
+    folder = out / "suite"
+    remove_folder(folder)
+    folder.mkdir(parents=True)
+    for own in data.iterdir():
+        (folder / own.name).symlink_to(own.resolve())
+    cells = [{key: cell[key] for key in cell if key != "sizes"} for cell in design["cells"]]
+    suite = {
+        "name": "forecast",
+        "corpora": design["corpora"],
+        "cells": [cell | {"dictionary": "extracted"} for cell in cells],
+        "lexicon_reruns": 1,
+    }
+    write_text(folder / "suite.yaml", json.dumps(suite))
+    return folder / "suite.yaml"
+
+
+def prepare(preparer: Preparer, cell: Cell, size: Size) -> Prepared:
+    if isinstance(size, str):
+        return Prepared(cell, size, preparer.prepare(cell))
+    thousands = size if isinstance(size, list) else [size] * 2
+    budgets = {language: 1000 * own for language, own in zip(cell.pair, thousands, strict=True)}
+    cut = cell.model_copy(update={"max_tokens": budgets})
+    return Prepared(cut, "+".join(f"{own}k" for own in dict.fromkeys(thousands)), preparer.prepare(cut))
+
+
+def label(every: Sequence[Prepared], suite: SuiteFile, folder: ResultsFolder, preparer: Preparer) -> None:
+    """Each combination's job is the lexicon rerun that `bench run` would make, with seed 2."""
+    table = folder.root / LABELS
+    rows = read_table(table, Label) if table.exists() else []
+    done, scorer = {row.text for row in rows}, Scorer(folder)
+    settings = RunSettings(suite=str(suite.path), system=("artetxe",), out=folder.root)
+    planner = Planner(settings, suite, folder, scorer, preparer)
+    for each in (each for each in every if each.text not in done):
+        [entrant] = choose_entrants(settings, suite, [each.cell])
+        [rerun] = (own for own in planner.jobs(entrant, each.cell, each.data) if own.job.until == "lexicon")
+        outcome = Scheduler(settings, 1, [], folder, scorer).run([rerun])[rerun.job.id]
+        row = JobResult(rerun.job, outcome).rows()[0]
+        if row.bli is None or row.lexicon_collapsed is None:
+            raise SystemExit(f"{each.cell.id} at size {each.size} gave no BLI: {row.error}")
+        rows.append(
+            Label(
+                cell=each.cell.id,
+                size=each.size,
+                text=each.text,
+                bli=row.bli,
+                collapsed=row.lexicon_collapsed,
+            )
+        )
+        write_table(table, sorted(rows, key=lambda own: own.cell))
+        remove_folder(folder.training(rerun.job.training) / "work")
+
+
+def measure(every: Sequence[Prepared], folder: ResultsFolder) -> None:
+    table = folder.root / SIGNALS
+    rows = read_table(table, Measured) if table.exists() else []
+    done = {row.text for row in rows}
+    for each in (each for each in every if each.text not in done):
+        logging.info("measuring %s at size %s", each.cell.id, each.size)
+        files = {side: folder.store.path(text) for side, text in each.data.training.items()}
+        evidence = gather(DiagnoseSettings.model_validate({**files, "pair": each.cell.pair}))
+        rows.append(Measured(**dict(evidence.figures), text=each.text))
+        write_table(table, rows)
+
+
+def write_table(path: Path, rows: Sequence[BaseModel]) -> None:
+    fields = [row.model_dump() for row in rows]
+    values = ([round(v, 4) if isinstance(v, float) else v for v in own.values()] for own in fields)
+    write_text(path, as_csv(fields[0], values) + "\n")
+
+
+def report(fitted: forecast.Forecast, every: Sequence[Combination]) -> Iterator[str]:
+    yield "| Conditions | Combinations | Worked | AUC | 95% interval | Size alone |"
+    yield "|---|--:|--:|--:|--:|--:|"
+    for name, own in fitted.separation.items():
+        areas = f"{own.auc:.3f} | {own.interval[0]:.3f} to {own.interval[1]:.3f} | {own.size_auc:.3f}"
+        yield f"| {name} | {own.combinations} | {own.worked} | {areas} |"
+
+    yield "\n| Verdict | Given | Worked |\n|---|--:|--:|"
+    yield from (f"| {name} | {own.given} | {own.worked} |" for name, own in fitted.verdicts.items())
+
+    yield "\n| Advice | Given | Different domains | Also run larger | BLI a doubling |\n|---|--:|--:|--:|--:|"
+    for name, record in fitted.advice.items():
+        yield f"| {name} | {record.given} | {record.mismatched} | {record.enlarged} | {record.gain:+.1f} |"
+
+    yield "\n| Corpus | Combinations | Worked | AUC | Sure and wrong |\n|---|--:|--:|--:|--:|"
+    judged = list(zip(WORKING.held_out(every), every, strict=True))
+    for corpus in sorted({corpus for each in every for corpus in each.corpora}):
+        chances, worked = zip(
+            *((p, each.worked) for p, each in judged if corpus in each.corpora), strict=True
+        )
+        separated = f"{auc(chances, worked):.3f}" if len(set(worked)) == 2 else ""
+        wrong = sum(
+            forecast.verdict_of(chance) == ("likely to collapse" if fine else "likely to work")
+            for chance, fine in zip(chances, worked, strict=True)
+        )
+        yield f"| {corpus} | {len(worked)} | {sum(worked)} | {separated} | {wrong} |"
+
+    yield "\n| Feature | AUC alone | Weight |\n|---|--:|--:|"
+    for name, term in fitted.working.terms.items():
+        alone = auc([WORKING.features(each.figures)[name] for each in every], [each.worked for each in every])
+        yield f"| {name} | {alone:.3f} | {term.weight:+.2f} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path)
+    steps = ["label", "measure", "fit"]
+    parser.add_argument("--steps", nargs="+", choices=steps, default=steps)
+    parser.add_argument("--out", type=Path, default=Path("runs/forecast"))
+    arguments = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    design, folder = read_yaml(HERE / "forecast.yaml"), ResultsFolder.create(arguments.out)
+    if {"label", "measure"} & set(arguments.steps):
+        suite = load_suite(str(write_suite(design, arguments.data, folder.root)))
+        with Preparer(suite.suite, folder.store, folder.cells) as preparer:
+            cells = zip(suite.suite.cells, design["cells"], strict=True)
+            every = [prepare(preparer, cell, size) for cell, written in cells for size in written["sizes"]]
+            every.sort(key=lambda each: sum(text.tokens for text in each.data.training.values()))
+            if "label" in arguments.steps:
+                label(every, suite, folder, preparer)
+        if "measure" in arguments.steps:
+            measure(every, folder)
+    if "fit" in arguments.steps:
+        combinations = read_combinations(folder.root / LABELS, folder.root / SIGNALS)
+        fitted = fit_forecast(combinations)
+        for name in (LABELS, SIGNALS):
+            shutil.copyfile(folder.root / name, HERE / name)
+        fitted.save(forecast.FILE)
+        print(*report(fitted, combinations), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

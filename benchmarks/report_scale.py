@@ -1,0 +1,93 @@
+"""The time and size of a report of 20 systems, 14 cells and 10 seeds.
+
+    python benchmarks/report_scale.py RESULTS [--out DIR]
+
+RESULTS holds a run of `artetxe` on the stress test with several seeds. Each made-up job copies a real one,
+with all its stages and tests. Its output takes each sentence from one of the cell's real seeds, so that no
+two jobs have the same output, and yet their statistics are true.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import time
+from itertools import cycle, islice, product
+from pathlib import Path
+
+import numpy as np
+
+from umtbench import digest
+from umtbench.analysis.evidence import read_statistics
+from umtbench.analysis.runs import CellRuns, by_system
+from umtbench.jobs import identity
+from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs.model import Job
+from umtbench.results.rows import current_results
+from umtbench.scoring.statistics import scores_of
+
+SYSTEMS, CELLS, SEEDS = 20, 14, 10
+
+
+def multiply(real: ResultsFolder, cell: CellRuns, suffix: str, folder: ResultsFolder) -> list[Job]:
+    outline = cell.job.cell
+    outline = outline.model_copy(update={"id": outline.id + suffix, "corpus": outline.corpus + suffix})
+    lines = [real.store.read(final.translation.output) for _, final in cell.scored]
+    statistics = np.array([read_statistics(real, result.job, final) for result, final in cell.scored])
+    random, places, jobs = np.random.default_rng(0), np.arange(len(lines[0])), []
+    for number, seed in product(range(SYSTEMS), range(1, SEEDS + 1)):
+        result = cell.scored[seed % len(lines)][0]
+        system = result.job.system.model_copy(update={"label": f"variant {number + 1}"})
+        setting = digest.of_values(system.label, outline.id)
+        name = identity.of_job(setting, seed, "end")
+        changes = {"id": name, "setting": setting, "system": system, "cell": outline, "seed": seed}
+        jobs.append(result.job.model_copy(update=changes))
+
+        assert result.outcome
+        outcome, chosen = result.outcome.model_copy(deep=True), random.integers(len(lines), size=len(places))
+        final = next(test for test in outcome.tests if test.measured)
+        assert final.measured
+        final.translation.output = folder.store.add([lines[which][n] for n, which in enumerate(chosen)])
+        bleu, chrf, ter = scores_of(statistics[chosen, places].sum(axis=0, dtype=np.float64))
+        final.scored.scores = final.scored.scores.model_copy(update={"bleu": bleu, "chrf": chrf})
+        final.measured.id, final.measured.ter = name, ter
+        np.save(folder.statistics(name), statistics[chosen, places])
+        outcome.save(folder.outcome_path(name))
+    return jobs
+
+
+def make_up(real: ResultsFolder, out: Path) -> None:
+    folder = ResultsFolder.create(out)
+    cells = [cell for cell in by_system(current_results(real))[0].cells.values() if cell.scored]
+    shutil.copytree(real.store.root, folder.store.root, dirs_exist_ok=True)
+    folder.statistics("any").parent.mkdir(exist_ok=True)
+    jobs = [
+        job
+        for number, cell in enumerate(islice(cycle(cells), CELLS))
+        for job in multiply(real, cell, f"-{number}" * (number >= len(cells)), folder)
+    ]
+    folder.register(jobs, list({job.cell.id: job.cell for job in jobs}.values()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--out", type=Path, default=Path("runs/report-scale"))
+    arguments = parser.parse_args()
+    if not arguments.out.exists():
+        make_up(ResultsFolder.open(arguments.results), arguments.out)
+    print("| Results | Jobs | Seconds | First page, MB | All files, MB |\n|---|--:|--:|--:|--:|")
+    for name, folder in (("Real", arguments.results), ("Made up", arguments.out)):
+        report, started = arguments.out / f"report-{name.split()[0].lower()}", time.monotonic()
+        command = [sys.executable, "-m", "umtbench", "report", f"out={folder}", f"to={report}"]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        seconds, jobs = time.monotonic() - started, len(list(ResultsFolder.open(folder).current_jobs()))
+        first = (report / "index.html").stat().st_size
+        whole = sum(path.stat().st_size for path in report.rglob("*.*"))
+        print(f"| {name} | {jobs:,} | {seconds:.1f} | {first / 1e6:.2f} | {whole / 1e6:.1f} |")
+
+
+if __name__ == "__main__":
+    main()

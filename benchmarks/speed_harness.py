@@ -1,0 +1,77 @@
+"""The bootstrap against sacreBLEU's, and two threads against one."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from speed_race import Bench
+from speed_supervised import TRIGRAMS, europarl
+
+from umtbench.scoring.bootstrap import resampled_bleu, sentence_statistics
+from umtbench.scoring.statistics import Floats
+from umtbench.text import read_lines
+from umtkit.smt.decoder import SearchSettings, Translator
+from umtkit.smt.kneser_ney import kneser_ney
+from umtkit.smt.training import PhraseSettings, align_words, extract_phrases
+from umtkit.unsupervised.phrase2vec import EmbeddingSettings, phrase2vec
+
+SAMPLES = 1000
+
+
+def bootstrap(bench: Bench) -> Iterator[str]:
+    """Ten WMT22 systems. sacreBLEU starts from their text, as it must, and we from stored statistics."""
+    folder = bench.data / "wmt22-ru-en"
+    outputs, reference = sorted(folder.glob("*.hyp.*")), next(folder.glob("*.ref.A.*"))
+    np.save(
+        bench.out / "statistics.npy",
+        sentence_statistics(list(map(read_lines, outputs)), [read_lines(reference)]),
+    )
+
+    def half_widths() -> Floats:
+        scores = resampled_bleu(np.load(bench.out / "statistics.npy"), samples=SAMPLES, seed=1)
+        return np.asarray(np.ptp(np.percentile(scores, [2.5, 97.5], axis=1), axis=0) / 2)
+
+    words = (
+        sys.executable,
+        "-m",
+        "sacrebleu",
+        reference,
+        "-i",
+        *outputs,
+        "--paired-bs",
+        "--paired-bs-n",
+        SAMPLES,
+        "-f",
+        "json",
+    )
+    times = bench.race(partial(bench.call, *words, to="sacrebleu.json"), half_widths)
+    theirs = [system["BLEU"]["ci"] for system in json.loads((bench.out / "sacrebleu.json").read_bytes())]
+    gap = np.abs(half_widths() - theirs).max()
+    yield times.row(
+        "Paired bootstrap",
+        "`sacrebleu --paired-bs`",
+        f"intervals of ±{np.mean(theirs):.2f} differ by at most {gap:.2f}",
+    )
+
+
+def threads(bench: Bench) -> Iterator[str]:
+    """By the wall clock, so the machine must be otherwise idle."""
+    text = europarl(bench)
+    links = align_words(text.train, threads=2)
+    translator = Translator.untuned(
+        extract_phrases(text.train, links, PhraseSettings(), 2), kneser_ney(text.train.target, TRIGRAMS)
+    )
+    stages: dict[str, Callable[..., object]] = {
+        "Word alignment": partial(align_words, text.train),
+        "Phrase extraction": partial(extract_phrases, text.train, links, PhraseSettings()),
+        "Decoding": partial(translator.translate, text.test.source[:1000], SearchSettings(pop_limit=200)),
+        "Phrase embeddings": partial(
+            phrase2vec, text.train.target, EmbeddingSettings(dimensions=128, epochs=2), 1
+        ),
+    }
+    for name, work in stages.items():
+        times = bench.race(partial(work, threads=1), partial(work, threads=2), time.monotonic)
+        yield times.row(f"{name}, two threads", "one thread", "")
