@@ -1,7 +1,9 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
+REPORT_TESTS := tests/harness/report tests/harness/board tests/harness/studies
+SCALE_TESTS := tests/harness/scale
 
-.PHONY: build dev neural test test-neural test-fairseq test-containers test-pretrained lint format
+.PHONY: build dev neural test test-neural test-fairseq test-reports test-scale test-containers test-pretrained test-sanitized lint format
 
 build:
 	@$(PYTHON) -IS tools/environment.py
@@ -13,7 +15,7 @@ neural:
 	@$(PYTHON) -IS tools/environment.py dev neural
 
 test: dev
-	$(RUN) pytest -m "not (containers or pretrained or neural or fairseq)"
+	$(RUN) pytest -m "not (containers or pretrained or neural or fairseq)" $(addprefix --ignore=,$(REPORT_TESTS) $(SCALE_TESTS))
 
 test-neural: neural
 	$(RUN) pytest -m neural
@@ -22,6 +24,14 @@ test-neural: neural
 test-fairseq: neural
 	$(RUN) pytest -m fairseq
 
+# The report, the leaderboard and sweeps. Three of these need Chromium with its driver, or LaTeX.
+test-reports: dev
+	$(RUN) pytest $(REPORT_TESTS)
+
+# The paper tier in miniature, crashes, and Slurm. The last need a cluster, named by BENCH_TEST_SLURM.
+test-scale: dev
+	$(RUN) pytest $(SCALE_TESTS)
+
 # These need an engine, named by DOCKER_HOST.
 test-containers: dev
 	$(RUN) pytest -m "containers and not pretrained"
@@ -29,6 +39,10 @@ test-containers: dev
 # These download weights.
 test-pretrained: dev
 	$(RUN) pytest -m pretrained
+
+# The toolkit under AddressSanitizer and UBSan.
+test-sanitized: dev
+	tools/sanitized address
 
 # mypy reads torch's types.
 lint: neural
