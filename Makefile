@@ -15,7 +15,8 @@ neural:
 	@$(PYTHON) -IS tools/environment.py dev neural
 
 test: dev
-	$(RUN) pytest -m "not (containers or pretrained or neural or fairseq)" $(addprefix --ignore=,$(REPORT_TESTS) $(SCALE_TESTS))
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist worksteal \
+	  -m "not (containers or pretrained or neural or fairseq)" $(addprefix --ignore=,$(REPORT_TESTS) $(SCALE_TESTS))
 
 test-neural: neural
 	$(RUN) pytest -m neural
