@@ -1,4 +1,4 @@
-"""The bundled systems in their images, on the smoke suite. test_compose.py runs the whole of it."""
+"""Bundled systems in their images, on the smoke suite. test_compose.py runs all of it, with artetxe."""
 
 import pytest
 
@@ -13,14 +13,6 @@ def smoke(out, system, condition, runtime="docker", **params):
     rows = load_results(out)
     assert {(row.status, row.runtime) for row in rows} == {("ok", runtime)}
     return rows
-
-
-def test_artetxe_goes_through_its_stages_in_its_container(tmp_path):
-    rows = smoke(tmp_path, "artetxe", "disjoint")
-    [final] = [row for row in rows if row.final]
-    assert len({row.stage for row in rows}) > 2
-    assert final.bleu > 0
-    assert final.bli > 0
 
 
 def test_pbsmt_uses_the_lmplz_of_the_base_and_scores_as_with_its_own_estimator(tmp_path):

@@ -94,6 +94,15 @@ def test_the_smoke_suite_runs_in_sibling_containers(runs):
     assert scored == {"parallel", "disjoint"}
 
 
+def test_artetxe_goes_through_its_stages_in_its_container(runs):
+    job = ("artetxe", "disjoint", 1)
+    rows = [row for row in load_results(runs) if (row.system, row.condition, row.seed) == job]
+    [final] = [row for row in rows if row.final]
+    assert len({row.stage for row in rows}) > 2
+    assert final.bleu > 0
+    assert final.bli > 0
+
+
 def test_the_owner_of_the_workspace_owns_every_file(compose, runs):
     written = [path.lstat() for path in compose.workspace.rglob("*")]
     assert {(each.st_uid, each.st_gid) for each in written} == {OWNER}
