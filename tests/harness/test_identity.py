@@ -179,6 +179,28 @@ def test_work_done_while_the_code_was_edited_is_repeated_even_if_the_edit_is_und
     assert not project.rows()[0]["warnings"] and not list(project.root.rglob("spoilt"))
 
 
+def test_an_edit_takes_the_cache_from_no_running_job_and_spoils_what_they_make_of_it(project):
+    script = """
+    test -e ../once && exit
+    if [ $1 = 1 ]; then
+      until [ -e $2/spoilt ]; do sleep 0.02; done
+      touch edit
+    else
+      touch $2/spoilt
+      until ls ../runs/trainings/*/training.json; do sleep 0.02; done
+      rm edit && touch ../once && test -e $2/spoilt
+    fi
+    """
+    project.manifest(
+        train=["sh", "-c", script, "-", "{seed}", "{cache}"], translate=["cp", "{input}", "{output}"]
+    )
+    project.run("seeds=2", "jobs=2", "timeout=60")
+    assert [(row["status"], bool(row["warnings"])) for row in project.rows()] == [("ok", True)] * 2
+    assert "0 finished already" in project.run("seeds=2", "jobs=2").err
+    assert [row["warnings"] for row in project.rows()] == [[], []]
+    assert not list(project.root.rglob("spoilt"))
+
+
 def test_a_lexicon_rerun_never_hides_a_failed_full_run(project):
     project.suite({"dictionary": "extracted"})
     project.run("seeds=2", "system.fault=exit-seed-2", status=1)

@@ -12,6 +12,7 @@ from umtbench.containers.gpus import find_gpus
 from umtbench.errors import InputError
 from umtbench.folders import fresh_folder, remove_folder
 from umtbench.jobs import identity
+from umtbench.jobs.cache import SharedCache
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Failure, Job, Stage, Step, StepFailed, Training
 from umtbench.jobs.outputs import log_tail, output_limit, read_output, read_stages, read_stats
@@ -51,8 +52,12 @@ class Contract:
         return self.work / "model"
 
     @property
+    def cache(self) -> SharedCache:
+        return SharedCache(self.folder.cache(self.job.cache))
+
+    @property
     def edit_marker(self) -> Path:
-        """Exists if the system's files changed during a call of `train`, however that ended."""
+        """Exists if the system's files changed during `train` or spoilt its cache, however it ended."""
         return self.home / "edited"
 
     def train(self) -> Training:
@@ -92,7 +97,7 @@ class Contract:
     ) -> Call:
         """A call with what every command is handed."""
         folders = {"in": place / "in", "out": place / "out", "scratch": place / "temporary" / "scratch"}
-        folders |= {"model": self.model, "cache": self.folder.cache(self.job.cache)}
+        folders |= {"model": self.model, "cache": self.cache.path}
         for folder in folders.values():
             folder.mkdir(parents=True, exist_ok=True)
         (folders["in"] / "params.json").write_text(json.dumps(params))
@@ -137,10 +142,11 @@ class Contract:
             verdict = self.runner(call)
         finally:
             remove_folder(call.temporary)
-            edited = not self.system.has_code(self.job.system.code, self.job.system.excluded)
+            recorded = self.job.system
+            edited = self.cache.spoilt or not self.system.has_code(recorded.code, recorded.excluded)
             if edited and name == "train":
                 self.edit_marker.touch()
-                remove_folder(call.folders["cache"])  # It may hold the other code's work too.
+                self.cache.spoil()
         if verdict.ending == "flooded":
             remove_folder(call.folders["out"])
         if fault := verdict.fault(self.limits):

@@ -23,36 +23,39 @@ from umtbench.system.command import placeholders
 
 def execute(contract: Contract, scorer: Scorer) -> Outcome:
     """Run a job. The caller holds the lock of its training."""
-    job = contract.job
     training = None
     try:
-        training = _trained(contract)
-        outcome = Outcome(training=training)
-        if job.dictionary:
-            stages = usable_stages(contract, "lexicon", training.stages)
-            for stage in stages if job.until == "end" else stages[:1]:
-                answers = _translated(contract, "lexicon", stage, job.dictionary.words)
-                score = scorer.lexicon(answers.output, job.dictionary)
-                outcome.lexicons.append(LexiconResult(stage=stage.name, translation=answers, score=score))
-        stages = usable_stages(contract, "translate", training.stages) if job.until == "end" else []
-        # A sweep has many jobs, so each gives only what its curves need, unless its test is what it studies.
-        sweep = job.point.sweep if job.point else None
-        in_full = sweep is None or bool(sweep.test_lines)
-        for stage in stages if in_full else stages[-1:]:
-            for test in job.tests if stage is stages[-1] else job.tests[:1]:
-                done = _translated(contract, "translate", stage, test.source)
-                scored = scorer.translations(done.output, test, job.scoring)
-                result = TestResult(stage=stage.name, test=test.name, translation=done, scored=scored)
-                if in_full and stage is stages[-1] and test == job.tests[0]:
-                    result.measured = scorer.measure(done.output, test, job.scoring)
-                    result.subsets = (
-                        scorer.subsets(done.output, result.measured, job, sweep) if sweep else None
-                    )
-                outcome.tests.append(result)
+        with contract.cache.hold():
+            training = _trained(contract)
+            return _evaluated(contract, scorer, training)
     except StepFailed as error:
         return Outcome(failure=error.failure, training=training)
     except (OSError, InputError) as error:
         return Outcome(failure=Failure(status="failed", step="harness", cause=str(error)), training=training)
+
+
+def _evaluated(contract: Contract, scorer: Scorer, training: Training) -> Outcome:
+    job = contract.job
+    outcome = Outcome(training=training)
+    if job.dictionary:
+        stages = usable_stages(contract, "lexicon", training.stages)
+        for stage in stages if job.until == "end" else stages[:1]:
+            answers = _translated(contract, "lexicon", stage, job.dictionary.words)
+            score = scorer.lexicon(answers.output, job.dictionary)
+            outcome.lexicons.append(LexiconResult(stage=stage.name, translation=answers, score=score))
+    stages = usable_stages(contract, "translate", training.stages) if job.until == "end" else []
+    # A sweep has many jobs, so each gives only what its curves need, unless its test is what it studies.
+    sweep = job.point.sweep if job.point else None
+    in_full = sweep is None or bool(sweep.test_lines)
+    for stage in stages if in_full else stages[-1:]:
+        for test in job.tests if stage is stages[-1] else job.tests[:1]:
+            done = _translated(contract, "translate", stage, test.source)
+            scored = scorer.translations(done.output, test, job.scoring)
+            result = TestResult(stage=stage.name, test=test.name, translation=done, scored=scored)
+            if in_full and stage is stages[-1] and test == job.tests[0]:
+                result.measured = scorer.measure(done.output, test, job.scoring)
+                result.subsets = scorer.subsets(done.output, result.measured, job, sweep) if sweep else None
+            outcome.tests.append(result)
     return outcome
 
 
