@@ -143,7 +143,7 @@ def test_manifests(project, keys, cause):
         ("train.fr", "un\ndéjà\n".encode("latin-1"), "train.fr, line 2: not UTF-8"),
         ("test.en", "one\n".encode("utf-16"), "test.en, line 1: not UTF-8"),
         ("train.fr", b"x" * (MAX_LINE_BYTES + 1), "train.fr, line 1: over the limit of 1 MiB a line"),
-        ("train.fr", gzip.compress(b"un\n" * 1000)[:-9], "cannot read"),
+        ("train.fr", gzip.compress(b"un\n" * 1000, mtime=0)[:-9], "cannot read"),
         ("test.en", b"one\n", "test.en has 1"),
         ("test.fr", b"un\r" * 12, "test.fr reads as one line"),
     ],

@@ -86,7 +86,7 @@ def test_files_in_a_row_are_one_text(project, read):
     [
         ("pairs.tsv", TSV, {}),
         ("pairs.txt", "\ufeff" + TSV.replace("\n", "\r\n").rstrip(), {}),
-        ("pairs.tsv.gz", gzip.compress(TSV.encode()), {}),
+        ("pairs.tsv.gz", gzip.compress(TSV.encode(), mtime=0), {}),
         ("pairs.tsv", sheet(dialect="excel-tab"), {"quoted": True}),
         ("pairs.tsv", sheet(dialect="excel-tab", quoting=csv.QUOTE_ALL), {"quoted": True}),
         ("pairs.csv", sheet(), {}),
