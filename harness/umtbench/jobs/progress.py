@@ -5,6 +5,7 @@ import textwrap
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from statistics import fmean, linear_regression
 
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job, Outcome
@@ -20,30 +21,46 @@ def _tokens(job: Job) -> int:
     return max(1, job.data.training["src"].tokens + job.data.training["trg"].tokens)
 
 
+def cost_line(timed: Sequence[tuple[int, float]]) -> tuple[float, float]:
+    """The fixed seconds and the seconds a token that fit (tokens, seconds) pairs. Neither is negative."""
+    tokens, seconds = zip(*timed, strict=True)
+    if len(set(tokens)) > 1:
+        rate, fixed = linear_regression(tokens, seconds)
+        if rate <= 0:
+            return fmean(seconds), 0.0
+        if fixed > 0:
+            return fixed, rate
+    return 0.0, sum(seconds) / sum(tokens)
+
+
 class Durations:
-    """Predicts a job's time from those of its system that have ended, in proportion to its text."""
+    """Predicts a job's time from its text's size, and those of its system's jobs that have ended."""
 
     def __init__(self) -> None:
-        self._seconds: dict[tuple[str, str], float] = defaultdict(float)
-        self._tokens: dict[tuple[str, str], int] = defaultdict(int)
+        self._timed: dict[tuple[str, str], list[tuple[int, float]]] = defaultdict(list)
+        self._lines: dict[tuple[str, str], tuple[float, float]] = {}
 
     def learn(self, job: Job, seconds: float) -> None:
-        self._seconds[job.system.title, job.until] += seconds
-        self._tokens[job.system.title, job.until] += _tokens(job)
+        key = job.system.title, job.until
+        self._timed[key].append((_tokens(job), seconds))
+        self._lines.pop(key, None)
 
     def predict(self, job: Job) -> float | None:
         share = {"end": 1.0, "lexicon": _LEXICON_SHARE}
         for until in (job.until, *share):
-            if (key := (job.system.title, until)) in self._tokens:
-                return _tokens(job) * self._seconds[key] / self._tokens[key] * share[job.until] / share[until]
+            if (key := (job.system.title, until)) in self._timed:
+                if key not in self._lines:
+                    self._lines[key] = cost_line(self._timed[key])
+                fixed, rate = self._lines[key]
+                return (fixed + rate * _tokens(job)) * share[job.until] / share[until]
         return None
 
-    def rank(self, job: Job) -> tuple[bool, bool, float]:
+    def rank(self, job: Job) -> tuple[bool, bool, float, int]:
         """Sorts the longest first. A system not yet timed may be long, and timing it helps the estimate."""
         seconds = self.predict(job)
         if seconds is None:
-            return False, job.until == "lexicon", -_tokens(job)
-        return True, False, -seconds
+            return False, job.until == "lexicon", 0.0, -_tokens(job)
+        return True, False, -seconds, -_tokens(job)
 
 
 class Progress:
