@@ -1,0 +1,89 @@
+"""What users stored in format 1 opens whole.
+
+umtbench at a8f254a wrote stored.tar.xz from made-up text. Never make it again with later code. It holds a
+suite, a sweep, a system, a results folder with models and a report, two submissions with their site, an
+export and the gate's files. Under expected/ is what that version printed for them. Only the path of the
+interpreter, where logs show it, was changed afterwards.
+"""
+
+import hashlib
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def stored(project):
+    with tarfile.open(Path(__file__).with_name("stored.tar.xz")) as archive:
+        archive.extractall(project.root, filter="data")
+    return project
+
+
+def expected_rows(stored):
+    return json.loads((stored.root / "expected/rows.json").read_text())
+
+
+def test_every_row_has_every_value_that_it_had(stored):
+    expected, rows = expected_rows(stored), stored.rows()
+    assert {row["status"] for row in expected} == {"ok", "failed"}
+    assert [{key: row[key] for key in expected[0]} for row in rows] == expected
+
+
+def test_the_report_is_written_again_in_place_and_knows_the_cell_that_never_ran(stored, report):
+    assert stored.bench("report").status == 0
+    text = report.text()
+    assert "table (small)" in text and "the size is negative" in text
+    assert "table: only 2 of 3 unsupervised cells run" in text
+
+
+@pytest.mark.parametrize("system", ["table", "pbsmt", "cooc"])
+def test_a_model_translates_as_it_did(stored, system):
+    [job] = {
+        row["job"]
+        for row in expected_rows(stored)
+        if row["system"] == system and (stored.root / f"expected/{row['job']}.en").exists()
+    }
+    done = stored.bench("translate", f"job={job}", "input=dev.fr", f"system={system}")
+    assert done.out == (stored.root / f"expected/{job}.en").read_text(), done.err
+
+
+def test_submissions_are_accepted(stored):
+    done = stored.bench("leaderboard", "entries=board", "suite=suite.yaml", "out=rescored")
+    assert (done.status, done.out) == (0, (stored.root / "expected/board.txt").read_text())
+
+
+def test_the_results_are_packed_as_they_were(stored):
+    assert stored.bench("submit", "system=table", "to=again").status == 0
+    old, new = (
+        json.loads((stored.root / folder / "table-made-up-small/submission.json").read_text())
+        for folder in ("board", "again")
+    )
+    assert old.items() <= new.items()
+
+
+def test_an_export_is_written_again_in_place_with_the_same_text(stored):
+    def hashes():
+        paths = [path for path in (stored.root / "export").rglob("*.*") if path.name != "manifest.json"]
+        return {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+
+    before = hashes()
+    assert stored.bench("data", "export", "suite=suite.yaml", "to=export", "cells=fr-en/[sp]*").status == 0
+    assert hashes() == before and len(before) > 10
+
+
+def test_the_gate_takes_it_as_a_baseline(stored):
+    words = ["system=./table", "seeds=3", "cells=fr-en/[pd]*", "baselines=false"]
+    gate = ["gate", "baseline=runs", "system=table", "suite=made-up"]
+    stored.run(*words, "out=same")
+    assert stored.bench(*gate, "candidate=same").status == 0
+    stored.run(*words, "out=worse", "system.size=20")
+    assert stored.bench(*gate, "candidate=worse").status == 1
+
+
+def test_a_new_run_in_the_folder_keeps_the_other_results(stored):
+    stored.run("system=./table", "label=new", "seeds=1", "cells=fr-en/parallel/*", "baselines=false")
+    assert {row["job"] for row in stored.rows() if row["label"] != "new"} == {
+        row["job"] for row in expected_rows(stored)
+    }
