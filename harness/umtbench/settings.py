@@ -85,6 +85,9 @@ class RuntimeSettings(Config):
     allow: Commas[UserPath] = Field(
         (), description="Folders outside a system's own from which its container may be given files."
     )
+    allow_env: Commas[str] = Field(
+        (), description="Variables of your environment that a system's container may be given."
+    )
 
 
 class RunSettings(RuntimeSettings, Selection):
@@ -109,6 +112,7 @@ class RunSettings(RuntimeSettings, Selection):
     jobs: PositiveInt | None = Field(
         None, description="Jobs side by side. Default: cores / threads; on Slurm, all."
     )
+    rerun: bool = Field(False, description="Run finished jobs again, from an empty model and cache.")
     dry_run: bool = Field(False, description="List the jobs, downloads and disk needed; change nothing.")
 
     def command(self) -> str:
@@ -116,7 +120,7 @@ class RunSettings(RuntimeSettings, Selection):
         given = self.model_dump(
             mode="json",
             exclude_defaults=True,
-            exclude={"out", "jobs", "executor", "slurm", "params", "build"},
+            exclude={"out", "jobs", "executor", "slurm", "rerun", "params", "build"},
         )
         keys = {"suite": given.pop("suite"), "system": given.pop("system")} | given
         keys = {key: ",".join(value) if isinstance(value, list) else value for key, value in keys.items()}
