@@ -13,6 +13,7 @@ from umtbench import sources
 from umtbench.prepare import engine, rows, vocabulary
 from umtbench.prepare.partition import partition
 from umtbench.prepare.preparer import Preparer
+from umtbench.prepare.sampling import Draw
 from umtbench.store import TextStore
 from umtbench.suite.loader import load_suite
 
@@ -104,9 +105,84 @@ def test_no_training_line_is_a_test_or_dev_line(project, prepare):
     assert parallel["data"].overlap == 8
 
 
-def test_a_supervised_system_does_not_tune_on_test_lines(project, prepare):
-    project.write("dev.fr", [project.test[0][0], "un"])
-    project.write("dev.en", [project.test[0][1], "one"])
+def tokenised(line):
+    return f"&quot; {line.upper().replace('.', ' .')} &quot;\u200e"
+
+
+@pytest.mark.parametrize("held_out", [False, True])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        {"condition": "supervised"},
+        {"condition": "parallel"},
+        {"condition": "disjoint"},
+        {"condition": "different-domain", "target_corpus": "more"},
+        {"condition": "monolingual", "corpus": "more"},
+    ],
+)
+def test_no_training_line_is_a_variant_of_a_test_or_dev_line(project, prepare, cell, held_out):
+    dev, more = project.bitext("dev", 5), project.bitext("more", 30)
+    second = [(fr, f"second {en}") for fr, en in project.test]
+    project.write("other.en", [en for _, en in second])
+    project.bitext("held", 60)
+    project.suite(
+        cell | {"extra_target": "extra"} | ({"test": "held", "dev": "held"} if held_out else {"dev": "dev"}),
+        corpora={
+            "more": {"files": project.files("more")},
+            "extra": {"files": {"en": "extra.en"}},
+            "held": {"parallel": True, "files": project.files("held")},
+        },
+        tests={
+            "dev": {"files": project.files("dev")},
+            "news": {"files": {"fr": "test.fr", "en": ["test.en", "other.en"]}},
+        },
+    )
+    project.write("extra.en", ["harmless"])
+    [clean] = prepare()
+    banned = clean["test"] + clean["dev"] + ([] if held_out else second + dev)
+    leaks = [(tokenised(fr), f"x{n}") for n, (fr, _) in enumerate(banned)]
+    leaks += [(f"y{n}", tokenised(en)) for n, (_, en) in enumerate(banned)]
+    for column, language in enumerate(("fr", "en")):
+        # As many before as after, so that the halves meet where they did.
+        before = [pair[column] for pair in leaks]
+        project.write(
+            f"train.{language}", before + [p[column] for p in project.train] + [f"{x}!" for x in before]
+        )
+        project.write(f"more.{language}", side(more, column) + [tokenised(pair[column]) for pair in banned])
+    project.write("extra.en", ["harmless", *(tokenised(en) for _, en in banned)])
+    [leaky] = prepare()
+    assert leaky["data"].training == clean["data"].training
+    assert leaky["data"].tests == clean["data"].tests
+    assert leaky["data"].overlap > len(banned)
+
+
+def test_variants_that_are_in_no_test_stay_in_training(project, prepare):
+    project.write("test.fr", ["...", "page 1"])
+    project.write("test.en", ["...", "side 1"])
+    pairs = [("un", "one"), ("Un.", "One."), ("?", "!"), ("page 2", "side 2")]
+    project.write("train.fr", [fr for fr, _ in pairs] + [". . ."])
+    project.write("train.en", [en for _, en in pairs] + ["dots"])
+    project.suite({"condition": "parallel", "part": "all"}, corpus=NOTHING_HELD_OUT)
+    [cell] = prepare()
+    assert (sorted(cell["src"]), sorted(cell["trg"])) == (side(pairs, 0), side(pairs, 1))
+
+
+def test_a_sweep_draws_no_variant_of_a_test_line(project):
+    for column, language in enumerate(("fr", "en")):
+        leaks = [tokenised(pair[column]) for pair in project.test]
+        project.write(f"train.{language}", leaks + [pair[column] for pair in project.train])
+    project.suite({"condition": "parallel", "part": "all"}, corpus=NOTHING_HELD_OUT)
+    suite, store = load_suite("suite.yaml").suite, TextStore(project.root / "text")
+    [cell] = suite.cells
+    with Preparer(suite, store, project.root / "cells") as preparer:
+        sample = preparer.sampler(cell, preparer.prepare(cell)).sample(Draw({"lines": 150}, 1, None, ()))
+    assert set(store.read(sample.training["trg"])) < set(side(project.train, 1))
+
+
+@pytest.mark.parametrize("change", [str, tokenised])
+def test_a_supervised_system_does_not_tune_on_test_lines(project, prepare, change):
+    project.write("dev.fr", [change(project.test[0][0]), "un"])
+    project.write("dev.en", [change(project.test[0][1]), "one"])
     project.suite({"condition": "supervised", "dev": "dev"}, tests={"dev": {"files": project.files("dev")}})
     [cell] = prepare()
     assert (cell["dev_src"], cell["dev_trg"]) == (["un"], ["one"])

@@ -6,7 +6,8 @@ from itertools import chain
 
 from umtbench.prepare.corpora import Corpora
 from umtbench.prepare.engine import Engine
-from umtbench.prepare.rows import Rows, key_of
+from umtbench.prepare.rows import Rows
+from umtbench.prepare.rules import Rule
 from umtbench.suite.model import Cell
 from umtbench.suite.texts import tokens_for
 
@@ -19,17 +20,19 @@ class TrainingText:
     translated: int | None
 
 
-def training_text(cell: Cell, corpora: Corpora, engine: Engine, banned: Iterable[str]) -> TrainingText:
+def training_text(
+    cell: Cell, corpora: Corpora, engine: Engine, banned: Iterable[str], rule: Rule
+) -> TrainingText:
     """Build a cell's training text, leaving out every row that holds a banned line.
 
     Banned rows go after halving, so that a test set never moves the boundary between the halves.
     """
     source, target = cell.pair
-    banned_keys, overlap = engine.table_of(set(map(key_of, banned))), 0
+    banned_keys, overlap = engine.table_of(set(map(hash, rule.forms(banned)))), 0
 
     def allowed(rows: Rows) -> Rows:
         nonlocal overlap
-        kept = rows.without(banned_keys)
+        kept = rows.without(rule.column, banned_keys)
         overlap += rows.count() - kept.count()
         return kept
 

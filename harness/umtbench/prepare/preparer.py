@@ -16,7 +16,7 @@ from umtbench.prepare.conditions import training_text
 from umtbench.prepare.corpora import Corpora, View
 from umtbench.prepare.engine import Engine, open_engine
 from umtbench.prepare.model import PreparedCell, TestSet, WordList
-from umtbench.prepare.rows import comparable
+from umtbench.prepare.rules import CURRENT, Rule
 from umtbench.prepare.sampling import Sampler, Sides
 from umtbench.prepare.vocabulary import frequent_words
 from umtbench.sources.sides import aligned
@@ -32,10 +32,11 @@ _SMALLEST = "at least 4 distinct pairs are needed, and a real system needs thous
 class Preparer:
     """Use it in a `with` block, at whose end the corpora that it read are let go."""
 
-    def __init__(self, suite: Suite, store: TextStore, records: Path) -> None:
+    def __init__(self, suite: Suite, store: TextStore, records: Path, rule: Rule = CURRENT) -> None:
         self._suite = suite
         self._store = store
         self._records = records
+        self._rule = rule
         self._corpora = Corpora(suite)
         self._code = digest.of_own_code(
             "prepare/*.py",
@@ -79,7 +80,7 @@ class Preparer:
         def pairs() -> Sides:
             as_pairs = cell.model_copy(update={"condition": "supervised"})
             banned = self._lines_of(data.tests["test"] + data.tests["dev"])
-            text = training_text(as_pairs, self._corpora, self._engine(), banned)
+            text = training_text(as_pairs, self._corpora, self._engine(), banned, self._rule)
             return {name: self._store.add(lines) for name, lines in text.sides.items()}
 
         return Sampler(
@@ -116,13 +117,19 @@ class Preparer:
             dictionary = [file.fingerprint() for file in files.all()]
         corpora = [self._corpora.fingerprint(view) for view in self._corpora.views(cell)]
         return digest.of_values(
-            self._code, cell.model_dump(exclude={"dictionary"}), names, corpora, tests, dictionary
+            self._code,
+            self._rule.release,
+            cell.model_dump(exclude={"dictionary"}),
+            names,
+            corpora,
+            tests,
+            dictionary,
         )
 
     def _build(self, cell: Cell) -> PreparedCell:
         tests = [self._test_set(name, "test", cell) for name in self._suite.test_names(cell)]
         devs = [self._test_set(name, "dev", cell) for name in self._suite.dev_names(cell)]
-        text = training_text(cell, self._corpora, self._engine(), self._lines_of(tests + devs))
+        text = training_text(cell, self._corpora, self._engine(), self._lines_of(tests + devs), self._rule)
         corpora = [self._corpora.read(view, self._engine())[1] for view in self._corpora.views(cell)]
         training = {name: self._store.add(lines) for name, lines in text.sides.items()}
         for side, language in zip(("src", "trg"), cell.pair, strict=True):
@@ -187,9 +194,9 @@ class Preparer:
         self, cell: Cell, dev: TestSet, tests: list[TestSet]
     ) -> tuple[list[tuple[str, str]], int]:
         """The dev pairs that a supervised system may see, and how many it may not."""
-        banned = {"", *map(comparable, self._lines_of(tests))}
+        banned = {"", *self._rule.forms(self._lines_of(tests))}
         pairs = zip(self._store.read(dev.source), self._store.read(dev.references[0]), strict=True)
-        kept = [pair for pair in pairs if banned.isdisjoint(map(comparable, pair))]
+        kept = [pair for pair in pairs if banned.isdisjoint(self._rule.forms(pair))]
         if not kept:
             raise InputError(
                 f"{cell.id}: every pair of the dev set '{dev.name}' is also in a test; give another"

@@ -9,24 +9,24 @@ from typing import Any, Self
 import numpy as np
 
 from umtbench.prepare.engine import BATCH_ROWS, Engine, batches
+from umtbench.prepare.wording import wordings
 
 Row = tuple[str, ...]
 """A line in one language, or a pair of lines."""
 
 
 def comparable(line: str) -> str:
-    """The form in which lines are compared: neither spacing nor Unicode form makes a test line new."""
+    """The form in which a corpus's lines are compared with each other: without spacing or Unicode form."""
     return unicodedata.normalize("NFC", " ".join(line.split()))
-
-
-def key_of(line: str) -> int:
-    """64 bits that stand for the comparable form. They mean nothing to another process."""
-    return hash(comparable(line))
 
 
 @dataclass(frozen=True)
 class Rows:
-    """The table has a row's number `n`, its `document`, and each side's `line`, `key` and `tokens`."""
+    """The table has a row's number `n`, its `document`, and each side's `line` and `tokens`.
+
+    Each side also has `key` and `wording`: 64 bits that stand for the line's comparable form, and for its
+    wording. They mean nothing to another process.
+    """
 
     engine: Engine
     table: str
@@ -55,9 +55,9 @@ class Rows:
     def count(self) -> int:
         return int(self.engine.value(f"SELECT count(*) FROM {self.source}"))
 
-    def without(self, keys: str) -> Self:
-        """Those with no line, on any side, whose key is in the table `keys`."""
-        return self.where(" AND ".join(f"{key} NOT IN (FROM {keys})" for key in self.columns("key")))
+    def without(self, column: str, keys: str) -> Self:
+        """Those with no line, on any side, whose `column` is in the table `keys`."""
+        return self.where(" AND ".join(f"{key} NOT IN (FROM {keys})" for key in self.columns(column)))
 
     def first(self, language: str, max_lines: int | None, max_tokens: int | None) -> Self:
         """As many of the first rows as fit both budgets."""
@@ -97,7 +97,9 @@ class Loaded:
 def load(engine: Engine, languages: tuple[str, ...], rows: Iterable[tuple[int, Row]]) -> Loaded:
     """From rows that each come with their document's number. One with an empty side is dropped."""
     sides = range(len(languages))
-    columns = ", ".join(f"line{side} VARCHAR, key{side} BIGINT, tokens{side} INTEGER" for side in sides)
+    columns = ", ".join(
+        f"line{side} VARCHAR, key{side} BIGINT, wording{side} BIGINT, tokens{side} INTEGER" for side in sides
+    )
     table = engine.table(f"n BIGINT, document BIGINT, {columns}")
     states, kept, empty = [hashlib.sha256() for _ in sides], 0, 0
     for batch in batches(rows):
@@ -112,6 +114,7 @@ def load(engine: Engine, languages: tuple[str, ...], rows: Iterable[tuple[int, R
             forms = list(map(comparable, lines))
             values[f"line{side}"] = lines
             values[f"key{side}"] = np.fromiter(map(hash, forms), np.int64)
+            values[f"wording{side}"] = np.fromiter(map(hash, wordings(lines)), np.int64)
             values[f"tokens{side}"] = np.array([form.count(" ") + 1 for form in forms], np.int32)
             states[side].update("\n".join([*lines, ""]).encode())
         engine.append(table, values)

@@ -1,11 +1,13 @@
 """Signs, in a prepared cell's text, that the suite names the wrong files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice, product
 
 from umtbench.prepare.model import PreparedCell
 from umtbench.prepare.rows import comparable
 from umtbench.prepare.vocabulary import word_counts
+from umtbench.prepare.wording import wordings
 from umtbench.scripts import script_of, script_shares
 from umtbench.store import Text, TextStore
 from umtbench.suite.model import Cell
@@ -19,9 +21,9 @@ _SCRIPT_LINES = 1000
 
 
 def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
-    def shared(part: Text, other: Text) -> int:
-        known = set(map(comparable, store.read(other))) - {""}
-        count = sum(comparable(line) in known for line in store.read(part))
+    def shared(part: Text, other: Text, forms: Callable[[Iterable[str]], Iterator[str]]) -> int:
+        known = set(forms(store.read(other))) - {""}
+        count = sum(form in known for form in forms(store.read(part)))
         return count if count > _SUSPECT_SHARE * part.lines else 0
 
     yield from _wrong_scripts(cell, data, store)
@@ -35,13 +37,15 @@ def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
         if test.source in test.references:
             yield f"test '{test.name}' has the same text in {' and '.join(cell.pair)}; check its files"
     for dev, test in product(data.tests["dev"], data.tests["test"]):
-        if count := shared(dev.source, test.source):
+        if count := shared(dev.source, test.source, wordings):
             yield (
                 f"{count:,} lines of the dev set '{dev.name}' are in the test '{test.name}', "
                 "so choosing settings on it inflates the test's score"
             )
     dictionaries = data.dictionaries
-    if len(dictionaries) == 2 and (count := shared(dictionaries["dev"].words, dictionaries["test"].words)):
+    if len(dictionaries) == 2 and (
+        count := shared(dictionaries["dev"].words, dictionaries["test"].words, partial(map, comparable))
+    ):
         yield f"{count:,} words are in both the dev and the test dictionary, so choosing on one inflates BLI"
     src, trg = (_words_of(data.training[name], store) for name in ("src", "trg"))
     for test in (*data.tests["test"], *data.tests["dev"]):

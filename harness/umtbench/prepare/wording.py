@@ -1,0 +1,72 @@
+"""The form in which a training line is compared with the test and dev lines."""
+
+import html
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from html.entities import html5
+from itertools import islice
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+# The last three are the word boundary of SentencePiece, the joiner of OpenNMT (after NFKC), and the
+# tatweel, which only stretches an Arabic word.
+_UNSEEN = r"\p{Z}\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2581\u25a0\u0640"
+# Unicode calls the others symbols or letters, but people type them for quotes, dashes and the danda.
+_PUNCTUATION = r"\p{P}`|~\u2212\u02b9-\u02bd"
+
+# A tokeniser may have put spaces into an escape, or escaped its ampersand again.
+_ESCAPE = re.compile(r"&(?:\s*amp\s*;)*\s*(#?\s*[a-z0-9]{1,32})\s*;", re.IGNORECASE | re.ASCII)
+_TREEBANK_BRACKET = re.compile(r"-[lr][rsc]b-")
+_LINES_AT_ONCE = 200
+
+
+def wordings(lines: Iterable[str]) -> Iterator[str]:
+    """Each line's letters, marks, digits and symbols, in one case and one Unicode form.
+
+    A line that has none of them keeps its punctuation, so that `...` and `?` stay different.
+    """
+    rest = map(_folded, lines)
+    while part := list(islice(rest, _LINES_AT_ONCE)):
+        for line, form in zip(part, _without(_UNSEEN + _PUNCTUATION, part), strict=True):
+            # What was removed may have stood between a letter and its mark.
+            yield unicodedata.normalize("NFC", form or _without(_UNSEEN, [line])[0])
+
+
+def _folded(line: str) -> str:
+    line = line.replace("@@ ", "")
+    if "&" in line:
+        line = _ESCAPE.sub(_unescaped, line)
+    # NFKC would turn an acute accent that was typed for an apostrophe into a mark on the letter before it.
+    line = unicodedata.normalize("NFKC", line.replace("´", "'")).casefold()
+    # I is the capital of i in English and of ı in Turkish, so i, ı, I and İ must all be one letter.
+    line = line.replace("ı", "i").replace("i\u0307", "i")
+    return _TREEBANK_BRACKET.sub("(", line).replace("\n", " ")
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    name = "".join(escape[1].split()) + ";"
+    if name.startswith("#"):
+        return html.unescape(f"&{name}")
+    return html5.get(name) or html5.get(name.lower()) or f"&{name}"
+
+
+def _without(characters: str, lines: Sequence[str]) -> list[str]:
+    """All the lines at once, which is several times quicker than a regular expression on each."""
+    codes = np.frombuffer("\n".join([*lines, ""]).encode("utf-32-le"), "<u4")
+    return codes.compress(_kept(characters).take(codes)).tobytes().decode("utf-32-le").split("\n")[:-1]
+
+
+@cache
+def _kept(characters: str) -> NDArray[np.bool_]:
+    """By code point: whether it is the end of a line, or outside this class of a regular expression."""
+    kept = np.ones(sys.maxunicode + 1, np.bool_)
+    everything = np.arange(len(kept), dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    for run in regex.finditer(f"[{characters}]+", everything):
+        kept[run.start() : run.end()] = False
+    kept[ord("\n")] = True
+    return kept
