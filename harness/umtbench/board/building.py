@@ -28,6 +28,8 @@ class Place:
     bleu: float | None
     origin: str
     flags: list[str]
+    earlier_release: str | None
+    """The release whose training text it had, if today's is different."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Board:
 def build_leaderboard(settings: BoardSettings) -> Board:
     """A refused submission is left off the site, and keeps no other from it."""
     folders = _submissions(settings)
-    tracks: dict[tuple[str, str, bool, str], list[Standing]] = {}
+    tracks: dict[tuple[str, str, str, bool, str], list[Standing]] = {}
     refused = {}
     with Checker(settings.suite, ResultsFolder.create(settings.out), Keeper.of(settings.entries)) as checker:
         for folder in folders:
@@ -52,12 +54,17 @@ def build_leaderboard(settings: BoardSettings) -> Board:
                 refused[folder.name] = str(error)
                 continue
             given, system = entrant.submission, entrant.submission.system
-            tracks.setdefault(
-                (given.suite, given.tier, system.supervision == "bitext", system.track), []
-            ).append(Standing(entrant))
+            # Tracks on today's text sort first.
+            text = (
+                f", on the earlier training text of umtbench {entrant.earlier_release}"
+                if entrant.earlier_release
+                else ""
+            )
+            key = (text, given.suite, given.tier, system.supervision == "bitext", system.track)
+            tracks.setdefault(key, []).append(Standing(entrant))
     rankings = {
-        f"{suite}, tier {tier}: {track}": ranked(standings)
-        for (suite, tier, _, track), standings in sorted(tracks.items())
+        f"{suite}, tier {tier}: {track}{text}": ranked(standings)
+        for (text, suite, tier, _, track), standings in sorted(tracks.items())
     }
     places = [
         Place(
@@ -68,6 +75,7 @@ def build_leaderboard(settings: BoardSettings) -> Board:
             bleu=standing.mean("BLEU").value if rank else None,
             origin=tables.assurance(standing.entrant),
             flags=standing.entrant.flags,
+            earlier_release=standing.entrant.earlier_release,
         )
         for track, ranking in rankings.items()
         for rank, standing in ranking
@@ -100,7 +108,7 @@ def _write_site(site: Site, rankings: Mapping[str, tables.Ranking], credits: Map
             site.table(tables.standings(ranking, pages), track),
             site.table(gains, track, drawn=heat_chart(gains)),
         ]
-        sections.append((track, exhibits))
+        sections.append((track, ranking[0][1].entrant.earlier_release, exhibits))
         for rank, standing in ranking:
             entrant = standing.entrant
             site.page(

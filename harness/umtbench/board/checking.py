@@ -32,6 +32,7 @@ from umtbench.jobs.scorer import Scorer
 from umtbench.names import unknown
 from umtbench.prepare.model import PreparedCell, TestSet
 from umtbench.prepare.preparer import Preparer
+from umtbench.prepare.rules import CURRENT, EARLIER, Rule
 from umtbench.results.rows import test_digest
 from umtbench.scoring.lexicon import score_marks
 from umtbench.scoring.metrics import Scoring
@@ -113,6 +114,8 @@ class Entrant:
     """The ids of all the suite's cells that such a system runs."""
     cells: dict[str, CheckedCell]
     flags: list[str]
+    earlier_release: str | None
+    """The release whose training text it had, if today's is different."""
 
 
 class Checker:
@@ -129,14 +132,16 @@ class Checker:
     def __exit__(self, *ending: Any) -> None:
         self._open.__exit__(*ending)
 
-    def _load(self, name: str, tier: str) -> tuple[SuiteFile, Preparer]:
+    def _load(self, name: str, tier: str, rule: Rule) -> tuple[SuiteFile, Preparer]:
         if name not in self._suites:
             raise InputError(f"it ran the suite '{name}', and this board takes {', '.join(self._suites)}")
         suite = load_suite(self._suites[name], tier)
-        return suite, self._open.enter_context(Preparer(suite.suite, self._folder.store, self._folder.cells))
+        return suite, self._open.enter_context(
+            Preparer(suite.suite, self._folder.store, self._folder.cells, rule)
+        )
 
-    def _prepare(self, name: str, tier: str, cell_id: str) -> BoardCell:
-        suite, preparer = self._suite(name, tier)
+    def _prepare(self, name: str, tier: str, cell_id: str, rule: Rule) -> BoardCell:
+        suite, preparer = self._suite(name, tier, rule)
         cell = next(cell for cell in suite.suite.cells if cell.id == cell_id)
         data, scoring = preparer.prepare(cell), suite.suite.scoring(cell)
         test = data.tests["test"][0]
@@ -150,7 +155,8 @@ class Checker:
         except InputError as error:
             raise Refused(str(error)) from None
         # Outside the blocks that refuse: a download that fails is no fault of the submission.
-        cells = {name: self._cell(submission.suite, submission.tier, name) for name in submission.cells}
+        rule = self._rule_of(submission)
+        cells = self._cells(submission, rule)
         checked, flags = {}, []
         for name in filter(cells.__contains__, wanted):
             try:
@@ -160,7 +166,22 @@ class Checker:
             except InputError as error:
                 raise Refused(f"{name}: {error}") from None
             flags += own
-        return Entrant(folder.name, submission, by_keeper, wanted, checked, flags)
+        return Entrant(folder.name, submission, by_keeper, wanted, checked, flags, rule.until)
+
+    def _cells(self, submission: Submission, rule: Rule) -> dict[str, BoardCell]:
+        return {name: self._cell(submission.suite, submission.tier, name, rule) for name in submission.cells}
+
+    def _rule_of(self, submission: Submission) -> Rule:
+        """The newest that gives all its hashes. Or else the nearest, so that a refusal names the cause."""
+        differences = {}
+        for rule in (CURRENT, *EARLIER):
+            differences[rule] = sum(
+                len(_differences(submission.cells[name].data, cell.data))
+                for name, cell in self._cells(submission, rule).items()
+            )
+            if not differences[rule]:
+                break
+        return min(differences, key=differences.__getitem__)
 
     def _read(self, folder: Path) -> tuple[Submission, bool, list[str]]:
         data = read_json(folder / SUBMISSION)
@@ -173,7 +194,7 @@ class Checker:
                 "it holds no outputs, which only the keeper may leave out; submit without keeper=true"
             )
         supervised = submission.system.supervision == "bitext"
-        cells = self._suite(submission.suite, submission.tier)[0].suite.cells
+        cells = self._suite(submission.suite, submission.tier, CURRENT)[0].suite.cells
         wanted = [cell.id for cell in cells if (cell.condition == "supervised") == supervised]
         for name in submission.cells:
             if name not in wanted:
@@ -191,13 +212,9 @@ class _CellCheck:
 
     def of(self, name: str) -> tuple[CheckedCell, list[str]]:
         """With the signs that its outputs were made from the references."""
-        submitted, ours, test = self.submission.cells[name], data_hashes(self.cell.data), self.cell.test
-        for text in {**ours, **submitted.data}:
-            if (theirs := submitted.data.get(text)) != ours.get(text):
-                raise InputError(
-                    f"it ran on other data than the board's: the hash of '{text}' is {theirs}, "
-                    f"not {ours.get(text)}"
-                )
+        submitted, test = self.submission.cells[name], self.cell.test
+        if differences := _differences(submitted.data, self.cell.data):
+            raise InputError(f"it ran on other data than the board's: {differences[0]}")
         outputs, failures, blis, flags = {}, {}, [], []
         for seed, run in sorted(submitted.runs.items()):
             if run.output is None:
@@ -238,6 +255,15 @@ class _CellCheck:
         if self.submission.statistics:
             return score_marks(list(map(int, lines))).bli
         return self.scorer.lexicon(self.results.store.add(lines), dictionary).bli
+
+
+def _differences(theirs: dict[str, str], data: PreparedCell) -> list[str]:
+    ours = data_hashes(data)
+    return [
+        f"the hash of '{text}' is {theirs.get(text)}, not {ours.get(text)}"
+        for text in ours | theirs
+        if theirs.get(text) != ours.get(text)
+    ]
 
 
 def _compare(run: Run, seed: int, scores: Floats, bli: float | None) -> None:

@@ -118,7 +118,7 @@ class Preparer:
         corpora = [self._corpora.fingerprint(view) for view in self._corpora.views(cell)]
         return digest.of_values(
             self._code,
-            self._rule.release,
+            self._rule.until,
             cell.model_dump(exclude={"dictionary"}),
             names,
             corpora,

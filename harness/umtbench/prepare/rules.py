@@ -10,15 +10,15 @@ from umtbench.prepare.wording import wordings
 
 @dataclass(frozen=True)
 class Rule:
-    release: str
-    """The first release that used it."""
     forms: Callable[[Iterable[str]], Iterator[str]]
     """A line is dropped if it has the form of a test or dev line."""
     column: str
     """The column of `Rows` that holds the hash of that form."""
+    until: str | None = None
+    """The last release that used it."""
 
 
-CURRENT = Rule("0.2.0", wordings, "wording")
+CURRENT = Rule(wordings, "wording")
 
-EARLIER = (Rule("0.1.0", partial(map, comparable), "key"),)
+EARLIER = (Rule(partial(map, comparable), "key", until="0.1.0"),)
 """Newest first. No job trains under them: the leaderboard uses them to recognise older submissions."""

@@ -14,6 +14,8 @@ from umtbench.analysis.noise import Runs
 from umtbench.api import BoardSettings, build_leaderboard
 from umtbench.board.checking import CheckedCell
 from umtbench.board.ranking import shared_ranks
+from umtbench.prepare.preparer import Preparer
+from umtbench.prepare.rules import EARLIER
 
 BOARD = "reports/leaderboard"
 POOR = "system.fault=deciphers-4"
@@ -200,6 +202,63 @@ def test_a_run_on_other_text_is_refused(project, enter):
     entry = enter(POOR)
     project.write("test.en", [en.replace(".", "!") for _, en in project.test])
     assert "the hash of 'reference 1'" in board().refused[entry.name]
+
+
+@pytest.fixture
+def enter_with_first_release(enter, monkeypatch):
+    def run_and_submit(*words, **keys):
+        with monkeypatch.context() as patch:
+            patch.setattr(Preparer.__init__, "__defaults__", (EARLIER[-1],))
+            return enter(*words, **keys)
+
+    return run_and_submit
+
+
+def test_entries_on_an_earlier_releases_text_are_rescored_and_ranked_apart(
+    project, enter, enter_with_first_release
+):
+    for column, language in enumerate(("fr", "en")):
+        project.write(
+            f"train.{language}", [project.test[0][column].upper(), *(p[column] for p in project.train)]
+        )
+    old = enter_with_first_release("system.fault=deciphers-6", label="old", keeper=True)
+    bleu = project.rows(label="old")[0]["bleu"]
+    poor = enter_with_first_release(POOR, label="poor")
+    new = enter(POOR, label="new")
+    today = "mine, tier small: unsupervised"
+    earlier = f"{today}, on the earlier training text of umtbench 0.1.0"
+    places = board().places
+    assert [(place.entry, place.track, place.rank, place.earlier_release) for place in places] == [
+        (new.name, today, 1, None),
+        (old.name, earlier, 1, "0.1.0"),
+        (poor.name, earlier, 2, "0.1.0"),
+    ]
+    assert places[1].bleu == pytest.approx(bleu)
+    pages = ["index", f"umtbench-files/{old.name}", f"umtbench-files/{new.name}"]
+    notices = [(project.root / f"site/{p}.html").read_text().count("Earlier training text.") for p in pages]
+    assert notices == [1, 1, 0]
+
+    cell = "fr-en/parallel/parl"
+    spoils = {
+        "claims a bleu": lambda d: first_run(d)["scores"].update(bleu=99),
+        f"{cell}: it ran on other data than the board's: the hash of 'trg'": lambda d: d["cells"][cell][
+            "data"
+        ].update(trg="0" * 20),
+        "it ran on other data": lambda d: d["cells"].update(
+            {cell: json.loads((new / "submission.json").read_text())["cells"][cell]}
+        ),
+    }
+    for cause, spoil in spoils.items():
+        edit(shutil.copytree(poor, poor.with_name("spoilt"), dirs_exist_ok=True), spoil)
+        assert cause in board().refused["spoilt"]
+    project.write("train.fr", ["autre", *(fr for fr, _ in project.train)])
+    assert "the hash of 'src'" in board().refused[old.name]
+
+
+def test_an_earlier_releases_entry_on_unchanged_text_is_ranked_as_usual(enter_with_first_release):
+    enter_with_first_release(POOR)
+    [place] = board().places
+    assert (place.track, place.rank, place.earlier_release) == ("mine, tier small: unsupervised", 1, None)
 
 
 def test_outputs_close_to_the_references_are_flagged(project, enter):
