@@ -41,9 +41,39 @@ def test_a_reversed_dictionary(project):
     assert "looks reversed" in warnings(project)
 
 
-def test_a_test_with_one_text_for_both_languages(project):
-    shutil.copy("test.fr", "test.en")
-    assert "test 'news' has the same text in fr and en" in warnings(project)
+@pytest.mark.parametrize("references", [["again.en"], ["test.en", "again.en"]])
+def test_a_test_with_one_text_for_both_languages(project, references):
+    project.write("again.en", [f"{fr} " for fr, _ in project.test])
+    project.suite(tests={"news": {"files": {"fr": "test.fr", "en": references}}})
+    assert "'news' has the same text in fr and en" in project.refused()
+
+
+@pytest.mark.parametrize("condition", ["parallel", "disjoint"])
+def test_a_parallel_corpus_with_one_text_for_both_languages(project, condition):
+    project.write("train.en", [f" {fr}" for fr, _ in reversed(project.train)])
+    project.suite({"condition": condition})
+    assert "corpus 'parl' has the same text in en and fr" in project.refused()
+
+
+@pytest.mark.parametrize("budgets", [None, {"fr": 70}, {"en": 70}])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        {"condition": "monolingual", "corpus": "web"},
+        {"condition": "different-domain", "target_corpus": "web"},
+    ],
+)
+def test_a_cell_with_one_text_for_both_languages(project, cell, budgets):
+    shutil.copy("train.fr", "web.en")
+    project.suite(cell, corpora={"web": {"files": {"fr": "train.fr", "en": "web.en"}, "max_tokens": budgets}})
+    assert "and the 'en' side of 'web' are the same text" in project.refused()
+
+
+def test_close_languages_may_share_most_lines(project):
+    for name, pairs in (("train", project.train), ("test", project.test)):
+        project.write(f"{name}.en", [fr if n % 10 else en for n, (fr, en) in enumerate(pairs)])
+    project.run("system=copy", "seeds=1")
+    assert project.rows()[0]["bleu"] > 80
 
 
 def test_swapped_files_of_one_script_are_seen_by_every_command(project):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
+from umtbench.errors import InputError
 from umtbench.prepare.corpora import Corpora
 from umtbench.prepare.engine import Engine
 from umtbench.prepare.rows import Rows
@@ -28,6 +29,7 @@ def training_text(
     Banned rows go after halving, so that a test set never moves the boundary between the halves.
     """
     source, target = cell.pair
+    _check_sides_differ(cell, corpora, engine)
     banned_keys, overlap = engine.table_of(set(map(hash, rule.forms(banned)))), 0
 
     def allowed(rows: Rows) -> Rows:
@@ -72,3 +74,20 @@ def training_text(
             "trg": engine.hash_ordered(union("line")),
         }
     return TrainingText(sides, overlap, translated)
+
+
+def _check_sides_differ(cell: Cell, corpora: Corpora, engine: Engine) -> None:
+    """Before the cell's budgets. A corpus's own budget may still have made one side a part of the other."""
+    source, target = cell.pair
+    views = (
+        corpora.view(cell.corpus, cell, source),
+        corpora.view(cell.target_corpus or cell.corpus, cell, target),
+    )
+    if views[0] == views[1]:  # Aligned sides were compared when they were read.
+        return
+    src, trg = (corpora.read(view, engine)[0].training for view in views)
+    if src.repeats(source, trg, target) or trg.repeats(target, src, source):
+        raise InputError(
+            f"{cell.id}: the '{source}' side of '{views[0].corpus}' and the '{target}' side of "
+            f"'{views[1].corpus}' are the same text; check the file, member or column of each language"
+        )

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 
 from umtbench import digest, sources
+from umtbench.errors import InputError
 from umtbench.prepare.engine import Engine
 from umtbench.prepare.model import CorpusSummary
 from umtbench.prepare.partition import Partition, drop_duplicates, partition
@@ -84,6 +85,13 @@ class Corpora:
     def _read(self, view: View, engine: Engine) -> tuple[Partition, CorpusSummary]:
         corpus, extraction = self._suite.corpora[view.corpus], self._extract(view)
         loaded = load(engine, view.languages, islice(self._rows(view), corpus.skip_lines, None))
+        if len(view.languages) == 2 and loaded.rows.repeats(
+            view.languages[0], loaded.rows, view.languages[1]
+        ):
+            raise InputError(
+                f"corpus '{view.corpus}' has the same text in {' and '.join(view.languages)}; "
+                "check that each language has its own file, member or column"
+            )
         duplicates = drop_duplicates(loaded.rows) if corpus.parallel and corpus.deduplicate else 0
         sizes = (corpus.held_out.test, corpus.held_out.dev)
         parts = partition(loaded.rows, sizes, self._needed(view), grouped=extraction is not None)

@@ -59,6 +59,13 @@ class Rows:
         """Those with no line, on any side, whose `column` is in the table `keys`."""
         return self.where(" AND ".join(f"{key} NOT IN (FROM {keys})" for key in self.columns(column)))
 
+    def repeats(self, language: str, other: "Rows", other_language: str) -> bool:
+        """Whether there are lines in `language`, and each of them is also on that side of `other`."""
+        new = (
+            f"({self.select('key', language)}) ANTI JOIN ({other.select('key', other_language)}) USING (key)"
+        )
+        return self.count() > 0 and not self.engine.run(f"FROM {new} LIMIT 1")
+
     def first(self, language: str, max_lines: int | None, max_tokens: int | None) -> Self:
         """As many of the first rows as fit both budgets."""
         if max_lines or max_tokens:
