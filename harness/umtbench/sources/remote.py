@@ -1,19 +1,22 @@
 """A published file: from `BENCH_MIRROR`, the cache or its address, and always the same bytes."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
-from urllib.parse import urlparse
+from urllib.parse import urlparse, urlsplit
 
 from umtbench import digest, locations, locks
 from umtbench.atomic import replacing, write_text
 from umtbench.errors import InputError
 from umtbench.sources.download import chunks, download, file_hash, has_hash
 from umtbench.sources.streams import stream_of
+
+_HASH_RECORD = re.compile(r"(?P<sha256>\w{64})  (?:the piece )?(?P<url>https?://.+)")
 
 
 def mirror_folder() -> Path | None:
@@ -44,6 +47,13 @@ def last_name(url: str) -> str:
     return PurePosixPath(urlparse(url).path).name
 
 
+def full_name(url: str) -> str:
+    """The host, the path and the query: a path in `BENCH_MIRROR` that no other file has."""
+    parts = urlsplit(url)
+    name = parts.netloc.rpartition("@")[2] + parts.path
+    return f"{name}?{parts.query}" if parts.query else name
+
+
 @dataclass(frozen=True)
 class Remote:
     urls: tuple[str, ...]
@@ -54,27 +64,71 @@ class Remote:
     """Its server is known to refuse programs."""
     prefix: str = ""
     """For a copy's name, where the last part of the address is too common."""
+    shares_name: bool = False
+    """Another address in the suite has the same last part."""
 
     @property
     def names(self) -> list[str]:
         """What copies of its pieces are called in `BENCH_MIRROR`."""
-        return [self.prefix + last_name(url) for url in self.urls]
+        return list(map(full_name, self.urls)) if self._is_ambiguous else self._short_names
 
     @property
     def name(self) -> str:
-        return Path(self.names[0]).stem if len(self.urls) > 1 else self.names[0]
+        first = self._short_names[0]
+        return Path(first).stem if len(self.urls) > 1 else first
 
     @property
     def is_here(self) -> bool:
-        return self._path.exists() or all(map(_copy, self.names))
+        return self._path.exists() or all(map(self._copy, self.urls))
+
+    @property
+    def _short_names(self) -> list[str]:
+        return [self.prefix + last_name(url) for url in self.urls]
+
+    @property
+    def _is_ambiguous(self) -> bool:
+        """Whether a copy under a short name could be the file at another address."""
+        if self.shares_name or len(set(self._short_names)) < len(self.urls):
+            return True
+        if self.checksum:
+            return False
+        copies = filter(None, map(_in_mirror, {self.name, *self._short_names}))
+        return any(map(self._is_known_from_elsewhere, copies))
+
+    def _is_known_from_elsewhere(self, copy: Path) -> bool:
+        """Whether an earlier run, of any suite, took these bytes for another address with this name."""
+        own = set(map(full_name, self.urls))
+        records = (
+            _HASH_RECORD.match(path.read_text("utf-8")) for path in published_cache().glob("hashes/*.sha256")
+        )
+        hashes = {
+            record["sha256"]
+            for record in filter(None, records)
+            if full_name(record["url"]) not in own and last_name(record["url"]).startswith(copy.name)
+        }
+        return bool(hashes) and file_hash(copy) in hashes
+
+    def _copy(self, url: str) -> Path | None:
+        return _in_mirror(full_name(url)) or self._short_copy(self.prefix + last_name(url))
+
+    def _short_copy(self, name: str) -> Path | None:
+        copy = _in_mirror(name)
+        if copy is None or not self._is_ambiguous or (self.checksum and has_hash(copy, self.checksum)):
+            return copy
+        return None
 
     @property
     def _path(self) -> Path:
-        return _copy(self.name) or self._folder / self.name
+        copy = self._copy(self.urls[0]) if len(self.urls) == 1 else self._short_copy(self.name)
+        return copy or self._folder / self.name
 
     @property
     def _folder(self) -> Path:
-        return published_cache() / digest.of_values(self.urls, self.checksum)
+        key: list[object] = [self.urls, self.checksum]
+        if len(self.urls) > 1:
+            # What was joined from copies under short names must not be read once those are in doubt.
+            key.append(self.shares_name)
+        return published_cache() / digest.of_values(*key)
 
     def fetch(self) -> Path:
         with self._getting():
@@ -101,19 +155,25 @@ class Remote:
                 yield
             except InputError as error:
                 where = mirror_folder() or "a folder, and name it in BENCH_MIRROR"
-                raise InputError(
-                    f"{error}. Check the address, or put a copy of {', '.join(self.names)} in {where}"
-                ) from error
+                remedy = f"Check the address, or put a copy of {', '.join(self.names)} in {where}"
+                if self._is_ambiguous:
+                    remedy += (
+                        f". The name {self._short_names[0]} is not enough, as another address has it too"
+                    )
+                raise InputError(f"{error}. {remedy}") from error
 
     def _download(self) -> None:
         if len(self.urls) == 1:
             download(self.urls[0], self._path, self.checksum)
             return
-        own = [self._folder / name for name in self.names]
+        own = [self._folder / f"piece-{number}" for number in range(len(self.urls))]
         pieces = [
-            _copy(path.name) or (path if path.exists() else download(url, path))
+            self._copy(url) or (path if path.exists() else download(url, path))
             for url, path in zip(self.urls, own, strict=True)
         ]
+        if self.checksum is None:
+            for url, piece in zip(self.urls, pieces, strict=True):
+                same_as_first(piece, f"the piece {url}")
         with replacing(self._path) as whole:
             for piece in pieces:
                 with piece.open("rb") as stream:
@@ -130,6 +190,7 @@ class Remote:
         return path
 
 
-def _copy(name: str) -> Path | None:
+def _in_mirror(name: str) -> Path | None:
     folder = mirror_folder()
-    return folder / name if folder and (folder / name).is_file() else None
+    # Path.is_file raises an error if a query makes the name too long for a file.
+    return folder / name if folder and os.path.isfile(folder / name) else None  # noqa: PTH113

@@ -42,9 +42,10 @@ class Side:
         if self.max_tokens is None or not all(file.url for file in self.files):
             return None
         reading = [file.model_dump(exclude={"size", "by_hand"}) for file in self.files]
-        return (
-            published_cache() / "heads" / f"{digest.of_values(reading, self.language, self.max_tokens)}.txt"
-        )
+        # What was read from copies under short names must not be used once those are in doubt.
+        shared = [file.remote.shares_name for file in self.files if file.remote]
+        name = digest.of_values(reading, self.language, self.max_tokens, shared)
+        return published_cache() / "heads" / f"{name}.txt"
 
     def _fetch_head(self, head: Path) -> Path:
         with locks.acquire(head.with_suffix(".lock")):

@@ -1,7 +1,7 @@
 """Where one language's lines are: a file or an address, perhaps within an archive, a table or a TMX."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from umtbench.config import Config, OneOrMore
 from umtbench.errors import InputError
 from umtbench.sources import members
 from umtbench.sources.columns import column_lines
-from umtbench.sources.remote import Remote
+from umtbench.sources.remote import Remote, full_name, last_name
 from umtbench.text import check_size, decoded, decompressed, reading
 
 _COMPRESSED = re.compile(r"\.(gz|xz|bz2)$")
@@ -44,6 +44,7 @@ class TextFile(Config):
     quoted: bool | None = None
     language: str | None = None
     drop_bad_lines: bool = False
+    _shares_name: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -72,7 +73,15 @@ class TextFile(Config):
 
     @property
     def remote(self) -> Remote | None:
-        return Remote(self.url, self.sha256, self.size, self.by_hand) if self.url else None
+        if not self.url:
+            return None
+        return Remote(self.url, self.sha256, self.size, self.by_hand, shares_name=self._shares_name)
+
+    def compare_addresses(self, others: Collection[str]) -> None:
+        """Note whether one of these has its name, so that a copy under that name could be either file."""
+        if remote := self.remote:
+            own, names = set(map(full_name, self.url)), {remote.name, *map(last_name, self.url)}
+            self._shares_name = any(last_name(url) in names and full_name(url) not in own for url in others)
 
     @property
     def in_archive(self) -> bool:
