@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from umtbench import digest
+from umtbench import digest, written
 from umtbench.analysis.evidence import read_statistics
 from umtbench.analysis.runs import SystemRuns, by_system
 from umtbench.atomic import write_text
@@ -53,8 +53,7 @@ def submit(settings: SubmitSettings) -> Path:
     results = [r for r in runs.results if r.job.until == "end" and r.job.seed in SEEDS and r.outcome]
     _check(folder, runs, results)
     target = settings.to / _folder_name(results[0].job, keeper=settings.keeper)
-    if target.exists() and not settings.replace:
-        raise InputError(f"{target} exists; pass replace=true if it is yours, or run under another label=")
+    _check_target(target, settings)
     keeper = Keeper.of(settings.to)
 
     settings.to.mkdir(parents=True, exist_ok=True)
@@ -69,6 +68,22 @@ def submit(settings: SubmitSettings) -> Path:
         listing = Keeper(entries=dict(sorted(entries.items())))
         write_text(settings.to / KEEPER, listing.model_dump_json(indent=1) + "\n")
     return target
+
+
+def _check_target(target: Path, settings: SubmitSettings) -> None:
+    """Only what `bench submit` wrote may be replaced."""
+    if target.is_symlink() or (target.exists() and not target.is_dir()):
+        raise InputError(f"{target} is not a submission's folder; move it elsewhere, or set to=")
+    if target.exists() and not settings.replace:
+        raise InputError(f"{target} exists; pass replace=true if it is yours, or run under another label=")
+    for path in sorted(target.rglob("*")):
+        if path.is_symlink() or not (path.is_dir() or written.is_submitted(path)):
+            raise InputError(
+                f"{path} was not written by `bench submit`, and would be deleted; move it elsewhere"
+            )
+    listing = settings.to / KEEPER
+    if settings.keeper and (listing.is_symlink() or (listing.exists() and not written.is_keeper(listing))):
+        raise InputError(f"{listing} is not a board keeper's list; move it elsewhere, or set to=")
 
 
 def _choose(folder: ResultsFolder, settings: SubmitSettings) -> SystemRuns:

@@ -8,14 +8,14 @@ import jinja2
 from markupsafe import Markup
 
 from umtbench import locations
-from umtbench.atomic import replacing
 from umtbench.pages import charts
 from umtbench.pages.exports import exports
 from umtbench.pages.grid import Grid
+from umtbench.pages.ownership import replace_site
 from umtbench.units import counted
+from umtbench.written import INDEX as INDEX
+from umtbench.written import SITE_FILES, SiteKind
 
-INDEX = "index.html"
-FILES = "umtbench-files"
 _NAME_LENGTH = 80
 
 
@@ -34,10 +34,12 @@ class Picture:
 
 
 class Site:
+    """Nothing is on disk until `finish`, so a build that fails leaves the earlier site whole."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._names: set[str] = set()
-        self._written: set[Path] = set()
+        self._files: dict[str, bytes] = {}
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(locations.REPORTS),
             autoescape=True,
@@ -60,7 +62,7 @@ class Site:
 
     def address(self, *words: str) -> str:
         """For a page that is yet to be written."""
-        return f"{FILES}/{self.name(*words)}.html"
+        return f"{SITE_FILES}/{self.name(*words)}.html"
 
     def table(self, grid: Grid, *owner: str, drawn: charts.Chart | None = None) -> Exhibit:
         """Write the table's exports, unless it is empty. `drawn` is the same table as a figure."""
@@ -68,29 +70,25 @@ class Site:
         texts = exports(grid) if grid.rows else {}
         if drawn:
             texts["svg"] = charts.as_svg(drawn, name)
-        files = {suffix: self._write(f"{FILES}/{name}.{suffix}", text) for suffix, text in texts.items()}
+        files = {suffix: self._add(f"{SITE_FILES}/{name}.{suffix}", text) for suffix, text in texts.items()}
         return Exhibit(grid, name, files)
 
     def figure(self, chart: charts.Chart, *owner: str) -> Picture:
         name = self.name(*owner, chart.title, "figure")
         svg = charts.as_svg(chart, name)
-        return Picture(chart, Markup(svg), self._write(f"{FILES}/{name}.svg", svg))
+        return Picture(chart, Markup(svg), self._add(f"{SITE_FILES}/{name}.svg", svg))
 
     def page(self, href: str, template: str, **context: object) -> None:
         root = "" if href == INDEX else "../"
-        self._write(href, self._templates.get_template(f"{template}.html.jinja").render(context, root=root))
+        self._add(href, self._templates.get_template(f"{template}.html.jinja").render(context, root=root))
 
-    def finish(self) -> Path:
-        """Remove what an earlier build left, so that no stale table is taken for a current one."""
-        for path in self._root.glob(f"{FILES}/[a-z0-9]*"):
-            if path not in self._written and path.suffix in (".html", ".svg", ".csv", ".md", ".tex"):
-                path.unlink(missing_ok=True)
+    def finish(self, kind: SiteKind = "leaderboard", sources: str | None = None) -> Path:
+        """Write the site in place of an earlier one. `sources` is the hash of what it was drawn from."""
+        replace_site(self._root, kind, self._files, sources)
         return self._root / INDEX
 
-    def _write(self, href: str, text: str) -> str:
-        self._written.add(self._root / href)
-        with replacing(self._root / href, durable=False) as stream:
-            stream.write(f"{text}\n".encode())
+    def _add(self, href: str, text: str) -> str:
+        self._files[href] = f"{text}\n".encode()
         return href
 
 

@@ -1,6 +1,6 @@
 """The report: a first page for a results folder, and one for each system and each cell."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from umtbench.analysis.evidence import Evidence
@@ -9,7 +9,8 @@ from umtbench.analysis.verdicts import QUESTIONS, RULE
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.pages.grid import Grid
 from umtbench.pages.heat import heat_chart
-from umtbench.pages.site import INDEX, Exhibit, Site
+from umtbench.pages.ownership import check_site
+from umtbench.pages.site import Exhibit, Site
 from umtbench.report import (
     comparisons,
     overview,
@@ -24,14 +25,20 @@ from umtbench.report.layout import Layout
 from umtbench.report.study_section import study_section
 from umtbench.report.system_page import write_system_page
 from umtbench.results.editions import Edition, split_editions
-from umtbench.results.rows import current_results, signatures
+from umtbench.results.rows import JobResult, current_results, signatures
+from umtbench.written import INDEX
 
 
 def write_report(out: Path | str = "runs", to: Path | str | None = None) -> Path:
     """Write `index.html` and its files into `to` (by default OUT/report), and give its path."""
-    folder = ResultsFolder.open(Path(out))
-    site, suites = Site(Path(to or Path(out) / "report")), folder.index().suites
-    editions, sections = split_editions(current_results(folder)), []
+    folder, root = ResultsFolder.open(Path(out)), Path(to or Path(out) / "report")
+    check_site(root, "report")
+    return draw_report(folder, current_results(folder), root).finish("report")
+
+
+def draw_report(folder: ResultsFolder, results: Sequence[JobResult], root: Path) -> Site:
+    site, suites = Site(root), folder.index().suites
+    editions, sections = split_editions(results), []
     for number, edition in enumerate(editions, 1):
         prefix = f"part {number}" * (number > 1)
         if edition.swept:
@@ -50,7 +57,7 @@ def write_report(out: Path | str = "runs", to: Path | str | None = None) -> Path
         paper=marchisio(),
         quoted=[site.table(grid) for grid in quoted.quoted_tables() if stressed],
     )
-    return site.finish()
+    return site
 
 
 def _section(layout: Layout) -> dict[str, object]:
