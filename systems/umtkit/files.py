@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import IO, Any, TypeVar, get_type_hints
+from typing import IO, Any, TypeVar, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from umtkit.errors import ToolkitError
 from umtkit.spool import SMALL_BYTES
@@ -56,13 +57,18 @@ def write_json(path: Path, value: object) -> None:
 
 
 def write_arrays(folder: Path, value: object) -> None:
-    """Store a dataclass whose fields are arrays, or more such dataclasses, as a folder of `.npy` files."""
+    """Store a dataclass whose fields are arrays, or more such dataclasses, as a folder of `.npy` files.
+
+    A field that is a dict or a list is stored as JSON.
+    """
 
     def store(item: Any, name: Path) -> None:
         if is_dataclass(item):
             name.mkdir()
             for field in fields(item):
                 store(getattr(item, field.name), name / field.name)
+        elif isinstance(item, dict | list):
+            write_json(name.with_suffix(".json"), item)
         elif stored := _file_of(item):
             link(stored, name.with_suffix(".npy"))
         else:
@@ -84,6 +90,9 @@ def read_arrays(folder: Path, kind: type[T]) -> T:
     def build(part: Any, name: Path) -> Any:
         if isinstance(part, type) and is_dataclass(part):
             return part(**{key: build(hint, name / key) for key, hint in get_type_hints(part).items()})
+        if get_origin(part) in (dict, list):
+            # JSON has only strings as keys, and the field's type says which were numbers.
+            return TypeAdapter(part).validate_python(read_json(name.with_suffix(".json")))
         path = name.with_suffix(".npy")
         return np.asarray(np.load(path, mmap_mode="r" if path.stat().st_size > SMALL_BYTES else None))
 
@@ -118,6 +127,15 @@ def link(source: Path, path: Path) -> None:
             shutil.copytree(source, draft, copy_function=link_file)
         else:
             link_file(source, draft)
+
+
+def remove(folder: Path) -> None:
+    """It first loses its name, so that a kill leaves no part of it that could be taken for the whole."""
+    if folder.exists():
+        with tempfile.TemporaryDirectory(
+            dir=folder.parent, prefix=DRAFT_PREFIX, ignore_cleanup_errors=True
+        ) as draft:
+            folder.rename(Path(draft, "old"))
 
 
 @contextmanager

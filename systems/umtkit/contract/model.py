@@ -114,7 +114,8 @@ class ModelWriter:
         parts = {"format": FORMAT, "translators": self._translators, "ensembles": self._ensembles}
         files.write_json(self._folder / "model.json", parts | text.to_json())
         files.write_json(self._folder / "stages.json", self._stages)
-        for leftover in (self._checkpoints, *self._folder.glob(f"{files.DRAFT_PREFIX}*")):
+        files.remove(self._checkpoints)
+        for leftover in self._folder.glob(f"{files.DRAFT_PREFIX}*"):
             shutil.rmtree(leftover, ignore_errors=True)
 
 
