@@ -9,7 +9,7 @@ from umtbench.analysis.estimates import Resampled, Seeds
 from umtbench.analysis.runs import CellRuns, SystemRuns, by_system
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job, TestResult
-from umtbench.results.editions import Edition
+from umtbench.results.editions import Edition, signature_of
 from umtbench.results.rows import test_digest
 from umtbench.scoring.statistics import Floats, measure
 from umtbench.suite.protocol import CellOutline, ProtocolStep, check_protocol
@@ -59,10 +59,24 @@ class Evidence:
         """The cells that a system of its kind runs."""
         return [cell for cell in self.cells if (cell.condition == "supervised") == runs.supervised]
 
+    def signature(self, cell: str) -> str | None:
+        """None for a cell that was not run."""
+        return signature_of(self.jobs[cell]) if cell in self.jobs else None
+
+    def comparable(self, cells: Sequence[CellOutline], test: str, signature: str) -> list[CellOutline]:
+        """Without the cells that score this test under another signature."""
+        others = {
+            name
+            for name, job in self.jobs.items()
+            if test in job.floors and signature_of(job, test) != signature
+        }
+        return [cell for cell in cells if cell.id not in others]
+
     def ceiling(
-        self, cells: Sequence[CellOutline], test: str, pretraining: str = "none"
+        self, cells: Sequence[CellOutline], test: str, signature: str, pretraining: str = "none"
     ) -> tuple[SystemRuns, CellRuns] | None:
         """A supervised system on the same test: the suite's baseline if that has a score, else the best."""
+        cells = self.comparable(cells, test, signature)
         candidates = [
             (runs, found)
             for runs in self.systems

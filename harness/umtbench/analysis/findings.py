@@ -8,6 +8,7 @@ import pandas as pd
 from umtbench.analysis.evidence import Evidence
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.analysis.verdicts import CLEAR_GAIN, gain, scripts_differ, unaligned, unstable
+from umtbench.results.editions import signature_of
 
 NEAR = 0.85
 FAR = 0.25
@@ -27,21 +28,21 @@ class _Cells:
     """One system's cells that have a score, each with its mean BLEU."""
 
     def __init__(self, evidence: Evidence, runs: SystemRuns) -> None:
-        self._evidence, self.runs = evidence, runs
+        self.evidence, self.runs = evidence, runs
         self.bleu = {cell: mean for cell in runs.cells.values() if (mean := cell.bleu) is not None}
 
     def under(self, *conditions: str) -> list[CellRuns]:
         return [cell for cell in self.bleu if cell.job.cell.condition in conditions]
 
     def beside(self, cell: CellRuns, *conditions: str) -> float | None:
-        """The same pair, corpus and test under another condition."""
+        """The same pair, corpus, test and signature under another condition."""
         return next(
             (self.bleu[other] for other in self.under(*conditions) if _key(other) == _key(cell)), None
         )
 
     def ceiling(self, cell: CellRuns) -> float | None:
-        cells = [other for other in self._evidence.cells if (other.pair, other.corpus) == _key(cell)[:2]]
-        found = self._evidence.ceiling(cells, cell.test, self.runs.system.pretraining)
+        cells = [other for other in self.evidence.cells if (other.pair, other.corpus) == _key(cell)[:2]]
+        found = self.evidence.ceiling(cells, cell.test, cell.signature, self.runs.system.pretraining)
         return found[1].mean(cell.test) if found else None
 
     def share(self, cell: CellRuns, whole: float | None, holds: Callable[[float], bool]) -> list[Case]:
@@ -51,8 +52,8 @@ class _Cells:
         return [Case(holds(self.bleu[cell] / whole), f"{cell.job.cell.pair} {self.bleu[cell] / whole:.0%}")]
 
 
-def _key(cell: CellRuns) -> tuple[str, str, str]:
-    return cell.job.cell.pair, cell.job.cell.corpus, cell.test
+def _key(cell: CellRuns) -> tuple[str, str, str, str]:
+    return cell.job.cell.pair, cell.job.cell.corpus, cell.test, cell.signature
 
 
 def _parallel(cells: _Cells) -> Iterator[Case]:
@@ -72,13 +73,17 @@ def _domains(cells: _Cells) -> Iterator[Case]:
 
 def _languages(cells: _Cells) -> Iterator[Case]:
     losses = [
-        (cell.job.cell, gain(ceiling, cells.bleu[cell]))
+        (cell.job.cell, cell.signature, gain(ceiling, cells.bleu[cell]))
         for cell in cells.under("parallel", "disjoint")
         if (ceiling := cells.ceiling(cell)) is not None
     ]
-    for far, wide in losses:
-        for near, narrow in losses:
-            alike = (far.condition, far.corpus) == (near.condition, near.corpus)
+    for far, far_signature, wide in losses:
+        for near, near_signature, narrow in losses:
+            alike = (far.condition, far.corpus, far_signature) == (
+                near.condition,
+                near.corpus,
+                near_signature,
+            )
             if alike and scripts_differ(far) and not scripts_differ(near):
                 yield Case(wide > narrow, f"{far.condition}: {far.pair} {wide:.1f}, {near.pair} {narrow:.1f}")
 
@@ -86,11 +91,15 @@ def _languages(cells: _Cells) -> Iterator[Case]:
 def _test_domain(cells: _Cells) -> Iterator[Case]:
     own = [cell for cell in cells.bleu if unaligned(cell.job.cell)]
     for home in own:
-        pair, test, _ = _key(home)
+        pair, test, _, _ = _key(home)
+        if (reference := home.job.floors.get(test)) is None:
+            continue
         scores = {
             cell.job.cell.corpus: mean
             for cell in own
-            if cell.job.cell.pair == pair and (mean := cell.mean(test)) is not None
+            if cell.job.cell.pair == pair
+            and (mean := cell.mean(test)) is not None
+            and signature_of(cell.job, test) == reference.bleu_signature
         }
         if test in scores and len(scores) > 1:
             best = max(scores, key=scores.__getitem__)
@@ -122,11 +131,19 @@ def _seeds(cells: _Cells) -> Iterator[Case]:
 
 
 def _lexicon(cells: _Cells) -> Iterator[Case]:
-    rows = [(pd.Series(cell.blis).mean(), bleu) for cell, bleu in cells.bleu.items() if cell.blis]
-    table = pd.DataFrame(rows, columns=["bli", "bleu"]).rank()
-    if len(table) >= CELLS_TO_CORRELATE and (table.nunique() > 1).all():
-        rho = table["bli"].corr(table["bleu"])
-        yield Case(rho >= CORRELATED, f"{rho:.2f} over {len(table)} cells")
+    for signature in cells.evidence.edition.signatures:
+        rows = [
+            (pd.Series(cell.blis).mean(), bleu)
+            for cell, bleu in cells.bleu.items()
+            if cell.blis and cell.signature == signature
+        ]
+        table = pd.DataFrame(rows, columns=["bli", "bleu"]).rank()
+        if len(table) >= CELLS_TO_CORRELATE and (table.nunique() > 1).all():
+            rho = table["bli"].corr(table["bleu"])
+            label = cells.evidence.edition.labels.get(signature)
+            yield Case(
+                rho >= CORRELATED, f"{rho:.2f} over {len(table)} cells" + (f" of {label}" if label else "")
+            )
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from statistics import fmean
 
 from umtbench import digest
 from umtbench.jobs.model import Job, SystemSetting, TestResult
+from umtbench.results.editions import signature_of
 from umtbench.results.rows import JobResult
 
 
@@ -31,6 +32,11 @@ class CellRuns:
     @property
     def floor(self) -> float:
         return self.job.floors[self.test].bleu
+
+    @property
+    def signature(self) -> str:
+        """BLEU's, on the headline test."""
+        return signature_of(self.job)
 
     @cached_property
     def full(self) -> list[JobResult]:

@@ -90,14 +90,10 @@ def _choose(folder: ResultsFolder, settings: SubmitSettings) -> SystemRuns:
     editions = [
         e for e in split_editions(current_results(folder)) if e.split == "test" and not (e.earlier or e.swept)
     ]
-    # A suite's cells may differ in their signatures, and are one run all the same.
-    suites: dict[tuple[str, str], list[JobResult]] = {}
-    for edition in editions:
-        suites.setdefault((edition.suite, edition.tier), []).extend(edition.results)
     everyone = [
-        (runs, {"system": runs.system.name, "label": runs.system.label, "suite": suite, "tier": tier})
-        for (suite, tier), results in suites.items()
-        for runs in by_system(results)
+        (runs, {"system": runs.system.name, "label": runs.system.label, "suite": e.suite, "tier": e.tier})
+        for e in editions
+        for runs in by_system(e.results)
     ]
     if not everyone:
         raise InputError(

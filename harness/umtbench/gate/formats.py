@@ -54,7 +54,13 @@ def _subject(verdict: Verdict) -> str:
 
 
 def _legend(verdict: Verdict) -> list[str]:
-    signatures = ", ".join(dict.fromkeys(cell.bleu_signature for cell in verdict.cells))
+    cells: dict[str, dict[str, None]] = {}
+    for cell in verdict.cells:
+        cells.setdefault(cell.bleu_signature, {})[cell.cell] = None
+    if len(cells) > 1:
+        signatures = "; ".join(f"{signature} in {', '.join(own)}" for signature, own in cells.items())
+    else:
+        [signatures] = cells
     unstable = any(len({s.below_floor for s in cell.baseline + cell.candidate}) > 1 for cell in verdict.cells)
     return [
         f"A loss fails if it is over {verdict.margin:g} BLEU and p, corrected for the number of cells, "

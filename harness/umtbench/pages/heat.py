@@ -37,7 +37,7 @@ def _draw_heat(grid: Grid, figure: "Figure") -> None:
     axes.pcolormesh(heat, cmap="RdBu", vmin=-1.8, vmax=1.8)
     for down, (_, entries) in enumerate(grid.rows):
         for across, entry in enumerate(entries):
-            text = entry.text + entry.marks
+            text = entry.text.replace("|", "\n") + entry.marks  # A signature has a line for each part.
             axes.text(across + 0.5, down + 0.5, text, ha="center", va="center", size=8, in_layout=False)
     columns = [one_line(str(name)) for name in grid.columns]
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=35, ha="right", rotation_mode="anchor")

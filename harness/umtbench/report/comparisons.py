@@ -14,6 +14,7 @@ from umtbench.pages.entries import estimated
 from umtbench.pages.grid import NOT_APPLICABLE, SIGNIFICANT, Entry, Grid, GridRow, figure, signed
 from umtbench.report.layout import Layout
 from umtbench.report.paper_tables import INTERVAL
+from umtbench.report.signatures import with_signatures
 from umtbench.scoring.statistics import METRICS
 from umtbench.units import counted
 
@@ -21,6 +22,7 @@ from umtbench.units import counted
 def scores(layout: Layout, cells: Sequence[str]) -> Grid:
     several = len(cells) > 1
     rows: list[GridRow] = []
+    signatures = []
     for name in cells:
         for runs in layout.evidence.systems:
             if (cell := runs.cells.get(name)) and cell.full:
@@ -33,11 +35,23 @@ def scores(layout: Layout, cells: Sequence[str]) -> Grid:
                     figure(len(cell.scored), digits=0),
                 ]
                 rows.append(([*[layout.cell(name)] * several, layout.system(runs)], entries))
+                signatures.append(cell.signature)
     caption = f"At the last stage, on the headline test. A lower TER is better. {INTERVAL}"
-    return Grid("Scores", caption, [*["Cell"] * several, "System"], [*METRICS, "Floor", "Seeds scored"], rows)
+    labels = ["Cell", "System"] if several else ["System"]
+    grid = Grid("Scores", caption, labels, [*METRICS, "Floor", "Seeds scored"], rows)
+    return with_signatures(layout.evidence.edition, grid, signatures)
 
 
 def paired_tests(layout: Layout, cells: Sequence[str]) -> Iterator[Grid]:
+    """Scores of different signatures are never averaged, so each signature has its own tables."""
+    evidence = layout.evidence
+    for signature in evidence.edition.signatures:
+        own = [name for name in cells if evidence.signature(name) == signature]
+        for grid in _by_track(layout, own):
+            yield with_signatures(evidence.edition, grid, [signature] * len(grid.rows))
+
+
+def _by_track(layout: Layout, cells: Sequence[str]) -> Iterator[Grid]:
     """One table for each track that has two systems with scores on these cells."""
     tracks: dict[str, list[SystemRuns]] = defaultdict(list)
     for runs in layout.evidence.systems:

@@ -53,8 +53,8 @@ def _draw_stages(points: pd.DataFrame, stages: list[str], down: int, across: int
     figure.legend([*lines.values(), floor_line], [*map(str, lines), "floor"], loc="outside right upper")
 
 
-def lexicon_charts(runs: SystemRuns) -> Iterator[Chart]:
-    points = pd.DataFrame(
+def _lexicons(runs: SystemRuns) -> pd.DataFrame:
+    return pd.DataFrame(
         [
             (
                 one_line(name),
@@ -68,6 +68,10 @@ def lexicon_charts(runs: SystemRuns) -> Iterator[Chart]:
         ],
         columns=["cell", "pair", "bli", "bleu"],
     )
+
+
+def rerun_chart(runs: SystemRuns) -> Iterator[Chart]:
+    points = _lexicons(runs)
     if not points.empty:
         yield Chart(
             "BLI of every run",
@@ -75,7 +79,10 @@ def lexicon_charts(runs: SystemRuns) -> Iterator[Chart]:
             (5.6, max(1.4, 0.8 + 0.27 * points["cell"].nunique())),
             partial(_draw_reruns, points),
         )
-    if len(full := points.dropna()) > 1:
+
+
+def relation_chart(runs: SystemRuns) -> Iterator[Chart]:
+    if len(full := _lexicons(runs).dropna()) > 1:
         caption = "As in the paper's Figure 3, with a point for each full run."
         yield Chart("BLI against final BLEU", caption, (5.6, 4.04), partial(_draw_relation, full))
 

@@ -18,6 +18,8 @@ from umtbench.analysis.verdicts import (
 from umtbench.pages.grid import CLEARED, NOT_APPLICABLE, Entry, Grid, GridRow, figure, signed
 from umtbench.pages.heat import shaded
 from umtbench.report.layout import Layout
+from umtbench.report.signatures import HEADING, explained, signature_entry, with_signatures
+from umtbench.results.editions import signature_of
 from umtbench.suite.protocol import CellOutline
 
 
@@ -57,7 +59,8 @@ def grounds(layout: Layout, runs: SystemRuns, verdict: Verdict) -> Grid:
     columns = (
         ["BLEU", "BLI", "Failed jobs", "Outcome"] if question is STABILITY else ["BLEU", "Floor", "Gain"]
     )
-    return Grid(f"{question.title}: {verdict.word}", question.rule, ["Cell"], [*columns], rows)
+    grid = Grid(f"{question.title}: {verdict.word}", question.rule, ["Cell"], [*columns], rows)
+    return with_signatures(layout.evidence.edition, grid, list(map(layout.evidence.signature, verdict.cells)))
 
 
 def heat_map(layout: Layout) -> Grid:
@@ -82,6 +85,10 @@ def heat_map(layout: Layout) -> Grid:
         "Mean BLEU less that of copying the source. "
         "The ceiling is a supervised system on the same pair and test."
     )
+    if evidence.edition.labels:
+        signatures = [evidence.signature(cell.id) for cell in cells]
+        rows.append(([HEADING], [signature_entry(evidence.edition, signature) for signature in signatures]))
+        caption = explained(caption, signatures)
     return Grid("Gain over the floor", caption, ["System"], [layout.cell(c.id) for c in cells], rows, "heat")
 
 
@@ -99,7 +106,7 @@ def _ceiling(layout: Layout, cell: CellOutline) -> Entry:
         return NOT_APPLICABLE
     test = job.tests[0].name
     found = layout.evidence.ceiling(
-        [other for other in layout.evidence.cells if other.pair == cell.pair], test
+        [other for other in layout.evidence.cells if other.pair == cell.pair], test, signature_of(job)
     )
     if found is None:
         return NOT_APPLICABLE
@@ -125,6 +132,8 @@ def finding_table(layout: Layout) -> Grid:
         len(evidence.cells_for(runs)) > sum(bool(c.scored) for c in runs.cells.values()) for runs in systems
     ):
         caption += " Some cells have no score, and these outcomes rest on the others."
+    if evidence.edition.labels:
+        caption += " No outcome rests on comparing figures of different BLEU signatures."
     columns = ["Rule", "The paper (quoted)", *map(layout.system, systems)]
     return Grid("The paper's findings", caption, ["Finding"], columns, rows, "words")
 

@@ -9,6 +9,7 @@ from umtbench.analysis.verdicts import gain, unaligned
 from umtbench.pages.grid import NOT_APPLICABLE, NOT_RUN, Entry, Grid, GridRow, Label, figure
 from umtbench.report.layout import Layout
 from umtbench.report.quoted import QUOTED
+from umtbench.report.signatures import with_signatures
 from umtbench.suite.protocol import CellOutline
 
 _ORDER = ["parallel", "disjoint", "monolingual", "different-domain"]
@@ -19,42 +20,48 @@ def conditions(layout: Layout) -> Grid:
     """Table 3: one corpus under ever less favourable conditions."""
     cells = layout.evidence.cells
     compared = {(cell.pair, cell.corpus) for cell in cells if not unaligned(cell)}
-    keys: dict[tuple[str, str, str], dict[SystemRuns, CellRuns]] = {}
+    keys: dict[tuple[str, str, str, str], dict[SystemRuns, CellRuns]] = {}
     for runs, cell in _unsupervised(layout):
         if (key := (cell.job.cell.pair, cell.job.cell.corpus)) in compared:
-            keys.setdefault((*key, cell.test), {})[runs] = cell
+            keys.setdefault((*key, cell.test, cell.signature), {})[runs] = cell
     shown = [c for c in cells if (c.pair, c.corpus) in {key[:2] for key in keys} and c.condition in _ORDER]
     columns = list(dict.fromkeys(map(_column, sorted(shown, key=lambda c: _ORDER.index(c.condition)))))
     rows: list[GridRow] = []
-    for (pair, corpus, test), systems in keys.items():
+    signatures: list[str | None] = []
+    for (pair, corpus, test, signature), systems in keys.items():
         own = [cell for cell in cells if (cell.pair, cell.corpus) == (pair, corpus)]
+        own = layout.evidence.comparable(own, test, signature)
         places = [next((cell.id for cell in own if _column(cell) == name), None) for name in columns]
-        rows += [
-            ([pair, corpus, test, system], [floor, ceiling, *(_with_loss(e, ceiling) for e in entries)])
-            for system, (floor, ceiling, *entries) in _rows(layout, systems, own, places, test)
-        ]
+        for system, (floor, ceiling, *entries) in _rows(layout, systems, own, places, test):
+            rows.append(
+                ([pair, corpus, test, system], [floor, ceiling, *(_with_loss(e, ceiling) for e in entries)])
+            )
+            signatures.append(None if system == QUOTED else signature)
     caption = f"BLEU, as in the paper's Table 3. In brackets, the loss against supervised. {INTERVAL}"
     labels = ["Pair", "Corpus", "Test", "System"]
-    return Grid("Data conditions", caption, labels, ["Floor", "Supervised", *columns], rows)
+    grid = Grid("Data conditions", caption, labels, ["Floor", "Supervised", *columns], rows)
+    return with_signatures(layout.evidence.edition, grid, signatures)
 
 
 def datasets(layout: Layout) -> Grid:
     """Table 4: text that is not parallel, from one corpus after another."""
     cells = layout.evidence.cells
-    keys: dict[tuple[str, str], dict[SystemRuns, CellRuns]] = {}
+    keys: dict[tuple[str, str, str], dict[SystemRuns, CellRuns]] = {}
     for runs, cell in _unsupervised(layout):
         if unaligned(cell.job.cell):
-            keys.setdefault((cell.job.cell.pair, cell.test), {})[runs] = cell
+            keys.setdefault((cell.job.cell.pair, cell.test, cell.signature), {})[runs] = cell
     corpora = list(dict.fromkeys(cell.corpus for cell in cells if unaligned(cell)))
     rows: list[GridRow] = []
-    for (pair, test), systems in keys.items():
-        own = [cell for cell in cells if cell.pair == pair]
+    signatures: list[str | None] = []
+    for (pair, test, signature), systems in keys.items():
+        own = layout.evidence.comparable([cell for cell in cells if cell.pair == pair], test, signature)
         places = [next((c.id for c in own if unaligned(c) and c.corpus == name), None) for name in corpora]
-        rows += [
-            ([pair, test, system], entries) for system, entries in _rows(layout, systems, own, places, test)
-        ]
+        for system, entries in _rows(layout, systems, own, places, test):
+            rows.append(([pair, test, system], entries))
+            signatures.append(None if system == QUOTED else signature)
     caption = f"BLEU by training corpus, as in the paper's Table 4. {INTERVAL}"
-    return Grid("Datasets", caption, ["Pair", "Test", "System"], ["Floor", "Supervised", *corpora], rows)
+    grid = Grid("Datasets", caption, ["Pair", "Test", "System"], ["Floor", "Supervised", *corpora], rows)
+    return with_signatures(layout.evidence.edition, grid, signatures)
 
 
 def _unsupervised(layout: Layout) -> list[tuple[SystemRuns, CellRuns]]:
@@ -78,7 +85,7 @@ def _rows(
         entries = [layout.bleu(runs.cells.get(place), test) if place else NOT_APPLICABLE for place in places]
         yield (
             layout.system(runs),
-            [figure(cell.floor, "muted"), _ceiling(layout, runs, cells, test), *entries],
+            [figure(cell.floor, "muted"), _ceiling(layout, runs, cells, cell), *entries],
         )
     supervised = next((cell.id for cell in cells if cell.condition == "supervised"), None)
     quoted = [layout.quoted.get(place or "") for place in (supervised, *places)]
@@ -86,12 +93,12 @@ def _rows(
         yield QUOTED, [NOT_APPLICABLE, *(figure(cell.bleu if cell else None, "quoted") for cell in quoted)]
 
 
-def _ceiling(layout: Layout, runs: SystemRuns, cells: Sequence[CellOutline], test: str) -> Entry:
-    found = layout.evidence.ceiling(cells, test, runs.system.pretraining)
+def _ceiling(layout: Layout, runs: SystemRuns, cells: Sequence[CellOutline], under: CellRuns) -> Entry:
+    found = layout.evidence.ceiling(cells, under.test, under.signature, runs.system.pretraining)
     if found is None:
         return NOT_RUN if any(cell.condition == "supervised" for cell in cells) else NOT_APPLICABLE
     peer, cell = found
-    entry = layout.bleu(cell, test)
+    entry = layout.bleu(cell, under.test)
     by_hand = [f"{name}={peer.system.params[name]}" for name in peer.system.overridden]
     return replace(entry, details=[f"{peer.title} on {cell.job.cell.corpus}", *by_hand, *entry.details])
 
@@ -155,7 +162,9 @@ def by_stage(layout: Layout, runs: SystemRuns) -> Grid:
             entries.append(replace(entry, details=scored + entry.details))
         rows.append(([layout.cell(name)], [figure(cell.floor, "muted"), *entries]))
     caption = "BLEU and chrF on the headline test after each stage."
-    return Grid("By stage", caption, ["Cell"], ["Floor", *runs.stages], rows if runs.stages else [])
+    grid = Grid("By stage", caption, ["Cell"], ["Floor", *runs.stages], rows)
+    grid = with_signatures(layout.evidence.edition, grid, [cell.signature for cell in runs.cells.values()])
+    return grid if runs.stages else replace(grid, rows=[])
 
 
 def _chrf(cell: CellRuns, test: str, stage: str | None) -> str:

@@ -4,6 +4,7 @@ from umtbench.analysis.runs import by_system
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.pages.site import Site
 from umtbench.report import remarks, resources
+from umtbench.report.signatures import with_signature, with_signatures
 from umtbench.results.editions import Edition
 from umtbench.studies.analyse import analyse
 from umtbench.studies.claims import claims
@@ -12,6 +13,11 @@ from umtbench.studies.claims import claims
 def study_section(site: Site, prefix: str, edition: Edition, folder: ResultsFolder) -> dict[str, object]:
     systems = by_system(edition.results)
     studies = analyse(systems, folder)
+    for study in studies:
+        if edition.labels:
+            study.scope += f", {edition.labels[study.signature]}"
+        study.charts = [with_signature(edition, chart, study.signature) for chart in study.charts]
+        study.tables = [with_signatures(edition, g, [study.signature] * len(g.rows)) for g in study.tables]
     jobs = {result.job.cell.id: result.job for result in edition.results}.values()
     return {
         "claims": site.table(claims(edition.suite, edition.tier, studies), prefix),

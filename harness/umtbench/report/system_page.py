@@ -1,12 +1,13 @@
 """A system's page: the grounds of its verdicts, its stages and seeds, and all that went wrong."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from umtbench.analysis.runs import SystemRuns
 from umtbench.analysis.verdicts import RULE, verdicts
 from umtbench.pages.site import Exhibit, Picture
 from umtbench.report import figures, overview, paper_tables, remarks, stability
 from umtbench.report.layout import Layout
+from umtbench.report.signatures import with_signature
 
 
 @dataclass(frozen=True)
@@ -23,18 +24,24 @@ class SystemSummary:
 
 def write_system_page(layout: Layout, runs: SystemRuns) -> SystemSummary:
     site, owner = layout.site, (layout.prefix, runs.title)
+    edition, stages, lexicons = layout.evidence.edition, [], list(figures.rerun_chart(runs))
+    # No axis holds scores of two signatures.
+    for signature in edition.signatures:
+        own = replace(runs, cells={name: c for name, c in runs.cells.items() if c.signature == signature})
+        stages += [with_signature(edition, chart, signature) for chart in figures.stage_chart(own)]
+        lexicons += [with_signature(edition, chart, signature) for chart in figures.relation_chart(own)]
     summary = SystemSummary(
         runs=runs,
         href=layout.system_pages[runs],
-        stages=[site.figure(chart, *owner) for chart in figures.stage_chart(runs)],
-        lexicons=[site.figure(chart, *owner) for chart in figures.lexicon_charts(runs)],
+        stages=[site.figure(chart, *owner) for chart in stages],
+        lexicons=[site.figure(chart, *owner) for chart in lexicons],
         notes=remarks.notes(runs.results),
         provenance=remarks.Provenance.of(runs.results),
     )
     site.page(
         summary.href,
         "system",
-        edition=layout.evidence.edition,
+        edition=edition,
         system=summary,
         params=remarks.parameters(runs),
         rule=RULE,

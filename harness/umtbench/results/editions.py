@@ -2,23 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs.model import Job
 from umtbench.prepare.sampling import TRAINING_TEST
 from umtbench.results.rows import JobResult, Row, current_results, test_digest
 
 
 @dataclass
 class Edition:
-    """Results of one suite, tier and split, where each name stands for one text and BLEU for one metric."""
+    """Results of one suite, tier and split, where each name stands for one text.
+
+    A cell has one BLEU signature here, but another cell may have another.
+    """
 
     suite: str
     tier: str
     split: str
-    signature: str
     earlier: bool = False
-    """Whether a later run met other text under the same names, or a suite without these cells."""
+    """Whether a later run gave these names other text or signatures, or its suite lacked these cells."""
     results: list[JobResult] = field(default_factory=list)
     facts: dict[tuple[object, ...], object] = field(default_factory=dict)
 
@@ -26,9 +30,28 @@ class Edition:
     def swept(self) -> bool:
         return self.results[0].job.point is not None
 
+    @cached_property
+    def signatures(self) -> list[str]:
+        """BLEU's, on the headline tests."""
+        return list(dict.fromkeys(signature_of(result.job) for result in self.results))
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """If there are several signatures: for each, the parts that tell it from the others."""
+        parts = {signature: signature.split("|") for signature in self.signatures}
+        if len(parts) < 2:
+            return {}
+        shared = set.intersection(*map(set, parts.values()))
+        return {name: "|".join(part for part in own if part not in shared) for name, own in parts.items()}
+
     @property
     def title(self) -> str:
         return f"{self.suite}, tier {self.tier}, split {self.split}" + ", earlier data" * self.earlier
+
+
+def signature_of(job: Job, test: str | None = None) -> str:
+    """BLEU's, by default on the headline test."""
+    return job.floors[test or job.tests[0].name].bleu_signature
 
 
 def _facts(result: JobResult) -> dict[tuple[object, ...], object]:
@@ -38,6 +61,7 @@ def _facts(result: JobResult) -> dict[tuple[object, ...], object]:
             job.point.pool if job.point else job.data.training,
             job.tests[0].name,
             job.dictionary,
+            signature_of(job),
         ),
         ("in suite",): result.in_suite,
         ("swept",): job.point is not None,
@@ -53,7 +77,7 @@ def _facts(result: JobResult) -> dict[tuple[object, ...], object]:
 
 def split_editions(results: Sequence[JobResult]) -> list[Edition]:
     """Give each result to the newest edition that it does not contradict. Order within one is kept."""
-    editions: dict[tuple[str, str, str, str], list[Edition]] = {_key(result): [] for result in results}
+    editions: dict[tuple[str, str, str], list[Edition]] = {_key(result): [] for result in results}
     homes = {}
     for result in sorted(results, key=lambda result: (result.in_suite, result.job.planned), reverse=True):
         facts, candidates = _facts(result), editions[_key(result)]
@@ -78,6 +102,6 @@ def load_results(out: Path | str = "runs") -> list[Row]:
     return rows_of(current_results(ResultsFolder.open(Path(out))))
 
 
-def _key(result: JobResult) -> tuple[str, str, str, str]:
+def _key(result: JobResult) -> tuple[str, str, str]:
     job = result.job
-    return job.suite, job.tier, job.split, job.floors[job.tests[0].name].bleu_signature
+    return job.suite, job.tier, job.split

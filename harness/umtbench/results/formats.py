@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from umtbench.results.editions import Edition, rows_of, split_editions
+from umtbench.results.editions import Edition, rows_of, signature_of, split_editions
 from umtbench.results.rows import COLLAPSED_BLI, JobResult, Row
 from umtbench.results.tables import Table, as_csv
 from umtbench.units import show_duration
@@ -40,18 +40,24 @@ def render_by_cell(results: Sequence[JobResult]) -> str:
 
 
 def _tables(edition: Edition, groups: Sequence[Sequence[JobResult]]) -> list[Table]:
-    """Pretrained systems stand apart: they have seen other text than the cell's."""
-    tracks: dict[str, list[Sequence[JobResult]]] = defaultdict(list)
-    for group in groups:
-        system = group[0].job.system
-        tracks["" if system.pretraining == "none" else f"; track: {system.track}"].append(group)
-    return [_table(edition, track, tracks[track]) for track in sorted(tracks) or [""]]
+    """One for each signature. Pretrained systems stand apart: they have seen other text than the cell's."""
+    tables = []
+    for signature in edition.signatures:
+        tracks: dict[str, list[Sequence[JobResult]]] = defaultdict(list)
+        for group in groups:
+            job = group[0].job
+            if signature_of(job) == signature:
+                tracks["" if job.system.pretraining == "none" else f"; track: {job.system.track}"].append(
+                    group
+                )
+        tables += [_table(edition, signature, track, tracks[track]) for track in sorted(tracks) or [""]]
+    return tables
 
 
-def _table(edition: Edition, track: str, groups: Sequence[Sequence[JobResult]]) -> Table:
+def _table(edition: Edition, signature: str, track: str, groups: Sequence[Sequence[JobResult]]) -> Table:
     numeric = ["repeat" if edition.swept else "seed", "BLEU", "chrF", "floor", "BLI", "time"]
     header = ["job", "system", "cell", "test", *numeric, "status"]
-    footer = f"floor: BLEU of copying the source. BLEU signature: {edition.signature}"
+    footer = f"floor: BLEU of copying the source. BLEU signature: {signature}"
     lines = list(map(_line, groups))
     if any("odd output" in line[-1] for line in lines):
         footer += ". odd output: its form may lower the score; see the report's warnings"

@@ -34,7 +34,9 @@ def _bounds(study: Study, studies: Sequence[Study]) -> dict[str, float]:
     return {
         f"{series.name}, trained with the test": float(series.scored["bleu"].mean())
         for other in studies
-        if other.sweep.train_on_test and not other.axes and other.scope == study.scope
+        if other.sweep.train_on_test
+        and not other.axes
+        and (other.scope, other.signature) == (study.scope, study.signature)
         for series in other.series
         if not series.scored.empty
     }

@@ -12,6 +12,7 @@ from umtbench.jobs.model import Job, Point
 from umtbench.pages.charts import Chart
 from umtbench.pages.grid import Grid
 from umtbench.prepare.sampling import TRAINING_TEST
+from umtbench.results.editions import signature_of
 from umtbench.results.rows import JobResult
 from umtbench.suite.sweep import PARAMETER, SIZES, Sweep, show_values
 
@@ -101,10 +102,11 @@ class Series:
 
 @dataclass
 class Study:
-    """One sweep, on the cells that share a pair and a test."""
+    """One sweep, on the cells that share a pair, a test and a BLEU signature."""
 
     sweep: Sweep
     scope: str
+    signature: str
     axes: list[str]
     """Those that it is drawn along: two for a grid of sizes, and otherwise at most one."""
     series: list[Series]
@@ -126,12 +128,14 @@ def _axes(sweep: Sweep) -> list[str]:
 
 
 def studies_of(systems: Sequence[SystemRuns]) -> Iterator[Study]:
-    groups: dict[tuple[str, str, str], list[tuple[SystemRuns, JobResult]]] = defaultdict(list)
+    groups: dict[tuple[str, str, str, str], list[tuple[SystemRuns, JobResult]]] = defaultdict(list)
     for runs in systems:
         for result in runs.results:
             job = result.job
-            groups[point_of(job).sweep.name, job.cell.pair, job.tests[0].name].append((runs, result))
-    for (_, pair, test), members in groups.items():
+            groups[point_of(job).sweep.name, job.cell.pair, job.tests[0].name, signature_of(job)].append(
+                (runs, result)
+            )
+    for (_, pair, test, signature), members in groups.items():
         sweep = point_of(max((result.job for _, result in members), key=lambda job: job.planned)).sweep
         axes = _axes(sweep)
         lines: dict[tuple[SystemRuns, str], list[JobResult]] = defaultdict(list)
@@ -142,4 +146,4 @@ def studies_of(systems: Sequence[SystemRuns]) -> Iterator[Study]:
             cell = result.job.cell.id.partition("/")[2] * (len(runs.cells) > 1)
             lines[runs, " ".join(filter(None, [runs.title, cell, show_values(held)]))].append(result)
         series = [Series(label, runs, axes, results) for (runs, label), results in lines.items()]
-        yield Study(sweep, f"{pair}, on {test}", axes, series)
+        yield Study(sweep, f"{pair}, on {test}", signature, axes, series)
