@@ -76,7 +76,7 @@ def _earlier_files(place: Path, cell: Cell, suite: Suite) -> dict[str, str]:
                 raise _refusal(path)
         elif path.name == SUMS:
             sums = written.export_sums(place)
-            if not sums or listed != {name: [hashed] for name, hashed in sums.items()}:
+            if not sums or any(hashed not in listed.get(name, []) for name, hashed in sums.items()):
                 raise _refusal(path)
         elif written.is_export_name(path.name, cell.id):
             if path.name in listed and (hashed := file_hash(path)) in listed[path.name]:

@@ -12,7 +12,7 @@ from umtbench.errors import InputError
 from umtbench.records import Record
 from umtbench.written import INDEX, SITE_FILES, SITE_LIST, SiteKind
 
-_LIST, _LOCK = f"{SITE_FILES}/{SITE_LIST}", f"{SITE_FILES}/.lock"
+_LIST, _LOCK = f"{SITE_FILES}/{SITE_LIST}", f"{SITE_FILES}/umtbench-site.lock"
 _ADDRESS = re.compile(rf"{SITE_FILES}/[a-z0-9-]+\.(?:html|svg|csv|md|tex)")
 _GENERATOR = b'<meta name="generator" content="umtbench">'
 

@@ -60,7 +60,7 @@ def build(root, *titles, figure="1"):
 
 def without_list(root):
     """As the first release wrote it."""
-    for name in ("umtbench-site.json", ".lock"):
+    for name in ("umtbench-site.json", "umtbench-site.lock"):
         Path(root, "umtbench-files", name).unlink()
     index = Path(root, "index.html")
     index.write_text(index.read_text().replace('<meta name="generator" content="umtbench">\n', ""))
