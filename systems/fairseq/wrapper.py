@@ -14,12 +14,16 @@ from umtkit import files, stats
 from umtkit.contract.job import Job, run
 from umtkit.contract.model import Model, ModelWriter
 from umtkit.errors import ToolkitError
-from umtkit.neural.settings import BeamSettings, SupervisedSettings, best_epoch
+from umtkit.neural.settings import BeamSettings, StopSettings, SupervisedSettings, best_epoch
 from umtkit.preflight import require
 from umtkit.ragged import Ragged
 
 _LANGUAGES = {"source-lang": "src", "target-lang": "trg"}
 _SEARCH_TOKENS = 1600  # of the source in a batch
+_RECORD = "epochs.json"
+
+Epochs = dict[str, dict[str, str]]
+"""By its number, the figures that fairseq printed for each epoch."""
 
 
 def preflight(job: Job) -> None:
@@ -48,19 +52,21 @@ def train(job: Job) -> None:
     joined = {"srcdict": job.model / "dict.txt", "joined-dictionary": True}
     list(_fairseq("preprocess", _LANGUAGES | texts | joined))
 
-    # Kept on disk, as fairseq goes on from its last checkpoint and does not repeat what came before.
-    record = work / "epochs.json"
-    epochs: dict[str, dict[str, str]] = files.read_json(record) if record.exists() else {}
-    for line in _fairseq("train", _training(job, settings) | {"save-dir": work}, scratch / "data"):
-        if found := re.search(r"(?:\| (?:train|valid) \| |\[(?:train|valid)\]\[INFO\] - )(\{.*\})$", line):
-            figures = json.loads(found[1])
-            epochs.setdefault(str(figures["epoch"]), {}).update(figures)
-            files.write_json(record, epochs)
+    options = _training(job, settings) | {"save-dir": work}
+    if epochs := _earlier_epochs(work):
+        # fairseq forgets its patience when it resumes, so it is told at which epoch that would run out.
+        while (limit := _last_epoch(epochs, settings.stop)) > len(epochs):
+            resumed = {"restore-file": work / f"checkpoint{len(epochs)}.pt", "max-epoch": limit}
+            if not _train_epochs(options | resumed, scratch / "data", work, epochs):
+                raise ToolkitError(f"fairseq did not go on from epoch {len(epochs)}")
+    else:
+        files.remove(work)
+        _train_epochs(options, scratch / "data", work, epochs)
 
     # An epoch that the limit on updates cuts short has no file of its own.
     if not (last := work / f"checkpoint{len(epochs)}.pt").exists():
         files.link(work / "checkpoint_last.pt", last)
-    best = best_epoch([float(epoch["valid_nll_loss"]) for epoch in epochs.values()])
+    best = _best(epochs)
     checkpoints = [work / f"checkpoint{epoch}.pt" for epoch in settings.stop.ensemble(best)]
     model.add_arrays("subwords", corpus.subwords)
     model.add_ensemble("best", checkpoints[-1:], settings.network)
@@ -75,6 +81,38 @@ def train(job: Job) -> None:
         stats.count("update_seconds", float(epoch["train_train_wall"]))
     stats.count("epochs", len(epochs))
     stats.count("best_epoch", best)
+
+
+def _train_epochs(options: Mapping[str, object], data: Path, work: Path, epochs: Epochs) -> int:
+    """Add to `epochs`, which is kept on disk for a later attempt, and give the number of new ones."""
+    before = len(epochs)
+    for line in _fairseq("train", options, data):
+        if found := re.search(r"(?:\| (?:train|valid) \| |\[(?:train|valid)\]\[INFO\] - )(\{.*\})$", line):
+            figures = json.loads(found[1])
+            epochs.setdefault(str(figures["epoch"]), {}).update(figures)
+            files.write_json(work / _RECORD, epochs)
+    return len(epochs) - before
+
+
+def _earlier_epochs(work: Path) -> Epochs:
+    """Up to the last with both its figures and its own file. A kill can cut `checkpoint_last.pt` short."""
+    epochs: Epochs = files.read_json(work / _RECORD) if (work / _RECORD).exists() else {}
+    for number, figures in reversed(list(epochs.items())):
+        if "train_num_updates" in figures and (work / f"checkpoint{number}.pt").exists():
+            break
+        del epochs[number]
+    return epochs
+
+
+def _last_epoch(epochs: Epochs, stop: StopSettings) -> int:
+    """The epoch with which training ends, unless the dev set gains before then."""
+    if 0 < stop.updates <= int(epochs[str(len(epochs))]["train_num_updates"]):
+        return len(epochs)
+    return _best(epochs) + stop.patience
+
+
+def _best(epochs: Epochs) -> int:
+    return best_epoch([float(epoch["valid_nll_loss"]) for epoch in epochs.values()])
 
 
 def _training(job: Job, settings: SupervisedSettings) -> dict[str, object]:
@@ -108,7 +146,7 @@ def _training(job: Job, settings: SupervisedSettings) -> dict[str, object]:
         "max-update": stop.updates,
         "patience": stop.patience,
         "best-checkpoint-metric": "nll_loss",
-        "keep-last-epochs": 2 * stop.patience + stop.checkpoints,  # It forgets its patience when resumed.
+        "keep-last-epochs": 2 * stop.patience + stop.checkpoints,  # A resumed run may go back a little.
         "seed": job.seed,
         "num-workers": 0,
         "log-format": "json",

@@ -3,12 +3,14 @@
 import json
 import runpy
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
 from umtbench.locations import SYSTEMS
+from umtkit import files
 from umtkit.contract.job import Job
 from umtkit.contract.model import ModelWriter
 from umtkit.stats import Stats, collecting
@@ -24,16 +26,18 @@ def trainer(system, workspace, texts, **params):
     for name, lines in (texts | {"params": [json.dumps(params)]}).items():
         workspace.write(name, lines)
     paths = {name: workspace.folder / name for name in (*texts, "params")}
-    command = runpy.run_path(SYSTEMS / system / f"{system}.py")["train"]
+    [script] = (SYSTEMS / system).glob("*.py")
+    command = runpy.run_path(script)["train"]
 
     def train(name):
         model = workspace.folder / name
-        job = Job(model, paths, "xx", "yy", 1, 1, "cpu", "", "end", Stats())
+        scratch = {"scratch": Path(tempfile.mkdtemp(dir=workspace.folder))}
+        job = Job(model, paths | scratch, "xx", "yy", 1, 1, "cpu", "", "end", Stats())
         with collecting(job.stats):
             command(job)
-        files = {str(p.relative_to(model)): p.read_bytes() for p in model.rglob("*") if p.is_file()}
+        stored = {str(p.relative_to(model)): p.read_bytes() for p in model.rglob("*") if p.is_file()}
         figures = {name: "seconds" in name or value for name, value in job.stats.figures.items()}
-        return files, figures, job.stats.notes
+        return stored, figures, job.stats.notes
 
     return train
 
@@ -91,3 +95,37 @@ def test_a_kill_while_the_checkpoints_are_removed_leaves_no_part_of_one(
         patch.setattr(shutil, "rmtree", remove_one_array)
         train("broken")
     assert train("broken") == unbroken
+
+
+@pytest.mark.fairseq
+@pytest.mark.skipif(not shutil.which("fairseq-train"), reason="fairseq-train is not on PATH")
+@pytest.mark.parametrize("updates", [0, 7], ids=["until patience ends", "until the last update"])
+def test_fairseq_resumes_to_the_same_epochs_though_its_last_checkpoint_is_cut(
+    workspace, language, cipher, monkeypatch, updates
+):
+    monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # As its manifest does.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    # The dev set's sides do not match, so it soon stops gaining.
+    texts = {"src": cipher(language[:60]), "trg": language[:60]}
+    texts |= {"dev_src": cipher(language[60:80]), "dev_trg": [line.upper() for line in language[80:100]]}
+    sizes = {"network_layers": 1, "update_warmup": 1, "update_batch_tokens": 256, "update_batches": 2}
+    train = trainer("fairseq", workspace, texts, stop_patience=2, stop_updates=updates, **sizes)
+    unbroken, figures, _ = train("unbroken")
+
+    write_json, stops = files.write_json, []
+
+    def stop_twice(path, value):
+        write_json(path, value)
+        late = path.name == "epochs.json" and len(value) == figures["epochs"] and not stops
+        if late or (path.name == "stages.json" and len(stops) == 1):
+            stops.append(path)
+            raise Killed
+
+    monkeypatch.setattr(files, "write_json", stop_twice)
+    with pytest.raises(Killed):
+        train("broken")
+    (workspace.folder / "broken/checkpoints/fairseq/checkpoint_last.pt").write_bytes(b"cut short")
+    with pytest.raises(Killed):
+        train("broken")
+    resumed, resumed_figures, _ = train("broken")
+    assert (resumed["model.json"], resumed_figures) == (unbroken["model.json"], figures)
