@@ -99,7 +99,7 @@ def test_a_kill_while_the_checkpoints_are_removed_leaves_no_part_of_one(
 
 @pytest.mark.fairseq
 @pytest.mark.skipif(not shutil.which("fairseq-train"), reason="fairseq-train is not on PATH")
-@pytest.mark.parametrize("updates", [0, 7], ids=["until patience ends", "until the last update"])
+@pytest.mark.parametrize("updates", [0, 5], ids=["until patience ends", "until the last update"])
 def test_fairseq_resumes_to_the_same_epochs_though_its_last_checkpoint_is_cut(
     workspace, language, cipher, monkeypatch, updates
 ):
