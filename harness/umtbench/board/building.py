@@ -13,7 +13,9 @@ from umtbench.board.submission import SUBMISSION, Keeper
 from umtbench.errors import InputError
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.pages.heat import heat_chart
-from umtbench.pages.site import INDEX, Site
+from umtbench.pages.ownership import check_site
+from umtbench.pages.site import Site
+from umtbench.written import INDEX
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +45,7 @@ class Board:
 def build_leaderboard(settings: BoardSettings) -> Board:
     """A refused submission is left off the site, and keeps no other from it."""
     folders = _submissions(settings)
+    check_site(settings.to, "leaderboard")
     tracks: dict[tuple[str, str, str, bool, str], list[Standing]] = {}
     refused = {}
     with Checker(settings.suite, ResultsFolder.create(settings.out), Keeper.of(settings.entries)) as checker:
@@ -132,4 +135,4 @@ def _write_site(site: Site, rankings: Mapping[str, tables.Ranking], credits: Map
         ),
         limits=checking,
     )
-    return site.finish()
+    return site.finish("leaderboard")

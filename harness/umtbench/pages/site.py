@@ -13,8 +13,7 @@ from umtbench.pages.exports import exports
 from umtbench.pages.grid import Grid
 from umtbench.pages.ownership import replace_site
 from umtbench.units import counted
-from umtbench.written import INDEX as INDEX
-from umtbench.written import SITE_FILES, SiteKind
+from umtbench.written import INDEX, SITE_FILES, SiteKind
 
 _NAME_LENGTH = 80
 
@@ -82,7 +81,7 @@ class Site:
         root = "" if href == INDEX else "../"
         self._add(href, self._templates.get_template(f"{template}.html.jinja").render(context, root=root))
 
-    def finish(self, kind: SiteKind = "leaderboard", sources: str | None = None) -> Path:
+    def finish(self, kind: SiteKind, sources: str | None = None) -> Path:
         """Write the site in place of an earlier one. `sources` is the hash of what it was drawn from."""
         replace_site(self._root, kind, self._files, sources)
         return self._root / INDEX

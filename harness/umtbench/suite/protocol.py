@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from umtbench import digest
+from umtbench.scoring.metrics import Scoring
 from umtbench.scripts import script_of
 from umtbench.suite.model import Cell, Condition, Suite
 
@@ -24,6 +25,8 @@ class CellOutline(BaseModel, frozen=True):
     low_resource: bool
     cut: str = ""
     """A hash of the keys that choose its training lines."""
+    scoring: Scoring | None = None
+    """None in a results folder that did not store it."""
 
     @classmethod
     def of(cls, cell: Cell, suite: Suite) -> Self:
@@ -38,6 +41,7 @@ class CellOutline(BaseModel, frozen=True):
             bitext=suite.corpora[cell.corpus].aligns(cell.pair),
             low_resource=cell.low_resource,
             cut=digest.of_values(cell.part, cell.max_lines, cell.max_tokens, cell.extra_target),
+            scoring=suite.scoring(cell),
         )
 
     @property

@@ -107,6 +107,13 @@ def test_a_report_and_a_leaderboard_do_not_replace_each_other(project, listed):
         build("runs/report", "Ranking")
 
 
+def test_a_leaderboard_refuses_before_it_checks_any_submission(project):
+    project.run("seeds=1")
+    project.bench("submit", "to=board")
+    project.write("site/index.html", "mine")
+    assert "index.html" in refused(project, "leaderboard", "suite=suite.yaml", "entries=board", "out=new")
+
+
 def test_a_site_without_a_list_is_refreshed_and_a_copy_of_a_page_stays(project):
     build("fresh", "New", "Both", figure="2")
     build("site", "Old", "Both")
