@@ -39,6 +39,7 @@ from umtbench.folders import remove_folder
 from umtbench.jobs.entrants import choose_entrants
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.plan import Planner
+from umtbench.jobs.ready import make_ready
 from umtbench.jobs.scheduler import Scheduler
 from umtbench.jobs.scorer import Scorer
 from umtbench.prepare.model import PreparedCell
@@ -48,6 +49,7 @@ from umtbench.results.tables import as_csv
 from umtbench.settings import RunSettings
 from umtbench.suite.loader import SuiteFile, load_suite
 from umtbench.suite.model import Cell
+from umtbench.system.snapshot import snapshot_folder
 
 HERE = Path(__file__).parent
 LABELS, SIGNALS = "forecast-labels.csv", "forecast-signals.csv"
@@ -101,9 +103,11 @@ def label(every: Sequence[Prepared], suite: SuiteFile, folder: ResultsFolder, pr
     settings = RunSettings(suite=str(suite.path), system=("artetxe",), out=folder.root)
     planner = Planner(settings, suite, folder, scorer, preparer)
     for each in (each for each in every if each.text not in done):
-        [entrant] = choose_entrants(settings, suite, [each.cell])
-        [rerun] = (own for own in planner.jobs(entrant, each.cell, each.data) if own.job.until == "lexicon")
-        outcome = Scheduler(settings, 1, [], folder, scorer).run([rerun])[rerun.job.id]
+        with snapshot_folder(folder.snapshots) as place:
+            [system] = make_ready(choose_entrants(settings, suite, [each.cell]), settings, folder, place, [])
+            jobs = planner.jobs(system, each.cell, each.data)
+            [rerun] = (own for own in jobs if own.job.until == "lexicon")
+            outcome = Scheduler(settings, 1, [], folder, scorer).run([rerun])[rerun.job.id]
         row = JobResult(rerun.job, outcome).rows()[0]
         if row.bli is None or row.lexicon_collapsed is None:
             raise SystemExit(f"{each.cell.id} at size {each.size} gave no BLI: {row.error}")

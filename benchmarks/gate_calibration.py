@@ -8,6 +8,7 @@ simulated suites of 12 cells.
 """
 
 import argparse
+import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -37,9 +38,8 @@ from umtbench.gate.outputs import read_statistics
 from umtbench.gate.rule import Contest
 from umtbench.gate.settings import GateSettings
 from umtbench.jobs.folder import ResultsFolder
-from umtbench.results.rows import current_results
+from umtbench.results.current import current_results
 from umtbench.scoring.statistics import Floats
-from umtbench.system.sourcetree import RESULTS_MARKER
 
 SEEDS = 20
 FAULTS = 40
@@ -88,12 +88,10 @@ def check_through_folders(root: Path, cells: Sequence[RealCell], groups: Groups)
     with tempfile.TemporaryDirectory() as scratch:
         sides = Path(scratch, "baseline"), Path(scratch, "candidate")
         for side, seeds in zip(sides, (groups + 1).tolist(), strict=True):
-            index = ResultsFolder.open(root).index()
-            for slot in index.slots.values():
-                slot.jobs = {slot.current: {seed: slot.jobs[slot.current][seed] for seed in seeds}}
-            index.save(side / RESULTS_MARKER)
-            for name in ("jobs", "text"):
-                (side / name).symlink_to(root.resolve() / name)
+            for job in (result.job for result in current_results(ResultsFolder.open(root))):
+                if job.seed in seeds:
+                    shutil.copytree(root / "jobs" / job.id, side / "jobs" / job.id)
+            (side / "text").symlink_to(root.resolve() / "text")
         verdict = run_gate(GateSettings(baseline=sides[0], candidate=sides[1]))
     expected = failures([Contest(cell.runs[groups[0]], cell.runs[groups[1]]) for cell in cells])
     if [cell.regression for cell in verdict.cells] != expected:

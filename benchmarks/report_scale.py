@@ -22,8 +22,8 @@ from umtbench.analysis.evidence import read_statistics
 from umtbench.analysis.runs import CellRuns, by_system
 from umtbench.jobs import identity
 from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Job
-from umtbench.results.rows import current_results
+from umtbench.jobs.model import Job, SuiteOutline
+from umtbench.results.current import current_results
 from umtbench.scoring.statistics import scores_of
 
 SYSTEMS, CELLS, SEEDS = 20, 14, 10
@@ -66,7 +66,7 @@ def make_up(real: ResultsFolder, out: Path) -> None:
         for number, cell in enumerate(islice(cycle(cells), CELLS))
         for job in multiply(real, cell, f"-{number}" * (number >= len(cells)), folder)
     ]
-    folder.register(jobs, list({job.cell.id: job.cell for job in jobs}.values()))
+    folder.register(jobs, SuiteOutline(cells=list({job.cell.id: job.cell for job in jobs}.values())))
 
 
 def main() -> None:
@@ -83,7 +83,7 @@ def main() -> None:
         report, started = arguments.out / f"report-{name.split()[0].lower()}", time.monotonic()
         command = [sys.executable, "-m", "umtbench", "report", f"out={folder}", f"to={report}"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        seconds, jobs = time.monotonic() - started, len(list(ResultsFolder.open(folder).current_jobs()))
+        seconds, jobs = time.monotonic() - started, len(current_results(ResultsFolder.open(folder)))
         first = (report / "index.html").stat().st_size
         whole = sum(path.stat().st_size for path in report.rglob("*.*"))
         print(f"| {name} | {jobs:,} | {seconds:.1f} | {first / 1e6:.2f} | {whole / 1e6:.1f} |")

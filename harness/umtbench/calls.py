@@ -4,7 +4,7 @@ import os
 import shlex
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 
@@ -70,9 +70,12 @@ class Call:
     """A folder for the runtime's own use, deleted afterwards."""
     output_bytes: int
     """The most that a file in the folder `out` may hold."""
-    env: Mapping[str, str]
+    env: Mapping[str, str] = field(repr=False)
+    """The manifest's variables and those that it inherits, secrets included."""
     limits: Limits
     log: Path
+    trace: Path | None = None
+    """Where a local command's Python notes the outside files that it uses."""
     locks: Sequence[int] = ()
 
     @property
@@ -94,6 +97,8 @@ class Verdict(BaseModel):
     exit_code: int | None = None
     error: str = ""
     usage: Usage = Usage()
+    discarded: list[str] = []
+    """The files that it wrote in its copy of the system's folder."""
 
     def fault(self, limits: Limits) -> tuple[FailureStatus, str] | None:
         """The status and cause, unless the command ended well."""

@@ -1,7 +1,8 @@
 """Messages for a name that was not found."""
 
 import difflib
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
@@ -12,3 +13,13 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {kind} '{name}'; " + (
         f"choose from {', '.join(choices)}" if choices else "there are none"
     )
+
+
+def listed(items: Sequence[str], most: int = 3) -> str:
+    """For example `a, b, c, and 5 more`."""
+    return ", ".join(items[:most]) + (f", and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def escaped(name: str) -> str:
+    """A file's name as text that can be stored, though its bytes may not be UTF-8."""
+    return os.fsencode(name).decode(errors="backslashreplace")

@@ -12,6 +12,10 @@ from umtbench.errors import InputError
 FORMAT = 1
 
 
+class Damaged(InputError):
+    """A stored file is not what the harness wrote."""
+
+
 class Record(BaseModel):
     """A stored file. It appears atomically and carries the version of its format."""
 
@@ -36,9 +40,7 @@ class Record(BaseModel):
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
         except (ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                f"{path} is damaged; delete it and repeat `bench run` to make it again"
-            ) from error
+            raise Damaged(f"{path} is damaged; delete it and repeat `bench run` to make it again") from error
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -7,15 +7,19 @@ from dataclasses import dataclass
 
 from umtbench.containers.gpus import require_gpus
 from umtbench.errors import InputError
-from umtbench.jobs.entrants import Entrant, choose_entrants, containerise
+from umtbench.jobs.entrants import Entrant, choose_entrants
 from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Job, Until
-from umtbench.jobs.plan import Planner, check_split, seeds_of
+from umtbench.jobs.model import Failure, Job, Outcome, SuiteOutline, Until
+from umtbench.jobs.plan import PlannedJob, Planner, check_split, seeds_of
 from umtbench.jobs.preflight import preflight
+from umtbench.jobs.ready import make_ready
+from umtbench.jobs.reasons import reasons_to_repeat
+from umtbench.jobs.rerun import discard_work
 from umtbench.jobs.scheduler import Scheduler, share_cores
 from umtbench.jobs.scorer import Scorer
 from umtbench.jobs.sweeps import trials
 from umtbench.prepare.preparer import Preparer
+from umtbench.results.current import current_results
 from umtbench.results.rows import JobResult, Row
 from umtbench.scoring import check_tokenizer
 from umtbench.settings import RunSettings
@@ -23,6 +27,7 @@ from umtbench.suite.loader import SuiteFile, load_suite
 from umtbench.suite.model import Cell
 from umtbench.suite.protocol import CellOutline, check_protocol
 from umtbench.suite.texts import DictionaryFiles
+from umtbench.system.snapshot import snapshot_folder
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +74,10 @@ def list_jobs(settings: RunSettings) -> list[ListedJob]:
 
 def run_suite(settings: RunSettings) -> list[Row]:
     """Run whatever is not finished, and give the results of all this run's jobs, failed ones included."""
+    return [row for result in run_jobs(settings) for row in result.rows()]
+
+
+def run_jobs(settings: RunSettings) -> list[JobResult]:
     if settings.dry_run:
         raise ValueError("run_suite would train; call list_jobs for a dry run")
     suite, cells, entrants = _resolve(settings)
@@ -83,44 +92,62 @@ def run_suite(settings: RunSettings) -> list[Row]:
         hungriest = max((entrant.setting for entrant in entrants), key=lambda setting: setting.gpus)
         gpus = require_gpus(hungriest.gpus, hungriest.name)
     folder = ResultsFolder.create(settings.out)
-    entrants = containerise(entrants, settings, folder)
-    for entrant in entrants:
-        preflight(entrant, settings, gpus, folder)
-    scorer = Scorer(folder)
-    with Preparer(suite.suite, folder.store, folder.cells) as preparer:
-        prepared = {cell.id: preparer.prepare(cell) for cell in cells}
-        planner = Planner(settings, suite, folder, scorer, preparer)
-        plan = [
-            planned
-            for entrant in entrants
-            for cell in filter(entrant.runs, cells)
-            for planned in planner.jobs(entrant, cell, prepared[cell.id])
-        ]
-    jobs = [planned.job for planned in plan]
-    _warn_of_namesakes(folder, jobs)
-    folder.register(
-        jobs, [CellOutline.of(cell, suite.suite) for cell in suite.suite.cells], suite.suite.sweep
-    )
-    _warn((job, job.warnings) for job in jobs)
-
+    scorer, submitter = Scorer(folder), None
     if settings.executor == "slurm":
         from umtbench.slurm.submitter import Submitter
 
-        outcomes = Submitter(settings, folder).run(plan)
-    else:
-        outcomes = Scheduler(settings, workers, gpus, folder, scorer).run(plan)
+        submitter = Submitter(settings, folder)
+
+    with snapshot_folder(
+        submitter.snapshots if submitter else folder.snapshots, keep=bool(submitter)
+    ) as place:
+        stored = folder.jobs()
+        systems = list(make_ready(entrants, settings, folder, place, stored))
+        for system in systems:
+            preflight(system, settings, gpus, folder)
+        with Preparer(suite.suite, folder.store, folder.cells) as preparer:
+            prepared = {cell.id: preparer.prepare(cell) for cell in cells}
+            planner = Planner(settings, suite, folder, scorer, preparer)
+            plan = [
+                planned
+                for system in systems
+                for cell in filter(system.entrant.runs, cells)
+                for planned in planner.jobs(system, cell, prepared[cell.id])
+            ]
+        jobs = [planned.job for planned in plan]
+        if settings.rerun:
+            discard_work(jobs, folder)
+        else:
+            for reason in reasons_to_repeat(plan, stored, folder):
+                log.info("%s", reason)
+        outlines = [CellOutline.of(cell, suite.suite) for cell in suite.suite.cells]
+        folder.register(jobs, SuiteOutline(cells=outlines, sweeps=list(suite.suite.sweep)))
+        _warn((job, job.warnings) for job in jobs)
+
+        outcomes = _failed_builds(plan, folder)
+        executor = submitter or Scheduler(settings, workers, gpus, folder, scorer)
+        outcomes |= executor.run([planned for planned in plan if planned.job.id not in outcomes])
+    if submitter:
+        submitter.remove_snapshots()
 
     results = [JobResult(job, outcomes[job.id]) for job in jobs]
     _warn((result.job, result.outcome_warnings) for result in results)
-    for entrant in entrants:
-        if changed := entrant.changed_files():
-            log.warning(
-                "files of %s changed during the run (%s), so the next run will repeat its jobs; "
-                "if the system writes them, have git ignore them",
-                entrant.setting.name,
-                ", ".join(changed[:5]),
-            )
-    return [row for result in results for row in result.rows()]
+    current = [result for result in current_results(folder) if result.job.suite == suite.suite.name]
+    _warn((result.job, list(result.folder_warnings)) for result in current)
+    return results
+
+
+def _failed_builds(plan: Sequence[PlannedJob], folder: ResultsFolder) -> dict[str, Outcome]:
+    outcomes = {}
+    for planned in plan:
+        if error := planned.system.build_error:
+            cause, *tail = error.split("\n    | ")
+            failure = Failure(status="failed", step="build", cause=cause, log_tail="\n".join(tail))
+            outcomes[planned.job.id] = Outcome(failure=failure)
+            outcomes[planned.job.id].save(folder.outcome_path(planned.job.id))
+    for error in dict.fromkeys(filter(None, (planned.system.build_error for planned in plan))):
+        log.error("%s", error)
+    return outcomes
 
 
 def _resolve(settings: RunSettings) -> tuple[SuiteFile, list[Cell], list[Entrant]]:
@@ -152,20 +179,6 @@ def _log_protocol(suite: SuiteFile, cells: Sequence[Cell]) -> None:
         log.info(
             "  %d. %s: %s", number, step.title, f"NOT MET ({'; '.join(step.lacks)})" if step.lacks else "met"
         )
-
-
-def _warn_of_namesakes(folder: ResultsFolder, jobs: Sequence[Job]) -> None:
-    """A new version is meant to supersede the old, but another folder's system may be someone else's."""
-    coming = {(job.suite, job.system.title, job.cell.id): job.system for job in jobs}
-    hidden = {
-        (old.system.title, old.system.origin)
-        for old in folder.current_jobs()
-        if (new := coming.get((old.suite, old.system.title, old.cell.id)))
-        and new.origin != old.system.origin
-        and new.version != old.system.version
-    }
-    for title, origin in sorted(hidden):
-        log.warning("this run supersedes the results of %s from %s; label= would keep both", title, origin)
 
 
 def _warn(warnings: Iterable[tuple[Job, list[str]]]) -> None:

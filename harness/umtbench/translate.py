@@ -2,23 +2,29 @@
 
 import logging
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from umtbench.containers.gpus import require_gpus
 from umtbench.containers.sandbox import Sandbox
-from umtbench.containers.sharing import shared_files
+from umtbench.containers.sharing import Shared
 from umtbench.containers.workshop import Workshop
 from umtbench.errors import InputError
 from umtbench.folders import remove_folder
-from umtbench.jobs.contract import Contract
+from umtbench.jobs import identity
+from umtbench.jobs.contract import Contract, TranslationFolders
+from umtbench.jobs.dependencies import Revision
+from umtbench.jobs.entrants import files_of
 from umtbench.jobs.execute import stored_training, usable_stages
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job
+from umtbench.jobs.model_copy import ModelCopy
 from umtbench.jobs.runtimes import Runtimes, limits_of
 from umtbench.names import unknown
 from umtbench.settings import RuntimeSettings
-from umtbench.system.loader import System, load_system
+from umtbench.system.loader import load_system
+from umtbench.system.snapshot import Snapshot, snapshot_folder
 
 log = logging.getLogger(__name__)
 
@@ -54,17 +60,14 @@ def translate_lines(
     limits = limits_of(
         settings, found.manifest.resources, tuple(require_gpus(count, job.system.name)[:count])
     )
-    sandbox = None
-    if (settings.runtime or job.runtime) == "docker":
-        sandbox = _sandbox(job, found, folder, settings, count)
-    else:
-        found.check_commands()
-    if not found.has_code(job.system.code, job.system.excluded):
-        log.warning(
-            "the files of %s have changed since job %s ran, and so may its output", job.system.name, job.id
-        )
-    with Runtimes() as runtimes:
-        contract = Contract(job, found, folder, runtimes.runner(found, sandbox), limits)
+    contained = (settings.runtime or job.runtime) == "docker"
+    private = [folder.root, *map(Path, job.system.excluded)]
+    files, shared = files_of(found, private, settings, in_container=contained)
+    with _workspace(folder, in_container=contained) as place, Runtimes() as runtimes:
+        snapshot = Snapshot.take(found, files, place, in_container=contained)
+        sandbox = _sandbox(job, snapshot, shared, folder, settings, count) if shared else None
+        _warn_of_changes(job, snapshot, folder)
+        contract = Contract(job, snapshot, folder, runtimes.runner(snapshot, sandbox), limits)
         training = stored_training(contract)
         if training is None:
             raise InputError(f"job {job.id} has no model: its training has not finished, or it was deleted")
@@ -77,24 +80,45 @@ def translate_lines(
             raise InputError("a line to translate holds a line break; give each line as an item of its own")
         if not lines:
             return []
+        copy = None if contained else ModelCopy(contract.model, folder.cache(job.cache), place / "model")
+        own = TranslationFolders(place / "apply", place / "cache", copy)
         chosen = stages[stage or list(stages)[-1]]
-        # The engine is known to see the results folder, and may not see this process's /tmp.
-        place = Path(tempfile.mkdtemp(prefix="umtbench-", dir=contract.work if sandbox else None)).resolve()
-        try:
-            _, output = contract.apply(
-                "translate", chosen, lines, step_id=job.id, place=place, log=place / "log"
-            )
-            return output
-        finally:
-            remove_folder(place)
+        return contract.apply("translate", chosen, lines, own, step_id=job.id, log=place / "log")[1]
+
+
+@contextmanager
+def _workspace(folder: ResultsFolder, *, in_container: bool) -> Iterator[Path]:
+    """An engine is known to see the results folder. A local command needs no right to write there."""
+    if in_container:
+        with snapshot_folder(folder.snapshots) as place:
+            yield place
+        return
+    place = Path(tempfile.mkdtemp(prefix="umtbench-")).resolve()
+    try:
+        yield place
+    finally:
+        remove_folder(place)
+
+
+def _warn_of_changes(job: Job, snapshot: Snapshot, folder: ResultsFolder) -> None:
+    revisions = folder.revisions(identity.of_version(job.system, job.runtime))
+    if (
+        snapshot.code != job.system.code
+        or snapshot.variable_hashes != job.system.variables
+        or Revision(revisions / job.system.revision, snapshot.system).changed()
+    ):
+        log.warning(
+            "the variables or the files of %s have changed since job %s ran, and so may its output",
+            job.system.name,
+            job.id,
+        )
 
 
 def _sandbox(
-    job: Job, system: System, folder: ResultsFolder, settings: RuntimeSettings, gpus: int
+    job: Job, snapshot: Snapshot, shared: Shared, folder: ResultsFolder, settings: RuntimeSettings, gpus: int
 ) -> Sandbox:
     earlier = job.system.image
-    shared = shared_files(system, [folder.root, *map(Path, job.system.excluded)], settings.allow)
-    sandbox = Workshop(settings, folder.systems).sandbox(system, shared, gpus, earlier)
+    sandbox = Workshop(settings, folder.root).sandbox(snapshot, shared, gpus, earlier)
     if earlier and sandbox.image.id != earlier.id:
         log.warning("the image that job %s ran in is gone; another may give other output", job.id)
     return sandbox

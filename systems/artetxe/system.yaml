@@ -3,6 +3,7 @@ description: Unsupervised MT from cross-lingual phrase embeddings (Artetxe, Laba
 supervision: none
 depends: [umtkit]
 base: umtkit
+resumes: true
 
 preflight: "{python} -m umtkit.preflight {params} {device}"
 train: >-

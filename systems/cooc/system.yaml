@@ -3,6 +3,7 @@ description: Unsupervised MT from counts of co-occurrence and spelling, with no 
 supervision: none
 depends: [umtkit]
 base: umtkit
+resumes: true
 
 train: >-
   {python} cooc.py train --src {src} --trg {trg} --src_lang {src_lang} --trg_lang {trg_lang}

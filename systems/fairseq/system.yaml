@@ -3,6 +3,7 @@ description: The supervised Transformer on fairseq, as Marchisio et al. ran it.
 supervision: bitext
 depends: [umtkit]
 base: umtkit
+resumes: true
 
 # The wrapper runs on the harness's Python. fairseq has an environment of its own, and is found on PATH.
 preflight: "{python} wrapper.py preflight --model . --params {params}"

@@ -3,6 +3,7 @@ description: Supervised phrase-based MT by Moses' recipe, tuned with MERT. The s
 supervision: bitext
 depends: [umtkit]
 base: umtkit
+resumes: true
 
 train: >-
   {python} pbsmt.py train --src {src} --trg {trg} --dev_src {dev_src} --dev_trg {dev_trg} --mono_trg {mono_trg}

@@ -3,6 +3,7 @@ description: A supervised Transformer, as Marchisio et al. train their ceiling.
 supervision: bitext
 depends: [umtkit]
 base: umtkit
+resumes: true
 
 preflight: "{python} -m umtkit.preflight {params} {device}"
 train: >-

@@ -10,6 +10,7 @@ from umtbench.sources.namesakes import mark_namesakes
 from umtbench.sources.remote import published_cache, same_as_first
 from umtbench.sources.sides import Side
 from umtbench.sources.textfile import TextFile
+from umtbench.suite.loader import load_suite
 
 
 @pytest.fixture
@@ -100,3 +101,28 @@ def test_a_cache_in_which_the_first_release_took_one_copy_for_two_addresses(proj
     project.write(published_cache() / f"heads/{head}.txt", ["french"])
     with pytest.raises(InputError, match="another address has it too"):
         read(url, max_tokens=9)
+
+
+def test_each_language_of_a_suite_gets_its_own_file(project, web, copy):
+    copy("train.txt", "either")
+    project.suite(corpus={"files": {code: f"{web.url}/{code}/train.txt" for code in ("fr", "en")}})
+    assert "en/train.txt in" in project.refused()
+    for column, code in enumerate(("fr", "en")):
+        copy(f"HOST/{code}/train.txt", "\n".join(pair[column] for pair in project.train))
+    project.run("seeds=1")
+    assert project.rows()[0]["bleu"] == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    "other", [{"files": {"en": "http://other.invalid/en-new.xz"}}, {"use": "published/common-crawl"}]
+)
+def test_an_address_in_another_tier_counts(project, web, copy, other):
+    def is_here(paper):
+        own = {"web": {"files": {"en": f"{web.url}/en-new.xz"}}}
+        project.suite(tiers={"small": {"corpora": own}, "paper": paper})
+        [side] = load_suite("suite.yaml").suite.corpora["web"].sides(["en"])
+        return not side.missing()
+
+    copy("en-new.xz", "either")
+    assert is_here({})
+    assert not is_here({"corpora": {"web": other}})

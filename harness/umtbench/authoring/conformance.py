@@ -13,10 +13,13 @@ from umtbench.authoring.sample import made_up
 from umtbench.authoring.settings import CheckSettings
 from umtbench.authoring.trial import Trial
 from umtbench.errors import InputError
+from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Failure, Outcome, Stage, StepFailed
+from umtbench.names import listed
 from umtbench.system.command import placeholders
-from umtbench.system.loader import System, load_system
+from umtbench.system.loader import load_system
 from umtbench.system.manifest import Manifest
+from umtbench.system.sourcetree import CHECK_MARKER
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +39,8 @@ _REMEDIES = {
     "can load.",
     "seed": "Seed every generator with {seed}, and do not depend on the order of a hash table or of threads. "
     "Until then a rerun gives other scores, so compare several seeds.",
-    "folder": "Write only to {model}, {cache}, {scratch}, {stats} and {output}. Jobs share the system's "
-    "folder, and in a container it is read-only.",
+    "folder": "Write only to {cache}, {scratch}, {stats} and {output}, and in `train` to {model}. Locally "
+    "anything else is discarded, and in a container it is read-only.",
     "output": "Scores are taken on the output as it stands, so a fault of form costs BLEU.",
 }
 
@@ -46,8 +49,7 @@ def check_system(settings: CheckSettings) -> list[Finding]:
     """One finding for each check. Raises InputError if the system cannot be run at all."""
     system = load_system(settings.system)
     with _workspace(settings.out) as folder, _quietly():
-        before = system.file_digests()
-        found = [*_findings(settings, system.manifest, folder), _folder(system, before)]
+        found = [*_findings(settings, system.manifest, folder), _folder(folder)]
     checks = ["manifest", "train", "translate", "order", *(probe.check for probe in probes())]
     checks += ["stages", "lexicon", "output", "seed", "folder"]
     latest = {finding.check: finding for finding in found}
@@ -165,7 +167,9 @@ def _lexicon(trial: Trial, outcome: Outcome, reruns: Sequence[Outcome]) -> Findi
 
 def _output(output: Sequence[str], warnings: Sequence[str]) -> Finding:
     # That the made-up corpus is too small for a preset is not the system's fault.
-    faults = [warning for warning in warnings if not warning.startswith("preset ")]
+    faults = [
+        warning for warning in warnings if not warning.startswith("preset ") and "discarded" not in warning
+    ]
     if not any(line.strip() for line in output):
         faults.append("every line is blank")
     if faults:
@@ -198,11 +202,13 @@ def _all_lines(trial: Trial, outcome: Outcome) -> dict[tuple[str, str, int], str
     }
 
 
-def _folder(system: System, before: dict[str, str]) -> Finding:
-    if changed := sorted({name for name, _ in before.items() ^ system.file_digests().items()}):
-        detail = f"the system's own files changed: {', '.join(changed[:5])}"
-        return Finding(check="folder", status="fail", detail=detail, remedy=_REMEDIES["folder"])
-    return _pass("folder", "the system's own files are as they were")
+def _folder(workspace: Path) -> Finding:
+    folders = [ResultsFolder.open(path) for path in workspace.glob("*/runs")]
+    outcomes = filter(None, (folder.outcome(job.id) for folder in folders for job in folder.jobs()))
+    steps = [step for outcome in outcomes for step in outcome.steps]
+    if written := sorted({f"`{step.name}` wrote {name}" for step in steps for name in step.discarded}):
+        return Finding(check="folder", status="fail", detail=listed(written), remedy=_REMEDIES["folder"])
+    return _pass("folder", "it wrote nothing in its own folder, and only `train` wrote to {model}")
 
 
 def _pass(check: str, detail: str) -> Finding:
@@ -231,7 +237,7 @@ def _workspace(out: Path | None) -> Iterator[Path]:
                 raise InputError(f"cannot use {out} for out=: {error.strerror}") from error
             log.info("keeping the text, models and logs in %s", folder)
         # Should it lie in the system's folder, this keeps it from counting as the system's code.
-        (folder / "CACHEDIR.TAG").write_text("Signature: 8a477f597d28d172789f06886806bc55\n")
+        (folder / CHECK_MARKER).touch()
         yield folder.resolve()
 
 

@@ -52,7 +52,7 @@ class Trial:
         jobs = {row.seed: row.job for row in rows}
         self._job = jobs[1]
         # Those about the text are about the made-up language, which is no fault of the system's.
-        of_text = {w for job in ResultsFolder.open(self._out).current_jobs() for w in job.data.warnings}
+        of_text = {w for job in ResultsFolder.open(self._out).jobs() for w in job.data.warnings}
         self.warnings = [w for row in rows if row.final for w in row.warnings if w not in of_text]
         return list(
             filter(None, (ResultsFolder.open(self._out).outcome(jobs[seed]) for seed in sorted(jobs)))

@@ -36,8 +36,9 @@ from umtbench.folders import remove_folder
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Cost, Job
 from umtbench.pages.site import slug
+from umtbench.results.current import current_results
 from umtbench.results.editions import split_editions
-from umtbench.results.rows import JobResult, current_results, signatures
+from umtbench.results.rows import JobResult, signatures
 from umtbench.scoring.lexicon import mark_answers
 from umtbench.settings import RunSettings
 from umtbench.suite.loader import load_suite
@@ -51,7 +52,7 @@ def submit(settings: SubmitSettings) -> Path:
     folder = ResultsFolder.open(settings.out)
     runs = _choose(folder, settings)
     results = [r for r in runs.results if r.job.until == "end" and r.job.seed in SEEDS and r.outcome]
-    _check(folder, runs, results)
+    _check(runs, results)
     target = settings.to / _folder_name(results[0].job, keeper=settings.keeper)
     _check_target(target, settings)
     keeper = Keeper.of(settings.to)
@@ -123,17 +124,12 @@ def _choose(folder: ResultsFolder, settings: SubmitSettings) -> SystemRuns:
     raise InputError(f"{problem} in {settings.out}; choose one of:" + "".join(f"\n  {c}" for c in choices))
 
 
-def _check(folder: ResultsFolder, runs: SystemRuns, results: Sequence[JobResult]) -> None:
+def _check(runs: SystemRuns, results: Sequence[JobResult]) -> None:
     if not results:
         raise InputError(f"no full run of {runs.title} has ended, so there is nothing to submit")
     if any(step.edited for result in results if result.outcome for step in result.outcome.steps):
         raise InputError(f"the files of {runs.title} changed while it ran; repeat `bench run` first")
-    job = results[0].job
-    cells = [
-        c
-        for c in folder.index().suites[job.suite][job.tier]
-        if (c.condition == "supervised") == runs.supervised
-    ]
+    cells = [c for c in results[0].suite.cells if (c.condition == "supervised") == runs.supervised]
     if len(results) < (wanted := len(cells) * len(SEEDS)):
         log.warning(
             "%d of %d jobs have ended, so this will be listed but not ranked; run every cell with seeds=%d",

@@ -13,6 +13,7 @@ from xopen import xopen
 from umtbench.cli.keys import DataKeys, ListKeys, ReportKeys, ResultsKeys, ScoreKeys, TranslateKeys
 from umtbench.cli.output import show
 from umtbench.errors import InputError
+from umtbench.printed import note_file
 from umtbench.results.tables import Table
 from umtbench.settings import ExportSettings, RunSettings
 from umtbench.text import iter_lines
@@ -22,33 +23,34 @@ log = logging.getLogger(__name__)
 
 
 def run(keys: RunSettings) -> int:
-    from umtbench.jobs.folder import ResultsFolder
-    from umtbench.report.refresh import refresh_report
+    from umtbench.report.refresh import check_report_folder, refresh_report
     from umtbench.results.formats import render_by_cell
-    from umtbench.results.rows import current_results
-    from umtbench.run import run_suite
+    from umtbench.run import run_jobs
 
     if keys.dry_run:
         from umtbench.dry_run import describe_run
 
         show(*describe_run(keys))
         return 0
-    statuses = {row.job: row.status for row in run_suite(keys)}
-    page = refresh_report(keys.out)
-    own = [result for result in current_results(ResultsFolder.open(keys.out)) if result.job.id in statuses]
-    show(render_by_cell(own))
-    log.info("report: %s", page)
-    if failed := sum(status != "ok" for status in statuses.values()):
-        log.error("%d of %s failed; the same command tries again", failed, counted(len(statuses), "job"))
+    if keys.out.is_dir():
+        check_report_folder(keys.out)
+    own = run_jobs(keys)
+    show(render_by_cell(sorted(own, key=lambda result: result.job.system.title)))
+    log.info("report: %s", refresh_report(keys.out))
+    if failed := sum(result.failed for result in own):
+        log.error("%d of %s failed; the same command tries again", failed, counted(len(own), "job"))
     return int(failed > 0)
 
 
 def results(keys: ResultsKeys) -> int:
     from umtbench.jobs.folder import ResultsFolder
+    from umtbench.results.current import current_results
     from umtbench.results.formats import render
-    from umtbench.results.rows import current_results
 
-    show(render(current_results(ResultsFolder.open(keys.out)), keys.format))
+    current = current_results(ResultsFolder.open(keys.out))
+    show(render(current, keys.format))
+    for title, warning in dict.fromkeys((r.job.system.title, w) for r in current for w in r.folder_warnings):
+        log.warning("%s: %s", title, warning)
     return 0
 
 
@@ -95,6 +97,7 @@ def translate(keys: TranslateKeys) -> int:
         keys.output.parent.mkdir(parents=True, exist_ok=True)
         with xopen(keys.output, "wb", threads=0) as stream:
             stream.write(text)
+        note_file(keys.output.stat())
     else:
         sys.stdout.buffer.write(text)
     return 0

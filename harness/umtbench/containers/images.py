@@ -7,20 +7,23 @@ import tarfile
 import tempfile
 import textwrap
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 import docker
-from docker.errors import ImageNotFound
+from docker.errors import APIError, ImageNotFound
 from docker.utils.build import PatternMatcher
 
 from umtbench import digest
 from umtbench.calls import Image
-from umtbench.containers.engine import explained
-from umtbench.containers.sharing import DOCKERFILE, Files, Shared
+from umtbench.containers.engine import explained, reason
+from umtbench.containers.sharing import DOCKERFILE, Shared
 from umtbench.errors import InputError
+from umtbench.file_hashes import hash_of
 from umtbench.system.loader import MANIFEST, System
+from umtbench.system.sourcetree import Files
 from umtbench.text import printable
 
 log = logging.getLogger(__name__)
@@ -28,9 +31,13 @@ log = logging.getLogger(__name__)
 _TAIL_LINES = 25
 
 
+class BuildFailed(InputError):
+    """One system's image could not be built or pulled. The engine itself is in order."""
+
+
 def build_arguments(shared: Shared) -> set[str]:
     """The names that its Dockerfiles declare with ARG."""
-    recipes = [_recipe(files) for files in (shared.code, shared.base) if files and DOCKERFILE in files]
+    recipes = [_recipe(files) for files in (shared.for_build, shared.base) if files and DOCKERFILE in files]
     declared = re.findall(r"(?im)^\s*ARG\s+(.*)", "\n".join(recipes).replace("\\\n", " "))
     return {word.partition("=")[0] for line in declared for word in line.split()}
 
@@ -50,7 +57,7 @@ class Images:
             arguments["BASE_IMAGE"] = base_image
         if manifest.base and shared.base:
             arguments["BASE"] = self._build(manifest.base, shared.base, {**arguments, **self._arguments}).id
-        return self._build(manifest.name, shared.code, {**arguments, **self._arguments})
+        return self._build(manifest.name, shared.for_build, {**arguments, **self._arguments})
 
     def find(self, name: str) -> Image | None:
         with explained(f"look for the image {name}"):
@@ -62,22 +69,22 @@ class Images:
 
     def _pull(self, name: str) -> Image:
         log.info("pulling %s", name)
-        with explained(f"pull the image {name}, which it does not have"):
+        with _failing_alone(f"pull the image {name}, which it does not have"):
             for message in self._client.api.pull(name, stream=True, decode=True):
                 if "error" in message:
-                    raise InputError(f"cannot pull the image {name}: {printable(message['error'])}")
+                    raise BuildFailed(f"cannot pull the image {name}: {printable(message['error'])}")
         if image := self.find(name):
             return image
-        raise InputError(f"the image {name} is not there, though it was pulled")
+        raise BuildFailed(f"the image {name} is not there, though it was pulled")
 
     def _build(self, name: str, files: Files, arguments: dict[str, str]) -> Image:
         """Always asks the engine, whose cache knows better than a tag whether a parent image has changed."""
         files = _context(files)
-        contents = {path: [digest.of_file(file), _mode(file)] for path, file in files.items()}
+        contents = {path: [hash_of(file), _mode(file)] for path, file in files.items()}
         slug = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:60].rstrip("-") or "system"
         tag = f"umtbench/{slug}:{digest.of_values(contents, arguments)}"
         if tag not in self._built:
-            with tempfile.TemporaryFile() as archive, explained(f"build the image of {name}"):
+            with tempfile.TemporaryFile() as archive, _failing_alone(f"build the image of {name}"):
                 _pack(files, archive)
                 image_id = self._follow_build(name, archive, tag, arguments)
             self._built[tag] = Image(id=image_id, name=tag, repo_digests=[])
@@ -106,10 +113,20 @@ class Images:
                 step = ""
             image_id = message.get("aux", {}).get("ID", image_id)
             if "error" in message:
-                raise InputError(_failure(name, printable(message["error"]), tail))
+                raise BuildFailed(_failure(name, printable(message["error"]), tail))
         if not image_id:
-            raise InputError(_failure(name, "the engine ended the build early", tail))
+            raise BuildFailed(_failure(name, "the engine ended the build early", tail))
         return image_id
+
+
+@contextmanager
+def _failing_alone(action: str) -> Iterator[None]:
+    """The engine answers with an error for a Dockerfile that it cannot parse, or an unknown image."""
+    with explained(action):
+        try:
+            yield
+        except APIError as error:
+            raise BuildFailed(f"the Docker engine could not {action}: {printable(reason(error))}") from None
 
 
 def _failure(name: str, cause: str, tail: deque[str]) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from docker import APIClient
 from docker.errors import APIError
@@ -20,10 +20,12 @@ from umtbench.calls import Image
 from umtbench.containers import owners
 from umtbench.containers.engine import explained
 from umtbench.containers.host import Host
-from umtbench.containers.sharing import Files, Shared
+from umtbench.containers.sharing import Shared
 from umtbench.errors import InputError
 from umtbench.system.command import placeholders, script_of
 from umtbench.system.loader import MANIFEST, System
+from umtbench.system.snapshot import LARGEST_COPY, Snapshot
+from umtbench.system.sourcetree import Files
 
 # Deep enough that `../weights` and `../../lib` have somewhere to be.
 _COPY = "/umtbench/mounts/of/system"
@@ -44,10 +46,11 @@ class Sandbox:
     """Scripts that run from the image, and differ from those of the same name in the system's folder."""
 
 
-def prepare_sandbox(host: Host, system: System, shared: Shared, image: Image, copies: Path) -> Sandbox:
-    """`copies` is a folder of the harness's, which the engine must be able to see."""
+def prepare_sandbox(host: Host, snapshot: Snapshot, shared: Shared, image: Image) -> Sandbox:
+    """The engine must be able to see the snapshot."""
+    system = snapshot.system
     where = f"{system.folder / MANIFEST}"
-    with explained(f"look into the image {image.name}"), _looking_into(host, image, copies) as inside:
+    with explained(f"look into the image {image.name}"), _looking_into(host, image, snapshot.root) as inside:
         config = host.client.images.get(image.id).attrs["Config"] or {}
         env = dict(entry.partition("=")[::2] for entry in config.get("Env") or []) | system.manifest.env
         search_path = [part for part in env.get("PATH", _DEFAULT_PATH).split(":") if part.startswith("/")]
@@ -77,6 +80,7 @@ def prepare_sandbox(host: Host, system: System, shared: Shared, image: Image, co
             and path in shared.code
             and inside.differs(posixpath.join(workdir, path), shared.code[path])
         }
+        ignored = {} if system.manifest.image else _left_out_of_build(shared, inside, workdir)
     for step, path in lacking:
         if path not in shared.code:
             raise InputError(
@@ -86,13 +90,17 @@ def prepare_sandbox(host: Host, system: System, shared: Shared, image: Image, co
     mounts = []
     if lacking or (workdir == "/" and all(path.startswith("/") for _, path in needed)):
         workdir = _COPY
-        mounts.append(host.bind(_copy(shared.code, copies, shared.assets), _COPY))
+        mounts += _mounts(host, shared.code, _COPY, snapshot, shared.assets)
+    else:
+        for top, files in ignored.items():
+            inner = {posixpath.relpath(name, top): path for name, path in shared.assets.items()}
+            mounts += _mounts(host, files, posixpath.join(workdir, top), snapshot, inner)
 
     def target(name: str) -> str:
         return posixpath.normpath(posixpath.join(workdir, Path(name).expanduser()))
 
     for name, files in shared.depends.items():
-        mounts.append(host.bind(files if isinstance(files, Path) else _copy(files, copies, {}), target(name)))
+        mounts += _mounts(host, files, target(name), snapshot, {})
     mounts += [host.bind(path, target(name)) for name, path in shared.assets.items()]
     return Sandbox(host, image, workdir, python, mounts, list(config.get("Volumes") or ()), sorted(stale))
 
@@ -144,7 +152,6 @@ class _Inside:
 
 @contextmanager
 def _looking_into(host: Host, image: Image, copies: Path) -> Iterator[_Inside]:
-    copies.mkdir(parents=True, exist_ok=True)
     try:
         container = host.client.containers.create(
             image.id,
@@ -165,23 +172,38 @@ def _looking_into(host: Host, image: Image, copies: Path) -> Iterator[_Inside]:
         owners.remove(host.client, str(container.id))
 
 
-def _copy(files: Files, copies: Path, assets: dict[str, Path]) -> Path:
-    """A folder of these files alone. The system's own may also hold results and references."""
-    contents = {name: [digest.of_file(path), path.stat().st_mode] for name, path in files.items()}
-    folder = copies / digest.of_values(contents, {name: path.is_dir() for name, path in assets.items()})
-    if folder.is_dir():
-        return folder
-    with tempfile.TemporaryDirectory(dir=copies) as temporary:
+def _mounts(host: Host, files: Files, target: str, snapshot: Snapshot, assets: Files) -> list[Mount]:
+    """A folder of these files alone, as the system's own may also hold results and references.
+
+    A file that is too large for the snapshot is mounted by itself.
+    """
+    if "." in files:
+        return [host.bind(files["."], target)]
+    large = {name: path for name, path in files.items() if path.stat().st_size > LARGEST_COPY}
+    folder = snapshot.root / digest.of_values(target)
+    with tempfile.TemporaryDirectory(dir=snapshot.root) as temporary:
         draft = Path(temporary, "draft")
         draft.mkdir()
         for name, path in files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(path, draft / name)
+            if name not in large:
+                shutil.copy(path, draft / name)
         # The engine cannot make a mount point in a folder that is read-only.
-        for name, path in assets.items():
+        for name, path in (assets | large).items():
             if (point := Path(posixpath.normpath(draft / Path(name).expanduser()))).is_relative_to(draft):
                 (point if path.is_dir() else point.parent).mkdir(parents=True, exist_ok=True)
                 point.touch()
-        with suppress(OSError):  # Another run has made the same copy.
+        with suppress(OSError):  # Another node has made the same copy.
             draft.rename(folder)
-    return folder
+    return [host.bind(folder, target), *(host.bind(path, f"{target}/{name}") for name, path in large.items())]
+
+
+def _left_out_of_build(shared: Shared, inside: _Inside, workdir: str) -> dict[str, Files]:
+    """The files that git ignores, by the topmost file or folder of each that the image lacks."""
+    has = cache(lambda name: inside.has(posixpath.join(workdir, name)))
+    found: dict[str, Files] = {}
+    for name in sorted(shared.code.keys() - shared.for_build.keys()):
+        path = PurePosixPath(name)
+        if top := next((part for part in (*path.parents[-2::-1], path) if not has(str(part))), None):
+            found.setdefault(str(top), {})[str(path.relative_to(top))] = shared.code[name]
+    return found

@@ -2,67 +2,86 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
-from umtbench import locations
 from umtbench.errors import InputError
+from umtbench.settings import RuntimeSettings
 from umtbench.system.command import named_paths
+from umtbench.system.environment import counted_variables, secrets
+from umtbench.system.files import SystemFiles, find_files, find_package
+from umtbench.system.gitignore import not_ignored
 from umtbench.system.loader import MANIFEST, System
-from umtbench.system.sourcetree import RESULTS_MARKER, source_files
+from umtbench.system.snapshot import Snapshot
+from umtbench.system.sourcetree import Exclusions, Files, Walker, holds_results
+from umtbench.written import outputs_in
 
 DOCKERFILE = "Dockerfile"
 
-Files = dict[str, Path]
-"""By their paths from the top of a folder."""
+_COMPILED = (".pyc", ".pyd", ".pyo", ".so", ".dylib", ".o")
 
 
 @dataclass(frozen=True)
 class Shared:
+    files: SystemFiles
     code: Files
+    """The files of the system's folder, assets aside."""
+    for_build: Files
+    """Less what git ignores: that is often a key or a password, and an image may be published."""
     base: Files | None
     """The folder that the manifest's `base` names."""
-    depends: dict[str, Files | Path]
+    depends: dict[str, Files]
     """Folders and single files outside the system's own, by their names in the manifest."""
     assets: dict[str, Path]
 
+    def taken_from(self, snapshot: Snapshot) -> Self:
+        def copies(files: Files) -> Files:
+            return {name: snapshot.source(path) for name, path in files.items()}
 
-def shared_files(system: System, private: Sequence[Path], allowed: Sequence[Path]) -> Shared:
+        return replace(
+            self,
+            code=copies(self.code),
+            for_build=copies(self.for_build),
+            depends={name: copies(files) for name, files in self.depends.items()},
+            assets={
+                name: snapshot.copy_of(tree.root) if snapshot.holds(tree) else self.assets[name]
+                for name, tree in self.files.assets.items()
+            },
+        )
+
+
+def shared_files(system: System, private: Sequence[Path], settings: RuntimeSettings) -> Shared:
     """All that the system asks for. `private` holds the resolved paths of results and the suite's files."""
     manifest, folder = system.manifest, system.folder
-    fence = _Fence(system, [*private, locations.data_cache()], [folder, *map(Path.resolve, allowed)])
-    assets = {name: fence.asset(folder / Path(name).expanduser()) for name in manifest.assets}
-
-    def sources(root: Path, *, compiled: bool = True) -> Files:
-        paths = source_files(root, {*fence.private, *assets.values()}, compiled=compiled)
-        return {str(path.relative_to(root)): path for path in map(fence.file, paths)}
-
-    code = sources(folder)
+    fence = _Fence(system, list(private), [folder, *map(Path.resolve, settings.allow)])
+    assets = {name: fence.asset(system.path(name)) for name in manifest.assets}
+    for path in filter(Path.exists, map(system.path, manifest.depends)):
+        fence.file(path)
+    files = find_files(system, private, fence=fence.file)
+    code = files.own.files | {MANIFEST: fence.file(folder / MANIFEST)}
     if not (manifest.image or DOCKERFILE in code):
         raise InputError(
             f"{folder} has neither a Dockerfile nor an `image` in its {MANIFEST}, so it cannot run in a "
             "container; add one, or use runtime=local if you trust the system"
         )
-    # A file that a command names is code even if git ignores it.
-    for word in (word for command in manifest.commands.values() for word in named_paths(command)):
-        path = Path(os.path.normpath(folder / word))
-        own = path.is_relative_to(folder) and os.path.isfile(path)  # noqa: PTH113 (it may be too long)
-        if own and not _within(path.resolve(), assets.values()):
-            code[str(path.relative_to(folder))] = fence.file(path)
-    depends: dict[str, Files | Path] = {}
-    for name in manifest.depends:
-        # A package is the image's to install.
-        if (path := folder / Path(name).expanduser()).exists() and not path.resolve().is_relative_to(folder):
-            depends[name] = sources(fence.file(path).resolve()) if path.is_dir() else fence.file(path)
+    fence.variables(settings.allow_env)
+    words = {
+        os.path.normpath(word) for command in manifest.commands.values() for word in named_paths(command)
+    }
+    named = {name: path for name, path in code.items() if name in words or name == DOCKERFILE}
     base = None
     if manifest.base and not manifest.image:
-        root = system.locate("base", manifest.base)
+        root = system.path(manifest.base).resolve()
+        if not root.exists():
+            root = find_package(system, "base", manifest.base, harness=True)
+            fence.allowed.append(root)  # An installed package that brings its own Dockerfile.
         if not (root / DOCKERFILE).is_file():
             raise InputError(f"{folder / MANIFEST}: base: there is no {root / DOCKERFILE}")
-        if not (folder / Path(manifest.base).expanduser()).exists():
-            fence.allowed.append(root)  # An installed package that brings its own Dockerfile.
-        base = sources(root, compiled=False)
-    return Shared(code, base, depends, assets)
+        tree = Walker(folder, private, Exclusions(root, ()), lambda _, path: fence.file(path)).tree(root)
+        base = {name: path for name, path in not_ignored(tree).items() if path.suffix not in _COMPILED}
+    depends = {name: tree.files for name, tree in files.depends.items()}
+    return Shared(files, code, not_ignored(replace(files.own, files=code)) | named, base, depends, assets)
 
 
 def _within(path: Path, folders: Iterable[Path]) -> bool:
@@ -78,7 +97,7 @@ class _Fence:
     def file(self, path: Path) -> Path:
         real = path.resolve()
         shown = str(real) if real == path else f"{path}, which leads to {real},"
-        if _within(real, self.private) or any((above / RESULTS_MARKER).exists() for above in real.parents):
+        if _within(real, self.private) or any(map(holds_results, real.parents)):
             raise self._refusal(f"{shown} holds results or the suite's data, which no container is given")
         if not _within(real, self.allowed):
             raise self._refusal(
@@ -87,22 +106,36 @@ class _Fence:
             )
         return path
 
+    def variables(self, allowed: Sequence[str]) -> None:
+        manifest = self.system.manifest
+        asked = counted_variables(manifest, in_container=True) | secrets(manifest)
+        if refused := ",".join(sorted(asked.keys() - set(allowed))):
+            raise self._refusal(
+                f"it asks for variables of your environment; if its container may read them, "
+                f"pass allow_env={refused}"
+            )
+
     def asset(self, path: Path) -> Path:
         """An asset is mounted as it is, so nothing in it may be a way to anything else."""
         if not path.exists():
             raise self._refusal(f"assets: there is no file or folder {path}")
         root = self.file(path).resolve()
+        if Walker(self.system.folder, (), Exclusions(root, ()), lambda *_: None).is_withheld(root):
+            raise self._refusal(f"the asset {root} was written by bench, which no container is given")
         if held := [private for private in self.private if private.is_relative_to(root)]:
             raise self._refusal(f"the asset {root} holds {held[0]}, which no container is given")
         for entry in _entries(root):
-            if entry.name == RESULTS_MARKER:
-                raise self._refusal(f"the asset {root} holds results in {entry.parent}; move them")
-            if entry.is_symlink():
+            if entry.is_dir() and not entry.is_symlink():
+                if holds_results(entry):
+                    raise self._refusal(f"the asset {root} holds results in {entry}; move them")
+                if outputs := outputs_in(entry, [path.name for path in entry.iterdir()]):
+                    raise self._refusal(f"the asset {root} holds {entry / min(outputs)}, which bench wrote")
+            elif entry.is_symlink():
                 if entry.readlink().is_absolute() or not entry.resolve().is_relative_to(root):
                     raise self._refusal(
                         f"{entry} is a link that would lead nowhere in a container; copy the file there"
                     )
-            elif not (entry.is_file() or entry.is_dir()):
+            elif not entry.is_file():
                 raise self._refusal(f"{entry} is a socket, pipe or device, which no container is given")
         return root
 

@@ -13,7 +13,7 @@ from umtbench.containers.sandbox import Sandbox, prepare_sandbox
 from umtbench.containers.sharing import Shared
 from umtbench.errors import InputError
 from umtbench.settings import RuntimeSettings
-from umtbench.system.loader import System
+from umtbench.system.snapshot import Snapshot
 from umtbench.units import counted
 
 log = logging.getLogger(__name__)
@@ -22,17 +22,18 @@ _LEAST_MEMORY = 6 * 2**20
 
 
 class Workshop:
-    def __init__(self, settings: RuntimeSettings, copies: Path) -> None:
+    def __init__(self, settings: RuntimeSettings, results: Path) -> None:
         self._host = Host.connect()
-        self._host.locate(copies)
-        self._settings, self._copies = settings, copies
+        self._host.locate(results)
+        self._settings = settings
         self._images = Images(self._host.client, settings.build)
         with explained("clear the containers of an earlier run"):
             if cleared := owners.clear_leftovers(self._host):
                 log.info("removed %s that a crashed run left", counted(cleared, "container"))
 
-    def sandbox(self, system: System, shared: Shared, gpus: int, earlier: Image | None = None) -> Sandbox:
-        """In the `earlier` image, if the engine still has it."""
+    def sandbox(self, snapshot: Snapshot, shared: Shared, gpus: int, earlier: Image | None = None) -> Sandbox:
+        """In the `earlier` image, if the engine still has it. Raises BuildFailed if there is no image."""
+        system, shared = snapshot.system, shared.taken_from(snapshot)
         client, memory = self._host.client, self._settings.memory or system.manifest.resources.memory
         if memory and memory < _LEAST_MEMORY:
             raise InputError("Docker cannot cap memory under 6 MiB; raise memory=")
@@ -43,4 +44,4 @@ class Workshop:
                 raise InputError(f"the Docker engine has no NVIDIA runtime; {INSTALL_RUNTIME}")
         kept = earlier if earlier and self._images.find(earlier.id) else None
         image = kept or self._images.of_system(system, shared, gpus=gpus > 0)
-        return prepare_sandbox(self._host, system, shared, image, self._copies)
+        return prepare_sandbox(self._host, snapshot, shared, image)

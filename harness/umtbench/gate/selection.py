@@ -11,8 +11,9 @@ from umtbench.gate.settings import GateSettings
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job, TestResult
 from umtbench.names import unknown
-from umtbench.results.rows import JobResult, current_results
-from umtbench.system.sourcetree import RESULTS_MARKER
+from umtbench.results.current import current_results
+from umtbench.results.rows import JobResult
+from umtbench.system.sourcetree import RESULTS_MARKER, holds_results
 
 _SCOPE = ("suite", "tier", "split")
 _DIFFERENCES_SHOWN = 5
@@ -34,8 +35,11 @@ class Match:
 
 def find_matches(settings: GateSettings) -> list[Match]:
     """In the order of the baseline's cells, and then of those that only the candidate has."""
-    baseline = _read("baseline", settings.baseline, settings)
-    candidate = _read("candidate", settings.candidate, settings)
+    baseline, candidate = _compared(
+        _read("baseline", settings.baseline, settings),
+        _read("candidate", settings.candidate, settings),
+        settings,
+    )
     candidate = _in_scope_of(baseline, candidate)
     # Two systems are set against each other whatever their names; more are matched by name and label.
     by_title = len(_titles(baseline)) > 1 or len(_titles(candidate)) > 1
@@ -67,6 +71,31 @@ def find_matches(settings: GateSettings) -> list[Match]:
     return matches
 
 
+def _compared(baseline: Results, candidate: Results, settings: GateSettings) -> tuple[Results, Results]:
+    """A suite's baselines are left out, unless the other side asked for them and would miss them."""
+    sides = {"baseline": baseline, "candidate": candidate}
+    asked = {}
+    for side, results in sides.items():
+        named = getattr(settings, f"{side}_system") or settings.system
+        asked[side] = set(_titles([r for r in results if named or not r.job.system.baseline]))
+    everyone = asked["baseline"] | asked["candidate"]
+    one_each = all(len(titles) == 1 for titles in asked.values()) and set(_ids(baseline)) != set(
+        _ids(candidate)
+    )
+
+    def chosen(side: str) -> Results:
+        wanted = asked[side] if one_each else everyone
+        found = [result for result in sides[side] if result.job.system.title in wanted]
+        if not found:
+            raise InputError(
+                f"{side}={getattr(settings, side)}: {', '.join(_titles(sides[side]))} ran only as baselines; "
+                "choose one with system="
+            )
+        return found
+
+    return chosen("baseline"), chosen("candidate")
+
+
 def _titles(results: Results) -> list[str]:
     return _distinct(result.job.system.title for result in results)
 
@@ -82,7 +111,7 @@ def _distinct(values: Iterable[str]) -> list[str]:
 def _read(side: str, root: Path, settings: GateSettings) -> Results:
     """The current jobs of one folder that the settings choose."""
     where = f"{side}={root}"
-    if not (root / RESULTS_MARKER).is_file():
+    if not holds_results(root):
         raise InputError(
             f"{where}: there are no results ({RESULTS_MARKER} is missing); give a run's out= folder"
         )
@@ -102,11 +131,7 @@ def _read(side: str, root: Path, settings: GateSettings) -> Results:
         results = [result for result in results if not result.job.point]
         if not results:
             raise InputError(f"{where}: {swept} is a suite of sweeps, which the gate does not compare")
-    if not wanted["system"]:
-        beside, results = _titles(results), [r for r in results if not r.job.system.baseline]
-        if not results:
-            raise InputError(f"{where}: {', '.join(beside)} ran only as baselines; choose one with system=")
-    elif not wanted["label"]:
+    if wanted["system"] and not wanted["label"]:
         return [result for result in results if not result.job.system.label] or results
     return results
 

@@ -7,20 +7,38 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from umtbench.calls import Call, FailureStatus, Limits, Runner, Usage
+from umtbench.calls import Call, FailureStatus, Limits, Runner, Usage, Verdict
 from umtbench.containers.gpus import find_gpus
 from umtbench.errors import InputError
+from umtbench.file_hashes import signature
 from umtbench.folders import fresh_folder, remove_folder
 from umtbench.jobs import identity
-from umtbench.jobs.cache import SharedCache
+from umtbench.jobs.dependencies import Revision
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Failure, Job, Stage, Step, StepFailed, Training
+from umtbench.jobs.model_copy import ModelCopy
 from umtbench.jobs.outputs import log_tail, output_limit, read_output, read_stages, read_stats
+from umtbench.jobs.space import is_full, says_full
 from umtbench.machine import this_machine
+from umtbench.names import escaped, listed
+from umtbench.system.command import fill, placeholders
+from umtbench.system.environment import withheld_in
 from umtbench.system.loader import System
+from umtbench.system.snapshot import Snapshot
 from umtbench.text import printable, write_lines
 
 _Product = TypeVar("_Product")
+
+
+@dataclass(frozen=True)
+class TranslationFolders:
+    """Where `translate` and `lexicon` work. No training is handed any of it, as they see test sources."""
+
+    place: Path
+    """Emptied for each call."""
+    cache: Path
+    model: ModelCopy | None
+    """None in a container, which is given the model itself."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +50,17 @@ class Contract:
     """
 
     job: Job
-    system: System
+    snapshot: Snapshot
     folder: ResultsFolder
     runner: Runner
     limits: Limits
+    revision: Revision | None = None
+    """None if what the commands give is not stored."""
     locks: Sequence[int] = ()
+
+    @property
+    def system(self) -> System:
+        return self.snapshot.system
 
     @property
     def home(self) -> Path:
@@ -51,15 +75,6 @@ class Contract:
     def model(self) -> Path:
         return self.work / "model"
 
-    @property
-    def cache(self) -> SharedCache:
-        return SharedCache(self.folder.cache(self.job.cache))
-
-    @property
-    def edit_marker(self) -> Path:
-        """Exists if the system's files changed during `train` or spoilt its cache, however it ended."""
-        return self.home / "edited"
-
     def train(self) -> Training:
         job = self.job
         self.model.mkdir(parents=True, exist_ok=True)
@@ -68,36 +83,66 @@ class Contract:
         resumed = any(self.model.iterdir())
         given = identity.training_input(self.system.manifest, job.system, job.cell.languages, job.data)
         place = fresh_folder(self.work / "train")
-        call = self._call("train", place, given.languages, given.params, self.home / "logs" / "train.log")
-        texts = {
-            name: shutil.copyfile(self.folder.store.path(text), call.folders["in"] / f"{name}.txt")
-            for name, text in given.texts.items()
-        }
-        call = replace(call, values={**call.values, **texts, "until": job.until})
-        step, stages = self._make(job.training, "train", call, lambda: read_stages(self.model, job.until))
-        remove_folder(call.folders["in"])  # A copy of all the training text.
+        kept = {"model": self.model, "cache": self.folder.cache(job.cache)}
+        call = self._call(
+            "train", place, kept, given.languages, given.params, self.home / "logs" / "train.log"
+        )
+        try:
+            texts = {
+                name: shutil.copyfile(self.folder.store.path(text), call.folders["in"] / f"{name}.txt")
+                for name, text in given.texts.items()
+            }
+            call = replace(call, values={**call.values, **texts, "until": job.until})
+            step, stages = self._make(job.training, "train", call, lambda: read_stages(self.model, job.until))
+        finally:
+            remove_folder(call.folders["in"])  # A copy of all the training text.
         if resumed:
             step.warnings.append("training was resumed, so its recorded time covers only the last attempt")
         return Training(**dict(step), stages=stages)
 
     def apply(
-        self, command: str, stage: Stage, lines: Sequence[str], *, step_id: str, place: Path, log: Path
+        self,
+        command: str,
+        stage: Stage,
+        lines: Sequence[str],
+        own: TranslationFolders,
+        *,
+        step_id: str,
+        log: Path,
     ) -> tuple[Step, list[str]]:
-        """Call `translate` or `lexicon` on some lines, with its files in the empty folder `place`."""
-        call = self._call(command, place, self.job.cell.languages, self.job.system.params, log)
+        """Call `translate` or `lexicon` on some lines."""
+        copy = own.model if "model" in placeholders(self.system.manifest.commands[command]) else None
+        kept = {"model": copy.path() if copy else self.model, "cache": own.cache}
+        job = self.job
+        call = self._call(command, fresh_folder(own.place), kept, job.cell.languages, job.system.params, log)
         source, output = call.folders["in"] / "input.txt", call.folders["out"] / "output.txt"
         write_lines(source, lines)
         limit = output_limit(source.stat().st_size)
         values = {**call.values, "input": source, "output": output, "stage": stage.name}
         call = replace(call, values=values, output_bytes=limit)
-        return self._make(step_id, command, call, lambda: read_output(output, len(lines), limit), stage.name)
+        step, result = self._make(
+            step_id, command, call, lambda: read_output(output, len(lines), limit), stage.name
+        )
+        if copy and (changed := copy.discard_changes()):
+            _note_discarded(step, [f"{{model}}/{name}" for name in changed])
+        return step, result
 
     def _call(
-        self, name: str, place: Path, languages: tuple[str, str], params: Mapping[str, Any], log: Path
+        self,
+        name: str,
+        place: Path,
+        kept: Mapping[str, Path],
+        languages: tuple[str, str],
+        params: Mapping[str, Any],
+        log: Path,
     ) -> Call:
-        """A call with what every command is handed."""
-        folders = {"in": place / "in", "out": place / "out", "scratch": place / "temporary" / "scratch"}
-        folders |= {"model": self.model, "cache": self.cache.path}
+        """A call with what every command is handed. `kept` holds its model and its cache."""
+        folders = {
+            "in": place / "in",
+            "out": place / "out",
+            "scratch": place / "temporary" / "scratch",
+            **kept,
+        }
         for folder in folders.values():
             folder.mkdir(parents=True, exist_ok=True)
         (folders["in"] / "params.json").write_text(json.dumps(params))
@@ -115,11 +160,10 @@ class Contract:
             command=self.system.manifest.commands[name],
             values=values,
             folders=folders,
-            # Through the model or the cache, a test source could reach a later training.
-            writable=frozenset({"out", "scratch", *(("model", "cache") if name == "train" else ())}),
+            writable=frozenset({"out", "scratch", "cache", *(["model"] if name == "train" else [])}),
             temporary=place / "temporary",
             output_bytes=output_limit(0),
-            env=self.system.manifest.env,
+            env=self.snapshot.environment(),
             limits=self.limits,
             log=log,
             locks=self.locks,
@@ -132,25 +176,26 @@ class Contract:
         log, root = call.log, self.folder.root
         log_name = str(log.relative_to(root) if log.is_relative_to(root) else log)
 
-        def failed(status: FailureStatus, cause: str, usage: Usage) -> StepFailed:
+        def failed(status: FailureStatus, cause: str, usage: Usage, *, full: bool = False) -> StepFailed:
             cause = printable(cause + f" (stage {stage})" * bool(stage))
             failure = Failure(status=status, step=name, cause=cause, usage=usage, limits=self.limits)
-            failure.log, failure.log_tail = log_name, log_tail(log)
+            failure.log, failure.log_tail, failure.disk_full = log_name, log_tail(log), full
             return StepFailed(failure)
 
         try:
-            verdict = self.runner(call)
+            verdict = self._run(name, call)
+            full = is_full(call.temporary)
         finally:
             remove_folder(call.temporary)
-            recorded = self.job.system
-            edited = self.cache.spoilt or not self.system.has_code(recorded.code, recorded.excluded)
-            if edited and name == "train":
-                self.edit_marker.touch()
-                self.cache.spoil()
         if verdict.ending == "flooded":
             remove_folder(call.folders["out"])
-        if fault := verdict.fault(self.limits):
-            raise failed(*fault, verdict.usage)
+        fault = verdict.fault(self.limits)
+        # Whatever its exit status: not every program checks that its writes succeed.
+        if full or (fault and says_full(log_tail(log))):
+            raise failed("failed", "the disk filled up while it ran", verdict.usage, full=True)
+        self._check_unchanged(name)
+        if fault:
+            raise failed(fault[0], fault[1] + self._hint(call), verdict.usage)
         try:
             product = collect()
         except InputError as error:
@@ -164,14 +209,51 @@ class Contract:
             machine=this_machine(cards),
             log=log_name,
         )
-        if edited:
-            step.edited = True
-            step.warnings.append(
-                "the system's files have changed, so this may not be the recorded code's work"
-            )
+        if verdict.discarded:
+            _note_discarded(step, verdict.discarded)
         try:
             step.stats = read_stats(call.folders["out"] / "stats.json")
         except InputError as error:
             # Not worth losing a training over: no score depends on these figures.
             step.warnings.append(f"the figures that {name} wrote were ignored: {error}")
         return step, product
+
+    def _run(self, name: str, call: Call) -> Verdict:
+        if self.revision is None:
+            return self.runner(call)
+        watched = {path: signature(path) for path in self.snapshot.in_place().values()}
+        self._check_unchanged(name)
+        with self.revision.tracing(watched, self._program(call)) as trace:
+            return self.runner(replace(call, trace=Path(trace.name), locks=[*call.locks, trace.fileno()]))
+
+    def _program(self, call: Call) -> str | None:
+        """The command's program, if this machine's PATH decides which it is."""
+        if self.job.runtime != "local" or placeholders(call.command[:1]) - {"python"}:
+            return None
+        [program] = fill(call.command[:1], {"python": self.system.python})
+        return None if "/" in program else program
+
+    def _check_unchanged(self, name: str) -> None:
+        """What is not in the snapshot cannot be kept from an edit, so a job that meets one has no score."""
+        if self.revision and (changed := self.snapshot.changed() or self.revision.changed()):
+            cause = (
+                f"{listed(changed)} changed during the run, and a job must be one version of the system; "
+                "run again, or list the file under `exclude` if the system itself writes it"
+            )
+            raise StepFailed(Failure(status="failed", step=name, cause=printable(cause), limits=self.limits))
+
+    def _hint(self, call: Call) -> str:
+        said = "\n".join(line for line in log_tail(call.log).splitlines() if not line.startswith("$ "))
+        if withheld := withheld_in(said, call.environment):
+            return (
+                f"; it is not given {listed(withheld)} unless the manifest's `pass_env` or `secrets` names it"
+            )
+        return ""
+
+
+def _note_discarded(step: Step, names: Sequence[str]) -> None:
+    names = [printable(escaped(name)) for name in names]
+    step.discarded += names[:100]
+    step.warnings.append(
+        f"{step.name} may not write to {listed(names)}, so what it wrote there was discarded"
+    )

@@ -1,21 +1,20 @@
 """The systems of a run, each with its preset and parameters, checked before any text is fetched."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from umtbench import digest
+from umtbench import locations
 from umtbench.containers.images import build_arguments
-from umtbench.containers.sandbox import Sandbox
 from umtbench.containers.sharing import Shared, shared_files
-from umtbench.containers.workshop import Workshop
 from umtbench.errors import InputError
-from umtbench.jobs.folder import ResultsFolder
+from umtbench.jobs import identity
 from umtbench.jobs.model import SystemSetting
 from umtbench.names import unknown
-from umtbench.settings import RunSettings
+from umtbench.settings import RunSettings, Runtime, RuntimeSettings
 from umtbench.suite.loader import SuiteFile
 from umtbench.suite.model import Cell
 from umtbench.system.command import placeholders
+from umtbench.system.files import SystemFiles, find_files
 from umtbench.system.loader import System, bundled_systems, load_system
 
 
@@ -23,19 +22,33 @@ from umtbench.system.loader import System, bundled_systems, load_system
 class Entrant:
     system: System
     setting: SystemSetting
-    files: dict[str, str]
-    """The hashes behind `setting.code`."""
+    """Its code, variables, image and revision are filled in when its snapshot is taken."""
+    files: SystemFiles
     shared: Shared | None
     """What its containers are given, if it runs in containers."""
-    sandbox: Sandbox | None = None
+
+    @property
+    def runtime(self) -> Runtime:
+        return "docker" if self.shared else "local"
 
     def runs(self, cell: Cell) -> bool:
-        return (cell.condition == "supervised") == (self.setting.supervision == "bitext")
+        return _runs(self.system, cell)
 
-    def changed_files(self) -> list[str]:
-        """The files that differ from when the run began."""
-        now = self.system.file_digests([Path(path) for path in self.setting.excluded])
-        return sorted({name for name, _ in now.items() ^ self.files.items()})
+
+def _runs(system: System, cell: Cell) -> bool:
+    return (cell.condition == "supervised") == (system.manifest.supervision == "bitext")
+
+
+def files_of(
+    system: System, private: list[Path], settings: RuntimeSettings, *, in_container: bool
+) -> tuple[SystemFiles, Shared | None]:
+    """`private` holds the resolved paths of the results and of the suite's files."""
+    private = [*private, locations.data_cache()]
+    if in_container:
+        shared = shared_files(system, private, settings)
+        return shared.files, shared
+    system.check_commands()
+    return find_files(system, private), None
 
 
 def choose_entrants(settings: RunSettings, suite: SuiteFile, cells: list[Cell]) -> list[Entrant]:
@@ -53,7 +66,9 @@ def choose_entrants(settings: RunSettings, suite: SuiteFile, cells: list[Cell]) 
     if settings.preset not in (None, suite.tier) and not any(system.manifest.presets for system in systems):
         raise InputError(f"preset={settings.preset}: there are no presets in {', '.join(names)}")
 
-    entrants = [_enter(system, settings, suite, baseline=False) for system in systems]
+    # A suite kept beside the code is data: no job is given it, and editing it retrains nothing.
+    data = sorted(suite.files())
+    entrants = [_enter(system, settings, suite, data, baseline=False) for system in systems]
     for entrant in entrants:
         if not any(map(entrant.runs, cells)):
             kind = "supervised" if entrant.setting.supervision == "bitext" else "unsupervised"
@@ -63,36 +78,11 @@ def choose_entrants(settings: RunSettings, suite: SuiteFile, cells: list[Cell]) 
             )
     for name in suite.suite.baselines if settings.baselines else ():
         system = load_system(name, suite.path.parent)
-        if system.manifest.name not in [entrant.setting.name for entrant in entrants]:
-            entrants.append(_enter(system, settings, suite, baseline=True))
-    entrants = [entrant for entrant in entrants if any(map(entrant.runs, cells))]
-    for entrant in entrants:
-        if entrant.shared is None:
-            entrant.system.check_commands()
+        named = system.manifest.name in [entrant.setting.name for entrant in entrants]
+        if not named and any(_runs(system, cell) for cell in cells):
+            entrants.append(_enter(system, settings, suite, data, baseline=True))
     _check_build_arguments(settings, entrants)
     return entrants
-
-
-def containerise(entrants: list[Entrant], settings: RunSettings, folder: ResultsFolder) -> list[Entrant]:
-    """Get the images of those that run in containers. An image's digest is part of its system's identity."""
-    if not any(entrant.shared for entrant in entrants):
-        return entrants
-    workshop = Workshop(settings, folder.systems)
-
-    def housed(entrant: Entrant) -> Entrant:
-        if entrant.shared is None:
-            return entrant
-        sandbox = workshop.sandbox(entrant.system, entrant.shared, entrant.setting.gpus)
-        if sandbox.stale:
-            raise InputError(
-                f"{entrant.setting.name}: {sandbox.stale[0]} differs between {entrant.system.folder} and the "
-                f"image {sandbox.image.name}, whose copy would run; rebuild the image, or remove the folder's"
-            )
-        return replace(
-            entrant, sandbox=sandbox, setting=entrant.setting.model_copy(update={"image": sandbox.image})
-        )
-
-    return list(map(housed, entrants))
 
 
 def _check_build_arguments(settings: RunSettings, entrants: list[Entrant]) -> None:
@@ -103,7 +93,9 @@ def _check_build_arguments(settings: RunSettings, entrants: list[Entrant]) -> No
         raise InputError(f"build.{name}: {cause}")
 
 
-def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline: bool) -> Entrant:
+def _enter(
+    system: System, settings: RunSettings, suite: SuiteFile, data: list[Path], *, baseline: bool
+) -> Entrant:
     manifest = system.manifest
     if settings.out.resolve() == system.folder:
         raise InputError(f"out= is the folder of {manifest.name} itself; name a folder inside or outside it")
@@ -121,13 +113,9 @@ def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline:
     except ValueError as error:
         raise InputError(f"{manifest.name}: system.{error}") from None
 
-    # A suite kept beside the code is data: editing it, or adding a test, must not retrain anything.
-    excluded = sorted(path.resolve() for path in (suite.path, *suite.suite.files()))
-    # Before the hashing, which would follow a stranger's link across the whole disk.
-    contained = settings.runtime == "docker" or (settings.runtime is None and manifest.image)
-    shared = shared_files(system, [settings.out.resolve(), *excluded], settings.allow) if contained else None
+    contained = settings.runtime == "docker" or (settings.runtime is None and bool(manifest.image))
+    files, shared = files_of(system, [settings.out.resolve(), *data], settings, in_container=contained)
     system.check_line_ends()
-    files = system.file_digests(excluded)
     bundled = [name for name, folder in bundled_systems().items() if folder.resolve() == system.folder]
     # A baseline that is never told of a device would hold its GPUs idle.
     spared = baseline and settings.gpus and "device" not in placeholders(manifest.train)
@@ -141,9 +129,10 @@ def _enter(system: System, settings: RunSettings, suite: SuiteFile, *, baseline:
         preset=preset,
         params=manifest.params | chosen,
         overridden=sorted(overrides),
-        code=digest.of_values(files),
+        code="",
+        manifest=identity.of_manifest(manifest),
         origin=bundled[0] if bundled else str(system.folder),
-        excluded=[str(path) for path in excluded],
+        excluded=[str(path) for path in data],
         gpus=manifest.resources.gpus if settings.gpus is None or spared else settings.gpus,
     )
     return Entrant(system, setting, files, shared)

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from umtbench import digest
 from umtbench.jobs.model import Job, SystemSetting
 from umtbench.prepare.model import PreparedCell
+from umtbench.settings import Runtime
 from umtbench.store import Text
 from umtbench.system.command import placeholders
 from umtbench.system.manifest import Manifest
@@ -40,9 +41,20 @@ def training_input(
     )
 
 
-def of_cache(manifest: Manifest, system: SystemSetting, given: TrainingInput) -> str:
+def of_manifest(manifest: Manifest) -> dict[str, str]:
+    keys = {"train", "translate", "lexicon", "python", "env", "translate_params", "bidirectional"}
+    return {key: digest.of_values(value) for key, value in manifest.model_dump(include=keys).items()}
+
+
+def of_version(system: SystemSetting, runtime: Runtime) -> str:
+    """All that is known of a system before it runs. Its revisions differ in what it then used."""
+    known = system.model_copy(update={"revision": ""}).version
+    return digest.of_values(system.name, known, runtime, *map(system.manifest.get, ("python", "env")))
+
+
+def of_cache(manifest: Manifest, system: SystemSetting, runtime: Runtime, given: TrainingInput) -> str:
     """The same code on the same text, whatever the seed and the parameters."""
-    code = [system.name, system.version, manifest.train, manifest.python, manifest.env]
+    code = [of_version(system, runtime), system.revision, manifest.train]
     return digest.of_values(code, given.languages, given.texts)
 
 

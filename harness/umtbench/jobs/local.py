@@ -4,12 +4,16 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Self
 
 from umtbench.calls import Call, Stopped, Verdict
+from umtbench.folders import remove_folder
+from umtbench.jobs.working_copy import WorkingCopy, with_tracer
 from umtbench.system.command import fill
-from umtbench.system.loader import System
+from umtbench.system.environment import machine_variables
+from umtbench.system.snapshot import Snapshot
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 
@@ -31,23 +35,39 @@ class LocalRuntime:
     def stop(self) -> None:
         self._lifeline.close()
 
-    def run(self, system: System, call: Call) -> Verdict:
+    def run(self, snapshot: Snapshot, call: Call) -> Verdict:
         if self._lifeline.closed:
             raise Stopped
-        words = fill(call.command, {**call.values, "python": system.python})
-        request = {
-            "words": words,
-            "folder": str(system.folder),
-            "env": call.environment,
-            "seconds": call.limits.seconds,
-            "memory": call.limits.memory,
-            "locks": list(call.locks),
-        }
+        python = snapshot.system.python
+        words = fill(call.command, {**call.values, "python": python})
         call.start_log(words)
+        # Not in the results folder: it holds links to much of the disk, which a copy of that would follow.
+        top = Path(tempfile.mkdtemp(prefix="umtbench-")).resolve()
+        try:
+            copy = WorkingCopy(snapshot, top)
+            copy.make()
+            request = {
+                "words": with_tracer(words, python),
+                "folder": str(copy.folder),
+                "temporary": str(top),
+                "env": copy.environment(call, machine_variables() | call.environment),
+                "seconds": call.limits.seconds,
+                "memory": call.limits.memory,
+                "locks": list(call.locks),
+            }
+            return self._supervised(json.dumps(request), call).model_copy(
+                update={"discarded": copy.written()}
+            )
+        finally:
+            remove_folder(top)
+
+    def _supervised(self, request: str, call: Call) -> Verdict:
         with call.log.open("ab") as stream:
             # Its own session keeps the terminal's Ctrl-C, and a kill of the harness's group, away from it.
             supervisor = subprocess.Popen(
-                [sys.executable, "-P", _SUPERVISOR, json.dumps(request)],
+                [sys.executable, "-P", _SUPERVISOR],
+                # Any user can read a process's arguments, and the request may hold secrets.
+                env=os.environ | {"UMTBENCH_REQUEST": request},
                 stdin=self._watched,
                 stdout=subprocess.PIPE,
                 stderr=stream,

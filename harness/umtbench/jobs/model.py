@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue
 
+from umtbench import digest
 from umtbench.calls import FailureStatus, Image, Limits, Usage
 from umtbench.config import Config
 from umtbench.machine import Machine
@@ -38,6 +39,13 @@ class SystemSetting(BaseModel, frozen=True):
     overridden: list[str] = []
     """The parameters that were set by hand."""
     code: str
+    """The hash of its files."""
+    variables: dict[str, str] = {}
+    """The hash of each inherited variable that counts."""
+    manifest: dict[str, str] = {}
+    """The hash of each key of the manifest that says what runs."""
+    revision: str = ""
+    """Stands for what its commands used outside its files; see `dependencies`."""
     origin: str
     """The bundled name or the folder, for `bench translate`."""
     excluded: list[str]
@@ -53,7 +61,7 @@ class SystemSetting(BaseModel, frozen=True):
     @property
     def version(self) -> list[object]:
         """What runs, and on what kind of device."""
-        return [self.code, self.image and self.image.id, self.gpus]
+        return [self.code, self.image and self.image.id, self.gpus, self.variables, self.revision]
 
     @property
     def title(self) -> str:
@@ -87,6 +95,19 @@ class Point(BaseModel, frozen=True):
         return [self.sweep.name, self.values, self.repeat]
 
 
+class SuiteOutline(Record):
+    """Every cell and sweep of a suite's tier, whether it was run or not."""
+
+    cells: list[CellOutline] = Field(default_factory=list)
+    sweeps: list[Sweep] = Field(default_factory=list)
+
+
+class FileHashes(Record):
+    """The hashes behind a system's `code`, by which a later run can name the file that changed."""
+
+    files: dict[str, str]
+
+
 class Job(Record):
     """What a job is asked to do."""
 
@@ -110,9 +131,26 @@ class Job(Record):
     runtime: Runtime
     warnings: list[str]
     planned: datetime
+    """When a run last had it among its jobs."""
+    asked: datetime | None = None
+    """For a job that last ran as a baseline: when a run last named its system in `system=`."""
+    suite_file: str = ""
     command: str = ""
     """The last `bench run` that asked for it, less `out=`."""
     point: Point | None = None
+
+    @property
+    def last_asked(self) -> datetime | None:
+        return self.asked if self.system.baseline else self.planned
+
+    @property
+    def slot(self) -> str:
+        """Jobs that share it compete for one place in the results."""
+        point = self.point.key if self.point else []
+        system = self.system
+        return digest.of_values(
+            self.suite, self.tier, self.split, system.name, system.label, self.cell.id, point
+        )
 
     @property
     def tests(self) -> list[TestSet]:
@@ -159,8 +197,10 @@ class Step(Record):
     log: str | None = None
     stats: Stats = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
+    discarded: list[str] = Field(default_factory=list)
+    """Files that it wrote where the contract does not allow it."""
     edited: bool = False
-    """The system's files changed while it ran, so no later run may take it for finished."""
+    """Only in results of release 0.1.0, which ran no snapshot: the system's files changed while it ran."""
 
 
 class Training(Step):
@@ -215,6 +255,7 @@ class Failure(BaseModel):
     limits: Limits | None = None
     log: str | None = None
     log_tail: str = ""
+    disk_full: bool = False
 
 
 class Outcome(Record):

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from umtbench import digest
-from umtbench.containers.sandbox import Sandbox
-from umtbench.containers.sharing import Shared
 from umtbench.errors import InputError
 from umtbench.jobs import identity
 from umtbench.jobs.entrants import Entrant
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job, Point, SystemSetting, Until
+from umtbench.jobs.ready import ReadySystem
 from umtbench.jobs.scorer import Scorer
 from umtbench.jobs.sweeps import trials
 from umtbench.prepare.model import PreparedCell
@@ -21,15 +20,12 @@ from umtbench.settings import RunSettings
 from umtbench.suite.loader import SuiteFile
 from umtbench.suite.model import Cell, Suite
 from umtbench.suite.protocol import CellOutline
-from umtbench.system.loader import System
 
 
 @dataclass(frozen=True)
 class PlannedJob:
     job: Job
-    system: System
-    shared: Shared | None
-    sandbox: Sandbox | None
+    system: ReadySystem
 
 
 def seeds_of(
@@ -55,7 +51,8 @@ class Planner:
     scorer: Scorer
     preparer: Preparer
 
-    def jobs(self, entrant: Entrant, cell: Cell, data: PreparedCell) -> Iterator[PlannedJob]:
+    def jobs(self, ready: ReadySystem, cell: Cell, data: PreparedCell) -> Iterator[PlannedJob]:
+        entrant = ready.entrant
         if not self.suite.suite.sweep:
             seeds = seeds_of(
                 entrant,
@@ -63,7 +60,7 @@ class Planner:
                 self.suite.suite,
                 has_dictionary=self.settings.split in data.dictionaries,
             )
-            yield from self._jobs(entrant, entrant.setting, cell, data, seeds, None)
+            yield from self._jobs(ready, entrant.setting, cell, data, seeds, None)
             return
         sampler, tests = self.preparer.sampler(cell, data), data.tests[self.settings.split]
         for trial in trials(entrant, self.suite.suite, self.settings):
@@ -84,23 +81,24 @@ class Planner:
                 unknown=sample.unknown,
             )
             system = entrant.setting.model_copy(update={"params": entrant.setting.params | trial.params})
-            yield from self._jobs(entrant, system, cell, sample, [(trial.seed, "end")], point)
+            yield from self._jobs(ready, system, cell, sample, [(trial.seed, "end")], point)
 
     def _jobs(
         self,
-        entrant: Entrant,
+        ready: ReadySystem,
         system: SystemSetting,
         cell: Cell,
         data: PreparedCell,
         seeds: list[tuple[int, Until]],
         point: Point | None,
     ) -> Iterator[PlannedJob]:
+        entrant = ready.entrant
         manifest, split = entrant.system.manifest, self.settings.split
         tests, dictionary = data.tests[split], data.dictionaries.get(split)
         scoring = self.suite.suite.scoring(cell)
         floors = {test.name: self.scorer.translations(test.source, test, scoring).scores for test in tests}
         given = identity.training_input(manifest, system, cell.pair, data)
-        cache = identity.of_cache(manifest, system, given)
+        cache = identity.of_cache(manifest, system, entrant.runtime, given)
         setting = digest.of_values(
             [self.suite.suite.name, self.suite.tier, split, system.name, system.label, cell.id],
             [cache, system.params, given.params, manifest.translate, manifest.lexicon],
@@ -117,6 +115,7 @@ class Planner:
                 training=identity.of_training(cache, given, seed, until),
                 cache=cache,
                 suite=self.suite.suite.name,
+                suite_file=self.suite.origin,
                 tier=self.suite.tier,
                 split=split,
                 system=system,
@@ -128,12 +127,12 @@ class Planner:
                 floors=floors,
                 seed=seed,
                 until=until,
-                runtime="docker" if entrant.sandbox else "local",
+                runtime=entrant.runtime,
                 warnings=[*data.warnings, *self._warnings(entrant, cell, data, point)],
                 planned=datetime.now(UTC),
                 command=self.settings.command(),
             )
-            yield PlannedJob(job, entrant.system, entrant.shared, entrant.sandbox)
+            yield PlannedJob(job, ready)
 
     def _warnings(
         self, entrant: Entrant, cell: Cell, data: PreparedCell, point: Point | None

@@ -8,19 +8,19 @@ from pathlib import Path
 from umtbench.calls import Call
 from umtbench.errors import InputError
 from umtbench.folders import fresh_folder, remove_folder
-from umtbench.jobs.entrants import Entrant
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.outputs import log_tail, output_limit
+from umtbench.jobs.ready import ReadySystem
 from umtbench.jobs.runtimes import Runtimes, limits_of
 from umtbench.settings import RuntimeSettings
 
 
 def preflight(
-    entrant: Entrant, settings: RuntimeSettings, gpus: Sequence[str], folder: ResultsFolder
+    ready: ReadySystem, settings: RuntimeSettings, gpus: Sequence[str], folder: ResultsFolder
 ) -> None:
     """Raises InputError, with the end of the command's output, unless it ends well."""
-    manifest = entrant.system.manifest
-    if manifest.preflight is None:
+    entrant, manifest = ready.entrant, ready.entrant.system.manifest
+    if manifest.preflight is None or ready.build_error:
         return
     limits = limits_of(settings, manifest.resources, tuple(gpus[: entrant.setting.gpus]))
     # In the results folder, which an engine is known to see.
@@ -36,12 +36,12 @@ def preflight(
             writable=frozenset(),
             temporary=fresh_folder(place / "temporary"),
             output_bytes=output_limit(0),
-            env=manifest.env,
+            env=ready.snapshot.environment(),
             limits=limits,
             log=place / "log",
         )
         with Runtimes() as runtimes:
-            fault = runtimes.runner(entrant.system, entrant.sandbox)(call).fault(limits)
+            fault = runtimes.runner(ready.snapshot, ready.sandbox)(call).fault(limits)
         if fault:
             said = [line for line in log_tail(call.log).splitlines() if not line.startswith("$ ")]
             cause = (

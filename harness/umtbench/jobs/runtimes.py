@@ -1,16 +1,20 @@
-"""Both runtimes behind one door, and the limits that each job gets."""
+"""One interface for the local and Docker runtimes, and the limits that each job gets."""
 
-from contextlib import ExitStack
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Self
 
-from umtbench.calls import Limits, Runner
+from umtbench.calls import Call, Limits, Runner, Stopped, Verdict
 from umtbench.containers.runtime import DockerRuntime
 from umtbench.containers.sandbox import Sandbox
 from umtbench.jobs.local import LocalRuntime
 from umtbench.settings import RuntimeSettings
-from umtbench.system.loader import System
-from umtbench.system.manifest import Resources
+from umtbench.system.environment import secrets, without_secrets
+from umtbench.system.manifest import Manifest, Resources
+from umtbench.system.snapshot import Snapshot
 
 DEFAULT_SECONDS = 24 * 3600
 
@@ -31,22 +35,60 @@ class Runtimes:
         self._stack = ExitStack()
         self._local = self._stack.enter_context(LocalRuntime())
         self._docker: DockerRuntime | None = None
+        self._calls = 0
+        self._call_ended = threading.Condition()
+        self.stopped = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stack.close()
+        with self._stack:
+            self.stop()
+            with self._call_ended:
+                self._call_ended.wait_for(lambda: self._calls == 0)
 
-    def runner(self, system: System, sandbox: Sandbox | None) -> Runner:
+    def runner(self, snapshot: Snapshot, sandbox: Sandbox | None) -> Runner:
         """Call this from one thread. The runner may be used from any."""
-        if sandbox is None:
-            return partial(self._local.run, system)
-        self._docker = self._docker or self._stack.enter_context(DockerRuntime(sandbox.host))
-        return partial(self._docker.run, sandbox)
+        run: Runner = partial(self._local.run, snapshot)
+        if sandbox:
+            self._docker = self._docker or self._stack.enter_context(DockerRuntime(sandbox.host))
+            run = partial(self._docker.run, sandbox)
+
+        def run_call(call: Call) -> Verdict:
+            with self._counted():
+                try:
+                    return run(call)
+                finally:
+                    for path in (call.log, call.folders["out"] / "stats.json"):
+                        _remove_secrets(path, snapshot.system.manifest)
+
+        return run_call
 
     def stop(self) -> None:
         """Make every command, running or yet to start, raise Stopped."""
+        self.stopped = True
         self._local.stop()
         if self._docker:
             self._docker.stop()
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
+        with self._call_ended:
+            if self.stopped:
+                raise Stopped
+            self._calls += 1
+        try:
+            yield
+        finally:
+            with self._call_ended:
+                self._calls -= 1
+                self._call_ended.notify_all()
+
+
+def _remove_secrets(path: Path, manifest: Manifest) -> None:
+    """A command may print its environment, and logs and figures are stored and shown."""
+    if secrets(manifest) and path.is_file() and not path.is_symlink():
+        content = path.read_bytes()
+        if (cleaned := without_secrets(content, manifest)) != content:
+            path.write_bytes(cleaned)

@@ -2,14 +2,15 @@
 
 This file is run as a program of its own, so that it outlives a harness that is killed. Its standard input
 is a pipe that only the harness can write to: when that closes, for whatever reason, the command is killed.
-The request is its one argument and the verdict its standard output, both JSON. The command's own output goes
-to standard error, which is the log.
+The request is the variable UMTBENCH_REQUEST and the verdict its standard output, both JSON. The command's own
+output goes to standard error, which is the log.
 """
 
 import ctypes
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -50,7 +51,7 @@ def supervise(
     try:
         # The command holds the job's lock too: should this process be killed, no other run enters its folder.
         child = subprocess.Popen(
-            words, cwd=folder, env=os.environ | env, stdin=subprocess.DEVNULL, stdout=sys.stderr,
+            words, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=sys.stderr,
             pass_fds=locks, process_group=0,
         )  # fmt: skip
     except OSError as error:
@@ -93,6 +94,10 @@ def supervise(
 
 
 if __name__ == "__main__":
-    verdict = supervise(**json.loads(sys.argv[1]))
-    with suppress(BrokenPipeError):
+    request = json.loads(os.environ["UMTBENCH_REQUEST"])
+    temporary = request.pop("temporary")
+    verdict = supervise(**request)
+    try:
         os.write(1, json.dumps(verdict).encode())
+    except BrokenPipeError:  # The harness was killed, and cannot delete the command's folder.
+        shutil.rmtree(temporary, ignore_errors=True)

@@ -24,8 +24,9 @@ from umtbench.report.cell_page import write_cell_page
 from umtbench.report.layout import Layout
 from umtbench.report.study_section import study_section
 from umtbench.report.system_page import write_system_page
+from umtbench.results.current import current_results
 from umtbench.results.editions import Edition, split_editions
-from umtbench.results.rows import JobResult, current_results, signatures
+from umtbench.results.rows import JobResult, signatures
 from umtbench.written import INDEX
 
 
@@ -37,14 +38,14 @@ def write_report(out: Path | str = "runs", to: Path | str | None = None) -> Path
 
 
 def draw_report(folder: ResultsFolder, results: Sequence[JobResult], root: Path) -> Site:
-    site, suites = Site(root), folder.index().suites
+    site = Site(root)
     editions, sections = split_editions(results), []
     for number, edition in enumerate(editions, 1):
         prefix = f"part {number}" * (number > 1)
         if edition.swept:
             own = study_section(site, prefix, edition, folder)
         else:
-            evidence = Evidence(folder, edition, suites.get(edition.suite, {}).get(edition.tier, []))
+            evidence = Evidence(folder, edition, edition.results[0].suite.cells)
             own = _section(Layout(evidence, site, prefix))
         sections.append(_common(edition) | own)
     stressed = not all(edition.swept for edition in editions)

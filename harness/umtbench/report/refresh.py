@@ -5,7 +5,7 @@ from pathlib import Path
 from umtbench import digest, locations
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.pages.ownership import check_site, is_current
-from umtbench.results.rows import current_results
+from umtbench.results.current import current_results
 from umtbench.written import INDEX
 
 
@@ -23,9 +23,13 @@ def refresh_report(out: Path) -> Path:
         path for pattern in ("*.*", "published/*") for path in sorted(locations.REPORTS.glob(pattern))
     ]
     sources = digest.of_values(
-        [[result.job.model_dump(exclude={"planned"}), result.outcome, result.in_suite] for result in planned],
+        [
+            [result.job.model_dump(exclude={"planned", "asked"}), result.outcome, result.in_suite]
+            for result in planned
+        ],
         [result.job.id for result in results],
-        folder.index().suites,
+        sorted({warning for result in results for warning in result.folder_warnings}),
+        {f"{result.job.suite}/{result.job.tier}": result.suite for result in results},
         str(folder.root),
         digest.of_own_code("**/*.py"),
         list(map(digest.of_file, templates)),

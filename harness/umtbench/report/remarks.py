@@ -21,7 +21,7 @@ def parameters(runs: SystemRuns) -> list[str]:
 
 
 def warnings(results: Sequence[JobResult]) -> Remarks:
-    return _remarks(results, lambda result: [*result.job.warnings, *result.outcome_warnings])
+    return _remarks(results, lambda result: [*result.job_warnings, *result.outcome_warnings])
 
 
 def notes(results: Sequence[JobResult]) -> Remarks:

@@ -8,7 +8,8 @@ from pathlib import Path
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job
 from umtbench.prepare.sampling import TRAINING_TEST
-from umtbench.results.rows import JobResult, Row, current_results, test_digest
+from umtbench.results.current import current_results
+from umtbench.results.rows import JobResult, Row, test_digest
 
 
 @dataclass

@@ -1,17 +1,15 @@
 """Results as flat rows: one for each job, stage and test set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
 from umtbench import digest
 from umtbench.calls import FailureStatus
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Job, LexiconResult, Outcome, Stats, Step, TestResult, Until
+from umtbench.jobs.model import Job, LexiconResult, Outcome, Stats, Step, SuiteOutline, TestResult, Until
 from umtbench.prepare.model import TestSet
-from umtbench.suite.sweep import Sweep
 
 COLLAPSED_BLI = 5.0
 
@@ -89,7 +87,15 @@ class JobResult:
     job: Job
     outcome: Outcome | None
     in_suite: bool = True
-    """Whether the suite, as last run, still has this cell with the same budgets, and this point."""
+    """Whether the suite, as last run, has this cell with the same budgets and scoring, and this point."""
+    suite: SuiteOutline = field(default_factory=SuiteOutline)
+    """As last run."""
+    folder_warnings: tuple[str, ...] = ()
+    """What the other jobs of its folder mean for it, such as results that it hides."""
+
+    @property
+    def job_warnings(self) -> list[str]:
+        return [*self.job.warnings, *self.folder_warnings]
 
     @property
     def status(self) -> Status:
@@ -208,7 +214,7 @@ class JobResult:
             pinned=all(corpus.pinned for corpus in job.data.corpora),
             runtime=job.runtime,
             image=job.system.image.id if job.system.image else None,
-            warnings=job.warnings,
+            warnings=self.job_warnings,
             failed_step=failure.step if failure else None,
             error=failure.cause if failure else None,
             log=failure.log if failure else None,
@@ -232,7 +238,7 @@ class JobResult:
             "output": f"text/{step.output.id}.txt",
             "log": step.log,
             "stats": training.stats | step.stats | ({"notes": notes} if notes else {}),
-            "warnings": [*self.job.warnings, *training.warnings, *step.warnings, *warnings],
+            "warnings": [*self.job_warnings, *training.warnings, *step.warnings, *warnings],
         }
 
 
@@ -246,36 +252,3 @@ def signatures(results: Sequence[JobResult]) -> list[str]:
     found = {text for f in floors for text in (f"BLEU {f.bleu_signature}", f"chrF {f.chrf_signature}")}
     measured = (result.headline and result.headline.measured for result in results)
     return sorted(found | {f"TER {each.ter_signature}" for each in measured if each})
-
-
-def current_results(folder: ResultsFolder) -> list[JobResult]:
-    """Every job that no newer one supersedes, in the order of its suite's cells."""
-    index = folder.index()
-    outlines = index.suites
-
-    def sweeps(job: Job) -> list[Sweep]:
-        return index.sweeps.get(job.suite, {}).get(job.tier, [])
-
-    def along(job: Job) -> list[int] | None:
-        """Its place among the suite's sweeps and on each axis; None if the suite no longer has it."""
-        if (point := job.point) is None:
-            return None if sweeps(job) else []
-        for number, sweep in enumerate(sweeps(job)):
-            if sweep.name == point.sweep.name and sweep.has(point.values):
-                return [number, *(values.index(point.values[axis]) for axis, values in sweep.axes.items())]
-        return None
-
-    def order(job: Job) -> tuple[object, ...]:
-        cells = [cell.id for cell in outlines.get(job.suite, {}).get(job.tier, [])]
-        place = cells.index(job.cell.id) if job.cell.id in cells else len(cells)
-        within = place, job.cell.id, along(job) or [], job.place, job.repeat
-        return job.suite, job.tier, job.split != "test", job.system.title, *within
-
-    def in_suite(job: Job) -> bool:
-        cells = outlines.get(job.suite, {}).get(job.tier, [])
-        return along(job) is not None and any(
-            (cell.id, cell.cut) == (job.cell.id, job.cell.cut) for cell in cells
-        )
-
-    jobs = sorted(folder.current_jobs(), key=order)
-    return [JobResult(job, folder.outcome(job.id), in_suite(job)) for job in jobs]

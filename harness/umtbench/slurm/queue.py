@@ -95,7 +95,10 @@ class Queue:
         }
 
     def _resources(self, task: Task) -> dict[str, object]:
-        settings, memory = self._settings, limits_of(self._settings, task.system.manifest.resources).memory
+        settings, memory = (
+            self._settings,
+            limits_of(self._settings, task.snapshot.system.manifest.resources).memory,
+        )
         options: dict[str, object] = {"requeue": True} | {
             name.replace("-", "_"): value or True for name, value in settings.slurm.items() if name != "time"
         }

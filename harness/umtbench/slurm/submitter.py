@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from umtbench import locks
 from umtbench.errors import InputError
@@ -15,6 +16,7 @@ from umtbench.jobs.progress import Progress
 from umtbench.settings import RunSettings
 from umtbench.slurm.queue import MOST_TASKS, Entry, Queue
 from umtbench.slurm.task import Task
+from umtbench.system.snapshot import remove_unused
 from umtbench.units import counted
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,7 @@ class Submitter:
 
     def __init__(self, settings: RunSettings, folder: ResultsFolder) -> None:
         self._settings, self._folder, self._queue = settings, folder, Queue(settings, folder)
+        self.snapshots = self._queue.root / "snapshots"
         self._last: dict[str, Entry] = {}
         self._submissions: Counter[str] = Counter()
 
@@ -61,6 +64,12 @@ class Submitter:
                 log.info("the jobs stay in Slurm's queue; `scancel %s` ends them", " ".join(arrays))
             raise
         return outcomes
+
+    def remove_snapshots(self) -> None:
+        """A task may wait in the queue for longer than its run lasts, so they stay while any does."""
+        with suppress(InputError), locks.acquire(self._queue.root / "lock"):
+            if all(self._folder.outcome(job_id) for job_id in self._queue.entries()):
+                remove_unused(self.snapshots)
 
     def _tend(self, waiting: Iterable[PlannedJob]) -> dict[str, Entry]:
         """Submit whatever has neither a task nor an outcome of this run. Gives the tasks, by job id."""
@@ -108,10 +117,7 @@ class Submitter:
         return True
 
     def _task(self, plan: list[PlannedJob]) -> Task:
+        jobs, system = tuple(planned.job for planned in plan), plan[0].system
         return Task(
-            tuple(planned.job for planned in plan),
-            plan[0].system,
-            plan[0].shared,
-            self._settings,
-            self._folder,
+            jobs, system.snapshot, system.revision, system.entrant.shared, self._settings, self._folder
         )

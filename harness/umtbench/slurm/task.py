@@ -14,13 +14,14 @@ from umtbench.containers.sharing import Shared
 from umtbench.containers.workshop import Workshop
 from umtbench.errors import InputError
 from umtbench.jobs.contract import Contract
+from umtbench.jobs.dependencies import Revision
 from umtbench.jobs.execute import execute
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Failure, Job, Outcome
 from umtbench.jobs.runtimes import Runtimes, limits_of
 from umtbench.jobs.scorer import Scorer
 from umtbench.settings import RuntimeSettings
-from umtbench.system.loader import System
+from umtbench.system.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,8 @@ class Task(Checkpointable):
     """At its time limit, or when pre-empted, it is queued again as it is: all its state is in the folder."""
 
     jobs: tuple[Job, ...]
-    system: System
+    snapshot: Snapshot
+    revision: Revision
     shared: Shared | None
     settings: RuntimeSettings
     folder: ResultsFolder
@@ -57,16 +59,18 @@ class Task(Checkpointable):
             sandbox = self._sandbox(job)
         except InputError as error:
             return Outcome(failure=Failure(status="failed", step="slurm", cause=f"on its node: {error}"))
-        limits = limits_of(self.settings, self.system.manifest.resources, tuple(gpus))
+        limits = limits_of(self.settings, self.snapshot.system.manifest.resources, tuple(gpus))
         with Runtimes() as runtimes:
-            runner = runtimes.runner(self.system, sandbox)
-            return execute(Contract(job, self.system, self.folder, runner, limits, [lock]), scorer)
+            runner = runtimes.runner(self.snapshot, sandbox)
+            return execute(
+                Contract(job, self.snapshot, self.folder, runner, limits, self.revision, [lock]), scorer
+            )
 
     def _sandbox(self, job: Job) -> Sandbox | None:
         if self.shared is None or (image := job.system.image) is None:
             return None
-        sandbox = Workshop(self.settings, self.folder.systems).sandbox(
-            self.system, self.shared, job.system.gpus, image
+        sandbox = Workshop(self.settings, self.folder.root).sandbox(
+            self.snapshot, self.shared, job.system.gpus, image
         )
         if sandbox.image.id != image.id:
             raise InputError(

@@ -1,8 +1,11 @@
 """Finding a suite, choosing its tier and selecting its cells."""
 
+import os
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ from umtbench import locations
 from umtbench.config import parse, read_yaml
 from umtbench.errors import InputError
 from umtbench.names import unknown
+from umtbench.sources.namesakes import mark_namesakes, strings_in
 from umtbench.suite.model import Cell, Suite
 
 DEFAULT_TIER = "small"
@@ -20,6 +24,22 @@ class SuiteFile:
     path: Path
     tier: str
     suite: Suite
+
+    @property
+    def origin(self) -> str:
+        """The bundled name, or else the file."""
+        bundled = self.path.parent == locations.SUITES
+        return self.path.stem if bundled else str(self.path.resolve())
+
+    def files(self) -> set[Path]:
+        """This file, and every data file that any of its tiers names."""
+        files = {self.path, *self.suite.files()}
+        for tier in set(map(str, tiers_of(self.path))) - {self.tier}:
+            try:
+                files |= load_suite(str(self.path), tier).suite.files()
+            except InputError:  # A tier that is not finished must not keep the others from running.
+                files |= _files_named_in(read_yaml(self.path), self.path.parent)
+        return {path.resolve() for path in files}
 
     def select(self, globs: Sequence[str]) -> list[Cell]:
         """The cells whose ids match any of the globs; all of them if there is none."""
@@ -48,32 +68,54 @@ def load_suite(name_or_file: str, tier: str | None = None) -> SuiteFile:
     path = bundled.get(name_or_file) or Path(name_or_file).expanduser().absolute()
     if not path.is_file():
         raise InputError(f"{unknown('suite', name_or_file, bundled)} (there is no file {path})")
-    data = read_yaml(path)
+    whole = read_yaml(path)
+    written = strings_in(whole)
+    tier, data = _tier_keys(whole, path, tier)
+    if isinstance(corpora := data.get("corpora"), dict):
+        data["corpora"] = {name: _expand(entry, f"{path}: corpora.{name}") for name, entry in corpora.items()}
+    suite = parse(Suite, data, path, folder=path.parent)
+    used = [corpus for name, corpus in _bundled_corpora().items() if name in written]
+    mark_namesakes(suite, [*written, used])
+    return SuiteFile(path, tier, suite)
+
+
+def _tier_keys(whole: dict[str, Any], path: Path, tier: str | None) -> tuple[str, dict[str, Any]]:
+    """The tier that is meant, and the suite's keys with that tier's laid over them."""
+    data = dict(whole)
     tiers = data.pop("tiers", {DEFAULT_TIER: {}})
     if not (isinstance(tiers, dict) and tiers and all(isinstance(keys, dict) for keys in tiers.values())):
         raise InputError(f"{path}: tiers: expected a mapping from each tier's name to its keys")
     tiers = {str(name): keys for name, keys in tiers.items()}
     tier = tier or (DEFAULT_TIER if DEFAULT_TIER in tiers else next(iter(tiers)))
     if tier not in tiers:
-        owner = f"this version of {name_or_file}" if name_or_file in bundled else path
+        owner = f"this version of {path.stem}" if path.parent == locations.SUITES else path
         raise InputError(f"{owner} lacks the tier '{tier}'; it has {', '.join(tiers)}")
     for key, value in tiers[tier].items():
         shared = data.get(key)
         data[key] = shared | value if isinstance(shared, dict) and isinstance(value, dict) else value
-    if isinstance(corpora := data.get("corpora"), dict):
-        data["corpora"] = {name: _expand(entry, f"{path}: corpora.{name}") for name, entry in corpora.items()}
-    return SuiteFile(path, tier, parse(Suite, data, path, folder=path.parent))
+    return tier, data
+
+
+def _files_named_in(value: object, folder: Path) -> set[Path]:
+    # These two calls never raise, whatever the text.
+    paths = (folder / os.path.expanduser(text) for text in strings_in(value))  # noqa: PTH111
+    return set(filter(os.path.isfile, paths))
+
+
+@cache
+def _bundled_corpora() -> dict[str, dict[str, Any]]:
+    return {
+        f"{file.stem}/{name}": corpus
+        for file in (locations.SUITES / "corpora").glob("*.yaml")
+        for name, corpus in read_yaml(file).items()
+    }
 
 
 def _expand(entry: object, where: str) -> object:
     """Replace `use: debian/manuals` by that bundled corpus; the entry's other keys override its own."""
     if not isinstance(entry, dict) or "use" not in entry:
         return entry
-    library: dict[str, dict[str, Any]] = {
-        f"{file.stem}/{name}": corpus
-        for file in (locations.SUITES / "corpora").glob("*.yaml")
-        for name, corpus in read_yaml(file).items()
-    }
+    library = _bundled_corpora()
     if (name := str(entry["use"])) not in library:
         raise InputError(f"{where}.use: {unknown('bundled corpus', name, library)}")
-    return library[name] | {key: value for key, value in entry.items() if key != "use"}
+    return deepcopy(library[name]) | {key: value for key, value in entry.items() if key != "use"}

@@ -1,26 +1,20 @@
-"""Finding a system, checking that it can run, and hashing its code."""
+"""Finding a system, and checking that it can run."""
 
 import codecs
-import importlib.util
 import os
 import shutil
 import sys
-from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-from umtbench import digest, locations
+from umtbench import locations
 from umtbench.config import parse, read_yaml
 from umtbench.errors import InputError
 from umtbench.names import unknown
 from umtbench.system.command import fill, named_paths, placeholders, script_of
 from umtbench.system.manifest import Manifest
-from umtbench.system.sourcetree import all_files, source_files
 
 MANIFEST = "system.yaml"
-
-_LARGE_FILE_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -36,16 +30,25 @@ class System:
             return sys.executable
         return str(self.folder / Path(named).expanduser()) if "/" in named else named
 
+    def path(self, name: str) -> Path:
+        """A path of the manifest, which starts at the system's folder."""
+        return Path(os.path.normpath(self.folder / Path(name).expanduser()))
+
+    def which(self, program: str) -> str | None:
+        """Where a local command finds a program that it names without a path."""
+        search_path = self.manifest.env.get("PATH", os.environ.get("PATH", os.defpath))
+        folders = (str(self.folder / folder) for folder in search_path.split(os.pathsep))
+        return shutil.which(program, path=os.pathsep.join(folders))
+
     def check_commands(self) -> None:
         """Refuse a command whose program or script is missing, before any time is spent on training."""
-        search_path = self.manifest.env.get("PATH", os.environ.get("PATH"))
         for step, command in self.manifest.commands.items():
             where = f"{self.folder / MANIFEST}: {step}"
             if placeholders(command[:1]) - {"python"}:
                 continue  # A program that training itself builds.
             [program] = fill(command[:1], {"python": self.python})
             located = str(self.folder / program) if "/" in program else program
-            if not shutil.which(located, path=search_path):
+            if not self.which(located):
                 if (self.folder / program).is_file():
                     raise InputError(
                         f"{where}: cannot run '{program}'; make it executable, and start with ./"
@@ -64,53 +67,6 @@ class System:
             for program in named_paths(command[:1]):
                 _check_first_line(self.folder / program, for_shell=False)
 
-    def file_digests(self, exclude: Collection[Path] = ()) -> dict[str, str]:
-        """A hash for each file that counts as this system's code, under a name free of absolute paths.
-
-        The manifest is left out: its fields enter identities one by one, so a description is free to change.
-        """
-        exclude = {*exclude, self.folder / MANIFEST, locations.data_cache()}
-        files = {str(path.relative_to(self.folder)): path for path in source_files(self.folder, exclude)}
-        for name in self.manifest.depends:
-            root = self.locate("depends", name)
-            # Installing a package compiles it anew, which does not make it other code.
-            compiled = (self.folder / name).exists()
-            paths = source_files(root, exclude, compiled=compiled) if root.is_dir() else [root]
-            files |= {f"{name}/{path.relative_to(root)}": path for path in paths}
-        for name in self.manifest.assets:
-            root = self.folder / Path(name).expanduser()
-            if not root.exists():
-                raise InputError(f"{self.folder / MANIFEST}: assets: there is no file or folder {root}")
-            paths = all_files(root) if root.is_dir() else [root]
-            files |= {f"{name}/{path.relative_to(root)}": path for path in paths}
-        # A file that a command names counts even if it lies outside the folder or git ignores it.
-        for command in self.manifest.commands.values():
-            for word in named_paths(command):
-                if os.path.isfile(self.folder / word):  # noqa: PTH113 (a word may be too long for a path)
-                    files[os.path.normpath(word)] = self.folder / word
-        return {name: _file_digest(path) for name, path in files.items()}
-
-    def has_code(self, code: str, exclude: Collection[str]) -> bool:
-        """Whether the files are still those that `code` is the hash of."""
-        try:
-            return digest.of_values(self.file_digests([Path(path) for path in exclude])) == code
-        except (InputError, OSError):
-            return False
-
-    def locate(self, key: str, name: str) -> Path:
-        """The path or installed package that the manifest names under `key`."""
-        if (path := self.folder / Path(name).expanduser()).exists():
-            return path.resolve()
-        # A dotted name would make find_spec import the parent package.
-        spec = importlib.util.find_spec(name) if name.isidentifier() else None
-        if spec and spec.has_location and spec.origin:
-            origin = Path(spec.origin).resolve()
-            return origin.parent if spec.submodule_search_locations else origin
-        raise InputError(
-            f"{self.folder / MANIFEST}: {key}: '{name}' is neither a path from the system's folder "
-            "nor an installed top-level package"
-        )
-
 
 def _check_first_line(path: Path, *, for_shell: bool) -> None:
     if not path.is_file():
@@ -126,18 +82,6 @@ def _check_first_line(path: Path, *, for_shell: bool) -> None:
     raise InputError(
         f"{path} has {fault}, which a shell cannot run; save it as plain UTF-8 with LF line ends"
     )
-
-
-def _file_digest(path: Path) -> str:
-    """Code is checked after every step, and weights are too large to read that often."""
-    stat = path.stat()
-    large = stat.st_size > _LARGE_FILE_BYTES
-    return _remembered_digest(path, (stat.st_size, stat.st_ctime_ns)) if large else digest.of_file(path)
-
-
-@cache
-def _remembered_digest(path: Path, _version: tuple[int, int]) -> str:
-    return digest.of_file(path)
 
 
 def bundled_systems() -> dict[str, Path]:

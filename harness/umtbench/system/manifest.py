@@ -1,8 +1,9 @@
 """`system.yaml`, as a typed model."""
 
-from typing import Literal, Self
+import re
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, field_validator, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, field_validator, model_validator
 
 from umtbench.config import Config, OneOrMore
 from umtbench.names import unknown
@@ -19,6 +20,17 @@ Pretraining = Literal["none", "monolingual", "parallel-or-unknown"]
 def track_of(supervision: Supervision, pretraining: Pretraining) -> str:
     kind = "supervised" if supervision == "bitext" else "unsupervised"
     return kind if pretraining == "none" else f"{kind}, pretrained on {pretraining.replace('-', ' ')} text"
+
+
+def _variable_pattern(pattern: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][\w*]*", pattern):
+        raise ValueError(
+            "give only a variable's name, or its start as in MOSES_*; a fixed value goes in `env`"
+        )
+    return pattern
+
+
+VariablePattern = Annotated[str, AfterValidator(_variable_pattern)]
 
 
 class Resources(Config):
@@ -47,8 +59,12 @@ class Manifest(Config):
     preset_disk: dict[str, Memory] = Field(default_factory=dict)
     depends: OneOrMore[str] = ()
     assets: OneOrMore[str] = ()
+    exclude: OneOrMore[str] = ()
     python: str | None = None
     env: dict[str, str] = Field(default_factory=dict)
+    pass_env: OneOrMore[VariablePattern] = ()
+    secrets: OneOrMore[VariablePattern] = ()
+    resumes: bool = False
     resources: Resources = Resources()
     bidirectional: bool = False
 
@@ -93,6 +109,12 @@ class Manifest(Config):
                 and not placeholders(command) & {"src_lang", "trg_lang"}
             ):
                 raise ValueError(f"{step}: a bidirectional system needs {{src_lang}} to know the direction")
+        return self
+
+    @model_validator(mode="after")
+    def _secrets_are_inherited(self) -> Self:
+        if both := self.env.keys() & set(self.secrets):
+            raise ValueError(f"secrets: {min(both)} is also in `env`; keep its value out of this file")
         return self
 
     @model_validator(mode="after")

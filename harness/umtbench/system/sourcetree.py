@@ -1,71 +1,140 @@
-"""Which files under a folder are a system's source, as opposed to its by-products."""
+"""Which files under a folder belong to a system, as opposed to by-products and the harness's outputs."""
 
-from collections.abc import Collection, Iterator
+import os
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase, translate
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
+from umtbench.printed import PrintedFiles
+from umtbench.written import outputs_in
 
 RESULTS_MARKER = "umtbench-index.json"
+_IN_RESULTS = {
+    *("caches", "cells", "code", "dependencies", "jobs", "report", "scores", "slurm"),
+    *("snapshots", "text", "trainings", "report.stamp", RESULTS_MARKER),
+}
+CHECK_MARKER = "umtbench-check"
+"""In the folder that `bench check out=` keeps."""
 
-_BY_PRODUCTS = GitIgnoreSpec.from_lines(
-    [".git", "__pycache__/", ".*_cache/", ".hypothesis/", "*.egg-info/", ".DS_Store", ".*.sw?", "*~"]
+TOOL_FILES = (
+    *(".git", ".gitignore", ".hg", ".svn", ".idea", ".vscode", ".DS_Store", ".*.sw?", "*~", ".nfs0*"),
+    *("__pycache__", "*.egg-info", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"),
+    ".ipynb_checkpoints",
 )
-_COMPILED = GitIgnoreSpec.from_lines(["*.py[cdo]", "*.so", "*.dylib", "*.o"])
-# A folder that holds one of these is a results folder, an environment or a cache.
-_MARKERS = (RESULTS_MARKER, "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+LOGS = ("*.log", "*.log.[0-9]", "*.err", "nohup.out", "slurm-*.out")
+_TOOL_FILE, _LOG = (re.compile("|".join(map(translate, globs))) for globs in (TOOL_FILES, LOGS))
 
-_Rules = list[tuple[Path, GitIgnoreSpec]]
-
-
-def source_files(root: Path, exclude: Collection[Path] = (), *, compiled: bool = True) -> Iterator[Path]:
-    """The files under `root`, less by-products, what git ignores, and the resolved paths in `exclude`."""
-    fixed = [(root, _BY_PRODUCTS)] + [(root, _COMPILED)] * (not compiled)
-    return _walk(root, fixed, _inherited_rules(root), exclude, {root})
+Files = dict[str, Path]
+"""By their paths from the top of a folder."""
 
 
-def all_files(root: Path) -> list[Path]:
-    """The files of an asset. Weights are usually ignored by git, and count all the same."""
-    files = (path for path in root.rglob("*") if path.is_file())
-    return sorted(path for path in files if not _BY_PRODUCTS.match_file(path.relative_to(root)))
+def is_by_product(name: str) -> bool:
+    return bool(_TOOL_FILE.match(name) or _LOG.match(name))
 
 
-def _walk(
-    folder: Path, fixed: _Rules, rules: _Rules, exclude: Collection[Path], above: set[Path]
-) -> Iterator[Path]:
-    rules = rules + _read_rules(folder, ".gitignore")
-    for path in sorted(folder.iterdir()):
-        real = path.resolve()
-        if path.name == ".gitignore" or real in exclude or _ignored(path, fixed) or _ignored(path, rules):
-            continue
-        if path.is_file():
-            yield path
-        elif path.is_dir() and real not in above and not any((path / name).exists() for name in _MARKERS):
-            yield from _walk(path, fixed, rules, exclude, above | {real})
+def holds_results(folder: Path) -> bool:
+    """The marker may have been deleted, since the jobs' own folders say all that it does."""
+    if os.path.isfile(folder / RESULTS_MARKER):  # noqa: PTH113 (it never raises)
+        return True
+    return os.path.isdir(folder / "text") and any(folder.glob(f"jobs/{'[0-9a-f]' * 20}/job.json"))  # noqa: PTH112
 
 
-def _read_rules(folder: Path, name: str) -> _Rules:
-    if not (folder / name).is_file():
-        return []
-    lines = (folder / name).read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    return [(folder, GitIgnoreSpec.from_lines(lines))]
+def is_environment(folder: Path) -> bool:
+    """Whether it is a virtual environment or one of conda's."""
+    return any(os.path.lexists(folder / name) for name in ("pyvenv.cfg", "conda-meta"))
 
 
-def _inherited_rules(root: Path) -> _Rules:
-    """The enclosing repository's rules, unless they hide `root` itself, as they do a package in .venv."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    if top is None:
-        return []
-    rules = _read_rules(top, ".git/info/exclude")
-    for folder in reversed(root.parents):
-        if folder.is_relative_to(top):
-            rules += _read_rules(folder, ".gitignore")
-    return [] if root != top and _ignored(root, rules) else rules
+class Exclusions:
+    """The manifest's `exclude`. A pattern with a slash is a path from the folder; any other is a name."""
+
+    def __init__(self, folder: Path, patterns: Sequence[str]) -> None:
+        patterns = [pattern.removesuffix("/") for pattern in patterns]
+        self._folder = folder
+        self._names = [pattern for pattern in patterns if "/" not in pattern]
+        escaped = Path(re.sub(r"[*?[]", r"[\g<0>]", str(folder)))
+        self._paths = [os.path.normpath(escaped / Path(p).expanduser()) for p in patterns if "/" in p]
+
+    def __contains__(self, path: Path) -> bool:
+        if not (self._names or self._paths):
+            return False
+        return any(
+            any(fnmatchcase(place.name, name) for name in self._names)
+            or any(fnmatchcase(str(place), pattern) for pattern in self._paths)
+            for place in (path, *path.parents)
+            if not self._folder.is_relative_to(place)
+        )
 
 
-def _ignored(path: Path, rules: _Rules) -> bool:
-    """As in git, the deepest file with a matching rule decides."""
-    for folder, spec in reversed(rules):
-        verdict = spec.check_file(path.relative_to(folder).as_posix() + "/" * path.is_dir()).include
-        if verdict is not None:
-            return verdict
-    return False
+@dataclass
+class Tree:
+    """What counts under a folder. A single file is a tree whose one name is `.`."""
+
+    root: Path
+    files: Files = field(default_factory=dict)
+    folders: list[Path] = field(default_factory=list)
+    environments: list[Path] = field(default_factory=list)
+    """They are too large to hash. What a command imports from them is recorded when it runs."""
+
+
+@dataclass(frozen=True)
+class Walker:
+    folder: Path
+    """The system's."""
+    private: Collection[Path]
+    """The resolved paths of the results, the download cache and the suite's files."""
+    exclusions: Exclusions
+    check: Callable[[Tree, Path], object]
+    """Is called with each file that is found, and may end the walk with an error."""
+    printed: PrintedFiles = field(default_factory=PrintedFiles)
+
+    def tree(self, root: Path, *, asset: bool = False) -> Tree:
+        """An asset was asked for by name, so its logs and its excluded files count too."""
+        tree = Tree(root)
+        if root.is_dir():
+            self._walk(tree, root, {root.resolve()}, asset)
+        else:
+            self.add(tree, root)
+        return tree
+
+    def add(self, tree: Tree, path: Path) -> None:
+        self.check(tree, path)
+        tree.files[str(path.relative_to(tree.root))] = path
+
+    def _walk(self, tree: Tree, folder: Path, above: set[Path], asset: bool) -> None:
+        tree.folders.append(folder)
+        names = sorted(path.name for path in folder.iterdir() if not _TOOL_FILE.match(path.name))
+        outputs = outputs_in(folder, names) | (_IN_RESULTS if holds_results(folder) else set())
+        for path in (folder / name for name in names if name not in outputs):
+            real = Path(os.path.realpath(path))
+            if real in self.private or (not asset and path in self.exclusions):
+                continue
+            if path.is_symlink() and self.is_withheld(real):
+                continue
+            if path.is_file():
+                if asset or not (_LOG.match(path.name) or path.stat() in self.printed):
+                    self.add(tree, path)
+            elif not os.access(path, os.R_OK | os.X_OK) or not path.is_dir() or real in above:
+                continue
+            elif is_environment(path):
+                tree.environments.append(path)
+            elif not (holds_results(path) or (path / CHECK_MARKER).exists()):
+                self._walk(tree, path, above | {real}, asset)
+
+    def is_withheld(self, real: Path) -> bool:
+        """Whether this resolved path is the suite's data, or lies in something that the harness wrote."""
+        for place in (real, *real.parents[:-1]):
+            if place in self.private and not holds_results(place) and not self.folder.is_relative_to(place):
+                return True
+            if place.name in _IN_RESULTS and holds_results(place.parent):
+                return True
+            if os.access(place.parent, os.R_OK) and place.name in _outputs_beside(place):
+                return True
+        return False
+
+
+def _outputs_beside(path: Path) -> set[str]:
+    """An export is known by the two files that list the others."""
+    lists = [name for name in ("manifest.json", "SHA256SUMS") if os.path.lexists(path.with_name(name))]
+    return outputs_in(path.parent, [path.name, *lists])

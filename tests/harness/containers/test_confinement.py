@@ -10,7 +10,7 @@ from umtbench.containers.logs import HEAD_BYTES, TAIL_BYTES
 
 pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("engine")]
 
-OWN_FOLDERS = ["/dev/mqueue", "/dev/shm", "/job/home", "/job/out", "/job/scratch", "/tmp"]
+OWN_FOLDERS = ["/dev/mqueue", "/dev/shm", "/job/cache", "/job/home", "/job/out", "/job/scratch", "/tmp"]
 
 
 def outcome(project, *words, status=0):
@@ -35,7 +35,7 @@ def test_a_spy_finds_no_network_no_references_and_nowhere_else_to_write(stranger
     assert row["bleu"] == pytest.approx(100)
     assert seen["interfaces"] == ["lo"]
     assert seen["leaks"] == seen["sockets"] == []
-    kept = ["/job/cache", "/job/model"] if command == "train" else []
+    kept = ["/job/model"] if command == "train" else []
     # /dev is the container's own tmpfs, which only its root can write to.
     assert [folder for folder in seen["writable"] if folder != "/dev"] == sorted(OWN_FOLDERS + kept)
     assert not [mount for mount in seen["mounts"] if mount.startswith("/usr/") and "init" not in mount]
@@ -43,6 +43,17 @@ def test_a_spy_finds_no_network_no_references_and_nowhere_else_to_write(stranger
     assert seen["user"] == [os.getuid(), os.getgid()]
     assert "A_TOKEN" not in seen["environment"]
     assert str(stranger.root) not in str(seen["environment"])
+
+
+def test_nothing_that_the_harness_wrote_and_no_tier_s_test_is_given(stranger):
+    stranger.run()
+    for language in ("fr", "en"):
+        stranger.write(f"toy/final.{language}", (stranger.root / f"test.{language}").read_text())
+    stranger.suite(tiers={"small": {}, "full": {"tests": {"news": {"files": stranger.files("toy/final")}}}})
+    assert stranger.bench("data", "export", "suite=suite.yaml", "to=toy/splits").status == 0
+    assert stranger.bench("report", "to=toy/public").status == 0
+    row = outcome(stranger, "system.act=spy", f"system.path={stranger.test[0][1][::-1]}")
+    assert row["stats"]["train"]["leaks"] == []
 
 
 def test_the_spy_does_find_a_reference_that_is_there(stranger):

@@ -6,6 +6,9 @@ import uuid
 
 import pytest
 
+from umtbench.containers import sandbox
+from umtbench.system import snapshot
+
 pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("engine")]
 
 
@@ -81,12 +84,42 @@ def test_a_command_that_the_image_cannot_run_is_refused_before_training(stranger
     assert not (stranger.root / "runs/trainings").exists()
 
 
-def test_a_failed_build_shows_its_end(stranger):
-    recipe = (stranger.root / "toy/Dockerfile").read_text()
-    stranger.write("toy/Dockerfile", recipe + "RUN echo no such $((6 * 7)) && exit 4\n")
-    message = stranger.run("runtime=docker", status=2).err
-    assert "the image of stranger did not build" in message
-    assert "no such 42" in message
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("RUN echo no such $((6 * 7)) && exit 4", "no such 42"), ("NONSENSE", "unknown instruction")],
+)
+def test_a_failed_build_shows_its_end_and_fails_only_its_own_jobs(stranger, fault, cause):
+    stranger.manifest("broken", name="broken")
+    stranger.write("broken/Dockerfile", (stranger.root / "toy/Dockerfile").read_text() + fault)
+    assert cause in stranger.run("runtime=docker", "system=broken,toy", status=1).err
+    broken, sound = stranger.rows()
+    assert (broken["status"], broken["failed_step"], sound["status"]) == ("failed", "build", "ok")
+    assert cause in broken["error"] + broken["log_tail"]
+
+
+@pytest.mark.parametrize("name", ["config.json", "weights/best/w.txt", "weights/large.bin"])
+def test_what_git_ignores_reaches_the_job_and_counts_but_stays_out_of_the_image(
+    engine, stranger, monkeypatch, name
+):
+    monkeypatch.setattr(snapshot, "LARGEST_COPY", 10**4)
+    monkeypatch.setattr(sandbox, "LARGEST_COPY", 10**4)
+    stranger.write("toy/.gitignore", ["*.json", "weights/"])
+    images = set()
+    for word in ("first", "second"):
+        stranger.write(f"toy/{name}", word + " " * (10**5 if "large" in name else 0))
+        stranger.run("runtime=docker", "system.act=read", f"system.path={name}")
+        [row] = stranger.rows()
+        assert row["stats"]["read"].strip() == word
+        images.add(row["image"])
+    assert len(images) == 1
+
+
+def test_variables_reach_a_container_once_allowed(stranger, monkeypatch):
+    stranger.manifest(secrets="FLAVOUR")
+    monkeypatch.setenv("FLAVOUR", "hunter2")
+    assert "pass allow_env=FLAVOUR" in stranger.refused("runtime=docker")
+    stranger.run("runtime=docker", "allow_env=FLAVOUR")
+    assert stranger.rows()[0]["stats"]["flavour"] == "[FLAVOUR]"
 
 
 def test_a_preflight_runs_in_the_container(stranger):

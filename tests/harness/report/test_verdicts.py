@@ -39,7 +39,7 @@ def rewrite(project):
     project.suite(*cells, corpora=corpora, tests={"news": {"files": tests}}, baselines=["sup"])
     project.run()
     folder = ResultsFolder.open(project.root / "runs")
-    jobs = {job.cell.id: (job, folder.outcome(job.id)) for job in folder.current_jobs()}
+    jobs = {job.cell.id: (job, folder.outcome(job.id)) for job in folder.jobs()}
 
     def change(bleus, floor=1.0):
         for name, (job, outcome) in jobs.items():
@@ -167,7 +167,7 @@ def test_findings_on_stages_lexicons_and_the_tests_domain(project, report):
     )
     project.run("system.stages=true", "seeds=1")
     folder = ResultsFolder.open(project.root / "runs")
-    for job in folder.current_jobs():
+    for job in folder.jobs():
         outcome, place = folder.outcome(job.id), names.index(job.cell.corpus)
         outcome.lexicons[0].score = outcome.lexicons[0].score.model_copy(
             update={"bli": [1, 2, 3, 5, 4][place]}

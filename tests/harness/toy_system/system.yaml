@@ -4,6 +4,8 @@ supervision: none
 train: "{python} -S toy.py train {params} {model} {seed} {until} {stats} {cache} {threads} {src} {trg}"
 translate: "{python} -S toy.py translate {params} {model} {stage} {input} {output} {src_lang}"
 lexicon: "{python} -S toy.py lexicon {params} {model} {stage} {input} {output} {src_lang}"
+pass_env: [TOY_CALLS]
+resumes: true
 params:
   fault: ""
   stages: false

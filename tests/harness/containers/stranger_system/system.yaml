@@ -3,6 +3,7 @@ description: Deciphers the tests' made-up language, looks round its container, o
 supervision: none
 train: "{python} -S stranger.py train {params} {model} {stats} {device}"
 translate: "{python} -S stranger.py translate {params} {model} {stats} {input} {output}"
+resumes: true
 params:
   act: ""
   path: ""

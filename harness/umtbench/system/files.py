@@ -1,0 +1,166 @@
+"""Every file that counts as part of a system."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from umtbench.errors import InputError
+from umtbench.names import escaped
+from umtbench.system.command import named_paths
+from umtbench.system.environment import local_environment
+from umtbench.system.loader import MANIFEST, System
+from umtbench.system.sourcetree import Exclusions, Files, Tree, Walker, is_by_product, is_environment
+
+MAX_NAMED_FILES = 20_000
+_PROBE_SECONDS = 120
+# It imports nothing of the package. A namespace package may have several folders.
+_FIND_PACKAGE = """
+import sys, os, importlib.util
+spec = importlib.util.find_spec(sys.argv[1])
+places = spec.submodule_search_locations or [spec.origin]
+if spec.has_location and spec.submodule_search_locations:
+    places = [os.path.dirname(spec.origin)]
+sys.stdout.buffer.write(b"\\0" + os.fsencode(list(places)[0]))
+"""
+
+
+@dataclass(frozen=True)
+class SystemFiles:
+    """Trees by their names in the manifest. The manifest itself is in none, as its fields count singly."""
+
+    own: Tree
+    depends: dict[str, Tree] = field(default_factory=dict)
+    packages: dict[str, Tree] = field(default_factory=dict)
+    assets: dict[str, Tree] = field(default_factory=dict)
+    named: dict[str, Tree] = field(default_factory=dict)
+    """Files and folders outside the system's own that a command names."""
+
+    def by_name(self) -> Files:
+        """No name holds the place of the system's folder, so the folder can move."""
+        files = dict(self.own.files)
+        for name, tree in (self.depends | self.packages | self.assets | self.named).items():
+            files |= {os.path.normpath(f"{name}/{inner}"): path for inner, path in tree.files.items()}
+        return {escaped(name): path for name, path in files.items()}
+
+
+def find_files(
+    system: System, private: Collection[Path], *, fence: Callable[[Path], object] | None = None
+) -> SystemFiles:
+    """`private` holds resolved paths that are never the system's.
+
+    A system that runs in a container has a `fence`, which raises InputError at a file that it may not have.
+    Its packages, and the outside paths that its commands name, are those of its image.
+    """
+    manifest, folder = system.manifest, system.folder
+
+    def check(_: Tree, path: Path) -> None:
+        if fence:
+            fence(path)
+
+    walker = Walker(folder, {*private, folder / MANIFEST}, Exclusions(folder, manifest.exclude), check)
+    assets = {name: _asked_for(system, walker, "assets", name) for name in manifest.assets}
+    apart = replace(walker, private={*walker.private, *(tree.root.resolve() for tree in assets.values())})
+    files = SystemFiles(apart.tree(folder), assets=assets)
+    for name in manifest.depends:
+        if system.path(name).exists():
+            if not system.path(name).is_relative_to(folder):
+                files.depends[name] = _asked_for(system, walker, "depends", name)
+            elif system.path(name) != folder:
+                own = _asked_for(system, walker, "depends", name).files.values()
+                files.own.files.update({str(path.relative_to(folder)): path for path in own})
+        elif not fence:
+            files.packages[name] = walker.tree(find_package(system, "depends", name))
+    for word, path in _named(system):
+        if path.is_relative_to(folder):
+            _add_named(system, walker, files, path)
+        elif not fence and _is_input(system, walker, path):
+            files.named[word] = replace(walker, check=_refuse_huge_folder).tree(path)
+    return files
+
+
+def find_package(system: System, key: str, name: str, *, harness: bool = False) -> Path:
+    """Where the system's own interpreter finds the package that the manifest names under `key`.
+
+    With `harness` it asks the harness's, and so runs nothing that a stranger's folder or manifest chose.
+    """
+    python, found = sys.executable if harness else system.python, b""
+    # A dotted name would make find_spec import the parent package.
+    if name.isidentifier():
+        try:
+            done = subprocess.run(
+                [python, *(["-P"] if harness else []), "-c", _FIND_PACKAGE, name],
+                cwd=None if harness else system.folder,
+                env=None if harness else local_environment(system.manifest),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_PROBE_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise InputError(f"{system.folder / MANIFEST}: python: cannot run {python}: {error}") from None
+        found = done.stdout.partition(b"\0")[2]
+    if not found or not (path := system.folder / os.fsdecode(found)).exists():
+        raise InputError(
+            f"{system.folder / MANIFEST}: {key}: '{name}' is neither a path from the system's folder "
+            f"nor a top-level package that is installed for {python}"
+        )
+    return path.resolve()
+
+
+def _asked_for(system: System, walker: Walker, key: str, name: str) -> Tree:
+    root = system.path(name)
+    if not root.exists():
+        raise InputError(f"{system.folder / MANIFEST}: {key}: there is no file or folder {root}")
+    if root.is_relative_to(system.folder):
+        _refuse_withheld(system, walker, root)
+    return walker.tree(root, asset=key == "assets")
+
+
+def _named(system: System) -> Iterator[tuple[str, Path]]:
+    for command in system.manifest.commands.values():
+        for word in named_paths(command):
+            path = Path(os.path.normpath(system.folder / word))
+            # These never raise, and a word may be too long for a path.
+            if os.path.isfile(path) or os.path.isdir(path):  # noqa: PTH112, PTH113
+                yield word, path
+
+
+def _add_named(system: System, walker: Walker, files: SystemFiles, path: Path) -> None:
+    """A file in the folder that a command names counts even if it looks like a by-product."""
+    in_asset = any(path.is_relative_to(tree.root) for tree in files.assets.values())
+    in_environment = any(map(path.is_relative_to, files.own.environments))
+    known = str(path.relative_to(system.folder)) in (*files.own.files, MANIFEST)
+    if path.is_file() and not (known or in_asset or in_environment or path in walker.exclusions):
+        _refuse_withheld(system, walker, path)
+        walker.add(files.own, path)
+
+
+def _refuse_withheld(system: System, walker: Walker, path: Path) -> None:
+    if path != system.folder / MANIFEST and walker.is_withheld(path.resolve()):
+        raise InputError(
+            f"{system.folder / MANIFEST}: {path} is the suite's data or was written by bench, and no job is "
+            "given either; if the system needs this text and it holds no test, give the system its own copy"
+        )
+
+
+def _is_input(system: System, walker: Walker, path: Path) -> bool:
+    """A folder that holds the system, the results or temporary files is a place to work in, not an input."""
+    if path in walker.exclusions or is_by_product(path.name):
+        return False
+    if path.is_file():
+        return True
+    real = path.resolve()
+    held = (system.folder, Path.home(), Path(tempfile.gettempdir()).resolve())
+    kernel = real.parts[1:2] in (("dev",), ("proc",), ("sys",))
+    return not (kernel or is_environment(real) or any(each.is_relative_to(real) for each in held))
+
+
+def _refuse_huge_folder(tree: Tree, _: Path) -> None:
+    if len(tree.files) == MAX_NAMED_FILES:
+        raise InputError(
+            f"a command names {tree.root}, which holds over {MAX_NAMED_FILES:,} files; list it under "
+            "`assets` if the system reads it, or else under `exclude`"
+        )
