@@ -1,18 +1,24 @@
 """Reading what users write (YAML files, arguments) into typed models, with errors that name the key."""
 
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from umtbench.errors import InputError
 from umtbench.names import unknown
-from umtbench.text import read_lines
+from umtbench.text import read_bounded
 
 MAX_YAML_BYTES = 2**20
+MAX_YAML_DEPTH = 50
+MAX_ALIASED_VALUES = 100_000
+
+_TOO_DEEP = f"lists and mappings are nested over {MAX_YAML_DEPTH} levels deep"
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _Item = TypeVar("_Item")
@@ -42,19 +48,85 @@ class Config(BaseModel):
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """Read a YAML 1.2 mapping: `no` is a string, and a key given twice is an error."""
-    if path.is_file() and path.stat().st_size > MAX_YAML_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_YAML_BYTES // 2**20} MiB for a YAML file")
-    text = "\n".join(read_lines(path)) + "\n"
-    try:
-        data = YAML(typ="safe", pure=True).load(text)
-    except MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}{_hint(error, text)}") from None
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML: {error}") from None
+    data = load_yaml("\n".join(read_bounded(path, MAX_YAML_BYTES)) + "\n", path)
     if not isinstance(data, dict):
         raise InputError(f"{path}: expected lines of `key: value`, but it is empty or holds something else")
     return data
+
+
+def load_yaml(text: str, where: object) -> object:
+    """Read any YAML that a user wrote. An error starts with `where`."""
+    yaml = YAML(typ="safe", pure=True)
+    try:
+        root = yaml.compose(text)
+        if root is None:
+            return None
+        _Expansion(where).extent(root, depth=1)
+        return yaml.constructor.construct_document(root)
+    except MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{where}{line}: not valid YAML: {error.problem}{_hint(error, text)}") from None
+    except RecursionError:
+        raise InputError(f"{where}: {_TOO_DEEP}") from None
+    except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
+        raise InputError(f"{where}: not valid YAML: {error}") from None
+
+
+class _Extent(NamedTuple):
+    """Of a YAML node, with its aliases written out."""
+
+    values: int
+    characters: int
+    levels: int
+
+
+class _Expansion:
+    """Refuses YAML whose aliases stand for too much. Nine lines of them can stand for a billion values."""
+
+    def __init__(self, where: object) -> None:
+        self._where = where
+        self._seen: dict[Node, _Extent | None] = {}
+        self._aliased_values = self._aliased_characters = 0
+
+    def extent(self, node: Node, depth: int) -> _Extent:
+        extent = self._of_alias(node) if node in self._seen else self._of_new(node, depth)
+        if depth + extent.levels - 1 > MAX_YAML_DEPTH:
+            raise self._refusal(node, _TOO_DEEP)
+        return extent
+
+    def _of_new(self, node: Node, depth: int) -> _Extent:
+        self._seen[node] = None
+        if isinstance(node, ScalarNode):
+            extent = _Extent(1, len(node.value), 1)
+        else:
+            children = chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value
+            parts = [self.extent(child, depth + 1) for child in children]
+            extent = _Extent(
+                values=1 + sum(part.values for part in parts),
+                characters=sum(part.characters for part in parts),
+                levels=1 + max((part.levels for part in parts), default=0),
+            )
+        self._seen[node] = extent
+        return extent
+
+    def _of_alias(self, node: Node) -> _Extent:
+        extent = self._seen[node]
+        if extent is None:
+            raise self._refusal(
+                node, f"the anchor &{node.anchor} holds an alias of itself; remove that alias"
+            )
+        self._aliased_values += extent.values
+        self._aliased_characters += extent.characters
+        if self._aliased_values > MAX_ALIASED_VALUES or self._aliased_characters > MAX_YAML_BYTES:
+            raise self._refusal(
+                node,
+                f"aliases such as *{node.anchor} stand for over {MAX_ALIASED_VALUES:,} values or "
+                f"{MAX_YAML_BYTES // 2**20} MiB of text in all; use fewer of them",
+            )
+        return extent
+
+    def _refusal(self, node: Node, cause: str) -> InputError:
+        return InputError(f"{self._where}, line {node.start_mark.line + 1}: {cause}")
 
 
 def _hint(error: MarkedYAMLError, text: str) -> str:

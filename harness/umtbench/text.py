@@ -16,6 +16,10 @@ from umtbench.errors import InputError
 
 MAX_LINE_BYTES = 2**20
 MAX_FILE_BYTES = 64 * 2**30
+MAX_HELD_LINES = 2_000_000
+MAX_COMPRESSION = 100
+"""Text compresses about 4 times."""
+_ANY_COMPRESSION_BYTES = 4 * 2**20
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
@@ -62,6 +66,30 @@ def read_lines(path: Path) -> list[str]:
     return list(iter_lines(path))
 
 
+def read_bounded(path: Path, limit: int) -> list[str]:
+    """All the lines of a user's file, unless it holds over `limit` bytes once it is decompressed."""
+    lines: list[str] = []
+    size = 0
+    with reading(path):
+        # A pipe has no size.
+        plausible = (
+            max(_ANY_COMPRESSION_BYTES, MAX_COMPRESSION * path.stat().st_size) if path.is_file() else limit
+        )
+    for line in iter_lines(path):
+        lines.append(line)
+        size += len(line.encode()) + 1
+        if size > limit:
+            raise InputError(f"{path} is over the limit of {limit // 2**20} MiB for such a file")
+        if size > plausible:
+            raise InputError(
+                f"{path} holds over {MAX_COMPRESSION} times its own size, which ordinary text never does; "
+                "if it is the right file, decompress it first"
+            )
+        if len(lines) > MAX_HELD_LINES:
+            raise InputError(f"{path} is over the limit of {MAX_HELD_LINES:,} lines for such a file")
+    return lines
+
+
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     """Write one line for each item, atomically."""
     with replacing(path) as stream:
@@ -71,6 +99,17 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 def printable(text: str) -> str:
     """Without codes that would act on a terminal."""
     return _TERMINAL_CODES.sub("", text)
+
+
+def check_utf8(name: str) -> None:
+    """Raise ValueError if a path or an argument has bytes that are not UTF-8. No record could store it."""
+    if (shown := escaped(name)) != name:
+        raise ValueError(f"{shown} is not UTF-8, so umtbench cannot use it; give a name in UTF-8")
+
+
+def escaped(name: str) -> str:
+    """A path or an argument, with each byte that is not UTF-8 written as in `\\xe9`."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def check_size(path: Path) -> None:

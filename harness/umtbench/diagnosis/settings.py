@@ -1,13 +1,13 @@
 """The keys of `bench diagnose`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, field_validator
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
-from umtbench.config import Config
+from umtbench.config import Config, load_yaml
+from umtbench.errors import InputError
 from umtbench.sources.textfile import TextFile
 from umtbench.suite.texts import Language
 
@@ -15,15 +15,18 @@ from umtbench.suite.texts import Language
 def _as_in_a_suite(value: object) -> object:
     if not isinstance(value, str | Path) or "://" in str(value).partition(" ")[0]:
         return value
-    if Path(value).expanduser().is_file():
+    # Unlike Path.is_file, this gives False for text that is too long to be a path.
+    if os.path.isfile(Path(value).expanduser()):  # noqa: PTH113
         return value
     if not str(value).startswith("{"):
         cause = "is not a regular file" if Path(value).expanduser().exists() else "does not exist"
         raise ValueError(f"{value} {cause}; name a file with a sentence on each line")
     try:
-        return YAML(typ="safe", pure=True).load(str(value))
-    except YAMLError:
-        raise ValueError("write a path, or a mapping such as '{file: pairs.tsv, column: 1}'") from None
+        return load_yaml(str(value), "the mapping")
+    except InputError as error:
+        raise ValueError(
+            f"write a path, or a mapping such as '{{file: pairs.tsv, column: 1}}' ({error})"
+        ) from None
 
 
 Corpus = Annotated[TextFile, BeforeValidator(_as_in_a_suite)]

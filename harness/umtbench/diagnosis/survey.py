@@ -13,6 +13,7 @@ from umtbench.errors import InputError
 from umtbench.prepare.rows import comparable
 from umtbench.scripts import script_of, script_shares
 from umtbench.sources.textfile import TextFile
+from umtbench.text import escaped
 from umtbench.units import counted
 
 SAMPLE_TOKENS = 2_000_000  # No larger text is among those that the forecast was fitted on.
@@ -72,7 +73,7 @@ def sample(file: TextFile, language: str) -> Sample:
     shares, usual = script_shares(some), script_of(language)
     script = max(shares, key=lambda name: (shares[name], name == usual))
     survey = Survey(
-        file=str(file),
+        file=escaped(str(file)),
         language=language,
         lines=len(filled),
         tokens=lengths.sum(),
