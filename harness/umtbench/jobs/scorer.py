@@ -12,8 +12,9 @@ from umtbench.jobs.model import Job, Measured, Scored, Subsets
 from umtbench.prepare.model import TestSet, WordList
 from umtbench.scoring import LexiconScore, output_warnings, score, score_lexicon, tokenizer_warnings
 from umtbench.scoring.metrics import Scoring
-from umtbench.scoring.statistics import measure, scores_of, ter_signature
+from umtbench.scoring.statistics import measure, scores_of
 from umtbench.scoring.subsets import score_subsets, variants
+from umtbench.scoring.ter import ter_signature
 from umtbench.store import Text
 from umtbench.suite.sweep import Sweep
 

@@ -66,7 +66,7 @@ def _tokenised(output: Sequence[str], given: Sequence[str]) -> str | None:
 
 def _escaped(output: Sequence[str], given: Sequence[str]) -> str | None:
     marks = [
-        {mark for mark in _ESCAPE.findall(line) if mark not in context}
+        {mark for mark in set(_ESCAPE.findall(line)) if mark not in context}
         for line, context in zip(output, given, strict=True)
     ]
     escaped = [i for i, found in enumerate(marks) if found]

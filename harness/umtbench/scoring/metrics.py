@@ -9,14 +9,17 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 from sacrebleu.metrics.bleu import BLEU
-from sacrebleu.metrics.chrf import CHRF
 
 from umtbench.errors import InputError
 from umtbench.scoring.alignment import Named, check_aligned, numbered
+from umtbench.scoring.chrf import CharacterF
 from umtbench.scoring.diagnostics import output_warnings, tokenizer_warnings
-from umtbench.text import read_lines
+from umtbench.text import read_bounded
 
 log = logging.getLogger(__name__)
+
+MAX_SCORED_BYTES = 128 * 2**20
+"""Of one file, which is held in memory with all its n-grams."""
 
 
 class Scoring(NamedTuple):
@@ -84,7 +87,7 @@ def check_tokenizer(name: str | None) -> None:
 
 
 def _read(paths: Sequence[Path]) -> list[Named]:
-    return [(str(path), read_lines(path)) for path in paths]
+    return [(str(path), read_bounded(path, MAX_SCORED_BYTES)) for path in paths]
 
 
 def without_gaps(references: Sequence[Sequence[str]]) -> list[Sequence[str]]:
@@ -107,7 +110,7 @@ def _score_all(
     streams = without_gaps([lines for _, lines in references])
     # `force` only silences sacreBLEU's own test for tokenised output; `output_warnings` takes its place.
     bleu = BLEU(tokenize=tokenize, lowercase=lowercase, force=True, references=streams)
-    chrf = CHRF(lowercase=lowercase, references=streams)
+    chrf = CharacterF(lowercase=lowercase, references=streams)
     return [
         Scores(
             bleu=bleu.corpus_score(lines, None).score,

@@ -6,51 +6,44 @@ import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
-from sacrebleu.metrics.chrf import CHRF
-from sacrebleu.metrics.ter import TER
 
 from umtbench.scoring.alignment import check_aligned, numbered
 from umtbench.scoring.bootstrap import bleu_of_sums
+from umtbench.scoring.chrf import CharacterF
 from umtbench.scoring.metrics import check_tokenizer, without_gaps
+from umtbench.scoring.ter import count_edits
 
 Floats = NDArray[np.float64]
 
 METRICS = ("BLEU", "chrF", "TER")
 COLUMNS = 30
 """10 for BLEU; for chrF, the output's, the reference's and the shared n-grams of 6 orders; 2 for TER."""
-TER_WORDS = 250
-"""TER searches for shifts, which on a longer line can take minutes."""
 
 _BLEU, _CHRF, _EDITS, _WORDS = slice(0, 10), slice(10, 28), 28, 29
-_UNSPACED = ("zh", "ja-mecab")
 
 
 def measure(
     output: Sequence[str], references: Sequence[Sequence[str]], tokenize: str | None, lowercase: bool = False
 ) -> Floats:
-    """Shape (sentences, COLUMNS). TER's columns are NaN for a sentence that is over its limit."""
+    """Shape (sentences, COLUMNS). TER's columns are NaN where it is left out."""
+    return measure_with_warnings(output, references, tokenize, lowercase)[0]
+
+
+def measure_with_warnings(
+    output: Sequence[str], references: Sequence[Sequence[str]], tokenize: str | None, lowercase: bool = False
+) -> tuple[Floats, list[str]]:
+    """What `measure` gives, and the reason if TER is left out."""
     check_aligned([("the output", output)], numbered(references))
     check_tokenizer(tokenize)
-    streams, ter = without_gaps(references), _ter(tokenize)
-    longest = np.max(
-        [[len(ter.tokenizer(x).split()) for x in lines] for lines in (output, *references)], axis=0
-    )
+    streams = without_gaps(references)
 
-    def counts(metric: Metric, lines: Sequence[str] = output) -> Floats:
+    def counts(metric: Metric) -> Floats:
         # sacreBLEU has no public way to chrF's counts. Its own significance tests use this one.
-        return np.array(metric._extract_corpus_statistics(lines, streams), dtype=np.float64)
+        return np.array(metric._extract_corpus_statistics(output, streams), dtype=np.float64)
 
-    # A blank needs no search for shifts.
-    edits = counts(
-        ter, [line * bool(words <= TER_WORDS) for line, words in zip(output, longest, strict=True)]
-    )
-    edits[longest > TER_WORDS] = np.nan
     bleu = BLEU(tokenize=tokenize, lowercase=lowercase, force=True)
-    return np.hstack([counts(bleu), counts(CHRF(lowercase=lowercase)), edits])
-
-
-def ter_signature(references: Sequence[Sequence[str]], tokenize: str | None) -> str:
-    return str(_ter(tokenize, without_gaps(references)).get_signature().format())
+    edits = count_edits(output, references, tokenize)
+    return np.hstack([counts(bleu), counts(CharacterF(lowercase=lowercase)), edits.counts]), edits.warnings
 
 
 def scores_of(sums: Floats) -> Floats:
@@ -58,6 +51,12 @@ def scores_of(sums: Floats) -> Floats:
     edits, words = sums[..., _EDITS], sums[..., _WORDS]
     ter = np.where(words == 0, edits > 0, edits / np.where(words == 0, 1, words))
     return np.stack([bleu_of_sums(sums[..., _BLEU]), chrf_of(sums), 100 * ter], axis=-1)
+
+
+def scores_of_sentences(statistics: Floats) -> Floats:
+    """In the order of METRICS. TER is that of the sentences which have one, and NaN if none has."""
+    sums = np.nansum(statistics, axis=0, dtype=np.float64)
+    return scores_of(np.where(np.isnan(statistics).all(axis=0), np.nan, sums))
 
 
 def chrf_of(sums: Floats) -> Floats:
@@ -76,8 +75,3 @@ def exact_matches(statistics: Floats, words: int) -> tuple[int, int]:
     long = statistics[statistics[:, 1] >= words]
     same = (long[:, 0] == long[:, 1]) & (long[:, 2:6] == long[:, 6:10]).all(axis=1)
     return int(same.sum()), len(long)
-
-
-def _ter(tokenize: str | None, references: Sequence[Sequence[str]] | None = None) -> TER:
-    unspaced = tokenize in _UNSPACED
-    return TER(normalized=unspaced, asian_support=unspaced, references=references)

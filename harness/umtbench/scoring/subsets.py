@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import BaseModel
 from sacrebleu.metrics.bleu import BLEU
 
-from umtbench.scoring.statistics import METRICS, TER_WORDS, Floats, scores_of
+from umtbench.scoring.statistics import METRICS, Floats, scores_of_sentences
+from umtbench.scoring.ter import TER_WORDS
 
 _NIST_ORDER = 5
 
@@ -73,9 +74,7 @@ def score_subsets(
         random = np.random.default_rng(size)
         for _ in range(repeats):
             places = random.choice(len(output), size, replace=False).tolist()
-            scores = dict(
-                zip(METRICS, scores_of(np.nansum(statistics[places], axis=0, dtype=np.float64)), strict=True)
-            )
+            scores = dict(zip(METRICS, scores_of_sentences(statistics[places]), strict=True))
             scores |= {"NIST": nist(places), "METEOR": 100 * meteors[places].mean()}
             subsets.append(
                 Subset(lines=size, scores={k: None if np.isnan(v) else v for k, v in scores.items()})

@@ -10,7 +10,8 @@ from scipy.stats import binomtest
 from umtbench.analysis.estimates import Difference, Estimate, Resampled, Seeds, holm, rate_interval
 from umtbench.scoring import score
 from umtbench.scoring.metrics import without_gaps
-from umtbench.scoring.statistics import TER_WORDS, measure, scores_of, ter_signature
+from umtbench.scoring.statistics import measure, scores_of
+from umtbench.scoring.ter import TER_WORDS, ter_signature
 
 LINE = st.lists(st.sampled_from(["a", "A", "bc", "дом", "ශ්‍රී", ".", "e,f"]), max_size=7).map(" ".join)
 
