@@ -1,16 +1,18 @@
 """Which points of a suite's sweeps a system runs, checked before any text is fetched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from umtbench.errors import InputError
 from umtbench.jobs.entrants import Entrant
 from umtbench.names import unknown
 from umtbench.settings import RunSettings
-from umtbench.suite.model import Suite
-from umtbench.suite.sweep import Sweep, Values
+from umtbench.suite.model import Cell, Suite
+from umtbench.suite.sweep import MAX_JOBS, Sweep, Values
 from umtbench.system.command import placeholders
 from umtbench.system.params import Params
+
+MAX_RUN_JOBS = 100_000
 
 _READ_THROUGH = {"lm_lines": "mono_trg", "dev_lines": "dev_src"}
 
@@ -30,22 +32,52 @@ class Trial:
         return 1 if self.sweep.repeat_by else self.repeat
 
 
+def check_job_count(
+    entrants: Sequence[Entrant], cells: Sequence[Cell], suite: Suite, settings: RunSettings
+) -> None:
+    """Refuse a run that is too large to plan. It only multiplies, so call it before any job is listed."""
+    pairings = sum(entrant.runs(cell) for entrant in entrants for cell in cells)
+    if suite.sweep:
+        each = sum(_job_count(sweep, settings) for sweep in _chosen(suite, settings))
+    else:
+        each = settings.seeds or 1 + suite.lexicon_reruns
+    if pairings * each > MAX_RUN_JOBS:
+        raise InputError(
+            f"this run has up to {pairings * each:,} jobs ({each:,} for each system on each cell), over the "
+            f"limit of {MAX_RUN_JOBS:,}; lower seeds=, or run it in parts with cells=, sweep= or system="
+        )
+
+
 def trials(entrant: Entrant, suite: Suite, settings: RunSettings) -> list[Trial]:
     """A baseline leaves out a sweep that it cannot run. Any other system is refused."""
+    found: list[Trial] = []
+    for sweep in _chosen(suite, settings):
+        try:
+            found += list(_trials(entrant, sweep, settings))
+        except ValueError as error:
+            if not entrant.setting.baseline:
+                where = f"the sweep '{sweep.name}' of {suite.name}"
+                raise InputError(f"{entrant.setting.name} cannot run {where}: {error}") from None
+    return found
+
+
+def _chosen(suite: Suite, settings: RunSettings) -> list[Sweep]:
     names = [sweep.name for sweep in suite.sweep]
     for name in settings.sweep:
         if name not in names:
             raise InputError(f"sweep=: {unknown('sweep', name, names)}")
-    found: list[Trial] = []
-    for sweep in suite.sweep:
-        if sweep.name in (settings.sweep or names):
-            try:
-                found += list(_trials(entrant, sweep, settings))
-            except ValueError as error:
-                if not entrant.setting.baseline:
-                    where = f"the sweep '{sweep.name}' of {suite.name}"
-                    raise InputError(f"{entrant.setting.name} cannot run {where}: {error}") from None
-    return found
+    chosen = [sweep for sweep in suite.sweep if not settings.sweep or sweep.name in settings.sweep]
+    for sweep in chosen:
+        if (jobs := _job_count(sweep, settings)) > MAX_JOBS:
+            raise InputError(
+                f"seeds={settings.seeds} times the {sweep.point_count:,} points of the sweep '{sweep.name}' "
+                f"is {jobs:,} jobs a cell, over the limit of {MAX_JOBS:,}; lower seeds=, or shorten an axis"
+            )
+    return chosen
+
+
+def _job_count(sweep: Sweep, settings: RunSettings) -> int:
+    return sweep.point_count * (settings.seeds or sweep.repeats)
 
 
 def _trials(entrant: Entrant, sweep: Sweep, settings: RunSettings) -> Iterator[Trial]:

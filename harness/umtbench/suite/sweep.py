@@ -16,6 +16,7 @@ from umtbench.system.params import Params
 SIZES = ("lines", "lm_lines", "dev_lines")
 PARAMETER = "system."
 MAX_JOBS = 10_000
+"""Of one sweep, for one system on one cell."""
 
 Values = Mapping[str, JsonValue]
 """A point: a value on each axis."""
@@ -58,6 +59,10 @@ class Sweep(Config):
         for axis, values in axes.items():
             if axis not in SIZES and not axis.startswith(PARAMETER):
                 raise ValueError(unknown("axis", axis, [*SIZES, f"{PARAMETER}PARAM"]))
+            if len(values) > MAX_JOBS:
+                raise ValueError(
+                    f"{axis} has {len(values):,} values, over the limit of {MAX_JOBS:,} jobs a cell"
+                )
             if not values or any(value in values[:place] for place, value in enumerate(values)):
                 raise ValueError(f"{axis} needs a list of values, each of them once")
             for value in values if axis in SIZES else ():
@@ -70,9 +75,13 @@ class Sweep(Config):
             not self.repeat_by.startswith(PARAMETER) or self.repeat_by in self.axes
         ):
             raise ValueError(f"repeat_by names a parameter that is not an axis, as in {PARAMETER}noise_seed")
-        if (jobs := self.repeats * prod(map(len, self.axes.values()))) > MAX_JOBS:
+        if (jobs := self.repeats * self.point_count) > MAX_JOBS:
             raise ValueError(f"{jobs:,} jobs a cell are over the limit of {MAX_JOBS:,}")
         return self
+
+    @property
+    def point_count(self) -> int:
+        return prod(map(len, self.axes.values()))
 
     @property
     def varying(self) -> list[str]:
