@@ -1,8 +1,10 @@
 """What a run is asked to do: the keys of `bench run`."""
 
 import json
+import os
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
@@ -18,9 +20,11 @@ from pydantic import (
 )
 
 from umtbench.config import Config
+from umtbench.text import check_utf8
 from umtbench.units import Duration, Memory
 
 MAX_SEEDS = 1000
+_MOST_PARTS_OF_A_PATH = 10
 _OWN_OPTIONS = {
     "array",
     "cpus-per-task",
@@ -46,14 +50,60 @@ def _split_commas(value: object) -> object:
     return [value] if isinstance(value, Path) else value
 
 
+def _split_paths(value: object, *, names: bool = False) -> object:
+    """A comma belongs to a path if the path exists with it, unless all the parts exist on their own.
+
+    Where there may be `names` too, such a path needs a slash: a folder `copy,cooc` must not hide two systems.
+    """
+    if not isinstance(value, str):
+        return _split_commas(value)
+    parts, paths = value.split(","), []
+    if all(_exists(part) for part in parts if part.strip()):
+        return _split_commas(value)
+    while parts:
+        starts = [",".join(parts[:count]) for count in range(min(len(parts), _MOST_PARTS_OF_A_PATH), 1, -1)]
+        path = next((s for s in starts if _exists(s) and ("/" in s or not names)), parts[0])
+        paths.append(path.strip())
+        del parts[: path.count(",") + 1]
+    return [path for path in paths if path]
+
+
+def _exists(path: str) -> bool:
+    # Unlike Path's methods, these raise nothing for a long name or an unknown user.
+    return os.path.exists(os.path.expanduser(path.strip()))  # noqa: PTH110, PTH111
+
+
+def _in_home(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(
+            f"there is no home folder {path.parts[0]}; write ./{path} if that is a name"
+        ) from None
+
+
+def _recordable(path: Path) -> Path:
+    check_utf8(os.path.realpath(path))
+    return path
+
+
+def _recordable_name(name: str) -> str:
+    check_utf8(os.path.realpath(name) if os.path.exists(name) else name)  # noqa: PTH110
+    return name
+
+
 def _path_as_text(value: object) -> object:
     return str(value) if isinstance(value, Path) else value
 
 
 Commas = Annotated[tuple[_Item, ...], BeforeValidator(_split_commas)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
-NameOrPath = Annotated[str, BeforeValidator(_path_as_text)]
+UserPath = Annotated[Path, AfterValidator(_in_home)]
+UserPaths = Annotated[tuple[UserPath, ...], BeforeValidator(_split_paths)]
+NameOrPath = Annotated[str, BeforeValidator(_path_as_text), AfterValidator(_recordable_name)]
+NamesOrPaths = Annotated[tuple[NameOrPath, ...], BeforeValidator(partial(_split_paths, names=True))]
 Out = Annotated[UserPath, Field(description="The folder of results.")]
+WrittenOut = Annotated[Out, AfterValidator(_recordable), Field(validate_default=True)]
+"""For a command that prepares text there."""
 
 
 class Selection(Config):
@@ -66,6 +116,7 @@ class Selection(Config):
 
 
 class ExportSettings(Selection):
+    out: WrittenOut = Path("runs")
     to: UserPath = Field(description="Each cell gets the folder TO/PAIR/CONDITION/CORPUS.")
 
 
@@ -82,7 +133,7 @@ class RuntimeSettings(Config):
     memory: Memory | None = Field(None, description="Cap for each job, as in 4GB. Default: none.")
     gpus: NonNegativeInt | None = Field(None, description="GPUs for each job. Default: the system's, or 0.")
     build: dict[str, str] = Field({}, description="Sets an ARG of the Dockerfiles that are built.")
-    allow: Commas[UserPath] = Field(
+    allow: UserPaths = Field(
         (), description="Folders outside a system's own from which its container may be given files."
     )
     allow_env: Commas[str] = Field(
@@ -93,7 +144,8 @@ class RuntimeSettings(Config):
 class RunSettings(RuntimeSettings, Selection):
     """Which systems run on a selection of cells."""
 
-    system: Commas[NameOrPath] = Field(min_length=1, description="Bundled names or folders, with commas.")
+    out: WrittenOut = Path("runs")
+    system: NamesOrPaths = Field(min_length=1, description="Bundled names or folders, with commas.")
     preset: str | None = Field(None, description="The systems' named settings. Default: the tier's name.")
     params: dict[str, JsonValue] = Field({}, description="Sets a parameter of the systems in system=.")
     label: str | None = Field(None, description="Keeps these settings apart from a system's others.")
@@ -134,6 +186,14 @@ class RunSettings(RuntimeSettings, Selection):
     @property
     def slurm_seconds(self) -> float:
         return TypeAdapter[float](Duration).validate_python(self.slurm.get("time", "24h"))
+
+    @model_validator(mode="after")
+    def _keys_can_be_recorded(self) -> Self:
+        families = [*self.params.items(), *self.build.items(), *self.slurm.items()]
+        words = [self.label, self.preset, *self.cells, *self.allow, *self.allow_env]
+        for text in [*words, *(f"{name}={value}" for name, value in families)]:
+            check_utf8(str(text))
+        return self
 
     @model_validator(mode="after")
     def _slurm_keys_are_usable(self) -> Self:

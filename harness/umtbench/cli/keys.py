@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from umtbench.config import Config, parse
 from umtbench.errors import InputError
 from umtbench.names import unknown
-from umtbench.settings import Commas, Out, Runtime, RuntimeSettings, Selection, UserPath
+from umtbench.settings import Out, Runtime, RuntimeSettings, Selection, UserPath, UserPaths, WrittenOut
 
 Keys = TypeVar("Keys", bound=Config)
 
@@ -32,8 +32,8 @@ class ReportKeys(Config):
 
 
 class ScoreKeys(Config):
-    hyp: Commas[UserPath] = Field(description="Outputs to score, with commas between.")
-    ref: Commas[UserPath] = Field(description="One or more references, with commas between.")
+    hyp: UserPaths = Field(description="Outputs to score, with commas between.")
+    ref: UserPaths = Field(description="One or more references, with commas between.")
     tokenize: str | None = Field(None, description="BLEU's tokeniser, as sacreBLEU names it. Default: 13a.")
     lowercase: bool = Field(False, description="Ignore case, in BLEU and in chrF.")
     format: Literal["table", "json"] = Field("table", description="How to print the scores.")
@@ -56,6 +56,7 @@ class ListKeys(Config):
 
 
 class DataKeys(Selection):
+    out: WrittenOut = Path("runs")
     fetch: bool = Field(
         False, description="Fetch the corpora, prepare the cells in OUT and give their sizes."
     )
