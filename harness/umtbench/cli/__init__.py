@@ -1,5 +1,13 @@
 """The `bench` command. It only parses and prints."""
 
-from umtbench.cli.app import main
+from umtbench.cli.interrupts import ending_on_interrupt
+from umtbench.cli.output import open_closed_streams
 
-__all__ = ["main"]
+
+def main() -> None:
+    open_closed_streams()
+    with ending_on_interrupt():
+        # Imported here, so that Ctrl-C during the imports is handled too.
+        from umtbench.cli.app import dispatch
+
+        dispatch()

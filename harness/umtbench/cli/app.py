@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import os
 import signal
 import sys
 from collections.abc import Callable
@@ -11,12 +10,12 @@ from typing import Annotated, get_type_hints
 
 import typer
 
+from umtbench.cli.output import drop_unwritable_output
 from umtbench.errors import InputError
 
 log = logging.getLogger("umtbench")
 
 BAD_INPUT = 2
-INTERRUPTED = 130
 
 # Each function takes the model of its keys, and returns the exit status.
 COMMANDS = {
@@ -91,18 +90,21 @@ def _exit_status(action: Callable[[], int]) -> int:
     try:
         status = action()
         sys.stdout.flush()
-    except KeyboardInterrupt:
-        log.info("interrupted; the same command goes on from here")
-        return INTERRUPTED
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would otherwise complain again when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has gone, as `head` does.
         return 128 + signal.SIGPIPE
     except (InputError, OSError) as error:
         if isinstance(error, OSError) and error.filename:
             log.error("cannot use %s: %s", error.filename, error.strerror)
         else:
             log.error("%s", error)
+        return BAD_INPUT
+    except ValueError as error:
+        # Python and pydantic both say this of a name that is not UTF-8, such as one found inside a folder.
+        if "surrogates not allowed" not in str(error):
+            raise
+        name = f" ({error.object[:200]!a})" if isinstance(error, UnicodeEncodeError) else ""
+        log.error("a file's name or an argument is not UTF-8%s, so it cannot be recorded; rename it", name)
         return BAD_INPUT
     return status
 
@@ -113,18 +115,18 @@ class _Formatter(logging.Formatter):
         return prefix + record.getMessage()
 
 
-def main() -> None:
+def dispatch() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     log.handlers = [handler]
     log.setLevel(logging.INFO)
     log.propagate = False
-    # SIGINT too: a shell starts background commands with it ignored.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
     words = sys.argv[1:]
     if words[:2] == ["data", "export"]:
         words[:2] = ["data export"]
     # Scoring makes millions of small containers, and Python would search them for cycles after each 700.
     gc.set_threshold(20_000)
-    _app(next((word for word in words if word in COMMANDS), None))(words, prog_name="bench")
+    try:
+        _app(next((word for word in words if word in COMMANDS), None))(words, prog_name="bench")
+    finally:
+        drop_unwritable_output()
