@@ -33,12 +33,11 @@ def test_sentences(output, first, second):
     assert_as_in_sacrebleu(output, first, second)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_where_the_best_alignment_lies_outside_sacrebleus_beam(seed):
-    rng = random.Random(seed)
-    reference = [f"w{number}" for number in range(45)]
-    output = rng.sample(reference[35:], 10) + [f"x{number}" for number in range(30)]
-    assert_as_in_sacrebleu(" ".join(output), " ".join(reference))
+@pytest.mark.parametrize(
+    ("output", "words"), [("x w15 w9", 43), ("w45 x x x x x x", 61), ("w34 x w40 x x x x w32 w48 x w4", 63)]
+)
+def test_where_the_best_alignment_lies_outside_sacrebleus_beam(output, words):
+    assert_as_in_sacrebleu(output, " ".join(f"w{number}" for number in range(words)))
 
 
 def test_where_sacrebleu_stops_at_its_most_shifts():
