@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -27,12 +28,11 @@ COMMANDS = {
     "turns it into another error": ["try: wait()", "except KeyboardInterrupt: raise ImportError"],
     "swallows it": ["try: wait()", "except KeyboardInterrupt: time.sleep(600)"],
     "has a busy thread": ["threading.Thread(target=time.sleep, args=[600]).start()", "wait()"],
+    "is inside exec": ["exec('wait()')"],
 }
 
 
-@pytest.mark.parametrize(
-    ("command", "number"), list(zip(COMMANDS, [signal.SIGINT, signal.SIGTERM] * 2, strict=True))
-)
+@pytest.mark.parametrize(("command", "number"), list(zip(COMMANDS, cycle([signal.SIGINT, signal.SIGTERM]))))
 def test_a_signal_ends_any_command(command, number):
     program = PROGRAM.format("\n".join(f"    {line}" for line in COMMANDS[command]))
     with subprocess.Popen(

@@ -10,7 +10,7 @@ from typing import Annotated, get_type_hints
 
 import typer
 
-from umtbench.cli.output import drop_unwritable_output
+from umtbench.cli.output import flush_streams
 from umtbench.errors import InputError
 
 log = logging.getLogger("umtbench")
@@ -129,4 +129,4 @@ def dispatch() -> None:
     try:
         _app(next((word for word in words if word in COMMANDS), None))(words, prog_name="bench")
     finally:
-        drop_unwritable_output()
+        flush_streams()

@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from umtbench.cli.output import flush_streams
+
 INTERRUPTED = 130
 CLEANUP_SECONDS = 1.5
 
@@ -46,11 +48,13 @@ def ending_on_interrupt() -> Iterator[None]:
         yield
     finally:
         ended = True
+        if interrupted:
+            # In place of any other ending: libraries turn KeyboardInterrupt into errors of their own.
+            # Python's own exit would wait for threads, and may end by SIGINT and not with a status.
+            flush_streams()
+            os._exit(INTERRUPTED)
         signal.set_wakeup_fd(earlier)
         os.close(wakeup)
-        # In place of any other ending: libraries turn KeyboardInterrupt into errors of their own.
-        if interrupted:
-            raise SystemExit(INTERRUPTED)
 
 
 def _exit_after_signal(heard: int) -> None:

@@ -22,8 +22,8 @@ def open_closed_streams() -> None:
             setattr(sys, name, os.fdopen(descriptor, mode, errors="backslashreplace"))
 
 
-def drop_unwritable_output() -> None:
-    """Python would otherwise try to write it again at its exit, complain, and change the exit status."""
+def flush_streams() -> None:
+    """Write what is left, or else drop it. Python would try again at its exit, and change the exit status."""
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
