@@ -17,7 +17,7 @@ from umtbench.jobs.reasons import reasons_to_repeat
 from umtbench.jobs.rerun import discard_work
 from umtbench.jobs.scheduler import Scheduler, share_cores
 from umtbench.jobs.scorer import Scorer
-from umtbench.jobs.sweeps import trials
+from umtbench.jobs.sweeps import check_job_count, trials
 from umtbench.prepare.preparer import Preparer
 from umtbench.results.current import current_results
 from umtbench.results.rows import JobResult, Row
@@ -159,6 +159,7 @@ def _resolve(settings: RunSettings) -> tuple[SuiteFile, list[Cell], list[Entrant
     for cell in cells:
         check_split(settings, suite, cell)
         check_tokenizer(suite.suite.tokenizer(cell))
+    check_job_count(entrants, cells, suite.suite, settings)
     for entrant in entrants:
         trials(entrant, suite.suite, settings)
     if not suite.suite.sweep:

@@ -100,6 +100,15 @@ def test_seeds_times_a_sweep(project, dry_run):
     assert "seeds=1000 times the 1,000 points of the sweep 'sweep' is 1,000,000 jobs" in message
 
 
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_seeds_times_sweeps_cells_and_systems(project, dry_run):
+    sweeps = [{"name": name, "axes": {"lines": list(range(1, 11))}} for name in "abc"]
+    project.suite({}, {"condition": "parallel"}, sweep=sweeps)
+    project.manifest("other", name="other")
+    message = refusal("run", "suite=suite.yaml", "system=toy,other", "seeds=1000", f"dry_run={dry_run}")
+    assert "120,000 jobs (30,000 for each system on each cell)" in message
+
+
 def test_a_long_axis_is_refused_before_its_values_are_compared(project):
     project.suite(sweep={"axes": {"system.beam": [1] * 10_001}})
     assert "has 10,001 values" in project.refused()

@@ -269,6 +269,9 @@ def _differences(theirs: dict[str, str], data: PreparedCell) -> list[str]:
 def _compare(run: Run, seed: int, scores: Floats, bli: float | None) -> None:
     found = dict(zip(("bleu", "chrf", "ter", "bli"), [*scores, np.nan if bli is None else bli], strict=True))
     for metric, claimed in run.scores or ():
+        # Another version may give a TER where this one leaves it out. The board then shows none.
+        if metric == "ter" and np.isnan(found[metric]):
+            continue
         if claimed is not None and not abs(claimed - found[metric]) <= TOLERANCE:
             given = "none" if np.isnan(found[metric]) else f"{found[metric]:.3f}"
             raise InputError(f"seed {seed} claims a {metric} of {claimed:.3f}, but its files give {given}")

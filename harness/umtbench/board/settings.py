@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from umtbench.config import Config
-from umtbench.settings import Commas, NameOrPath, Out, UserPath
+from umtbench.settings import NamesOrPaths, Out, UserPath, WrittenOut
 
 _ENTRIES = Path("reports/leaderboard")
 
@@ -25,7 +25,9 @@ class SubmitSettings(Config):
 class BoardSettings(Config):
     entries: UserPath = Field(_ENTRIES, description="The folder of submissions.")
     to: UserPath = Field(Path("site"), description="The folder for index.html.")
-    suite: Commas[NameOrPath] = Field(
+    suite: NamesOrPaths = Field(
         ("stress-test",), min_length=1, description="The suites that the board takes: names or files."
     )
-    out: UserPath = Field(Path("runs"), description="A results folder, to keep prepared text and scores in.")
+    out: WrittenOut = Field(
+        Path("runs"), description="A results folder, to keep prepared text and scores in."
+    )

@@ -15,7 +15,7 @@ from umtbench.jobs.model import Cost
 from umtbench.machine import Machine
 from umtbench.prepare.model import PreparedCell
 from umtbench.system.manifest import Pretraining, Supervision, track_of
-from umtbench.text import read_lines
+from umtbench.text import read_bounded
 
 FORMAT = 1
 SEEDS = (1, 2, 3)
@@ -124,10 +124,8 @@ def plain_file(path: Path) -> Path:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    if plain_file(path).stat().st_size > MAX_YAML_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_YAML_BYTES // 2**20} MiB")
     try:
-        data = json.loads("\n".join(read_lines(path)))
+        data = json.loads("\n".join(read_bounded(plain_file(path), MAX_YAML_BYTES)))
         json.dumps(
             data, ensure_ascii=False
         ).encode()  # JSON can spell half a character, which no page can hold.

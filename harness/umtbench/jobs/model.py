@@ -223,6 +223,8 @@ class Measured(Record):
     """Names the file of per-sentence statistics."""
     ter: float | None
     ter_signature: str
+    warnings: list[str] = Field(default_factory=list)
+    """Why TER is left out."""
 
 
 class Subsets(Record):
@@ -239,6 +241,10 @@ class TestResult(BaseModel):
     scored: Scored
     measured: Measured | None = None
     subsets: Subsets | None = None
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.scored.warnings + (self.measured.warnings if self.measured else [])
 
 
 class LexiconResult(BaseModel):

@@ -12,7 +12,7 @@ from umtbench.jobs.model import Job, Measured, Scored, Subsets
 from umtbench.prepare.model import TestSet, WordList
 from umtbench.scoring import LexiconScore, output_warnings, score, score_lexicon, tokenizer_warnings
 from umtbench.scoring.metrics import Scoring
-from umtbench.scoring.statistics import measure, scores_of
+from umtbench.scoring.statistics import measure_with_warnings, scores_of
 from umtbench.scoring.subsets import score_subsets, variants
 from umtbench.scoring.ter import ter_signature
 from umtbench.store import Text
@@ -49,7 +49,7 @@ class Scorer:
             if (measured := Measured.find(path)) and table.exists():
                 return measured
             lines, *references = map(self._folder.store.read, (output, *test.references))
-            statistics = measure(lines, references, *scoring)
+            statistics, warnings = measure_with_warnings(lines, references, *scoring)
             with replacing(table) as stream:
                 np.save(stream, statistics.astype(np.float32))
             ter = scores_of(statistics.sum(axis=0))[2]
@@ -57,6 +57,7 @@ class Scorer:
                 id=name,
                 ter=None if np.isnan(ter) else ter,
                 ter_signature=ter_signature(references, scoring.tokenize),
+                warnings=warnings,
             )
             measured.save(path)
             return measured

@@ -133,7 +133,7 @@ class JobResult:
             return []
         warnings = [warning for step in self.outcome.steps for warning in step.warnings]
         for result in self.outcome.tests:
-            warnings += [f"stage {result.stage}, test {result.test}: {w}" for w in result.scored.warnings]
+            warnings += [f"stage {result.stage}, test {result.test}: {w}" for w in result.warnings]
         return warnings
 
     @property
@@ -165,7 +165,7 @@ class JobResult:
                 }
                 if result.measured:
                     scores |= result.measured.model_dump(include={"ter", "ter_signature"})
-                scores |= self._step_fields(outcome.training, result, result.scored.warnings)
+                scores |= self._step_fields(outcome.training, result, result.warnings)
                 rows.append(base.model_copy(update=fields | scores))
             if lexicon and not results:
                 rows.append(base.model_copy(update=fields | self._step_fields(outcome.training, lexicon, [])))

@@ -83,3 +83,20 @@ def test_without_ter_bleu_stands_and_a_subset_has_no_ter(few_steps):
         output, [output], statistics, [2], 1, language="fr", tokenize=None, lowercase=False
     )
     assert subset.scores["TER"] is None
+
+
+def test_the_reason_reaches_the_log_the_row_and_the_report(project, report, monkeypatch):
+    monkeypatch.setattr(ter, "TER_WORDS", 6)
+    reason = "TER is left out: the output or a reference has over 6 words in 12 of 12 lines"
+    assert reason in project.run().err and reason in report.text()
+    [row] = project.rows(final=True)
+    assert row["ter"] is None and any(reason in warning for warning in row["warnings"])
+
+
+def test_the_board_takes_a_claimed_ter_that_it_leaves_out_itself(project, monkeypatch):
+    project.run()
+    assert project.rows(final=True)[0]["ter"] is not None
+    project.bench("submit")
+    monkeypatch.setattr(ter, "TER_WORDS", 6)
+    finished = project.bench("leaderboard", "suite=suite.yaml", "out=checked")
+    assert finished.status == 0 and "Self-reported" in finished.out
