@@ -146,7 +146,7 @@ def _failed_builds(plan: Sequence[PlannedJob], folder: ResultsFolder) -> dict[st
             outcomes[planned.job.id] = Outcome(failure=failure)
             outcomes[planned.job.id].save(folder.outcome_path(planned.job.id))
     for error in dict.fromkeys(filter(None, (planned.system.build_error for planned in plan))):
-        log.error("%s", error)
+        log.info("FAILED: %s", error)
     return outcomes
 
 

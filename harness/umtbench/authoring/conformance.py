@@ -63,6 +63,8 @@ def _findings(settings: CheckSettings, manifest: Manifest, folder: Path) -> Iter
     trial = Trial(settings, manifest, folder / "first", awkward=True)
     outcome, *reruns = trial.run(trial.words, reruns=True)
     if (failure := outcome.failure) and not outcome.training:
+        if failure.step == "build":
+            raise InputError("\n    | ".join([failure.cause, *failure.log_tail.splitlines()]))
         if failure.status == "invalid-output" and "stages.json" in failure.cause:
             yield _fail("stages", failure)
             return

@@ -12,6 +12,7 @@ import typer
 
 from umtbench.cli.output import flush_streams
 from umtbench.errors import InputError
+from umtbench.printed import note_redirected_output
 
 log = logging.getLogger("umtbench")
 
@@ -130,3 +131,4 @@ def dispatch() -> None:
         _app(next((word for word in words if word in COMMANDS), None))(words, prog_name="bench")
     finally:
         flush_streams()
+        note_redirected_output()

@@ -137,6 +137,8 @@ def _notes(matches: Sequence[Match], cells: Sequence[CellVerdict]) -> Iterator[s
         systems = [result.job.system for result in results]
         if len({(s.title, s.code, str(s.params)) for s in systems}) > len({s.title for s in systems}):
             yield f"The {side}'s cells ran with different code or parameters, so some may be out of date."
+        for title, warning in sorted({(r.job.system.title, w) for r in results for w in r.folder_warnings}):
+            yield f"The {side}'s {title}: {warning}."
         if any(
             result.outcome and not result.outcome.failure and not result.outcome.stands for result in results
         ):

@@ -73,7 +73,9 @@ class Revision:
         return [escaped(name) for name in names]
 
     def changed_paths(self) -> list[Path]:
-        records = [Dependencies.load(path) for path in sorted(self.path.glob("*.json"))]
+        # A command that is still running, or was killed, may have left work in {cache} or {model}.
+        records = [record for path in self.path.glob("*.trace") if (record := _read_trace(path, self.system))]
+        records += [Dependencies.load(path) for path in self.path.glob("*.json")]
         written = {name for record in records for name in record.written}
         exclusions = Exclusions(self.system.folder, self.system.manifest.exclude)
         seen, changed = set(), set()
@@ -117,7 +119,7 @@ class Revision:
                     self._record(path)
 
     def record_abandoned_traces(self) -> None:
-        """A run that was killed left work in {model} and {cache}, so what it used counts too."""
+        """A trace holds the times of files, so a mere `touch` would otherwise end its revision later."""
         with locks.acquire(self.path / "lock"):
             for path in self.path.glob("*.trace"):
                 with suppress(BlockingIOError), locks.acquire(path, wait=False):
@@ -154,7 +156,11 @@ def current_revision(root: Path, system: System, used: Collection[str]) -> Revis
 
 
 def _read_trace(trace: Path, system: System) -> Dependencies | None:
-    entries = [os.fsdecode(entry).split("\t", 2) for entry in trace.read_bytes().split(b"\0")[:-1]]
+    try:
+        content = trace.read_bytes()
+    except FileNotFoundError:  # It has just become a record.
+        return None
+    entries = [os.fsdecode(entry).split("\t", 2) for entry in content.split(b"\0")[:-1]]
     entries = [entry for entry in entries if len(entry) == 3]
     if len(entries) < 2:
         return None

@@ -41,6 +41,8 @@ class WorkingCopy:
         for path in {path for tree in trees for path in (*tree.files.values(), *tree.environments)}:
             self._place(path)
         self._place(system.folder / MANIFEST)
+        if (system.folder / ".git").exists():  # Many scripts log the commit that they are at.
+            self._place(system.folder / ".git")
         for folder in {above for tree in trees for above in tree.root.parents}:
             if not any(folder.is_relative_to(tree.root) for tree in trees):
                 with suppress(PermissionError):  # As a folder of home folders may be.
@@ -84,10 +86,13 @@ class WorkingCopy:
         """A script often sets PYTHONPATH anew before it calls `python`, which would drop the tracer."""
         if not (found := self._snapshot.system.which(name)):
             return
+        own = shlex.quote(f"{self._top}/bin:")
         lines = [
             "#!/bin/sh",
             f"printf 'program\\t\\t{name}\\000' >>{shlex.quote(str(trace or os.devnull))}",
-            f'export PYTHONPATH={shlex.quote(str(_TRACER.parent))}${{PYTHONPATH:+":$PYTHONPATH"}}',
+            f'export PYTHONPATH={shlex.quote(str(_TRACER.parent))}"${{PYTHONPATH:+:$PYTHONPATH}}"',
+            # A version manager's `python` looks for the next on PATH, and must not find this one again.
+            f"case $PATH in *{own}*) PATH=${{PATH%%{own}*}}${{PATH#*{own}}} ;; esac",
             f'exec {shlex.quote(found)} "$@"',
         ]
         (self._top / "bin" / name).write_bytes(os.fsencode("\n".join([*lines, ""])))

@@ -75,7 +75,7 @@ def find_files(
         elif not fence:
             files.packages[name] = walker.tree(find_package(system, "depends", name))
     for word, path in _named(system):
-        if path.is_relative_to(folder):
+        if path.is_relative_to(folder) and not any(map(path.is_relative_to, files.own.environments)):
             _add_named(system, walker, files, path)
         elif not fence and _is_input(system, walker, path):
             files.named[word] = replace(walker, check=_refuse_huge_folder).tree(path)
@@ -131,9 +131,8 @@ def _named(system: System) -> Iterator[tuple[str, Path]]:
 def _add_named(system: System, walker: Walker, files: SystemFiles, path: Path) -> None:
     """A file in the folder that a command names counts even if it looks like a by-product."""
     in_asset = any(path.is_relative_to(tree.root) for tree in files.assets.values())
-    in_environment = any(map(path.is_relative_to, files.own.environments))
     known = str(path.relative_to(system.folder)) in (*files.own.files, MANIFEST)
-    if path.is_file() and not (known or in_asset or in_environment or path in walker.exclusions):
+    if path.is_file() and not (known or in_asset or path in walker.exclusions):
         _refuse_withheld(system, walker, path)
         walker.add(files.own, path)
 
@@ -155,7 +154,8 @@ def _is_input(system: System, walker: Walker, path: Path) -> bool:
     real = path.resolve()
     held = (system.folder, Path.home(), Path(tempfile.gettempdir()).resolve())
     kernel = real.parts[1:2] in (("dev",), ("proc",), ("sys",))
-    return not (kernel or is_environment(real) or any(each.is_relative_to(real) for each in held))
+    installed = any(map(is_environment, (real, *real.parents)))
+    return not (kernel or installed or any(each.is_relative_to(real) for each in held))
 
 
 def _refuse_huge_folder(tree: Tree, _: Path) -> None:

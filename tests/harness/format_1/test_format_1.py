@@ -82,6 +82,14 @@ def test_the_gate_takes_it_as_a_baseline(stored):
     assert stored.bench(*gate, "candidate=worse").status == 1
 
 
+def test_a_finished_job_runs_again_as_its_imports_were_not_recorded(stored):
+    done = stored.run("system=./table", "seeds=1", "cells=fr-en/parallel/*", "baselines=false")
+    assert "table runs 1 job again: an earlier umtbench ran it" in done.err
+    [old, *_] = (row for row in expected_rows(stored) if row["system"] == "table")
+    assert stored.rows(system="table")[0]["bleu"] == old["bleu"]
+    assert stored.bench("translate", f"job={old['job']}", "input=dev.fr", "system=table").status == 0
+
+
 def test_a_new_run_in_the_folder_keeps_the_other_results(stored):
     stored.run("system=./table", "label=new", "seeds=1", "cells=fr-en/parallel/*", "baselines=false")
     assert {row["job"] for row in stored.rows() if row["label"] != "new"} == {

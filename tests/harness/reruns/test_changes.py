@@ -95,6 +95,17 @@ def test_a_program_that_python_runs(counter, project, monkeypatch):
     assert counter.run() == [2]
 
 
+def test_a_python_that_looks_for_the_next_on_path_as_pyenv_s_may(counter, project, monkeypatch):
+    shims, real = project.root / "shims", project.root / "real"
+    lines = ["#!/bin/sh", f"PATH=$(echo $PATH | sed 's|{shims}:||')", 'exec python3 "$@"']
+    project.write("shims/python3", lines).chmod(0o755)
+    real.mkdir()
+    (real / "python3").symlink_to(os.path.realpath(sys.executable))
+    monkeypatch.setenv("PATH", f"{shims}:{real}:{os.environ['PATH']}")
+    counter.write("K = 3", translate="python3 translate.py {input} {output}")
+    assert counter.run("timeout=60") == [3]
+
+
 def test_a_module_that_was_missing_and_now_is_there(counter, project):
     project.write("common/other.py", "")
     counter.write(f"try:\n    {HELPER}\nexcept ImportError:\n    K = 1")
@@ -204,7 +215,7 @@ def test_a_value_in_place_of_a_variable_s_name_is_refused(project, keys, cause):
 
 
 def test_by_products_and_excluded_files_neither_count_nor_reach_the_job(counter, project):
-    names = ["run.log", "nohup.out", "slurm-7.out", ".git/HEAD", "a.py~", "notes/a.txt", "sub/plan.md"]
+    names = ["run.log", "nohup.out", "slurm-7.out", ".idea/x", "a.py~", "notes/a.txt", "sub/plan.md"]
     counter.write(f"K = 1 + sum(map(os.path.exists, {names}))", exclude=["./notes/", "*.md"])
     assert counter.run() == [1]
     for name in names:
