@@ -70,8 +70,8 @@ class Call:
     """A folder for the runtime's own use, deleted afterwards."""
     output_bytes: int
     """The most that a file in the folder `out` may hold."""
-    env: Mapping[str, str] = field(repr=False)
-    """The manifest's variables and those that it inherits, secrets included."""
+    env: Mapping[str, str]
+    secrets: Mapping[str, str] = field(repr=False)
     limits: Limits
     log: Path
     trace: Path | None = None
@@ -83,7 +83,7 @@ class Call:
         threads = dict.fromkeys(_THREAD_VARIABLES, str(self.limits.threads))
         gpus = {"CUDA_VISIBLE_DEVICES": ",".join(self.limits.gpus)} if self.limits.gpus else {}
         # Unbuffered, so that the log of a killed command ends where the command did.
-        return {"PYTHONUNBUFFERED": "1", **self.env, **threads, **gpus}
+        return {"PYTHONUNBUFFERED": "1", **self.secrets, **self.env, **threads, **gpus}
 
     def start_log(self, words: Sequence[str]) -> None:
         self.log.parent.mkdir(parents=True, exist_ok=True)

@@ -21,6 +21,7 @@ from umtbench.containers.host import Host
 from umtbench.containers.logs import append_capped
 from umtbench.containers.meter import Meter
 from umtbench.containers.sandbox import Sandbox
+from umtbench.redaction import redacted
 from umtbench.units import show_memory
 
 # Samples start close together, so that a short command gets some.
@@ -77,7 +78,8 @@ class DockerRuntime:
 
         def keep_log(output: Iterable[bytes]) -> None:
             try:
-                append_capped(call.log, output)
+                # At once, in case the harness is killed. A secret that two chunks share goes at the end.
+                append_capped(call.log, (redacted(chunk, call.secrets) for chunk in output))
             except OSError as error:
                 faults.append(error)
             finally:

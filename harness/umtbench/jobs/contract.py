@@ -22,7 +22,7 @@ from umtbench.jobs.space import is_full, says_full
 from umtbench.machine import this_machine
 from umtbench.names import escaped, listed
 from umtbench.system.command import fill, placeholders
-from umtbench.system.environment import withheld_in
+from umtbench.system.environment import secrets, withheld_in
 from umtbench.system.loader import System
 from umtbench.system.snapshot import Snapshot
 from umtbench.text import printable, write_lines
@@ -164,6 +164,7 @@ class Contract:
             temporary=place / "temporary",
             output_bytes=output_limit(0),
             env=self.snapshot.environment(),
+            secrets=secrets(self.system.manifest),
             limits=self.limits,
             log=log,
             locks=self.locks,

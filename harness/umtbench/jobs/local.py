@@ -49,7 +49,7 @@ class LocalRuntime:
             request = {
                 "words": with_tracer(words, python),
                 "folder": str(copy.folder),
-                "temporary": str(top),
+                "leftovers": {"temporary": str(top), "log": str(call.log), "secrets": dict(call.secrets)},
                 "env": copy.environment(call, machine_variables() | call.environment),
                 "seconds": call.limits.seconds,
                 "memory": call.limits.memory,

@@ -13,6 +13,7 @@ from umtbench.jobs.outputs import log_tail, output_limit
 from umtbench.jobs.ready import ReadySystem
 from umtbench.jobs.runtimes import Runtimes, limits_of
 from umtbench.settings import RuntimeSettings
+from umtbench.system.environment import secrets
 
 
 def preflight(
@@ -37,6 +38,7 @@ def preflight(
             temporary=fresh_folder(place / "temporary"),
             output_bytes=output_limit(0),
             env=ready.snapshot.environment(),
+            secrets=secrets(manifest),
             limits=limits,
             log=place / "log",
         )

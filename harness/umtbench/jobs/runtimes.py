@@ -4,16 +4,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Self
 
 from umtbench.calls import Call, Limits, Runner, Stopped, Verdict
 from umtbench.containers.runtime import DockerRuntime
 from umtbench.containers.sandbox import Sandbox
 from umtbench.jobs.local import LocalRuntime
+from umtbench.redaction import redact_file
 from umtbench.settings import RuntimeSettings
-from umtbench.system.environment import secrets, without_secrets
-from umtbench.system.manifest import Manifest, Resources
+from umtbench.system.manifest import Resources
 from umtbench.system.snapshot import Snapshot
 
 DEFAULT_SECONDS = 24 * 3600
@@ -61,7 +60,7 @@ class Runtimes:
                     return run(call)
                 finally:
                     for path in (call.log, call.folders["out"] / "stats.json"):
-                        _remove_secrets(path, snapshot.system.manifest)
+                        redact_file(path, call.secrets)
 
         return run_call
 
@@ -84,11 +83,3 @@ class Runtimes:
             with self._call_ended:
                 self._calls -= 1
                 self._call_ended.notify_all()
-
-
-def _remove_secrets(path: Path, manifest: Manifest) -> None:
-    """A command may print its environment, and logs and figures are stored and shown."""
-    if secrets(manifest) and path.is_file() and not path.is_symlink():
-        content = path.read_bytes()
-        if (cleaned := without_secrets(content, manifest)) != content:
-            path.write_bytes(cleaned)

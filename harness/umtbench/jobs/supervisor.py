@@ -17,10 +17,12 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 from umtbench.processes import resident_memory
+from umtbench.redaction import redact_file
 
 _SAMPLE_SECONDS = 0.2
 _PR_SET_CHILD_SUBREAPER = 36
@@ -95,9 +97,10 @@ def supervise(
 
 if __name__ == "__main__":
     request = json.loads(os.environ["UMTBENCH_REQUEST"])
-    temporary = request.pop("temporary")
+    leftovers = request.pop("leftovers")
     verdict = supervise(**request)
     try:
         os.write(1, json.dumps(verdict).encode())
-    except BrokenPipeError:  # The harness was killed, and cannot delete the command's folder.
-        shutil.rmtree(temporary, ignore_errors=True)
+    except BrokenPipeError:  # The harness was killed, and cannot do this itself.
+        redact_file(Path(leftovers["log"]), leftovers["secrets"])
+        shutil.rmtree(leftovers["temporary"], ignore_errors=True)

@@ -17,7 +17,6 @@ PASSED = (
 # An interpreter may need these to start, but they choose which code it loads.
 PASSED_AND_COUNTED = ("PYTHONPATH", "PYTHONHOME", "PYENV_VERSION", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 _FIXED = {"LANG": "C.UTF-8"}
-_SHORTEST_SECRET = 4
 
 
 def machine_variables() -> dict[str, str]:
@@ -40,14 +39,6 @@ def secrets(manifest: Manifest) -> dict[str, str]:
 def local_environment(manifest: Manifest) -> dict[str, str]:
     """For finding the programs and packages that a local command would find."""
     return machine_variables() | counted_variables(manifest, in_container=False) | manifest.env
-
-
-def without_secrets(content: bytes, manifest: Manifest) -> bytes:
-    """A value of a few characters cannot be told from other text, and is left."""
-    for name, value in sorted(secrets(manifest).items(), key=lambda item: -len(item[1])):
-        if len(value) >= _SHORTEST_SECRET:
-            content = content.replace(os.fsencode(value), os.fsencode(f"[{name}]"))
-    return content
 
 
 def withheld_in(text: str, given: Iterable[str]) -> list[str]:

@@ -14,7 +14,7 @@ from umtbench import digest, locks
 from umtbench.errors import InputError
 from umtbench.file_hashes import hash_of
 from umtbench.folders import remove_folder
-from umtbench.system.environment import counted_variables, secrets
+from umtbench.system.environment import counted_variables
 from umtbench.system.files import SystemFiles
 from umtbench.system.loader import System
 from umtbench.system.sourcetree import Tree, is_environment
@@ -67,8 +67,8 @@ class Snapshot:
         return {name: digest.of_values(name, ascii(value)) for name, value in self.variables.items()}
 
     def environment(self) -> dict[str, str]:
-        """The variables that the manifest sets or asks for."""
-        return self.variables | secrets(self.system.manifest) | self.system.manifest.env
+        """The variables that the manifest sets or asks for, secrets aside."""
+        return self.variables | self.system.manifest.env
 
     def copy_of(self, path: Path) -> Path:
         return self.root / "files" / path.relative_to(path.anchor)

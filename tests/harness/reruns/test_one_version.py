@@ -101,6 +101,19 @@ def test_a_large_file_of_a_model_cannot_be_written_through_its_copy(project, mon
     assert weights.read_text() == "heavy"
 
 
+def test_a_killed_run_leaves_no_secret_and_no_working_copy(counter, project, monkeypatch):
+    monkeypatch.setenv("KEY", "hunter2")
+    monkeypatch.setenv("TMPDIR", str(project.write("tmp/mine", "").parent))
+    counter.write("K = 1", train='print(os.environ["KEY"]); time.sleep(300)', secrets="KEY")
+    process = project.start()
+    [log] = project.wait_for(lambda: list(project.root.glob("runs/trainings/*/logs/train.log")))
+    project.wait_for(lambda: "hunter2" in log.read_text())
+    assert list(project.root.glob("tmp/umtbench-*"))
+    process.kill()
+    project.wait_for(lambda: not list(project.root.glob("tmp/umtbench-*")))
+    assert log.read_text().endswith("[KEY]\n")
+
+
 def test_a_system_that_writes_into_its_own_folder_is_told_and_not_run_again(counter, project):
     counter.write("K = 2", train='open("litter.txt", "w"); open("own.log", "w")')
     assert counter.run() == [2] and "train may not write to litter.txt, so" in counter.said
