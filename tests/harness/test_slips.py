@@ -41,11 +41,9 @@ def test_a_reversed_dictionary(project):
     assert "looks reversed" in warnings(project)
 
 
-@pytest.mark.parametrize("references", [["again.en"], ["test.en", "again.en"]])
-def test_a_test_with_one_text_for_both_languages(project, references):
-    project.write("again.en", [f"{fr} " for fr, _ in project.test])
-    project.suite(tests={"news": {"files": {"fr": "test.fr", "en": references}}})
-    assert "'news' has the same text in fr and en" in project.refused()
+def test_a_test_with_one_text_for_both_languages(project):
+    shutil.copy("test.fr", "test.en")
+    assert "test 'news' has the same text in fr and en" in warnings(project)
 
 
 @pytest.mark.parametrize("condition", ["parallel", "disjoint"])

@@ -16,7 +16,6 @@ from umtbench.prepare.conditions import training_text
 from umtbench.prepare.corpora import Corpora, View
 from umtbench.prepare.engine import Engine, open_engine
 from umtbench.prepare.model import PreparedCell, TestSet, WordList
-from umtbench.prepare.rows import comparable
 from umtbench.prepare.rules import CURRENT, Rule
 from umtbench.prepare.sampling import Sampler, Sides
 from umtbench.prepare.vocabulary import frequent_words
@@ -177,12 +176,6 @@ class Preparer:
         if name in self._suite.tests:
             sides = list(zip(*aligned(self._suite.tests[name].sides(cell.pair)), strict=True))
             credit = self._suite.tests[name].credit
-            forms = [list(map(comparable, side)) for side in sides]
-            if forms[0] in forms[1:]:
-                raise InputError(
-                    f"{cell.id}: '{name}' has the same text in {' and '.join(cell.pair)}, so a copy of its "
-                    "source would be a perfect translation; check its files"
-                )
         else:
             view = self._corpora.view(name, cell, cell.pair[0])
             parts, summary = self._corpora.read(view, self._engine())

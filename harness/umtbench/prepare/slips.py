@@ -33,6 +33,9 @@ def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
             f"{data.translated:,} of {lines:,} source lines have their translation on the target side, "
             f"so this is not truly the {cell.condition} condition; check which files the corpora name"
         )
+    for test in (*data.tests["test"], *data.tests["dev"]):
+        if test.source in test.references:
+            yield f"test '{test.name}' has the same text in {' and '.join(cell.pair)}; check its files"
     for dev, test in product(data.tests["dev"], data.tests["test"]):
         if count := shared(dev.source, test.source, wordings):
             yield (
