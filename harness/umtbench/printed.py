@@ -8,6 +8,8 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from umtbench import locations
 
 _STREAMS = (1, 2)
@@ -17,7 +19,7 @@ class PrintedFiles:
     """Those noted so far, and those that this process is printing to."""
 
     def __init__(self) -> None:
-        self._open = {_name(status) for status in _redirected()}
+        self._open = {_name(status) for status in (*_redirected(), *_copied_by_tee())}
         self._noted = {path.name for path in _folder().glob("*")}
 
     def __contains__(self, status: os.stat_result) -> bool:
@@ -43,6 +45,17 @@ def _redirected() -> list[os.stat_result]:
         with suppress(OSError):
             statuses.append(os.fstat(descriptor))
     return [status for status in statuses if stat.S_ISREG(status.st_mode) and status.st_nlink]
+
+
+def _copied_by_tee() -> list[os.stat_result]:
+    """A shell starts every command of a pipeline, so a `tee` after this one has the same parent."""
+    statuses = []
+    with suppress(psutil.Error, OSError):
+        for process in psutil.Process(os.getppid()).children():
+            with suppress(psutil.Error, OSError):
+                if process.name() == "tee":
+                    statuses += [Path(file.path).stat() for file in process.open_files()]
+    return statuses
 
 
 def _note_of(name: str) -> str | None:

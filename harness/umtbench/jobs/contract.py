@@ -236,7 +236,7 @@ class Contract:
 
     def _check_unchanged(self, name: str) -> None:
         """What is not in the snapshot cannot be kept from an edit, so a job that meets one has no score."""
-        if self.revision and (changed := self.snapshot.changed() or self.revision.changed()):
+        if self.revision and (changed := self.snapshot.changed() or self.revision.changed(listings=False)):
             cause = (
                 f"{listed(changed)} changed during the run, and a job must be one version of the system; "
                 "run again, or list the file under `exclude` if the system itself writes it"

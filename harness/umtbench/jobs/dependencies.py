@@ -44,6 +44,8 @@ class Dependencies(Record):
     """Where the system's folder and the harness's Python environment were."""
     files: dict[str, str | None] = Field(default_factory=dict)
     """The hash of each, or None if the command looked for it and found none."""
+    folders: dict[str, str] = Field(default_factory=dict)
+    """For each that it listed, a hash of the names in it."""
     programs: dict[str, str | None] = Field(default_factory=dict)
     """By name: where PATH led."""
     written: list[str] = Field(default_factory=list)
@@ -64,15 +66,20 @@ class Revision:
     path: Path
     system: System
 
-    def changed(self) -> list[str]:
-        """The files and programs that are not as this revision's commands found them, for a message."""
+    def changed(self, *, listings: bool = True) -> list[str]:
+        """The files and programs that are not as this revision's commands found them, for a message.
+
+        With `listings`, also the folders that have other entries. Other programs add to a folder too often
+        for that to fail a job.
+        """
         folder = self.system.folder
         names = [
-            min(str(path), os.path.relpath(folder / path, folder), key=len) for path in self.changed_paths()
+            min(str(path), os.path.relpath(folder / path, folder), key=len)
+            for path in self.changed_paths(listings=listings)
         ]
         return [escaped(name) for name in names]
 
-    def changed_paths(self) -> list[Path]:
+    def changed_paths(self, *, listings: bool = True) -> list[Path]:
         # A command that is still running, or was killed, may have left work in {cache} or {model}.
         records = [record for path in self.path.glob("*.trace") if (record := _read_trace(path, self.system))]
         records += [Dependencies.load(path) for path in self.path.glob("*.json")]
@@ -89,7 +96,14 @@ class Revision:
                     places = record.places(name, self.system)
                     found = {place: now for place in places if (now := _hash_if_there(place))}
                     differing = [place for place, now in found.items() if now != expected]
-                    changed.update(differing if found or expected is None else places[-1:])
+                    changed.update(differing)
+                    # A neighbour must have moved with the system. What is installed need not have.
+                    if expected and places[-1] not in found and not (found and _is_installed(places[0])):
+                        changed.add(places[-1])
+            for name, listing in record.folders.items() if listings else ():
+                places = record.places(name, self.system)
+                if name not in written and _listing(places[-1], exclusions) != listing:
+                    changed.add(places[-1])
             for name, located in record.programs.items():
                 now = self.system.which(_restored(name))
                 if (now and Path(now)) not in (record.places(located, self.system) if located else [None]):
@@ -168,6 +182,8 @@ def _read_trace(trace: Path, system: System) -> Dependencies | None:
     record = Dependencies(folder=_stored(folder), prefix=_stored(prefix))
     exclusions = Exclusions(system.folder, system.manifest.exclude)
     written = {name for kind, _, name in entries if kind == "write"}
+    # NumPy and SQLite open a file for writing even if they only read it.
+    written |= {name for kind, state, name in entries if kind == "update" and signature(name) != state}
     written -= {name for kind, _, name in entries if kind == "watch"}
     for kind, state, name in sorted(entries):
         if kind == "program":
@@ -177,7 +193,14 @@ def _read_trace(trace: Path, system: System) -> Dependencies | None:
                 continue
             kind, state, name = "read", signature(located), located
         path, now = Path(name), signature(name)
-        if kind == "watch":
+        if kind == "update":
+            kind = "read"
+        if kind == "list":
+            if any(Path(each).is_relative_to(path) for each in written):
+                record.written.append(_stored(name))
+            elif not (_NOT_THE_SYSTEM_S.search(name) or Path(folder).is_relative_to(path)):
+                record.folders[_stored(name)] = _listing(path, exclusions)
+        elif kind == "watch":
             if now != state:
                 record.files[_stored(name)] = _CHANGED
         elif (
@@ -195,6 +218,17 @@ def _read_trace(trace: Path, system: System) -> Dependencies | None:
         elif now or int(state.split("-")[-2]) < int(started):  # Otherwise it was a temporary file.
             record.files[_stored(name)] = _CHANGED
     return record
+
+
+def _listing(folder: Path, exclusions: Exclusions) -> str:
+    paths = []
+    with suppress(OSError):
+        paths = [path for path in folder.iterdir() if not (is_by_product(path.name) or path in exclusions)]
+    return digest.of_values(sorted(_stored(path.name) for path in paths))
+
+
+def _is_installed(path: Path) -> bool:
+    return not {"bin", "site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
 def _hash_if_there(path: Path) -> str | None:

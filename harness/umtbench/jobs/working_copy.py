@@ -28,8 +28,9 @@ class WorkingCopy:
         self._snapshot, self._top = snapshot, top
         self._made: dict[Path, str] = {}
         files = snapshot.files
-        outside = (*files.depends.values(), *files.assets.values(), *files.named.values())
-        self._trees = [files.own, *(tree for tree in outside if self._has_copies(tree))]
+        outside = (files.depends | files.packages | files.assets | files.named).values()
+        # One link stands for any other tree.
+        self._trees = [files.own, *(tree for tree in outside if self._has_copies(tree) or tree.withholds)]
         self.folder = self._mirror(snapshot.system.folder)
 
     def make(self) -> None:
@@ -41,8 +42,13 @@ class WorkingCopy:
         for path in {path for tree in trees for path in (*tree.files.values(), *tree.environments)}:
             self._place(path)
         self._place(system.folder / MANIFEST)
-        if (system.folder / ".git").exists():  # Many scripts log the commit that they are at.
-            self._place(system.folder / ".git")
+        # Many scripts log their commit or their version.
+        for pattern in (".git", "*.egg-info", "src/*.egg-info"):
+            for path in system.folder.glob(pattern):
+                self._place(path)
+        for tree in filter(self._has_copies, files.packages.values()):
+            for folder in tree.folders:
+                self._share_bytecode(folder)
         for folder in {above for tree in trees for above in tree.root.parents}:
             if not any(folder.is_relative_to(tree.root) for tree in trees):
                 with suppress(PermissionError):  # As a folder of home folders may be.
@@ -65,8 +71,6 @@ class WorkingCopy:
         """`variables`, with a temporary folder and with what makes each Python load the tracer."""
         snapshot = self._snapshot
         copies = {tree.root: self._mirror(tree.root) for tree in self._trees}
-        packages = filter(self._has_copies, snapshot.files.packages.values())
-        copies |= {tree.root: snapshot.copy_of(tree.root) for tree in packages}
         own = [self._top, snapshot.root, call.temporary, *call.folders.values()]
         for name in ("python", "python3"):
             self._wrap_interpreter(name, call.trace)
@@ -75,6 +79,8 @@ class WorkingCopy:
             **variables,
             "PATH": os.pathsep.join([str(self._top / "bin"), variables.get("PATH", os.defpath)]),
             "PYTHONPATH": os.pathsep.join(filter(None, [str(_TRACER.parent), variables.get("PYTHONPATH")])),
+            "BASH_ENV": str(_TRACER.with_name("keep_tracer.bash")),
+            "UMTBENCH_TRACER": str(_TRACER.parent),
             "UMTBENCH_TRACE": str(call.trace or ""),
             "UMTBENCH_MIRROR": str(self._top / "root"),
             "UMTBENCH_OWN": "\n".join(str(folder.resolve()) for folder in own),
@@ -97,6 +103,13 @@ class WorkingCopy:
         ]
         (self._top / "bin" / name).write_bytes(os.fsencode("\n".join([*lines, ""])))
         (self._top / "bin" / name).chmod(0o755)
+
+    def _share_bytecode(self, folder: Path) -> None:
+        """A package's modules are then compiled once in a run, and not for each command."""
+        shared = self._snapshot.copy_of(folder / "__pycache__")
+        shared.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            self._mirror(folder / "__pycache__").symlink_to(shared)
 
     def _has_copies(self, tree: Tree) -> bool:
         return not self._snapshot.copied.isdisjoint(tree.files.values())

@@ -76,6 +76,8 @@ class Tree:
     folders: list[Path] = field(default_factory=list)
     environments: list[Path] = field(default_factory=list)
     """They are too large to hash. What a command imports from them is recorded when it runs."""
+    withholds: bool = False
+    """Whether the folder also holds the suite's data, or something that the harness wrote."""
 
 
 @dataclass(frozen=True)
@@ -106,11 +108,12 @@ class Walker:
         tree.folders.append(folder)
         names = sorted(path.name for path in folder.iterdir() if not _TOOL_FILE.match(path.name))
         outputs = outputs_in(folder, names) | (_IN_RESULTS if holds_results(folder) else set())
-        for path in (folder / name for name in names if name not in outputs):
+        for path in (folder / name for name in names):
             real = Path(os.path.realpath(path))
-            if real in self.private or (not asset and path in self.exclusions):
+            if path.name in outputs or real in self.private or (path.is_symlink() and self.is_withheld(real)):
+                tree.withholds = True
                 continue
-            if path.is_symlink() and self.is_withheld(real):
+            if not asset and path in self.exclusions:
                 continue
             if path.is_file():
                 if asset or not (_LOG.match(path.name) or path.stat() in self.printed):
@@ -119,7 +122,9 @@ class Walker:
                 continue
             elif is_environment(path):
                 tree.environments.append(path)
-            elif not (holds_results(path) or (path / CHECK_MARKER).exists()):
+            elif holds_results(path) or (path / CHECK_MARKER).exists():
+                tree.withholds = True
+            else:
                 self._walk(tree, path, above | {real}, asset)
 
     def is_withheld(self, real: Path) -> bool:

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import venv
+from contextlib import closing
 
 import pytest
 
@@ -81,8 +83,81 @@ def test_a_module_outside_the_folder(counter, start):
     assert_seen(counter, "common/helper.py", "K = {}")
 
 
-def test_a_file_that_python_reads_outside_the_folder(counter):
-    counter.write(READ.format("../settings/k"))
+@pytest.mark.parametrize(
+    "start",
+    [
+        "source ../env/bin/activate; export PYTHONPATH=../common; exec python",
+        "PYTHONPATH=../common python3",
+        """python3 -c 'import subprocess, sys
+subprocess.run([sys.executable, *sys.argv[1:]], env={"PYTHONPATH": "../common"})'""",
+    ],
+)
+def test_a_module_that_a_script_puts_on_the_path(counter, project, site, start):
+    project.write("toy/run.sh", f'set -eu\n{start} translate.py "$@"\n')
+    counter.write("from helper import K", translate="bash run.sh {input} {output}")
+    assert_seen(counter, "common/helper.py", "K = {}")
+
+
+@pytest.mark.parametrize(
+    ("setting", "name"),
+    [
+        ('import glob; K = len(glob.glob("../common/*.py"))', "common/more.py"),
+        ('sys.path[:0] = ["../fork", "../common"]; from helper import K', "fork/helper.py"),
+        (f"{HELPER}\ntry: from kit.fast import K\nexcept ImportError: pass", "common/kit/fast.py"),
+    ],
+)
+def test_a_new_outside_file_that_python_would_find(counter, project, setting, name):
+    project.write("common/helper.py", "K = 1")
+    project.write("common/kit/__init__.py", "")
+    counter.write(setting)
+    assert counter.run() == [1] and counter.repeats_nothing()
+    project.write(name, "K = 2")
+    assert counter.run() == [2]
+
+
+def test_a_database_that_is_only_read(counter, project):
+    counter.write('import sqlite3; [[K]] = sqlite3.connect("../lexicon.db").execute("pragma user_version")')
+    for value in (9, 4):
+        with closing(sqlite3.connect(project.root / "lexicon.db")) as database:
+            database.execute(f"pragma user_version = {value}")
+        assert counter.run() == [value] and counter.repeats_nothing()
+
+
+def test_a_package_finds_the_files_beside_it(counter, project, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(project.root / "lib"))
+    beside = 'import pathlib; K = int((pathlib.Path(__file__).resolve().parents[1] / "k").read_text())'
+    project.write("lib/kit/__init__.py", beside)
+    counter.write("from kit import K", depends="kit")
+    assert_seen(counter, "lib/k")
+
+
+def test_a_copied_project_that_lacks_a_neighbour(counter, project):
+    counter.write(f"try:\n    {HELPER}\nexcept ImportError:\n    K = 1")
+    project.write("common/helper.py", "K = 9")
+    counter.run()
+    shutil.copytree(project.root / "toy", project.root / "copy/toy")
+    assert counter.run("system=copy/toy") == [1]
+
+
+def test_an_outside_folder_that_a_command_names_is_given_without_the_suite_s_files(counter, project):
+    project.bitext("data/test", 12)
+    project.write("data/extra.en", "")
+    project.suite(tests={"news": {"files": project.files("data/test")}})
+    counter.write('K = len(os.listdir("../data"))', lexicon="true ../data")
+    assert counter.run() == [1]
+
+
+def test_a_log_that_tee_writes_beside_the_system(counter, project):
+    counter.write("K = 1")
+    command = f"{sys.executable} -m umtbench run suite=suite.yaml system=toy 2>&1 | tee -a toy/run.txt"
+    for _ in range(2):
+        subprocess.run(["sh", "-c", command], capture_output=True, check=True)
+    assert "1 finished already" in (project.root / "toy/run.txt").read_text()
+
+
+@pytest.mark.parametrize("mode", ["r", "r+"])
+def test_a_file_that_python_reads_outside_the_folder(counter, mode):
+    counter.write(f'K = int(open("../settings/k", "{mode}").read())')
     assert_seen(counter, "settings/k")
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _STANDARD_LIBRARY = os.path.dirname(os.path.realpath(os.__file__)) + "/"
 _INSTALLED = ("/site-packages/", "/dist-packages/")
-_WRITING = os.O_WRONLY | os.O_RDWR
+_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 
 def _setting(name: str) -> list[str]:
@@ -39,6 +39,7 @@ class Tracer:
         self._own = tuple(f"{folder}/" for folder in (*_setting("OWN"), _HERE))
         self._copies = list(zip(_setting("ORIGINALS"), _setting("COPIES")))
         self._seen = {("write", self._trace)}
+        self._variables = {name: value for name, value in os.environ.items() if name.startswith("UMTBENCH_")}
         self._listings: dict[str, list[str]] = {}
 
     def note(self, kind: str, path: str) -> None:
@@ -68,7 +69,10 @@ class Tracer:
         original = path[len(self._mirror) :] if path.startswith(self._mirror + "/") else path
         # A file that is missing beside the system would change the result by appearing.
         missing_beside = original != path and not (os.path.lexists(path) or os.path.lexists(original))
-        if missing_beside or not (real.startswith(self._own) or os.path.isdir(real)):
+        if kind == "list":
+            if not (real + "/").startswith(self._own) and not _is_installed(real + "/"):
+                self.note(kind, original)
+        elif missing_beside or not (real.startswith(self._own) or os.path.isdir(real)):
             self.note(kind, original)
 
     def find_spec(
@@ -82,10 +86,14 @@ class Tracer:
             if spec:
                 return spec
         # The system may go on without it, and do otherwise once it is installed.
-        for folder in sys.path if path is None else ():
-            for file in (f"{name}.py", f"{name}/__init__.py"):
-                self.note_file("import", os.path.join(folder, file))
+        self._note_absence(name, sys.path if path is None else path)
         return None
+
+    def _note_absence(self, name: str, folders: Sequence[str]) -> None:
+        last = name.rpartition(".")[2]
+        for folder in folders:
+            for file in (f"{last}.py", f"{last}/__init__.py"):
+                self.note_file("import", os.path.join(folder, file))
 
     def _found(self, spec: ModuleSpec, origin: str) -> ModuleSpec | None:
         """An editable install or an absolute path leads to the original, so the copy takes its place."""
@@ -104,11 +112,20 @@ class Tracer:
             # Python would run old bytecode after an edit that keeps the size, within the same second.
             vars(spec.loader)["path_stats"] = _no_bytecode
         if "." not in spec.name and not real.startswith(self._own):
-            top = os.path.dirname(origin)
-            self._note_installation(
-                spec.name, os.path.dirname(top) if spec.submodule_search_locations else top
-            )
+            folder = os.path.dirname(origin)
+            if spec.submodule_search_locations:
+                folder = os.path.dirname(folder)
+            self._note_installation(spec.name, folder)
+            # A module of this name in an earlier folder would take its place.
+            searched = [os.path.abspath(each) for each in sys.path]
+            folder = os.path.abspath(folder)
+            if folder in searched and (_is_installed(real) or not real.startswith(_STANDARD_LIBRARY)):
+                earlier = searched[: searched.index(folder)]
+                self._note_absence(spec.name, [each for each in earlier if not self._is_own(each)])
         return spec
+
+    def _is_own(self, folder: str) -> bool:
+        return os.path.isdir(folder) and (os.path.realpath(folder) + "/").startswith(self._own)
 
     def _is_never_edited(self, real: str) -> bool:
         return _is_installed(real) or real.startswith((_STANDARD_LIBRARY, *self._own))
@@ -139,15 +156,33 @@ class Tracer:
             self._listings[folder] = os.listdir(folder) if os.path.isdir(folder) else []
         return self._listings[folder]
 
+    def _keep_in_child(self, variables: Any) -> None:
+        """A system may give the Python that it starts a PYTHONPATH, or all its variables, anew."""
+        if isinstance(variables, dict) or variables is os.environ:
+            folders = os.fspath(variables.get("PYTHONPATH", ""))
+            if isinstance(folders, str) and _HERE not in folders.split(os.pathsep):
+                variables["PYTHONPATH"] = os.pathsep.join(filter(None, [_HERE, folders]))
+                variables.update(self._variables)
+
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         """The events are those of Python's table of audit events."""
         if event == "open":
-            self.note_file("write" if (arguments[2] & _WRITING) else "read", arguments[0])
+            kind = "update" if arguments[2] & os.O_RDWR else "read"
+            self.note_file("write" if arguments[2] & _WRITING else kind, arguments[0])
+        elif event == "sqlite3.connect":
+            self.note_file("update", arguments[0])
+        elif event in ("os.listdir", "os.scandir"):
+            # Python lists the folders of modules to find one, which `find_spec` notes more exactly.
+            caller = sys._getframe(2).f_code.co_filename
+            if "importlib" not in caller and caller != __file__:
+                self.note_file("list", arguments[0])
         elif event in ("os.rename", "os.link", "os.symlink"):
             self.note_file("write", arguments[1])
         elif event == "ctypes.dlopen" and "/" in str(arguments[0]):
             self.note_file("import", arguments[0])
         elif event in ("subprocess.Popen", "os.exec", "os.posix_spawn") and arguments[0]:
+            if event == "subprocess.Popen":
+                self._keep_in_child(os.environ if arguments[3] is None else arguments[3])
             program = os.fsdecode(arguments[0])
             if "/" in program:
                 self.note_file("read", program)
