@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -70,11 +68,14 @@ def load_suite(name_or_file: str, tier: str | None = None) -> SuiteFile:
         raise InputError(f"{unknown('suite', name_or_file, bundled)} (there is no file {path})")
     whole = read_yaml(path)
     written = strings_in(whole)
+    library = _bundled_corpora()
     tier, data = _tier_keys(whole, path, tier)
     if isinstance(corpora := data.get("corpora"), dict):
-        data["corpora"] = {name: _expand(entry, f"{path}: corpora.{name}") for name, entry in corpora.items()}
+        data["corpora"] = {
+            name: _expand(entry, f"{path}: corpora.{name}", library) for name, entry in corpora.items()
+        }
     suite = parse(Suite, data, path, folder=path.parent)
-    used = [corpus for name, corpus in _bundled_corpora().items() if name in written]
+    used = [corpus for name, corpus in library.items() if name in written]
     mark_namesakes(suite, [*written, used])
     return SuiteFile(path, tier, suite)
 
@@ -102,7 +103,6 @@ def _files_named_in(value: object, folder: Path) -> set[Path]:
     return set(filter(os.path.isfile, paths))
 
 
-@cache
 def _bundled_corpora() -> dict[str, dict[str, Any]]:
     return {
         f"{file.stem}/{name}": corpus
@@ -111,11 +111,10 @@ def _bundled_corpora() -> dict[str, dict[str, Any]]:
     }
 
 
-def _expand(entry: object, where: str) -> object:
+def _expand(entry: object, where: str, library: dict[str, dict[str, Any]]) -> object:
     """Replace `use: debian/manuals` by that bundled corpus; the entry's other keys override its own."""
     if not isinstance(entry, dict) or "use" not in entry:
         return entry
-    library = _bundled_corpora()
     if (name := str(entry["use"])) not in library:
         raise InputError(f"{where}.use: {unknown('bundled corpus', name, library)}")
-    return deepcopy(library[name]) | {key: value for key, value in entry.items() if key != "use"}
+    return library[name] | {key: value for key, value in entry.items() if key != "use"}
