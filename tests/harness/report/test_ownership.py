@@ -54,7 +54,9 @@ def build(root, *titles, figure="1"):
     rows = [(["a"], [Entry(figure)])]
     tables = [site.table(Grid(title, "", ["System"], ["BLEU"], rows)) for title in titles]
     limits = {"LONG_TOKENS": 1, "SUSPECT_BLEU": 1, "SUSPECT_SHARE": 1}
-    site.page("index.html", "leaderboard", sections=[("", tables)], credits={}, signatures=[], limits=limits)
+    site.page(
+        "index.html", "leaderboard", sections=[("", None, tables)], credits={}, signatures=[], limits=limits
+    )
     site.finish("leaderboard")
 
 
