@@ -32,7 +32,9 @@ class SuiteFile:
     def files(self) -> set[Path]:
         """This file, and every data file that any of its tiers names."""
         files = {self.path, *self.suite.files()}
-        for tier in set(map(str, tiers_of(self.path))) - {self.tier}:
+        # A bundled suite names only addresses, and reading its other tiers would slow every run.
+        tiers = [] if self.path.parent == locations.SUITES else tiers_of(self.path)
+        for tier in set(map(str, tiers)) - {self.tier}:
             try:
                 files |= load_suite(str(self.path), tier).suite.files()
             except InputError:  # A tier that is not finished must not keep the others from running.

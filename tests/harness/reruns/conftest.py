@@ -2,6 +2,8 @@
 
 import pytest
 
+from umtbench.report import refresh
+
 TRANSLATE = """\
 import os, sys
 {setting}
@@ -43,5 +45,7 @@ class Counter:
 
 
 @pytest.fixture
-def counter(project):
+def counter(project, monkeypatch):
+    # The report takes longer than the rest of these runs.
+    monkeypatch.setattr(refresh, "refresh_report", lambda out: out)
     return Counter(project)
