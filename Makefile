@@ -2,8 +2,9 @@ PYTHON ?= python3
 RUN := .venv/bin/python -m
 REPORT_TESTS := tests/harness/report tests/harness/board tests/harness/studies
 SCALE_TESTS := tests/harness/scale
+RERUN_TESTS := tests/harness/reruns tests/harness/format_1
 
-.PHONY: build dev neural test test-neural test-fairseq test-reports test-scale test-containers test-pretrained test-sanitized lint format
+.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-scale test-containers test-pretrained test-sanitized lint format
 
 build:
 	@$(PYTHON) -IS tools/environment.py
@@ -16,7 +17,7 @@ neural:
 
 test: dev
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist worksteal \
-	  -m "not (containers or pretrained or neural or fairseq)" $(addprefix --ignore=,$(REPORT_TESTS) $(SCALE_TESTS))
+	  -m "not (containers or pretrained or neural or fairseq)" $(addprefix --ignore=,$(REPORT_TESTS) $(SCALE_TESTS) $(RERUN_TESTS))
 
 test-neural: neural
 	$(RUN) pytest -m neural
@@ -28,6 +29,10 @@ test-fairseq: neural
 # The report, the leaderboard and sweeps. Three of these need Chromium with its driver, or LaTeX.
 test-reports: dev
 	$(RUN) pytest $(REPORT_TESTS)
+
+# When a job runs again, and what earlier releases stored.
+test-reruns: dev
+	$(RUN) pytest $(RERUN_TESTS)
 
 # The paper tier in miniature, crashes, and Slurm. The last need a cluster, named by BENCH_TEST_SLURM.
 test-scale: dev

@@ -73,11 +73,12 @@ def test_pbsmt_learns_a_cipher_with_a_change_of_word_order(workspace, language, 
     ],
 )
 def test_awkward_text_survives_training_saving_and_translating(workspace, language, system, condition, lm):
-    """Both sides are one text, so the right translation is the line itself."""
+    """Both sides are one text but for a line, so the right translation is the line itself."""
     breaks = ["red\rboat ahoy", "one\u2028two three\u0085four"]
     train = language[100:500] + [f"{line} {text}" for line in language[500:520] for text in AWKWARD + breaks]
     test = [*AWKWARD, "", " ".join(language[:230]), *breaks, "<never|seen>"]
-    texts = {"train": (train, train), "test": (test, test), "dev": (language[:20], language[:20])}
+    sides = [*train, language[520]], [*train, language[521]]
+    texts = {"train": sides, "test": (test, test), "dev": (language[:20], language[:20])}
     workspace.suite(condition, **texts, cell_keys={"part": "all"})
 
     keys = [f"system.lm_estimator={lm}", *(ALL_WORDS if system == "artetxe" else [])]
