@@ -75,7 +75,9 @@ class Call:
     limits: Limits
     log: Path
     trace: Path | None = None
-    """Where a local command's Python notes the outside files that it uses."""
+    """Where a local command notes the outside files that it uses."""
+    linked_folders: Sequence[Path] = ()
+    """The harness's other folders, to which links in `folders` may lead."""
     locks: Sequence[int] = ()
 
     @property

@@ -25,6 +25,11 @@ def signature(path: Path | str) -> str:
     return f"{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}-{stat.st_ino}"
 
 
+def status_change_time(state: str) -> int:
+    """In nanoseconds, from a signature."""
+    return int(state.split("-")[-2])
+
+
 def hash_of(path: Path) -> str:
     """As `digest.of_file`. The hashes of large files are kept in the data cache, for later runs."""
     state = signature(path)

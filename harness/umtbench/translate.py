@@ -14,12 +14,12 @@ from umtbench.errors import InputError
 from umtbench.folders import remove_folder
 from umtbench.jobs import identity
 from umtbench.jobs.contract import Contract, TranslationFolders
-from umtbench.jobs.dependencies import Revision
 from umtbench.jobs.entrants import files_of
 from umtbench.jobs.execute import stored_training, usable_stages
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Job
 from umtbench.jobs.model_copy import ModelCopy
+from umtbench.jobs.revisions import Revision
 from umtbench.jobs.runtimes import Runtimes, limits_of
 from umtbench.names import unknown
 from umtbench.settings import RuntimeSettings

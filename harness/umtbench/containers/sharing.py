@@ -14,7 +14,7 @@ from umtbench.system.files import SystemFiles, find_files, find_package
 from umtbench.system.gitignore import not_ignored
 from umtbench.system.loader import MANIFEST, System
 from umtbench.system.snapshot import Snapshot
-from umtbench.system.sourcetree import Exclusions, Files, Walker, holds_results
+from umtbench.system.sourcetree import Exclusions, Files, Walker, holds_results, written_by_harness
 from umtbench.written import outputs_in
 
 DOCKERFILE = "Dockerfile"
@@ -54,18 +54,18 @@ class Shared:
 def shared_files(system: System, private: Sequence[Path], settings: RuntimeSettings) -> Shared:
     """All that the system asks for. `private` holds the resolved paths of results and the suite's files."""
     manifest, folder = system.manifest, system.folder
-    fence = _Fence(system, list(private), [folder, *map(Path.resolve, settings.allow)])
-    assets = {name: fence.asset(system.path(name)) for name in manifest.assets}
+    access = _AccessCheck(system, list(private), [folder, *map(Path.resolve, settings.allow)])
+    assets = {name: access.asset(system.path(name)) for name in manifest.assets}
     for path in filter(Path.exists, map(system.path, manifest.depends)):
-        fence.file(path)
-    files = find_files(system, private, fence=fence.file)
-    code = files.own.files | {MANIFEST: fence.file(folder / MANIFEST)}
+        access.file(path)
+    files = find_files(system, private, check_access=access.file)
+    code = files.own.files | {MANIFEST: access.file(folder / MANIFEST)}
     if not (manifest.image or DOCKERFILE in code):
         raise InputError(
             f"{folder} has neither a Dockerfile nor an `image` in its {MANIFEST}, so it cannot run in a "
             "container; add one, or use runtime=local if you trust the system"
         )
-    fence.variables(settings.allow_env)
+    access.variables(settings.allow_env)
     words = {
         os.path.normpath(word) for command in manifest.commands.values() for word in named_paths(command)
     }
@@ -75,10 +75,10 @@ def shared_files(system: System, private: Sequence[Path], settings: RuntimeSetti
         root = system.path(manifest.base).resolve()
         if not root.exists():
             root = find_package(system, "base", manifest.base, harness=True)
-            fence.allowed.append(root)  # An installed package that brings its own Dockerfile.
+            access.allowed.append(root)  # An installed package that brings its own Dockerfile.
         if not (root / DOCKERFILE).is_file():
             raise InputError(f"{folder / MANIFEST}: base: there is no {root / DOCKERFILE}")
-        tree = Walker(folder, private, Exclusions(root, ()), lambda _, path: fence.file(path)).tree(root)
+        tree = Walker(folder, private, Exclusions(root, ()), lambda _, path: access.file(path)).tree(root)
         base = {name: path for name, path in not_ignored(tree).items() if path.suffix not in _COMPILED}
     depends = {name: tree.files for name, tree in files.depends.items()}
     return Shared(files, code, not_ignored(replace(files.own, files=code)) | named, base, depends, assets)
@@ -89,7 +89,9 @@ def _within(path: Path, folders: Iterable[Path]) -> bool:
 
 
 @dataclass(frozen=True)
-class _Fence:
+class _AccessCheck:
+    """Each method raises InputError at something that the system's container may not have."""
+
     system: System
     private: list[Path]
     allowed: list[Path]
@@ -120,7 +122,7 @@ class _Fence:
         if not path.exists():
             raise self._refusal(f"assets: there is no file or folder {path}")
         root = self.file(path).resolve()
-        if Walker(self.system.folder, (), Exclusions(root, ()), lambda *_: None).is_withheld(root):
+        if written_by_harness(root):
             raise self._refusal(f"the asset {root} was written by bench, which no container is given")
         if held := [private for private in self.private if private.is_relative_to(root)]:
             raise self._refusal(f"the asset {root} holds {held[0]}, which no container is given")

@@ -13,11 +13,11 @@ from umtbench.errors import InputError
 from umtbench.file_hashes import signature
 from umtbench.folders import fresh_folder, remove_folder
 from umtbench.jobs import identity
-from umtbench.jobs.dependencies import Revision
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Failure, Job, Stage, Step, StepFailed, Training
 from umtbench.jobs.model_copy import ModelCopy
 from umtbench.jobs.outputs import log_tail, output_limit, read_output, read_stages, read_stats
+from umtbench.jobs.revisions import Revision
 from umtbench.jobs.space import is_full, says_full
 from umtbench.machine import this_machine
 from umtbench.names import escaped, listed
@@ -167,6 +167,7 @@ class Contract:
             secrets=secrets(self.system.manifest),
             limits=self.limits,
             log=log,
+            linked_folders=[self.model, self.folder.cache(self.job.cache)],
             locks=self.locks,
         )
 

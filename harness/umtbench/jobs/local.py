@@ -10,7 +10,8 @@ from typing import Self
 
 from umtbench.calls import Call, Stopped, Verdict
 from umtbench.folders import remove_folder
-from umtbench.jobs.working_copy import WorkingCopy, with_tracer
+from umtbench.jobs.tracers import traced_command, traced_environment
+from umtbench.jobs.working_copy import WorkingCopy
 from umtbench.system.command import fill
 from umtbench.system.environment import machine_variables
 from umtbench.system.snapshot import Snapshot
@@ -46,11 +47,13 @@ class LocalRuntime:
         try:
             copy = WorkingCopy(snapshot, top)
             copy.make()
+            (top / "tmp").mkdir()
+            variables = {"TMPDIR": str(top / "tmp")} | machine_variables() | call.environment
             request = {
-                "words": with_tracer(words, python),
+                "words": traced_command(words, python),
                 "folder": str(copy.folder),
                 "leftovers": {"temporary": str(top), "log": str(call.log), "secrets": dict(call.secrets)},
-                "env": copy.environment(call, machine_variables() | call.environment),
+                "env": traced_environment(variables, call, copy),
                 "seconds": call.limits.seconds,
                 "memory": call.limits.memory,
                 "locks": list(call.locks),

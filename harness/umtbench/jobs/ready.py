@@ -9,10 +9,10 @@ from umtbench.containers.sandbox import Sandbox
 from umtbench.containers.workshop import Workshop
 from umtbench.errors import InputError
 from umtbench.jobs import identity
-from umtbench.jobs.dependencies import Revision, current_revision
 from umtbench.jobs.entrants import Entrant
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import FileHashes, Job
+from umtbench.jobs.revisions import Revision, current_revision
 from umtbench.settings import RunSettings
 from umtbench.system.snapshot import Snapshot
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from umtbench.jobs import identity
-from umtbench.jobs.dependencies import Revision
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import FileHashes, Job
 from umtbench.jobs.plan import PlannedJob
+from umtbench.jobs.revisions import Revision
 from umtbench.names import listed
 from umtbench.system.loader import MANIFEST
 from umtbench.text import printable

@@ -14,10 +14,10 @@ from umtbench.containers.sharing import Shared
 from umtbench.containers.workshop import Workshop
 from umtbench.errors import InputError
 from umtbench.jobs.contract import Contract
-from umtbench.jobs.dependencies import Revision
 from umtbench.jobs.execute import execute
 from umtbench.jobs.folder import ResultsFolder
 from umtbench.jobs.model import Failure, Job, Outcome
+from umtbench.jobs.revisions import Revision
 from umtbench.jobs.runtimes import Runtimes, limits_of
 from umtbench.jobs.scorer import Scorer
 from umtbench.settings import RuntimeSettings

@@ -13,7 +13,7 @@ from umtbench.names import escaped
 from umtbench.system.command import named_paths
 from umtbench.system.environment import local_environment
 from umtbench.system.loader import MANIFEST, System
-from umtbench.system.sourcetree import Exclusions, Files, Tree, Walker, is_by_product, is_environment
+from umtbench.system.sourcetree import Exclusions, Files, Tree, Walker, is_by_product, is_installed
 
 MAX_NAMED_FILES = 20_000
 _PROBE_SECONDS = 120
@@ -48,18 +48,18 @@ class SystemFiles:
 
 
 def find_files(
-    system: System, private: Collection[Path], *, fence: Callable[[Path], object] | None = None
+    system: System, private: Collection[Path], *, check_access: Callable[[Path], object] | None = None
 ) -> SystemFiles:
     """`private` holds resolved paths that are never the system's.
 
-    A system that runs in a container has a `fence`, which raises InputError at a file that it may not have.
+    For a system that runs in a container, `check_access` raises InputError at a file that it may not have.
     Its packages, and the outside paths that its commands name, are those of its image.
     """
     manifest, folder = system.manifest, system.folder
 
     def check(_: Tree, path: Path) -> None:
-        if fence:
-            fence(path)
+        if check_access:
+            check_access(path)
 
     walker = Walker(folder, {*private, folder / MANIFEST}, Exclusions(folder, manifest.exclude), check)
     assets = {name: _asked_for(system, walker, "assets", name) for name in manifest.assets}
@@ -72,12 +72,12 @@ def find_files(
             elif system.path(name) != folder:
                 own = _asked_for(system, walker, "depends", name).files.values()
                 files.own.files.update({str(path.relative_to(folder)): path for path in own})
-        elif not fence:
+        elif not check_access:
             files.packages[name] = walker.tree(find_package(system, "depends", name))
     for word, path in _named(system):
         if path.is_relative_to(folder) and not any(map(path.is_relative_to, files.own.environments)):
             _add_named(system, walker, files, path)
-        elif not fence and _is_input(system, walker, path):
+        elif not check_access and _is_input(system, walker, path):
             files.named[word] = replace(walker, check=_refuse_huge_folder).tree(path)
     return files
 
@@ -115,7 +115,7 @@ def _asked_for(system: System, walker: Walker, key: str, name: str) -> Tree:
     if not root.exists():
         raise InputError(f"{system.folder / MANIFEST}: {key}: there is no file or folder {root}")
     if root.is_relative_to(system.folder):
-        _refuse_withheld(system, walker, root)
+        _refuse_private(system, walker, root)
     return walker.tree(root, asset=key == "assets")
 
 
@@ -133,12 +133,12 @@ def _add_named(system: System, walker: Walker, files: SystemFiles, path: Path) -
     in_asset = any(path.is_relative_to(tree.root) for tree in files.assets.values())
     known = str(path.relative_to(system.folder)) in (*files.own.files, MANIFEST)
     if path.is_file() and not (known or in_asset or path in walker.exclusions):
-        _refuse_withheld(system, walker, path)
+        _refuse_private(system, walker, path)
         walker.add(files.own, path)
 
 
-def _refuse_withheld(system: System, walker: Walker, path: Path) -> None:
-    if path != system.folder / MANIFEST and walker.is_withheld(path.resolve()):
+def _refuse_private(system: System, walker: Walker, path: Path) -> None:
+    if path != system.folder / MANIFEST and walker.is_private(path.resolve()):
         raise InputError(
             f"{system.folder / MANIFEST}: {path} is the suite's data or was written by bench, and no job is "
             "given either; if the system needs this text and it holds no test, give the system its own copy"
@@ -154,8 +154,7 @@ def _is_input(system: System, walker: Walker, path: Path) -> bool:
     real = path.resolve()
     held = (system.folder, Path.home(), Path(tempfile.gettempdir()).resolve())
     kernel = real.parts[1:2] in (("dev",), ("proc",), ("sys",))
-    installed = any(map(is_environment, (real, *real.parents)))
-    return not (kernel or installed or any(each.is_relative_to(real) for each in held))
+    return not (kernel or is_installed(real) or any(each.is_relative_to(real) for each in held))
 
 
 def _refuse_huge_folder(tree: Tree, _: Path) -> None:

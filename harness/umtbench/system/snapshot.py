@@ -17,7 +17,7 @@ from umtbench.folders import remove_folder
 from umtbench.system.environment import counted_variables
 from umtbench.system.files import SystemFiles
 from umtbench.system.loader import System
-from umtbench.system.sourcetree import Tree, is_environment
+from umtbench.system.sourcetree import Tree, is_installed
 
 LARGEST_COPY = 16 * 2**20
 """Of a file. An asset or a package is copied whole or not at all, so for those it is the total."""
@@ -71,7 +71,7 @@ class Snapshot:
         return self.variables | self.system.manifest.env
 
     def copy_of(self, path: Path) -> Path:
-        return self.root / "files" / path.relative_to(path.anchor)
+        return placed_under(self.root / "files", path)
 
     def source(self, path: Path) -> Path:
         """Where a job finds this file."""
@@ -96,6 +96,11 @@ class Snapshot:
                 return True
 
         return [name for name, path in self.in_place().items() if differs(name, path)]
+
+
+def placed_under(root: Path, path: Path) -> Path:
+    """Where an absolute path would lie if `root` were the top of the file system."""
+    return root / path.relative_to(path.anchor)
 
 
 @contextmanager
@@ -131,9 +136,10 @@ def _worth_copying(files: SystemFiles, *, in_container: bool) -> set[Path]:
         """A local command would not find the copy of what it names by an absolute path."""
         return [tree for name, tree in trees.items() if in_container or not name.startswith(("/", "~"))]
 
-    named = [tree for tree in reached_from_folder(files.named) if not (tree.folders or _installed(tree))]
+    # What is installed finds its libraries by where it lies, so it is not copied.
+    named = [t for t in reached_from_folder(files.named) if not (t.folders or is_installed(t.root))]
     code = [files.own, *reached_from_folder(files.depends), *named]
-    packages = [tree for tree in files.packages.values() if not _installed(tree)]
+    packages = [tree for tree in files.packages.values() if not is_installed(tree.root)]
     groups = [[path] for tree in code for path in tree.files.values()]
     groups += [list(tree.files.values()) for tree in (*reached_from_folder(files.assets), *packages)]
 
@@ -147,9 +153,3 @@ def _worth_copying(files: SystemFiles, *, in_container: bool) -> set[Path]:
         if in_container or not any(map(os.path.islink, group)):
             copied.update(group)
     return copied
-
-
-def _installed(tree: Tree) -> bool:
-    """What is installed finds its libraries by where it lies."""
-    packages = {"site-packages", "dist-packages"}.intersection(tree.root.parts)
-    return bool(packages) or any(map(is_environment, tree.root.parents))

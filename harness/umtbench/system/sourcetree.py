@@ -46,6 +46,12 @@ def is_environment(folder: Path) -> bool:
     return any(os.path.lexists(folder / name) for name in ("pyvenv.cfg", "conda-meta"))
 
 
+def is_installed(path: Path) -> bool:
+    """Whether it lies in an environment, or in a folder of installed packages."""
+    packages = {"site-packages", "dist-packages"}.intersection(path.parts)
+    return bool(packages) or any(map(is_environment, (path, *path.parents)))
+
+
 class Exclusions:
     """The manifest's `exclude`. A pattern with a slash is a path from the folder; any other is a name."""
 
@@ -76,7 +82,7 @@ class Tree:
     folders: list[Path] = field(default_factory=list)
     environments: list[Path] = field(default_factory=list)
     """They are too large to hash. What a command imports from them is recorded when it runs."""
-    withholds: bool = False
+    has_private_files: bool = False
     """Whether the folder also holds the suite's data, or something that the harness wrote."""
 
 
@@ -110,8 +116,8 @@ class Walker:
         outputs = outputs_in(folder, names) | (_IN_RESULTS if holds_results(folder) else set())
         for path in (folder / name for name in names):
             real = Path(os.path.realpath(path))
-            if path.name in outputs or real in self.private or (path.is_symlink() and self.is_withheld(real)):
-                tree.withholds = True
+            if path.name in outputs or real in self.private or (path.is_symlink() and self.is_private(real)):
+                tree.has_private_files = True
                 continue
             if not asset and path in self.exclusions:
                 continue
@@ -123,20 +129,25 @@ class Walker:
             elif is_environment(path):
                 tree.environments.append(path)
             elif holds_results(path) or (path / CHECK_MARKER).exists():
-                tree.withholds = True
+                tree.has_private_files = True
             else:
                 self._walk(tree, path, above | {real}, asset)
 
-    def is_withheld(self, real: Path) -> bool:
+    def is_private(self, real: Path) -> bool:
         """Whether this resolved path is the suite's data, or lies in something that the harness wrote."""
-        for place in (real, *real.parents[:-1]):
-            if place in self.private and not holds_results(place) and not self.folder.is_relative_to(place):
-                return True
-            if place.name in _IN_RESULTS and holds_results(place.parent):
-                return True
-            if os.access(place.parent, os.R_OK) and place.name in _outputs_beside(place):
-                return True
-        return False
+        return written_by_harness(real) or any(
+            place in self.private and not holds_results(place) and not self.folder.is_relative_to(place)
+            for place in (real, *real.parents[:-1])
+        )
+
+
+def written_by_harness(real: Path) -> bool:
+    """Whether this resolved path lies in a results folder or in any other output."""
+    return any(
+        (place.name in _IN_RESULTS and holds_results(place.parent))
+        or (os.access(place.parent, os.R_OK) and place.name in _outputs_beside(place))
+        for place in (real, *real.parents[:-1])
+    )
 
 
 def _outputs_beside(path: Path) -> set[str]:

@@ -14,8 +14,8 @@ IMPORT = 'sys.path.insert(0, "../common"); from helper import K'
 
 
 def edit(path, content):
-    """Python for `train`, which stands for a user who edits a file just then."""
-    return f"os.system('''echo '{content}' > {path}''')"
+    """Python for `train`, which stands for a user who edits a file just then. So it is not traced."""
+    return f"os.system('''echo '{content}' | env -i /usr/bin/tee {path}''')"
 
 
 @pytest.mark.parametrize(

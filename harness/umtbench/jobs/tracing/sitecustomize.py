@@ -4,8 +4,8 @@ A local command has this folder on its PYTHONPATH, so each Python that it starts
 is the system's interpreter, 3.7 or later, so nothing of umtbench is imported here. Nor is any module that
 Python has not loaded already, as the system may have its own of that name.
 
-Each entry of the trace is `KIND<tab>SIGNATURE<tab>PATH<NUL>`, and is written before the file is used, so a
-kill loses none. `umtbench.jobs.dependencies` reads them.
+Each entry of the trace is written before its file is used, so a kill loses none. `umtbench.jobs.traces` gives
+their form, and reads them.
 """
 
 from __future__ import annotations
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _STANDARD_LIBRARY = os.path.dirname(os.path.realpath(os.__file__)) + "/"
 _INSTALLED = ("/site-packages/", "/dist-packages/")
-_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_PRELOADING = ("LD_PRELOAD", "ASAN_OPTIONS", "APPTAINERENV_LD_PRELOAD", "SINGULARITYENV_LD_PRELOAD")
+_WRITING = os.O_WRONLY | os.O_TRUNC | os.O_APPEND
 
 
 def _setting(name: str) -> list[str]:
@@ -40,6 +41,7 @@ class Tracer:
         self._copies = list(zip(_setting("ORIGINALS"), _setting("COPIES")))
         self._seen = {("write", self._trace)}
         self._variables = {name: value for name, value in os.environ.items() if name.startswith("UMTBENCH_")}
+        self._preloaded = {name: os.environ[name] for name in _PRELOADING if name in os.environ}
         self._listings: dict[str, list[str]] = {}
 
     def note(self, kind: str, path: str) -> None:
@@ -58,22 +60,33 @@ class Tracer:
             os.close(descriptor)
 
     def note_file(self, kind: str, name: Any) -> None:
-        if not isinstance(name, (str, bytes, os.PathLike)) or "\0" in os.fsdecode(name):
+        path = _absolute(name)
+        if not path or (kind, path) in self._seen or "/__pycache__/" in path:
             return
-        path = os.path.abspath(os.fsdecode(name))
-        if (kind, path) in self._seen or "/__pycache__/" in path:
-            return
-        real = os.path.realpath(path)
+        real, original = os.path.realpath(path), self._original(path)
         if real.startswith(_STANDARD_LIBRARY) and not _is_installed(real):
             return
-        original = path[len(self._mirror) :] if path.startswith(self._mirror + "/") else path
-        # A file that is missing beside the system would change the result by appearing.
-        missing_beside = original != path and not (os.path.lexists(path) or os.path.lexists(original))
-        if kind == "list":
-            if not (real + "/").startswith(self._own) and not _is_installed(real + "/"):
+        if not os.path.exists(path):
+            # A file that is missing beside the system would change the result by appearing.
+            if not (self._lies_in_own(original) or os.path.exists(original)):
                 self.note(kind, original)
-        elif missing_beside or not (real.startswith(self._own) or os.path.isdir(real)):
-            self.note(kind, original)
+        elif not self._lies_in_own(real) and os.path.isdir(real) == (kind == "list"):
+            # A link that the command made will be deleted, so the file is noted by its own name.
+            lasts = not self._lies_in_own(original) and os.path.realpath(original) == real
+            if kind != "list" or not _is_installed(real + "/"):
+                self.note(kind, original if lasts else real)
+
+    def _note_replaced(self, name: Any) -> None:
+        """If it is a link, the file that it leads to stays as it is."""
+        path = _absolute(name)
+        if path and "/__pycache__/" not in path and not self._lies_in_own(self._original(path)):
+            self.note("write", self._original(path))
+
+    def _original(self, path: str) -> str:
+        return path[len(self._mirror) :] if path.startswith(self._mirror + "/") else path
+
+    def _lies_in_own(self, path: str) -> bool:
+        return (path + "/").startswith(self._own)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -125,7 +138,7 @@ class Tracer:
         return spec
 
     def _is_own(self, folder: str) -> bool:
-        return os.path.isdir(folder) and (os.path.realpath(folder) + "/").startswith(self._own)
+        return os.path.isdir(folder) and self._lies_in_own(os.path.realpath(folder))
 
     def _is_never_edited(self, real: str) -> bool:
         return _is_installed(real) or real.startswith((_STANDARD_LIBRARY, *self._own))
@@ -162,12 +175,12 @@ class Tracer:
             folders = os.fspath(variables.get("PYTHONPATH", ""))
             if isinstance(folders, str) and _HERE not in folders.split(os.pathsep):
                 variables["PYTHONPATH"] = os.pathsep.join(filter(None, [_HERE, folders]))
-                variables.update(self._variables)
+                variables.update({**self._preloaded, **variables, **self._variables})
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         """The events are those of Python's table of audit events."""
         if event == "open":
-            kind = "update" if arguments[2] & os.O_RDWR else "read"
+            kind = "update" if arguments[2] & (os.O_RDWR | os.O_CREAT) else "read"
             self.note_file("write" if arguments[2] & _WRITING else kind, arguments[0])
         elif event == "sqlite3.connect":
             self.note_file("update", arguments[0])
@@ -177,7 +190,7 @@ class Tracer:
             if "importlib" not in caller and caller != __file__:
                 self.note_file("list", arguments[0])
         elif event in ("os.rename", "os.link", "os.symlink"):
-            self.note_file("write", arguments[1])
+            self._note_replaced(arguments[1])
         elif event == "ctypes.dlopen" and "/" in str(arguments[0]):
             self.note_file("import", arguments[0])
         elif event in ("subprocess.Popen", "os.exec", "os.posix_spawn") and arguments[0]:
@@ -193,6 +206,13 @@ class Tracer:
             folder, script = os.path.split(arguments[0])
             if folder in os.get_exec_path():
                 self.note("program", script)
+
+
+def _absolute(name: Any) -> str:
+    """Empty for anything that is no path, such as a file descriptor."""
+    if not isinstance(name, (str, bytes, os.PathLike)) or "\0" in os.fsdecode(name):
+        return ""
+    return os.path.abspath(os.fsdecode(name))
 
 
 def _is_installed(path: str) -> bool:
@@ -213,7 +233,7 @@ def install() -> None:
         sys.addaudithook(lambda event, arguments: tracer.audit(event, arguments))
 
 
-def load_the_interpreter_s_own() -> None:
+def load_other_sitecustomize() -> None:
     """This file hides any other `sitecustomize`, such as Debian's."""
     this = sys.modules.pop(__name__)
     sys.path[:] = [folder for folder in sys.path if folder != _HERE]
@@ -251,4 +271,4 @@ install()
 if __name__ == "__main__":
     run(sys.argv[1:])
 else:
-    load_the_interpreter_s_own()
+    load_other_sitecustomize()
