@@ -30,6 +30,12 @@ def status_change_time(state: str) -> int:
     return int(state.split("-")[-2])
 
 
+def has_changed(path: Path | str, state: str) -> bool:
+    """Whether a file was written since it had this signature. `chmod` and a new hard link do not count."""
+    then, now = (each.rsplit("-", 2) for each in (state, signature(path)))
+    return (then[0], then[-1]) != (now[0], now[-1])
+
+
 def hash_of(path: Path) -> str:
     """As `digest.of_file`. The hashes of large files are kept in the data cache, for later runs."""
     state = signature(path)

@@ -1,8 +1,9 @@
 """What one command really used outside its snapshot: modules, packages, programs and files."""
 
 import os
+import stat
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,10 +14,17 @@ from umtbench.errors import InputError
 from umtbench.file_hashes import hash_of
 from umtbench.records import Record
 from umtbench.system.loader import System
-from umtbench.system.sourcetree import Exclusions, is_by_product, is_installed
+from umtbench.system.sourcetree import (
+    Exclusions,
+    holds_results,
+    is_by_product,
+    is_installed,
+    written_by_harness,
+)
 
 CHANGED = "changed"
 """In place of the hash of a file that changed while a command used it. No file ever matches it."""
+_SMALL_BYTES = 2**20
 
 
 class Dependencies(Record):
@@ -27,10 +35,10 @@ class Dependencies(Record):
     """Where the system's folder and the harness's Python environment were."""
     files: dict[str, str | None] = Field(default_factory=dict)
     """The hash of each, or None if the command looked for it and found none."""
-    tested: dict[str, bool] = Field(default_factory=dict)
-    """For each file that it only tested for, whether it was there."""
-    folders: dict[str, str] = Field(default_factory=dict)
-    """For each that it listed, a hash of the names in it."""
+    tested: dict[str, str | None] = Field(default_factory=dict)
+    """For each file or folder that it only asked about, what `hash_of_status` gave."""
+    folders: dict[str, list[str]] = Field(default_factory=dict)
+    """For each that it listed, the names in it."""
     programs: dict[str, str | None] = Field(default_factory=dict)
     """By name: where PATH led."""
     written: list[str] = Field(default_factory=list)
@@ -39,11 +47,7 @@ class Dependencies(Record):
     def changed_files(self, system: System, names: Collection[str]) -> Iterator[Path]:
         """`names` says which of `files` to check."""
         for name in names:
-            places = self._places(name, system)
-            found = {place: now for place in places if (now := hash_if_there(place))}
-            yield from (place for place, now in found.items() if now != self.files[name])
-            if self.files[name] and _is_gone(places, found):
-                yield places[-1]
+            yield from _differing(self._places(name, system), self.files[name], hash_if_there)
 
     def changed_programs(self, system: System) -> Iterator[Path]:
         for name, located in self.programs.items():
@@ -52,18 +56,14 @@ class Dependencies(Record):
                 yield Path(now or restored(name))
 
     def changed_listings(self, system: System, written: Collection[str]) -> Iterator[Path]:
-        """The folders that have other entries, and the files of `tested` that have come or gone."""
+        """The folders that have other entries, and the files of `tested` that are no longer the same."""
         for name in self.folders.keys() - written:
             folder = self._places(name, system)[-1]
-            if hash_of_listing(folder, system) != self.folders[name]:
+            then, now = set(self.folders[name]), set(names_in(folder, system))
+            if then - now or not all(_is_output(folder / restored(new)) for new in now - then):
                 yield folder
         for name in self.tested.keys() - written:
-            places = self._places(name, system)
-            found = list(filter(os.path.isfile, places))
-            if not self.tested[name]:
-                yield from found
-            elif _is_gone(places, found):
-                yield places[-1]
+            yield from _differing(self._places(name, system), self.tested[name], hash_of_status)
 
     def _places(self, name: str, system: System) -> list[Path]:
         """Where a file may be now. If the system has moved, its neighbours may have moved with it or not."""
@@ -75,18 +75,52 @@ class Dependencies(Record):
         return [path, Path(os.path.normpath(system.folder / os.path.relpath(path, folder)))]
 
 
-def _is_gone(places: list[Path], found: Collection[Path]) -> bool:
-    """A neighbour must have moved with the system. A program or an installed package need not have."""
-    if places[-1] in found:
-        return False
-    return not (found and ("bin" in places[0].parts or is_installed(places[0])))
+def _differing(places: list[Path], expected: str | None, hash_now: Callable[[Path], str | None]) -> set[Path]:
+    found = {place: now for place in places if (now := hash_now(place))}
+    differing = {place for place, now in found.items() if now != expected}
+    # A neighbour must have moved with the system. A program or an installed package need not have.
+    stays = found and places[-1] not in found and ("bin" in places[0].parts or is_installed(places[0]))
+    if expected and places[-1] not in found and not stays:
+        differing.add(places[-1])
+    return differing
 
 
-def hash_of_listing(folder: Path, system: System) -> str:
+def names_in(folder: Path, system: System) -> list[str]:
     exclusions, paths = Exclusions(system.folder, system.manifest.exclude), []
     with suppress(OSError):
         paths = [path for path in folder.iterdir() if not (is_by_product(path.name) or path in exclusions)]
-    return digest.of_values(sorted(stored(path.name) for path in paths))
+    return sorted(stored(path.name) for path in paths)
+
+
+def _is_output(path: Path) -> bool:
+    """Whether the harness wrote this file, or all that this folder holds."""
+    if holds_results(path) or written_by_harness(path):
+        return True
+    with suppress(OSError):
+        entries = [] if path.is_symlink() else list(path.iterdir())
+        return bool(entries) and all(map(_is_output, entries))
+    return False
+
+
+def hash_of_status(path: Path) -> str | None:
+    """Of what a program can learn without reading it. None if it does not exist.
+
+    `make` and `cp -u` go by a file's time. A small file's content stands for that, so `touch` is no change.
+    """
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        return digest.of_values(link_targets(path))
+    small = status.st_size < _SMALL_BYTES
+    content = hash_if_there(path) if small else [status.st_size, status.st_mtime_ns]
+    return digest.of_values(link_targets(path), content)
+
+
+def link_targets(path: Path) -> list[str]:
+    """Where each link on this path leads."""
+    return [stored(place.readlink()) for place in (path, *path.parents) if place.is_symlink()]
 
 
 def hash_if_there(path: Path) -> str | None:

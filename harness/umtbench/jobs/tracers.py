@@ -24,6 +24,7 @@ def traced_environment(variables: Mapping[str, str], call: Call, copy: WorkingCo
     for name in ("python", "python3"):
         _wrap_interpreter(copy.snapshot.system, programs / name, call.trace)
     own = [copy.top, copy.snapshot.root, call.temporary, *call.folders.values(), *call.linked_folders]
+    own.append(_PYTHON_TRACER.parent)
     copies = copy.copies()
     traced = {
         **variables,

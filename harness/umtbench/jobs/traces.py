@@ -7,9 +7,9 @@ and is empty if there was no file. These are the kinds:
     read     It was opened for reading.
     run      It was started by its path.
     program  It was started by its name, which PATH resolves.
-    test     A program asked whether it exists.
+    test     A program asked whether it exists, how old or large it is, or where it leads.
     list     It is a folder, and its names were read.
-    write    It was written or replaced.
+    write    It was written, made, replaced or removed.
     update   It was opened for reading and writing. NumPy and SQLite do that even if they only read.
     watch    It is a file of the system that the snapshot does not hold.
 """
@@ -20,21 +20,31 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from umtbench.file_hashes import signature, status_change_time
-from umtbench.jobs.dependencies import CHANGED, Dependencies, hash_if_there, hash_of_listing, stored
+from umtbench.file_hashes import has_changed, signature, status_change_time
+from umtbench.jobs.dependencies import (
+    CHANGED,
+    Dependencies,
+    hash_if_there,
+    hash_of_status,
+    link_targets,
+    names_in,
+    stored,
+)
 from umtbench.system.loader import System
-from umtbench.system.sourcetree import Exclusions, is_by_product, is_installed
+from umtbench.system.sourcetree import Exclusions, holds_results, is_by_product, is_installed
 
 _OPERATING_SYSTEM = (
     r"^/(dev|proc|sys|run|etc|private/etc|s?bin|lib|lib64)(/|$)",
-    r"^/usr/(s?bin|share|libexec|lib64|lib)(?!/python)(/|$)",
+    r"^/usr/(s?bin|include|share|libexec|lib64|lib)(?!/python)(/|$)",
     r"^/var/(run|cache|db|log|spool|lib/sss)/",
     # A cluster's login node often lacks the GPU's libraries.
     r"^/(usr/local|opt)/(cuda|nvidia|rocm)[^/]*/",
-    r"/\.nv/",
+    # The GPU's driver and every Java process share these.
+    r"/(\.nv|hsperfdata_[^/]*)(/|$)",
 )
 _CREDENTIALS = (r"/\.(ssh|aws|docker)/", r"/(\.netrc|token|stored_tokens|cacert\.pem)$")
 # Python reads these whenever it starts, and installing any package changes them.
@@ -67,7 +77,7 @@ def read_trace(trace: Path, system: System) -> Dependencies | None:
     except FileNotFoundError:
         return None
     fields = (os.fsdecode(entry).split("\t", 2) for entry in dict.fromkeys(content.split(b"\0")[:-1]))
-    entries = [_Entry(each[0], each[1], os.path.normpath(each[2])) for each in fields if len(each) == 3]
+    entries = [_Entry(each[0], each[1], _normalised(each[2])) for each in fields if len(each) == 3]
     if len(entries) < 2:
         return None
     start, prefix, *entries = entries
@@ -77,26 +87,32 @@ def read_trace(trace: Path, system: System) -> Dependencies | None:
     entries += [_Entry("run", signature(path), path) for path in programs.values() if path]
 
     written, exclusions = _written(entries), Exclusions(system.folder, system.manifest.exclude)
-    # A download often ends by renaming its folder. `mv` tries that with a folder that exists, too.
+    # A download often ends by renaming its folder, so the files in a new folder are the command's too.
     made = tuple(f"{name}/" for kind, state, name in entries if kind == "write" and not state)
-    for name, uses in sorted(_uses(entries).items()):
-        path, kinds = Path(name), {use.kind for use in uses}
-        if path in exclusions:
+    with_written = {str(folder) for name in written for folder in Path(name).parents}
+    for name, uses in sorted(_uses(entries, Path(start.name)).items()):
+        if Path(name) in exclusions:
             continue
-        if name in written or name.startswith(made):
+        if name in written or name in with_written or name.startswith(made):
             record.written.append(stored(name))
-        elif "list" in kinds:
-            if any(each.startswith(f"{name}/") for each in written):
-                record.written.append(stored(name))
-            elif path.is_dir() and not Path(start.name).is_relative_to(path):
-                record.folders[stored(name)] = hash_of_listing(path, system)
-        # The hash of the system's files already says which of them are missing.
-        elif any(use.signature for use in uses) or not path.is_relative_to(start.name) or is_installed(path):
+        elif any(use.kind == "list" for use in uses):
+            record.folders[stored(name)] = names_in(Path(name), system)
+        elif all(use.kind == "test" for use in uses):
+            _add_tested(record, name, uses)
+        else:
             _add_file(record, name, uses, started=int(start.signature))
     for entry in entries:
-        if entry.kind == "watch" and signature(entry.name) != entry.signature:
+        if entry.kind == "watch" and has_changed(entry.name, entry.signature):
             record.files[stored(entry.name)] = CHANGED
     return record
+
+
+def _normalised(name: str) -> str:
+    """After a link, `..` leads above the link's target."""
+    start, parent, rest = f"{name}/".rpartition("/../")
+    return os.path.normpath(f"{os.path.realpath(start + parent)}/{rest}" if parent else name).replace(
+        "//", "/"
+    )
 
 
 def _programs(entries: Iterable[_Entry], system: System) -> dict[str, str | None]:
@@ -111,36 +127,60 @@ def _programs(entries: Iterable[_Entry], system: System) -> dict[str, str | None
 
 
 def _written(entries: list[_Entry]) -> set[str]:
-    written = {name for kind, _, name in entries if kind == "write"}
-    written |= {name for kind, state, name in entries if kind == "update" and signature(name) != state}
+    # `mkdir -p` and `mv` try the name of a folder that exists.
+    written = {name for kind, state, name in entries if kind == "write" and not (state and _is_folder(name))}
+    written |= {name for kind, state, name in entries if kind == "update" and has_changed(name, state)}
     return written - {name for kind, _, name in entries if kind == "watch"}
 
 
-def _uses(entries: Iterable[_Entry]) -> dict[str, list[_Entry]]:
-    """By path, the entries that could make a result depend on it."""
+def _uses(entries: Iterable[_Entry], folder: Path) -> dict[str, list[_Entry]]:
+    """By path, the entries that could make a result depend on it. `folder` is the system's."""
+
+    @cache
+    def in_results(path: Path) -> bool:
+        return path != path.parent and (in_results(path.parent) or holds_results(path))
+
     uses = defaultdict(list)
     for entry in entries:
-        if entry.kind in ("program", "watch", "write"):
+        kind, state, name = entry
+        path = Path(name)
+        if kind in ("program", "watch", "write"):
             continue
-        is_other = _COUNTS_ONLY_AS_MODULE.search(entry.name) or is_by_product(entry.name.rpartition("/")[2])
-        if entry.kind == "import" or not is_other:
-            uses[entry.name].append(entry)
+        if kind != "import" and (_COUNTS_ONLY_AS_MODULE.search(name) or is_by_product(path.name)):
+            continue
+        if kind in ("list", "test") and in_results(path):
+            continue
+        # The hash of the system's own files already says which of them exist.
+        if (kind in ("list", "test") or not state) and path.is_relative_to(folder) and not is_installed(path):
+            continue
+        uses[name].append(entry)
     return uses
 
 
+def _add_tested(record: Dependencies, name: str, uses: list[_Entry]) -> None:
+    """The last answer counts, as a program may wait for a file to come or go."""
+    state, path = uses[-1].signature, Path(name)
+    if not state:
+        record.tested[stored(name)] = None
+    elif _is_folder(name):
+        # What a program uses in a folder is noted too, and shows when the folder is gone.
+        if link_targets(path):
+            same = signature(name).endswith(f"-{state.rpartition('-')[2]}")
+            record.tested[stored(name)] = hash_of_status(path) if same else CHANGED
+    elif signature(name):
+        record.tested[stored(name)] = CHANGED if has_changed(name, state) else hash_of_status(path)
+
+
 def _add_file(record: Dependencies, name: str, uses: list[_Entry], *, started: int) -> None:
-    now = signature(name)
-    states = {use.signature for use in uses if use.signature and use.kind != "test"}
-    if not any(use.signature for use in uses):
-        if any(use.kind != "test" for use in uses):
-            record.files[stored(name)] = None
-        else:
-            record.tested[stored(name)] = False
-    elif not states:
-        if now:
-            record.tested[stored(name)] = True
-    elif states == {now}:
+    states = {use.signature for use in uses if use.signature}
+    if not states:
+        record.files[stored(name)] = None
+    elif not any(has_changed(name, use.signature) for use in uses if use.signature and use.kind != "test"):
         record.files[stored(name)] = hash_if_there(Path(name))
     # A file that appeared after the start and is gone again was a temporary one.
-    elif now or min(map(status_change_time, states)) < started:
+    elif signature(name) or min(map(status_change_time, states)) < started:
         record.files[stored(name)] = CHANGED
+
+
+def _is_folder(name: str) -> bool:
+    return os.path.isdir(name)  # noqa: PTH112 (it never raises)

@@ -50,6 +50,9 @@ def compile_to(project, name, source, *options):
         ("sh", "perl ../common/k", "print {}"),
         ("sh", "ln -s ROOT/common/k $TMPDIR/k; ln -sf ROOT/common/k $TMPDIR/k; cat $TMPDIR/k", "{}"),
         ("sh", "ln -s ../common/k link; cat link", "{}"),
+        ("sh", "cp -al ../common $TMPDIR/d; cat $TMPDIR/d/k", "{}"),
+        ("sh", "mkdir -p ../common; cat ../common/*", "{}"),
+        ("sh", "chmod +x ../common/k; ../common/k >&2; chmod +x ../common/k; ../common/k", "echo {}"),
         ("sh", "date >$TMPDIR/stamp; mv $TMPDIR/stamp ../common; cat ../common/k", "{}"),
     ],
 )
@@ -78,17 +81,61 @@ def test_a_file_that_is_only_tested_for(counter, project, test, before, after):
         assert counter.run() == [value] and counter.repeats_nothing()
 
 
+def test_a_folder_that_was_tested_for_appears(counter, project):
+    script(counter, "if [ -d ../extra ]; then cat ../extra/k; else echo 9; fi")
+    assert_runs_again(counter, lambda: project.write("extra/k", "4"), "../extra")
+
+
+def test_a_source_that_make_finds_up_to_date(counter, project):
+    project.write("tool/Makefile", "k: source\n\tcp source k\n")
+    os.utime(project.write("tool/source", "9"), (1, 1))
+    project.write("tool/k", "9")
+    script(counter, "make -s -C ../tool && cat ../tool/k")
+    assert_runs_again(counter, lambda: project.write("tool/source", "4"), "../tool/source")
+
+
+def test_a_path_that_goes_up_from_a_linked_folder(counter, project):
+    project.write("tool-1.0/bin/run.sh", 'cat "$(dirname "$0")/../k"')
+    project.write("tool-1.0/k", "9")
+    (project.root / "bin").symlink_to("tool-1.0/bin")
+    script(counter, "sh ../bin/run.sh")
+    assert_runs_again(counter, lambda: project.write("tool-1.0/k", "4"), "../tool-1.0/k")
+
+
+def test_an_archive_that_a_script_unpacks_in_place(counter, project):
+    subprocess.run(["gzip", project.write("data/k", "3")], check=True)
+    script(counter, "[ -f ../data/k ] || gunzip ../data/k.gz; cat ../data/k")
+    assert counter.run() == [3] and counter.repeats_nothing()
+
+
+def test_a_bash_system_can_move(counter, project):
+    script(counter, "echo 3 | cat", "bash")
+    counter.run()
+    shutil.move(project.root / "toy", project.write("deep/er/other", "").with_name("toy"))
+    assert counter.repeats_nothing("system=deep/er/toy")
+
+
 def test_a_script_may_wait_for_a_file(counter, project):
     signal = f"(sleep 0.3; env -i /usr/bin/touch {project.root}/ready) &"
     script(counter, f"{signal}\nuntil [ -f {project.root}/ready ]; do sleep 0.05; done; wait; echo 3")
     assert counter.run() == [3] and counter.repeats_nothing()
 
 
-def test_a_folder_that_a_script_lists(counter, project):
-    script(counter, "set -- ../lists/*; echo $#", "bash")
-    project.write("lists/a", "")
-    assert counter.run() == [1] and counter.repeats_nothing()
-    project.write("lists/b", "")
+@pytest.mark.parametrize("folder", ["lists/", ""])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "set -- ../FOLDER*.dict; echo $#",
+        "find ../FOLDER -name '*.dict' | wc -l",
+        "python3 -c 'import glob; print(len(glob.glob(\"../FOLDER*.dict\")))'",
+    ],
+)
+def test_a_folder_that_a_script_lists(counter, project, text, folder):
+    script(counter, text.replace("FOLDER", folder), "bash")
+    project.write(f"{folder}a.dict", "")
+    assert counter.run() == [1]
+    assert project.bench("submit", "to=board").status == 0 and counter.repeats_nothing()
+    project.write(f"{folder}b.dict", "")
     assert counter.run() == [2]
 
 
@@ -96,6 +143,7 @@ def test_a_folder_that_a_script_lists(counter, project):
     "text",
     [
         "find ../common . -name 'k?' -type f | wc -l",
+        "find .. -name 'k?' -type f | wc -l",
         "cp -r ../common . $TMPDIR; find $TMPDIR -name 'k?' -type f | wc -l",
         "tar -c ../common . 2>/dev/null | tar -t | grep -c '/k.$'",
         "grep -rl '^needle' ../common . | wc -l",
@@ -105,14 +153,23 @@ def test_programs_that_follow_no_links_see_the_neighbours_and_the_large_files(
     counter, project, monkeypatch, text
 ):
     monkeypatch.setattr(snapshot, "LARGEST_COPY", 2000)
-    for name in ("common/k1", "common/deep/k2", "toy/k3"):
+    for name in ("common/k1", "common/a/b/c/d/e/f/k2", "toy/k3"):
         project.write(name, "needle" * 1000)
     script(counter, text)
-    assert counter.run() == [3]
+    assert counter.run() == [3] and counter.repeats_nothing()
 
 
-def test_a_link_that_is_pointed_elsewhere(counter, project):
-    script(counter, "cat ../current/k")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat ../current/k",
+        "cd ../current && cat k",
+        'cat "$(readlink -f ../current/k)"',
+        "python3 -c 'import pathlib; print(pathlib.Path(\"../current/k\").resolve().read_text())'",
+    ],
+)
+def test_a_link_that_is_pointed_elsewhere(counter, project, text):
+    script(counter, text)
     for value in (9, 4):
         project.write(f"version{value}/k", str(value))
         (project.root / "current").unlink(missing_ok=True)

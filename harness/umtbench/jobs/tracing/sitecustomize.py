@@ -37,7 +37,7 @@ class Tracer:
     def __init__(self) -> None:
         self._trace = os.environ.get("UMTBENCH_TRACE")
         self._mirror = os.environ.get("UMTBENCH_MIRROR", "")
-        self._own = tuple(f"{folder}/" for folder in (*_setting("OWN"), _HERE))
+        self._own = tuple(f"{folder}/" for folder in _setting("OWN"))
         self._copies = list(zip(_setting("ORIGINALS"), _setting("COPIES")))
         self._seen = {("write", self._trace)}
         self._variables = {name: value for name, value in os.environ.items() if name.startswith("UMTBENCH_")}
@@ -70,7 +70,10 @@ class Tracer:
             # A file that is missing beside the system would change the result by appearing.
             if not (self._lies_in_own(original) or os.path.exists(original)):
                 self.note(kind, original)
-        elif not self._lies_in_own(real) and os.path.isdir(real) == (kind == "list"):
+        elif self._lies_in_own(real):
+            if kind == "list" and self._original(real) != real:
+                self.note(kind, self._original(real))
+        elif os.path.isdir(real) == (kind == "list"):
             # A link that the command made will be deleted, so the file is noted by its own name.
             lasts = not self._lies_in_own(original) and os.path.realpath(original) == real
             if kind != "list" or not _is_installed(real + "/"):
@@ -212,7 +215,9 @@ def _absolute(name: Any) -> str:
     """Empty for anything that is no path, such as a file descriptor."""
     if not isinstance(name, (str, bytes, os.PathLike)) or "\0" in os.fsdecode(name):
         return ""
-    return os.path.abspath(os.fsdecode(name))
+    path = os.fsdecode(name)
+    # After a link, ".." does not undo the name before it, so the path is not normalised.
+    return path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
 
 
 def _is_installed(path: str) -> bool:

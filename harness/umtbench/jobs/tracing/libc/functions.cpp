@@ -6,6 +6,10 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 
@@ -19,7 +23,7 @@ Kind kind_of(int flags) {
   if (flags & O_PATH) return kTest;
   if (flags & (O_WRONLY | O_TRUNC | O_APPEND)) return kWrite;
   if (flags & (O_RDWR | O_CREAT)) return kUpdate;
-  return flags & O_DIRECTORY ? kList : kRead;
+  return flags & O_DIRECTORY ? kTest : kRead;
 }
 
 Kind kind_of(const char* mode) {
@@ -27,7 +31,7 @@ Kind kind_of(const char* mode) {
   return strchr(mode, '+') ? kUpdate : kRead;
 }
 
-void note_on_path(const char* program) { note(strchr(program, '/') ? kRun : kProgram, program); }
+Kind kind_of_program(const char* name) { return strchr(name, '/') ? kRun : kProgram; }
 
 // A program that is not told an entry's type asks for it with one of the functions below.
 template <class Entry>
@@ -40,8 +44,8 @@ Entry* with_link_unknown(Entry* entry) {
 
 // clang-format off
 // Starts a definition of the function `name`. In its body, UNTRACED(Result, name) is the C library's own.
-#define REPLACE(Result, name, ...) \
-  static std::atomic<void*> next_##name; \
+#define REPLACE(Result, name, ...) static std::atomic<void*> next_##name; REPLACE_WHOLLY(Result, name, __VA_ARGS__)
+#define REPLACE_WHOLLY(Result, name, ...) \
   extern "C" __attribute__((visibility("default"))) Result traced_##name(__VA_ARGS__) __asm__(#name); \
   Result traced_##name(__VA_ARGS__)
 #define UNTRACED(Result, name) \
@@ -50,8 +54,7 @@ Entry* with_link_unknown(Entry* entry) {
 // Most functions have several names: for large files, and for builds with _FORTIFY_SOURCE.
 #define OPEN(name) \
   REPLACE(int, name, const char* path, int flags, int mode) { \
-    Path original; \
-    path = past_link(path, AT_FDCWD, original); \
+    path = past_link(path, AT_FDCWD); \
     note(kind_of(flags), path); \
     return UNTRACED(int, name)(path, flags, mode); \
   }
@@ -59,8 +62,7 @@ OPEN(open) OPEN(open64) OPEN(__open_2) OPEN(__open64_2)
 
 #define OPEN_AT(name) \
   REPLACE(int, name, int folder, const char* path, int flags, int mode) { \
-    Path original; \
-    path = past_link(path, folder, original); \
+    path = past_link(path, folder); \
     note(kind_of(flags), path, folder); \
     return UNTRACED(int, name)(folder, path, flags, mode); \
   }
@@ -73,73 +75,90 @@ OPEN_AT(openat) OPEN_AT(openat64) OPEN_AT(__openat_2) OPEN_AT(__openat64_2)
   }
 OPEN_STREAM(fopen) OPEN_STREAM(fopen64) OPEN_STREAM(freopen) OPEN_STREAM(freopen64)
 
-#define CREATE(name) \
-  REPLACE(int, name, const char* path, int mode) { \
-    note(kWrite, path); \
-    return UNTRACED(int, name)(path, mode); \
+// These pass on their further arguments unread, whether those are numbers or pointers.
+#define WITH_PATH(Result, name, kind) \
+  REPLACE(Result, name, const char* path, void* second, void* third, void* fourth) { \
+    if (kind == kTest) path = past_link(path, AT_FDCWD); \
+    note(kind, path); \
+    return UNTRACED(Result, name)(path, second, third, fourth); \
   }
-CREATE(creat) CREATE(creat64)
+#define WITH_PATH_AT(Result, name, kind) \
+  REPLACE(Result, name, int folder, const char* path, void* third, void* fourth, void* fifth) { \
+    if (kind == kTest) path = past_link(path, folder); \
+    note(kind, path, folder); \
+    return UNTRACED(Result, name)(folder, path, third, fourth, fifth); \
+  }
+WITH_PATH(int, creat, kWrite) WITH_PATH(int, creat64, kWrite)
+WITH_PATH(int, mkdir, kReplace) WITH_PATH_AT(int, mkdirat, kReplace)
+WITH_PATH(int, unlink, kReplace) WITH_PATH(int, remove, kReplace) WITH_PATH_AT(int, unlinkat, kReplace)
+WITH_PATH(DIR*, opendir, kList) WITH_PATH(int, scandir, kList) WITH_PATH(int, scandir64, kList)
+// A static program does not load this library, so its parent notes it.
+WITH_PATH(int, execv, kRun) WITH_PATH(int, execve, kRun) WITH_PATH(int, execvp, kind_of_program(path))
+WITH_PATH(int, access, kTest) WITH_PATH_AT(int, faccessat, kTest) WITH_PATH(int, chdir, kTest)
+WITH_PATH(ssize_t, readlink, kTest) WITH_PATH_AT(ssize_t, readlinkat, kTest)
+WITH_PATH(char*, realpath, kTest) WITH_PATH(char*, __realpath_chk, kTest)
 
-REPLACE(DIR*, opendir, const char* path) {
-  note(kList, path);
-  return UNTRACED(DIR*, opendir)(path);
+// Programs built before glibc 2.33 call the `xstat` names, and later ones the others. Which of them `dlsym`
+// finds depends on the version, so all go straight to the kernel. Here its `struct stat` is the library's.
+#if defined(__x86_64__) || defined(__aarch64__)
+#define STAT(name, flags) \
+  REPLACE_WHOLLY(int, name, const char* path, void* status) { return stat_at(AT_FDCWD, path, status, flags); }
+#define XSTAT(name, flags) \
+  REPLACE_WHOLLY(int, name, int, const char* path, void* status) { return stat_at(AT_FDCWD, path, status, flags); }
+#define STAT_AT(name, ...) \
+  REPLACE_WHOLLY(int, name, __VA_OPT__(__VA_ARGS__, ) int folder, const char* path, void* status, int flags) { \
+    return stat_at(folder, path, status, flags); \
+  }
+static int stat_at(int folder, const char* path, void* status, int flags) {
+  path = past_link(path, folder);
+  note(kTest, path, folder);
+  return syscall(SYS_newfstatat, folder, path, status, flags);
+}
+STAT(stat, 0) STAT(stat64, 0) STAT(lstat, AT_SYMLINK_NOFOLLOW) STAT(lstat64, AT_SYMLINK_NOFOLLOW)
+XSTAT(__xstat, 0) XSTAT(__xstat64, 0) XSTAT(__lxstat, AT_SYMLINK_NOFOLLOW) XSTAT(__lxstat64, AT_SYMLINK_NOFOLLOW)
+STAT_AT(fstatat) STAT_AT(fstatat64) STAT_AT(__fxstatat, int) STAT_AT(__fxstatat64, int)
+#endif
+#if __GLIBC__ == 2 && __GLIBC_MINOR__ >= 28
+WITH_PATH_AT(int, statx, kTest)
+#endif
+
+REPLACE(DIR*, fdopendir, int folder) {
+  note(kList, ".", folder);
+  return UNTRACED(DIR*, fdopendir)(folder);
 }
 REPLACE(dirent*, readdir, DIR* folder) { return with_link_unknown(UNTRACED(dirent*, readdir)(folder)); }
 REPLACE(dirent64*, readdir64, DIR* folder) { return with_link_unknown(UNTRACED(dirent64*, readdir64)(folder)); }
 
-#define NEW_NAME(name) \
+// `kind` says what happens to the old name.
+#define NEW_NAME(name, kind) \
   REPLACE(int, name, const char* from, const char* to) { \
+    note(kind, from); \
     note(kReplace, to); \
     return UNTRACED(int, name)(from, to); \
   }
-NEW_NAME(rename) NEW_NAME(link) NEW_NAME(symlink)
-
-#define NEW_NAME_AT(name) \
+#define NEW_NAME_AT(name, kind) \
   REPLACE(int, name, int old_folder, const char* from, int folder, const char* to, int flags) { \
+    note(kind, from, old_folder); \
     note(kReplace, to, folder); \
     return UNTRACED(int, name)(old_folder, from, folder, to, flags); \
   }
-NEW_NAME_AT(renameat) NEW_NAME_AT(renameat2) NEW_NAME_AT(linkat)
+NEW_NAME(rename, kReplace) NEW_NAME_AT(renameat, kReplace) NEW_NAME_AT(renameat2, kReplace)
+NEW_NAME(link, kRead) NEW_NAME_AT(linkat, kRead)
 
+REPLACE(int, symlink, const char* from, const char* to) {
+  note(kReplace, to);
+  return UNTRACED(int, symlink)(from, to);
+}
 REPLACE(int, symlinkat, const char* from, int folder, const char* to) {
   note(kReplace, to, folder);
   return UNTRACED(int, symlinkat)(from, folder, to);
 }
 
-// A static program does not load this library, so its parent notes it.
-#define EXECUTE(name, noting) \
-  REPLACE(int, name, const char* path, void* words, void* environment) { \
-    noting; \
-    return UNTRACED(int, name)(path, words, environment); \
+#define SPAWN(name, kind) \
+  REPLACE(int, name, void* pid, const char* path, void* actions, void* options, void* words, void* env) { \
+    note(kind, path); \
+    return UNTRACED(int, name)(pid, path, actions, options, words, env); \
   }
-EXECUTE(execv, note(kRun, path)) EXECUTE(execve, note(kRun, path)) EXECUTE(execvp, note_on_path(path))
-
-#define SPAWN(name, noting) \
-  REPLACE(int, name, void* pid, const char* path, void* actions, void* options, void* words, void* environment) { \
-    noting; \
-    return UNTRACED(int, name)(pid, path, actions, options, words, environment); \
-  }
-SPAWN(posix_spawn, note(kRun, path)) SPAWN(posix_spawnp, note_on_path(path))
-
-// These pass on their further arguments unread, whether they are numbers or pointers.
-#define TEST(name) \
-  REPLACE(int, name, const char* path, void* second) { \
-    Path original; \
-    path = past_link(path, AT_FDCWD, original); \
-    note(kTest, path); \
-    return UNTRACED(int, name)(path, second); \
-  }
-#define TEST_AT(name) \
-  REPLACE(int, name, int folder, const char* path, void* third, void* fourth, void* fifth) { \
-    Path original; \
-    path = past_link(path, folder, original); \
-    note(kTest, path, folder); \
-    return UNTRACED(int, name)(folder, path, third, fourth, fifth); \
-  }
-TEST(access) TEST_AT(faccessat)
-// An older glibc has none of these, and programs such as Java look for them to learn that.
-#if __GLIBC__ == 2 && __GLIBC_MINOR__ >= 33
-TEST(stat) TEST(stat64) TEST(lstat) TEST(lstat64) TEST_AT(fstatat) TEST_AT(fstatat64) TEST_AT(statx)
-#endif
+SPAWN(posix_spawn, kRun) SPAWN(posix_spawnp, kind_of_program(path))
 
 }  // namespace umtbench

@@ -5,10 +5,14 @@
 
 #include <initializer_list>
 
+#include "paths.hpp"
+
 namespace umtbench {
 namespace {
 
 const char* mirror = nullptr;  // Null in any other program.
+// These programs have one thread. The stack of another program's thread may be too small for such buffers.
+Path last_link, found, target;
 
 // `rm` and `mv` are not among them, so they leave the original alone.
 __attribute__((constructor)) void start() {
@@ -18,24 +22,36 @@ __attribute__((constructor)) void start() {
 }
 
 // The harness's link to /a/b lies at MIRROR/a/b.
-bool stands_for_original(const char* name, int folder, Path& original) {
-  if (!read_link(name, original, folder)) return false;
+bool stands_for_original(const char* name, int folder) {
+  if (!read_link(name, target, folder)) return false;
   int descriptor = open_untraced(name, O_PATH | O_NOFOLLOW, folder);
   if (descriptor < 0) return false;
-  Path link;
-  bool known = path_of(descriptor, link);
+  bool known = path_of(descriptor, found);
   close_untraced(descriptor);
-  return known && is_under(link, mirror, strlen(mirror)) && strcmp(link + strlen(mirror), original) == 0;
+  return known && is_under(found, mirror, strlen(mirror)) && strcmp(found + strlen(mirror), target) == 0;
+}
+
+// After a deep folder, `find` climbs back through "..", and checks that it arrives where it came from.
+bool leaves_original(const char* name, int folder) {
+  return strcmp(name, "..") == 0 && *last_link && path_of(folder, found) &&
+         strcmp(found, last_link + strlen(mirror)) == 0;
 }
 
 }  // namespace
 
 bool treats_links_as_files() { return mirror != nullptr; }
 
-const char* past_link(const char* name, int folder, Path& original) {
+const char* past_link(const char* name, int folder) {
   if (!mirror || !name) return name;
   int error = errno;
-  if (stands_for_original(name, folder, original)) name = original;
+  if (stands_for_original(name, folder)) {
+    strcpy(last_link, found);
+    name = target;
+  } else if (leaves_original(name, folder)) {
+    strcpy(target, last_link);
+    *strrchr(target, '/') = '\0';
+    name = target;
+  }
   errno = error;
   return name;
 }

@@ -29,7 +29,7 @@ inline void close_untraced(int descriptor) { syscall(SYS_close, descriptor); }
 
 // False unless it is a link to an absolute path.
 inline bool read_link(const char* link, Path& target, int folder = AT_FDCWD) {
-  ssize_t length = readlinkat(folder, link, target, sizeof target - 1);
+  ssize_t length = syscall(SYS_readlinkat, folder, link, target, sizeof target - 1);
   target[length < 0 ? 0 : length] = '\0';
   return target[0] == '/';
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include <atomic>
 #include <initializer_list>
@@ -86,31 +87,39 @@ bool inspect(const char* path, struct stat& status, Path* real = nullptr) {
 }
 
 void append(Kind kind, const struct stat* status, const char* path) {
-  char signature[96] = "", entry[PATH_MAX + 128];
+  char start[128];
+  int length = snprintf(start, sizeof start, "%s\t\t", kKindNames[kind]);
   if (status) {
     auto nanoseconds = [](timespec time) { return time.tv_sec * 1'000'000'000LL + time.tv_nsec; };
-    snprintf(signature, sizeof signature, "%lld-%lld-%lld-%llu", static_cast<long long>(status->st_size),
-             nanoseconds(status->st_mtim), nanoseconds(status->st_ctim),
-             static_cast<unsigned long long>(status->st_ino));
+    length = snprintf(start, sizeof start, "%s\t%lld-%lld-%lld-%llu\t", kKindNames[kind],
+                      static_cast<long long>(status->st_size), nanoseconds(status->st_mtim),
+                      nanoseconds(status->st_ctim), static_cast<unsigned long long>(status->st_ino));
   }
-  int length = snprintf(entry, sizeof entry, "%s\t%s\t%s", kKindNames[kind], signature, path);
   int descriptor = open_untraced(trace, O_WRONLY | O_APPEND);
-  if (descriptor < 0 || static_cast<size_t>(length) >= sizeof entry) return;
-  syscall(SYS_write, descriptor, entry, length + 1);
+  if (descriptor < 0) return;
+  iovec entry[] = {{start, static_cast<size_t>(length)}, {const_cast<char*>(path), strlen(path) + 1}};
+  syscall(SYS_writev, descriptor, entry, 2);
   close_untraced(descriptor);
+}
+
+const char* original_of(const char* path) {
+  return is_under(path, mirror, strlen(mirror)) ? path + strlen(mirror) : path;
 }
 
 // `note_file` in sitecustomize.py chooses the name in the same way.
 void note_absolute(Kind kind, const char* path) {
   Path real;
   struct stat status, of_original;
-  const char* original = is_under(path, mirror, strlen(mirror)) ? path + strlen(mirror) : path;
+  const char* original = original_of(path);
   if (kind == kReplace) {
     if (!is_own(original)) append(kind, inspect(original, status) ? &status : nullptr, original);
   } else if (!inspect(path, status, &real)) {
     // A file that is missing beside the system would change the result by appearing.
     if (!is_own(original) && !inspect(original, of_original)) append(kind, nullptr, original);
-  } else if (!is_own(real) && (kind == kList ? S_ISDIR(status.st_mode) : S_ISREG(status.st_mode))) {
+  } else if (is_own(real)) {
+    if (kind == kList && original_of(real) != real) append(kind, &status, original_of(real));
+  } else if (S_ISDIR(status.st_mode) ? kind == kList || kind == kTest
+                                     : S_ISREG(status.st_mode) && kind != kList) {
     // A link that the command made will be deleted, so the file is noted by its own name.
     bool lasts = !is_own(original) && inspect(original, of_original) && of_original.st_ino == status.st_ino;
     append(kind, &status, lasts ? original : real);

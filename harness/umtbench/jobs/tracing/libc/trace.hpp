@@ -5,7 +5,7 @@
 
 namespace umtbench {
 
-// kReplace is a write that replaces a link, and leaves the file that the link leads to.
+// kReplace makes or removes a name. If that is a link, the file that it leads to stays as it is.
 enum Kind { kRead, kUpdate, kWrite, kReplace, kList, kTest, kRun, kProgram };
 
 // A relative `name` starts at the descriptor `folder`. errno stays as it was.
