@@ -20,7 +20,6 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,10 +34,10 @@ from umtbench.jobs.dependencies import (
     stored,
 )
 from umtbench.system.loader import System
-from umtbench.system.sourcetree import Exclusions, holds_results, is_by_product, is_installed
+from umtbench.system.sourcetree import Exclusions, is_by_product, is_installed, lies_in_results
 
 _OPERATING_SYSTEM = (
-    r"^/(dev|proc|sys|run|etc|private/etc|s?bin|lib|lib64)(/|$)",
+    r"^/(dev|proc|sys|run(?!/media)|etc|private/etc|s?bin|lib|lib64)(/|$)",
     r"^/usr/(s?bin|include|share|libexec|lib64|lib)(?!/python)(/|$)",
     r"^/var/(run|cache|db|log|spool|lib/sss)/",
     # A cluster's login node often lacks the GPU's libraries.
@@ -89,7 +88,8 @@ def read_trace(trace: Path, system: System) -> Dependencies | None:
     written, exclusions = _written(entries), Exclusions(system.folder, system.manifest.exclude)
     # A download often ends by renaming its folder, so the files in a new folder are the command's too.
     made = tuple(f"{name}/" for kind, state, name in entries if kind == "write" and not state)
-    with_written = {str(folder) for name in written for folder in Path(name).parents}
+    kept = (p for p in map(Path, written) if not (p.is_relative_to(start.name) or is_by_product(p.name)))
+    with_written = {str(folder) for path in kept for folder in path.parents}
     for name, uses in sorted(_uses(entries, Path(start.name)).items()):
         if Path(name) in exclusions:
             continue
@@ -110,9 +110,7 @@ def read_trace(trace: Path, system: System) -> Dependencies | None:
 def _normalised(name: str) -> str:
     """After a link, `..` leads above the link's target."""
     start, parent, rest = f"{name}/".rpartition("/../")
-    return os.path.normpath(f"{os.path.realpath(start + parent)}/{rest}" if parent else name).replace(
-        "//", "/"
-    )
+    return str(Path(os.path.realpath(start + parent), rest.lstrip("/")) if parent else Path(name))
 
 
 def _programs(entries: Iterable[_Entry], system: System) -> dict[str, str | None]:
@@ -135,11 +133,6 @@ def _written(entries: list[_Entry]) -> set[str]:
 
 def _uses(entries: Iterable[_Entry], folder: Path) -> dict[str, list[_Entry]]:
     """By path, the entries that could make a result depend on it. `folder` is the system's."""
-
-    @cache
-    def in_results(path: Path) -> bool:
-        return path != path.parent and (in_results(path.parent) or holds_results(path))
-
     uses = defaultdict(list)
     for entry in entries:
         kind, state, name = entry
@@ -148,7 +141,7 @@ def _uses(entries: Iterable[_Entry], folder: Path) -> dict[str, list[_Entry]]:
             continue
         if kind != "import" and (_COUNTS_ONLY_AS_MODULE.search(name) or is_by_product(path.name)):
             continue
-        if kind in ("list", "test") and in_results(path):
+        if kind in ("list", "test") and lies_in_results(path):
             continue
         # The hash of the system's own files already says which of them exist.
         if (kind in ("list", "test") or not state) and path.is_relative_to(folder) and not is_installed(path):

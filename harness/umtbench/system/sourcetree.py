@@ -141,11 +141,15 @@ class Walker:
         )
 
 
+def lies_in_results(path: Path) -> bool:
+    """A results folder may hold a user's files too, as with `out=.`, and those are not meant."""
+    return any(place.name in _IN_RESULTS and holds_results(place.parent) for place in (path, *path.parents))
+
+
 def written_by_harness(real: Path) -> bool:
     """Whether this resolved path lies in a results folder or in any other output."""
-    return any(
-        (place.name in _IN_RESULTS and holds_results(place.parent))
-        or (os.access(place.parent, os.R_OK) and place.name in _outputs_beside(place))
+    return lies_in_results(real) or any(
+        os.access(place.parent, os.R_OK) and place.name in _outputs_beside(place)
         for place in (real, *real.parents[:-1])
     )
 

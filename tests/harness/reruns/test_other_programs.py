@@ -125,7 +125,7 @@ def test_a_script_may_wait_for_a_file(counter, project):
 @pytest.mark.parametrize(
     "text",
     [
-        "set -- ../FOLDER*.dict; echo $#",
+        "date >litter; date >../FOLDERrun.log; set -- ../FOLDER*.dict; echo $#",
         "find ../FOLDER -name '*.dict' | wc -l",
         "python3 -c 'import glob; print(len(glob.glob(\"../FOLDER*.dict\")))'",
     ],

@@ -43,11 +43,13 @@ Entry* with_link_unknown(Entry* entry) {
 }  // namespace
 
 // clang-format off
-// Starts a definition of the function `name`. In its body, UNTRACED(Result, name) is the C library's own.
-#define REPLACE(Result, name, ...) static std::atomic<void*> next_##name; REPLACE_WHOLLY(Result, name, __VA_ARGS__)
+// These start a definition of the function `name`. After REPLACE, UNTRACED(Result, name) is the library's own.
 #define REPLACE_WHOLLY(Result, name, ...) \
   extern "C" __attribute__((visibility("default"))) Result traced_##name(__VA_ARGS__) __asm__(#name); \
   Result traced_##name(__VA_ARGS__)
+#define REPLACE(Result, name, ...) \
+  static std::atomic<void*> next_##name; \
+  REPLACE_WHOLLY(Result, name, __VA_ARGS__)
 #define UNTRACED(Result, name) \
   reinterpret_cast<Result (*)(...)>(next_##name ? next_##name.load() : (next_##name = dlsym(RTLD_NEXT, #name)))
 
@@ -104,7 +106,9 @@ WITH_PATH(char*, realpath, kTest) WITH_PATH(char*, __realpath_chk, kTest)
 #define STAT(name, flags) \
   REPLACE_WHOLLY(int, name, const char* path, void* status) { return stat_at(AT_FDCWD, path, status, flags); }
 #define XSTAT(name, flags) \
-  REPLACE_WHOLLY(int, name, int, const char* path, void* status) { return stat_at(AT_FDCWD, path, status, flags); }
+  REPLACE_WHOLLY(int, name, int, const char* path, void* status) { \
+    return stat_at(AT_FDCWD, path, status, flags); \
+  }
 #define STAT_AT(name, ...) \
   REPLACE_WHOLLY(int, name, __VA_OPT__(__VA_ARGS__, ) int folder, const char* path, void* status, int flags) { \
     return stat_at(folder, path, status, flags); \
@@ -115,7 +119,8 @@ static int stat_at(int folder, const char* path, void* status, int flags) {
   return syscall(SYS_newfstatat, folder, path, status, flags);
 }
 STAT(stat, 0) STAT(stat64, 0) STAT(lstat, AT_SYMLINK_NOFOLLOW) STAT(lstat64, AT_SYMLINK_NOFOLLOW)
-XSTAT(__xstat, 0) XSTAT(__xstat64, 0) XSTAT(__lxstat, AT_SYMLINK_NOFOLLOW) XSTAT(__lxstat64, AT_SYMLINK_NOFOLLOW)
+XSTAT(__xstat, 0) XSTAT(__xstat64, 0)
+XSTAT(__lxstat, AT_SYMLINK_NOFOLLOW) XSTAT(__lxstat64, AT_SYMLINK_NOFOLLOW)
 STAT_AT(fstatat) STAT_AT(fstatat64) STAT_AT(__fxstatat, int) STAT_AT(__fxstatat64, int)
 #endif
 #if __GLIBC__ == 2 && __GLIBC_MINOR__ >= 28
