@@ -78,11 +78,14 @@ class Dependencies(Record):
 def _differing(places: list[Path], expected: str | None, hash_now: Callable[[Path], str | None]) -> set[Path]:
     found = {place: now for place in places if (now := hash_now(place))}
     differing = {place for place, now in found.items() if now != expected}
-    # A neighbour must have moved with the system. A program or an installed package need not have.
-    stays = found and places[-1] not in found and ("bin" in places[0].parts or is_installed(places[0]))
-    if expected and places[-1] not in found and not stays:
+    if expected and places[-1] not in found and not (found and _stays_in_place(places[0])):
         differing.add(places[-1])
     return differing
+
+
+def _stays_in_place(path: Path) -> bool:
+    """A neighbour must have moved with the system. A program or an installed module need not have."""
+    return "bin" in path.parts or path.is_relative_to("/usr") or is_installed(path)
 
 
 def names_in(folder: Path, system: System) -> list[str]:

@@ -38,7 +38,7 @@ from umtbench.system.sourcetree import Exclusions, is_by_product, is_installed, 
 
 _OPERATING_SYSTEM = (
     r"^/(dev|proc|sys|run(?!/media)|etc|private/etc|s?bin|lib|lib64)(/|$)",
-    r"^/usr/(s?bin|include|share|libexec|lib64|lib)(?!/python)(/|$)",
+    r"^/usr/(s?bin|include|share|libexec|lib(64)?(?!/python))(/|$)",
     r"^/var/(run|cache|db|log|spool|lib/sss)/",
     # A cluster's login node often lacks the GPU's libraries.
     r"^/(usr/local|opt)/(cuda|nvidia|rocm)[^/]*/",
@@ -52,7 +52,8 @@ _PYTHON_START = (
     r"-packages/([^/]*\.pth$|__?editable_|_distutils_hack/|_virtualenv\.py$)",
     r"/(pyvenv\.cfg|libpython[^/]*)$",
 )
-_COUNTS_ONLY_AS_MODULE = re.compile("|".join([*_OPERATING_SYSTEM, *_CREDENTIALS, *_PYTHON_START, r"/\.git/"]))
+_TOOLS = (r"/\.git/", r"/_libc_tracer\.so$")
+_COUNTS_ONLY_AS_MODULE = re.compile("|".join([*_OPERATING_SYSTEM, *_CREDENTIALS, *_PYTHON_START, *_TOOLS]))
 
 
 class _Entry(NamedTuple):

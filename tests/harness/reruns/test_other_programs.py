@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from umtbench.jobs import model_copy
+from umtbench.jobs import model_copy, tracers
 from umtbench.system import snapshot
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the C library's tracer")
@@ -106,6 +106,17 @@ def test_an_archive_that_a_script_unpacks_in_place(counter, project):
     subprocess.run(["gzip", project.write("data/k", "3")], check=True)
     script(counter, "[ -f ../data/k ] || gunzip ../data/k.gz; cat ../data/k")
     assert counter.run() == [3] and counter.repeats_nothing()
+
+
+def test_a_new_build_of_the_tracer_changes_no_system(counter, project, monkeypatch):
+    library = project.root / "_libc_tracer.so"
+    shutil.copy(tracers._libc_tracer(project.root), library)
+    monkeypatch.setattr(tracers, "_libc_tracer", lambda folder: library)
+    script(counter, "cat ../k")
+    project.write("k", "3")
+    assert counter.run() == [3]
+    library.write_bytes(library.read_bytes() + b"\0")
+    assert counter.repeats_nothing()
 
 
 def test_a_bash_system_can_move(counter, project):
