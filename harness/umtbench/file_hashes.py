@@ -1,9 +1,11 @@
 """Hashes of files that may change. A large file is read once for each state that it is in."""
 
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from umtbench import digest, locations
 from umtbench.atomic import replacing
@@ -25,15 +27,18 @@ def signature(path: Path | str) -> str:
     return f"{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}-{stat.st_ino}"
 
 
-def status_change_time(state: str) -> int:
-    """In nanoseconds, from a signature."""
-    return int(state.split("-")[-2])
+class Signature(NamedTuple):
+    """The fields of what `signature` gives. Times are in nanoseconds."""
 
+    size: int
+    modified: int
+    status_changed: int
+    inode: int
 
-def has_changed(path: Path | str, state: str) -> bool:
-    """Whether a file was written since it had this signature. `chmod` and a new hard link do not count."""
-    then, now = (each.rsplit("-", 2) for each in (state, signature(path)))
-    return (then[0], then[-1]) != (now[0], now[-1])
+    @classmethod
+    def parse(cls, state: str) -> "Signature | None":
+        """None if there was no file. A time before 1970 is negative."""
+        return cls(*map(int, re.split(r"(?<=\d)-", state))) if state else None
 
 
 def hash_of(path: Path) -> str:

@@ -11,6 +11,7 @@ and is empty if there was no file. These are the kinds:
     list     It is a folder, and its names were read.
     write    It was written, made, replaced or removed.
     update   It was opened for reading and writing. NumPy and SQLite do that even if they only read.
+    status   Its mode or its number of hard links was set. That changes its signature, but not its content.
     watch    It is a file of the system that the snapshot does not hold.
 """
 
@@ -19,11 +20,11 @@ import re
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from umtbench.file_hashes import has_changed, signature, status_change_time
+from umtbench.file_hashes import Signature, signature
 from umtbench.jobs.dependencies import (
     CHANGED,
     Dependencies,
@@ -87,23 +88,27 @@ def read_trace(trace: Path, system: System) -> Dependencies | None:
     entries += [_Entry("run", signature(path), path) for path in programs.values() if path]
 
     written, exclusions = _written(entries), Exclusions(system.folder, system.manifest.exclude)
-    # A download often ends by renaming its folder, so the files in a new folder are the command's too.
-    made = tuple(f"{name}/" for kind, state, name in entries if kind == "write" and not state)
-    kept = (p for p in map(Path, written) if not (p.is_relative_to(start.name) or is_by_product(p.name)))
-    with_written = {str(folder) for path in kept for folder in path.parents}
+    is_own_output = _own_outputs(entries, written, Path(start.name))
+    status_set = {entry.name for entry in entries if entry.kind == "status"}
+
+    def has_changed(entry: _Entry) -> bool:
+        return _was_written(entry) if entry.name in status_set else signature(entry.name) != entry.signature
+
     for name, uses in sorted(_uses(entries, Path(start.name)).items()):
         if Path(name) in exclusions:
             continue
-        if name in written or name in with_written or name.startswith(made):
+        if is_own_output(name):
             record.written.append(stored(name))
         elif any(use.kind == "list" for use in uses):
             record.folders[stored(name)] = names_in(Path(name), system)
         elif all(use.kind == "test" for use in uses):
-            _add_tested(record, name, uses)
+            # The last answer counts, as a program may wait for a file to come or go.
+            _add_tested(record, uses[-1], changed=has_changed(uses[-1]))
         else:
-            _add_file(record, name, uses, started=int(start.signature))
+            changed = any(has_changed(use) for use in uses if use.signature and use.kind != "test")
+            _add_file(record, name, uses, changed=changed, started=int(start.signature))
     for entry in entries:
-        if entry.kind == "watch" and has_changed(entry.name, entry.signature):
+        if entry.kind == "watch" and has_changed(entry):
             record.files[stored(entry.name)] = CHANGED
     return record
 
@@ -128,8 +133,26 @@ def _programs(entries: Iterable[_Entry], system: System) -> dict[str, str | None
 def _written(entries: list[_Entry]) -> set[str]:
     # `mkdir -p` and `mv` try the name of a folder that exists.
     written = {name for kind, state, name in entries if kind == "write" and not (state and _is_folder(name))}
-    written |= {name for kind, state, name in entries if kind == "update" and has_changed(name, state)}
+    written |= {entry.name for entry in entries if entry.kind == "update" and _was_written(entry)}
     return written - {name for kind, _, name in entries if kind == "watch"}
+
+
+def _was_written(entry: _Entry) -> bool:
+    """Whether the file's signature has changed by more than `chmod` or a new hard link would change it."""
+    states = map(Signature.parse, (entry.signature, signature(entry.name)))
+    then, now = (state and state._replace(status_changed=0) for state in states)
+    return then != now
+
+
+def _own_outputs(entries: list[_Entry], written: set[str], folder: Path) -> Callable[[str], bool]:
+    """Tells whether the command wrote a path, or wrote into it. `folder` is the system's."""
+    # A download often ends by renaming its folder, so the files in a new folder are the command's too.
+    made = tuple(f"{name}/" for kind, state, name in entries if kind == "write" and not state)
+    kept = (
+        path for path in map(Path, written) if not (path.is_relative_to(folder) or is_by_product(path.name))
+    )
+    names = written | {str(above) for path in kept for above in path.parents}
+    return lambda name: name in names or name.startswith(made)
 
 
 def _uses(entries: Iterable[_Entry], folder: Path) -> dict[str, list[_Entry]]:
@@ -138,7 +161,7 @@ def _uses(entries: Iterable[_Entry], folder: Path) -> dict[str, list[_Entry]]:
     for entry in entries:
         kind, state, name = entry
         path = Path(name)
-        if kind in ("program", "watch", "write"):
+        if kind in ("program", "status", "watch", "write"):
             continue
         if kind != "import" and (_COUNTS_ONLY_AS_MODULE.search(name) or is_by_product(path.name)):
             continue
@@ -151,28 +174,26 @@ def _uses(entries: Iterable[_Entry], folder: Path) -> dict[str, list[_Entry]]:
     return uses
 
 
-def _add_tested(record: Dependencies, name: str, uses: list[_Entry]) -> None:
-    """The last answer counts, as a program may wait for a file to come or go."""
-    state, path = uses[-1].signature, Path(name)
-    if not state:
-        record.tested[stored(name)] = None
-    elif _is_folder(name):
-        # What a program uses in a folder is noted too, and shows when the folder is gone.
-        if link_targets(path):
-            same = signature(name).endswith(f"-{state.rpartition('-')[2]}")
-            record.tested[stored(name)] = hash_of_status(path) if same else CHANGED
-    elif signature(name):
-        record.tested[stored(name)] = CHANGED if has_changed(name, state) else hash_of_status(path)
+def _add_tested(record: Dependencies, use: _Entry, *, changed: bool) -> None:
+    name, path = stored(use.name), Path(use.name)
+    then, now = Signature.parse(use.signature), Signature.parse(signature(path))
+    if not then:
+        record.tested[name] = None
+    elif now and not _is_folder(use.name):
+        record.tested[name] = CHANGED if changed else hash_of_status(path)
+    # A folder matters only for where its links lead. The files that were used in it are noted themselves.
+    elif now and link_targets(path):
+        record.tested[name] = hash_of_status(path) if now.inode == then.inode else CHANGED
 
 
-def _add_file(record: Dependencies, name: str, uses: list[_Entry], *, started: int) -> None:
-    states = {use.signature for use in uses if use.signature}
+def _add_file(record: Dependencies, name: str, uses: list[_Entry], *, changed: bool, started: int) -> None:
+    states = [state for use in uses if (state := Signature.parse(use.signature))]
     if not states:
         record.files[stored(name)] = None
-    elif not any(has_changed(name, use.signature) for use in uses if use.signature and use.kind != "test"):
+    elif not changed:
         record.files[stored(name)] = hash_if_there(Path(name))
     # A file that appeared after the start and is gone again was a temporary one.
-    elif signature(name) or min(map(status_change_time, states)) < started:
+    elif signature(name) or min(state.status_changed for state in states) < started:
         record.files[stored(name)] = CHANGED
 
 

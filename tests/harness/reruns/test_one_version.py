@@ -50,6 +50,13 @@ def test_a_job_fails_if_a_file_that_was_not_copied_changes_under_it(counter, pro
     assert counter.run() == [9]
 
 
+def test_an_edit_under_a_job_is_seen_although_it_keeps_the_size_and_the_time(counter, project):
+    path = project.write("common/helper.py", "K = 9\n")
+    os.utime(path, (1, 1))
+    counter.write("K = 1", train=f"{IMPORT}\n{edit(path, 'K = 4')}\nos.utime('{path}', (1, 1))")
+    assert "helper.py changed during the run" in project.run(status=1).err
+
+
 @pytest.mark.parametrize(("resumes", "expected"), [(None, 1), (True, 2)])
 def test_training_starts_from_an_empty_model_unless_the_system_resumes(counter, project, resumes, expected):
     once = project.write("once", "")

@@ -91,6 +91,7 @@ OPEN_STREAM(fopen) OPEN_STREAM(fopen64) OPEN_STREAM(freopen) OPEN_STREAM(freopen
     return UNTRACED(Result, name)(folder, path, third, fourth, fifth); \
   }
 WITH_PATH(int, creat, kWrite) WITH_PATH(int, creat64, kWrite)
+WITH_PATH(int, chmod, kStatus) WITH_PATH_AT(int, fchmodat, kStatus)
 WITH_PATH(int, mkdir, kReplace) WITH_PATH_AT(int, mkdirat, kReplace)
 WITH_PATH(int, unlink, kReplace) WITH_PATH(int, remove, kReplace) WITH_PATH_AT(int, unlinkat, kReplace)
 WITH_PATH(DIR*, opendir, kList) WITH_PATH(int, scandir, kList) WITH_PATH(int, scandir64, kList)
@@ -134,16 +135,18 @@ REPLACE(DIR*, fdopendir, int folder) {
 REPLACE(dirent*, readdir, DIR* folder) { return with_link_unknown(UNTRACED(dirent*, readdir)(folder)); }
 REPLACE(dirent64*, readdir64, DIR* folder) { return with_link_unknown(UNTRACED(dirent64*, readdir64)(folder)); }
 
-// `kind` says what happens to the old name.
+// `kind` says what happens to the old name. A new hard link also changes the status of its file.
 #define NEW_NAME(name, kind) \
   REPLACE(int, name, const char* from, const char* to) { \
     note(kind, from); \
+    if (kind == kRead) note(kStatus, from); \
     note(kReplace, to); \
     return UNTRACED(int, name)(from, to); \
   }
 #define NEW_NAME_AT(name, kind) \
   REPLACE(int, name, int old_folder, const char* from, int folder, const char* to, int flags) { \
     note(kind, from, old_folder); \
+    if (kind == kRead) note(kStatus, from, old_folder); \
     note(kReplace, to, folder); \
     return UNTRACED(int, name)(old_folder, from, folder, to, flags); \
   }

@@ -16,7 +16,8 @@
 namespace umtbench {
 namespace {
 
-constexpr const char* kKindNames[] = {"read", "update", "write", "write", "list", "test", "run", "program"};
+constexpr const char* kKindNames[] = {"read", "update", "write",   "write", "list",
+                                      "test", "run",    "program", "status"};
 
 const char* trace = nullptr;  // Nothing is noted while this is null.
 const char* own_folders = "";
