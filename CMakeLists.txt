@@ -4,7 +4,7 @@ project(umtbench LANGUAGES CXX)
 add_subdirectory(systems/umtkit/native)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  add_subdirectory(harness/umtbench/jobs/tracing/libc)
+  add_subdirectory(harness/umtbench/runtimes/local/tracing/libc)
 endif()
 
 # A wheel carries the suites, templates and systems; an editable install reads them from the checkout.

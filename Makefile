@@ -1,8 +1,8 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
-REPORT_TESTS := tests/harness/report tests/harness/board tests/harness/studies
-SCALE_TESTS := tests/harness/scale
-RERUN_TESTS := tests/harness/reruns tests/harness/format_1
+REPORT_TESTS := $(addprefix tests/harness/,report leaderboard html analysis)
+SCALE_TESTS := tests/harness/runner/scale
+RERUN_TESTS := tests/harness/runner/reruns tests/harness/results/format_1
 
 .PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-scale test-containers test-pretrained test-sanitized lint format
 
@@ -54,6 +54,7 @@ test-sanitized: dev
 lint: neural
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
+	.venv/bin/lint-imports --no-cache --no-logo
 	$(RUN) mypy
 
 format: dev

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 from umtbench.api import load_results
-from umtbench.text import write_lines
+from umtbench.common.text import write_lines
 
 DOCKERFILE = ["ARG BASE_IMAGE=python:3.11-slim-bookworm", "FROM ${BASE_IMAGE}"]
 MANIFEST = {"name": "idle", "supervision": "none", "train": "true", "translate": "cp {input} {output}"}

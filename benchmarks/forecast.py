@@ -19,9 +19,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from umtbench import digest
-from umtbench.atomic import write_text
-from umtbench.config import read_yaml
+from umtbench.common import digest
+from umtbench.common.atomic import write_text
+from umtbench.common.config import read_yaml
+from umtbench.common.folders import remove_folder
+from umtbench.common.tables import as_csv
 from umtbench.diagnosis import forecast
 from umtbench.diagnosis.evidence import gather
 from umtbench.diagnosis.fitting import (
@@ -33,20 +35,18 @@ from umtbench.diagnosis.fitting import (
     read_combinations,
     read_table,
 )
-from umtbench.diagnosis.logistic import auc
 from umtbench.diagnosis.settings import DiagnoseSettings
-from umtbench.folders import remove_folder
-from umtbench.jobs.entrants import choose_entrants
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.plan import Planner
-from umtbench.jobs.ready import make_ready
-from umtbench.jobs.scheduler import Scheduler
-from umtbench.jobs.scorer import Scorer
 from umtbench.prepare.model import PreparedCell
 from umtbench.prepare.preparer import Preparer
+from umtbench.results.folder import ResultsFolder
 from umtbench.results.rows import JobResult
-from umtbench.results.tables import as_csv
+from umtbench.results.scorer import Scorer
+from umtbench.runner.plan import Planner
+from umtbench.runner.ready import make_ready
+from umtbench.runner.scheduler import Scheduler
+from umtbench.runner.systems import choose_entrants
 from umtbench.settings import RunSettings
+from umtbench.stats.logistic import auc
 from umtbench.suite.loader import SuiteFile, load_suite
 from umtbench.suite.model import Cell
 from umtbench.system.snapshot import snapshot_folder

@@ -31,15 +31,15 @@ from gate_simulation import (
 )
 from numpy.typing import NDArray
 
-from umtbench.analysis.noise import Runs
 from umtbench.api import RunSettings, run_suite
 from umtbench.gate.compare import run_gate
 from umtbench.gate.outputs import read_statistics
-from umtbench.gate.rule import Contest
+from umtbench.gate.rule import CellComparison
 from umtbench.gate.settings import GateSettings
-from umtbench.jobs.folder import ResultsFolder
 from umtbench.results.current import current_results
+from umtbench.results.folder import ResultsFolder
 from umtbench.scoring.statistics import Floats
+from umtbench.stats.noise import Runs
 
 SEEDS = 20
 FAULTS = 40
@@ -77,10 +77,12 @@ def draw_groups(trials: int, size: int = 3) -> list[Groups]:
     return [np.sort(random.permutation(SEEDS)[: 2 * size].reshape(2, size)) for _ in range(trials)]
 
 
-def contest(baseline: Runs, candidate: Runs, groups: Groups) -> Contest:
+def contest(baseline: Runs, candidate: Runs, groups: Groups) -> CellComparison:
     """Both sides are numbered alike, as in CI, where the gate may take seeds for twins."""
     seeds = np.arange(groups.shape[1])
-    return Contest(replace(baseline[groups[0]], seeds=seeds), replace(candidate[groups[1]], seeds=seeds))
+    return CellComparison(
+        replace(baseline[groups[0]], seeds=seeds), replace(candidate[groups[1]], seeds=seeds)
+    )
 
 
 def check_through_folders(root: Path, cells: Sequence[RealCell], groups: Groups) -> None:
@@ -93,7 +95,7 @@ def check_through_folders(root: Path, cells: Sequence[RealCell], groups: Groups)
                     shutil.copytree(root / "jobs" / job.id, side / "jobs" / job.id)
             (side / "text").symlink_to(root.resolve() / "text")
         verdict = run_gate(GateSettings(baseline=sides[0], candidate=sides[1]))
-    expected = failures([Contest(cell.runs[groups[0]], cell.runs[groups[1]]) for cell in cells])
+    expected = failures([CellComparison(cell.runs[groups[0]], cell.runs[groups[1]]) for cell in cells])
     if [cell.regression for cell in verdict.cells] != expected:
         raise SystemExit(f"the gate judges folders with the seeds {(groups + 1).tolist()} otherwise")
 

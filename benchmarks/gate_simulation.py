@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from umtbench.analysis.noise import Runs
-from umtbench.gate.rule import Contest, judge
+from umtbench.gate.rule import CellComparison, judge
 from umtbench.gate.settings import MARGIN
 from umtbench.scoring.bootstrap import bleu_of_sums
 from umtbench.scoring.statistics import Floats
+from umtbench.stats.noise import Runs
 
 CELLS = 12
 SENTENCES = 1000
@@ -102,7 +102,7 @@ def simulate_test(statistics: Floats, random: np.random.Generator) -> SimulatedT
     return SimulatedTest(bleu, runs_of(np.concatenate([draw(_SOUND_RUNS), *faulty])))
 
 
-def failures(cells: Sequence[Contest]) -> list[bool]:
+def failures(cells: Sequence[CellComparison]) -> list[bool]:
     return [judgement.outcome in ("loss", "collapse") for judgement in judge(cells, MARGIN)]
 
 
@@ -116,7 +116,7 @@ def failure_rate(scenario: Scenario, tests: Sequence[SimulatedTest], trials: int
     return count / trials
 
 
-def _cell(scenario: Scenario, place: int, test: SimulatedTest, random: np.random.Generator) -> Contest:
+def _cell(scenario: Scenario, place: int, test: SimulatedTest, random: np.random.Generator) -> CellComparison:
     before, after = scenario.seeds
     sound = random.permutation(_SOUND_RUNS)
     picks = [sound[:before], sound[before : before + after]]
@@ -135,4 +135,4 @@ def _cell(scenario: Scenario, place: int, test: SimulatedTest, random: np.random
         bleu, shifts = runs.bleu * scale, runs.shifts * scale[:, None]
         collapsed = bleu <= test.bleu / 10
         sides.append(replace(runs, seeds=np.arange(count), bleu=bleu, collapsed=collapsed, shifts=shifts))
-    return Contest(*sides)
+    return CellComparison(*sides)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import kenlm
 
-from umtbench.text import iter_lines, read_lines, write_lines
+from umtbench.common.text import iter_lines, read_lines, write_lines
 from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
 from umtkit.text.tokenizer import Tokenizer
 from umtkit.vocabulary import Vocabulary

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from umtbench.text import iter_lines, read_lines
+from umtbench.common.text import iter_lines, read_lines
 from umtkit import files
 from umtkit.ragged import Ragged
 from umtkit.smt.estimator import Estimator

@@ -20,8 +20,8 @@ from peers import write_suite
 from ruamel.yaml import YAML
 
 from umtbench.api import Row, RunSettings, run_suite
+from umtbench.common.text import read_lines
 from umtbench.scoring.bootstrap import paired_bootstrap
-from umtbench.text import read_lines
 
 TEXTS = YAML(typ="safe").load(Path(__file__).with_name("neural.yaml"))
 UPDATES = 2000

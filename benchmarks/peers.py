@@ -16,8 +16,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from umtbench.common.text import read_lines, write_lines
 from umtbench.scoring import score_files
-from umtbench.text import read_lines, write_lines
 
 PEERS = Path(__file__).with_name("peers.yaml")
 

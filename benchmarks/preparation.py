@@ -15,7 +15,7 @@ import time
 from itertools import cycle
 from pathlib import Path
 
-from umtbench.text import read_lines
+from umtbench.common.text import read_lines
 
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")
 

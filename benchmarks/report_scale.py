@@ -17,13 +17,13 @@ from pathlib import Path
 
 import numpy as np
 
-from umtbench import digest
 from umtbench.analysis.evidence import read_statistics
 from umtbench.analysis.runs import CellRuns, by_system
-from umtbench.jobs import identity
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Job, SuiteOutline
+from umtbench.common import digest
+from umtbench.results import identity
 from umtbench.results.current import current_results
+from umtbench.results.folder import ResultsFolder
+from umtbench.results.model import Job, SuiteOutline
 from umtbench.scoring.statistics import scores_of
 
 SYSTEMS, CELLS, SEEDS = 20, 14, 10

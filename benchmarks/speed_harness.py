@@ -10,9 +10,9 @@ import numpy as np
 from speed_race import Bench
 from speed_supervised import TRIGRAMS, europarl
 
+from umtbench.common.text import read_lines
 from umtbench.scoring.bootstrap import resampled_bleu, sentence_statistics
 from umtbench.scoring.statistics import Floats
-from umtbench.text import read_lines
 from umtkit.smt.decoder import SearchSettings, Translator
 from umtkit.smt.kneser_ney import kneser_ney
 from umtkit.smt.training import PhraseSettings, align_words, extract_phrases

@@ -11,7 +11,7 @@ from statistics import median
 
 import numpy as np
 
-from umtbench.text import read_lines, write_lines
+from umtbench.common.text import read_lines, write_lines
 from umtkit.ragged import Ragged
 
 

@@ -10,7 +10,7 @@ from itertools import accumulate
 import numpy as np
 from speed_race import Bench
 
-from umtbench.text import iter_lines, read_lines, write_lines
+from umtbench.common.text import iter_lines, read_lines, write_lines
 from umtkit import files
 from umtkit.ragged import Ragged
 from umtkit.smt.arpa import read_arpa

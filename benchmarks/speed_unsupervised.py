@@ -16,9 +16,9 @@ from ruamel.yaml import YAML
 from speed_race import Bench
 
 from umtbench.api import load_results
-from umtbench.dictionary import extract_dictionary
+from umtbench.common.text import read_lines, write_lines
+from umtbench.language.dictionary import extract_dictionary
 from umtbench.scoring import score_files
-from umtbench.text import read_lines, write_lines
 from umtkit.ragged import Ragged
 from umtkit.text.preprocess import TextSettings, clean_and_split, tokenize
 from umtkit.unsupervised.phrase2vec import Embeddings, EmbeddingSettings, phrase2vec

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from umtbench.api import RunSettings, run_suite, write_report
-from umtbench.config import read_yaml
+from umtbench.common.config import read_yaml
 from umtbench.suite.loader import bundled_suites
 
 SUITES = ["learning-curve", "tm-vs-lm", "phrase-length", "unlearning", "dev-size", "test-size"]

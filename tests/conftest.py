@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from umtbench.containers.engine import connect
+from umtbench.runtimes.docker.engine import connect
 
 
 @pytest.fixture(scope="session")

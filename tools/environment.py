@@ -18,7 +18,7 @@ OLDEST_PYTHON = (3, 11)
 def fingerprint() -> str:
     """A hash of all that an editable install copies or compiles, and of where it points."""
     inputs = [ROOT / name for name in ("pyproject.toml", "constraints.txt", "CMakeLists.txt")]
-    for native in ("systems/umtkit/native", "harness/umtbench/jobs/tracing/libc"):
+    for native in ("systems/umtkit/native", "harness/umtbench/runtimes/local/tracing/libc"):
         inputs += [ROOT / native / "CMakeLists.txt", *sorted((ROOT / native).glob("*.[ch]pp"))]
     return hashlib.sha256(b"".join([os.fsencode(ROOT), *map(Path.read_bytes, inputs)])).hexdigest()
 

@@ -3,25 +3,25 @@
 from umtbench.authoring.conformance import check_system
 from umtbench.authoring.scaffold import init_system
 from umtbench.authoring.settings import CheckSettings
-from umtbench.board.building import Board, build_leaderboard
-from umtbench.board.packing import submit
-from umtbench.board.settings import BoardSettings, SubmitSettings
+from umtbench.common.errors import InputError
 from umtbench.diagnosis.diagnose import Diagnosis, diagnose_corpora
 from umtbench.diagnosis.settings import DiagnoseSettings
-from umtbench.doctor import examine
-from umtbench.errors import InputError
-from umtbench.export import export_data
+from umtbench.doctor.examine import examine
 from umtbench.gate.compare import run_gate
 from umtbench.gate.settings import GateSettings
 from umtbench.gate.verdict import Verdict
-from umtbench.jobs.model import StepFailed
+from umtbench.leaderboard.building import Board, build_leaderboard
+from umtbench.leaderboard.packing import submit
+from umtbench.leaderboard.settings import BoardSettings, SubmitSettings
 from umtbench.report.page import write_report
-from umtbench.results.editions import load_results
+from umtbench.results.comparable import load_results
+from umtbench.results.model import StepFailed
 from umtbench.results.rows import Row
-from umtbench.run import list_jobs, run_suite
+from umtbench.runner.export import export_data
+from umtbench.runner.run import list_jobs, run_suite
+from umtbench.runner.translate import translate_lines
 from umtbench.scoring import score, score_files
 from umtbench.settings import ExportSettings, RunSettings, RuntimeSettings
-from umtbench.translate import translate_lines
 
 __all__ = [
     "Board",

@@ -19,9 +19,9 @@ from pydantic import (
     model_validator,
 )
 
-from umtbench.config import Config
-from umtbench.text import check_utf8
-from umtbench.units import Duration, Memory
+from umtbench.common.config import Config
+from umtbench.common.text import check_utf8
+from umtbench.common.units import Duration, Memory
 
 MAX_SEEDS = 1000
 _MOST_PARTS_OF_A_PATH = 10

@@ -20,7 +20,7 @@ from lxml import html
 from ruamel.yaml import YAML
 
 from umtbench.cli import main
-from umtbench.pages import charts
+from umtbench.html import charts
 from umtbench.sources import download
 
 DRAW = charts.as_svg

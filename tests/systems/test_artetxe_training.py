@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from umtbench.locations import SYSTEMS
+from umtbench.common.locations import SYSTEMS
 
 MANIFEST = YAML(typ="safe").load(SYSTEMS / "artetxe" / "system.yaml")
 SMALL = MANIFEST["params"] | MANIFEST["presets"]["small"]

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from ruamel.yaml import YAML
 
-from umtbench.locations import SYSTEMS
+from umtbench.common.locations import SYSTEMS
 from umtkit.neural.settings import BeamSettings, HybridisationSettings, SupervisedSettings
 from umtkit.smt.decoder import SearchSettings
 from umtkit.smt.unlearning import NoiseSettings

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from umtbench.locations import SYSTEMS
+from umtbench.common.locations import SYSTEMS
 from umtkit import files
 from umtkit.contract.job import Job
 from umtkit.contract.model import ModelWriter

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from umtbench.analysis.estimates import Resampled, Seeds
 from umtbench.analysis.runs import CellRuns, SystemRuns, by_system
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Job, TestResult
-from umtbench.results.editions import Edition, signature_of
+from umtbench.results.comparable import ComparableResults, signature_of
+from umtbench.results.folder import ResultsFolder
+from umtbench.results.model import Job, TestResult
 from umtbench.results.rows import test_digest
 from umtbench.scoring.statistics import Floats, measure
-from umtbench.suite.protocol import CellOutline, ProtocolStep, check_protocol
+from umtbench.stats.estimates import Resampled, Seeds
+from umtbench.suite.protocol import CellOutline, ProtocolStep, check_protocol, runs_cell
 
 
 def read_statistics(folder: ResultsFolder, job: Job, final: TestResult) -> Floats:
@@ -24,7 +24,9 @@ def read_statistics(folder: ResultsFolder, job: Job, final: TestResult) -> Float
 
 
 class Evidence:
-    def __init__(self, folder: ResultsFolder, edition: Edition, suite: Sequence[CellOutline]) -> None:
+    def __init__(
+        self, folder: ResultsFolder, edition: ComparableResults, suite: Sequence[CellOutline]
+    ) -> None:
         self.folder, self.edition = folder, edition
         self.jobs = {result.job.cell.id: result.job for result in edition.results}
         """A job of each cell that has one, for its data."""
@@ -57,7 +59,7 @@ class Evidence:
 
     def cells_for(self, runs: SystemRuns) -> list[CellOutline]:
         """The cells that a system of its kind runs."""
-        return [cell for cell in self.cells if (cell.condition == "supervised") == runs.supervised]
+        return [cell for cell in self.cells if runs_cell(runs.system.supervision, cell.condition)]
 
     def signature(self, cell: str) -> str | None:
         """None for a cell that was not run."""

@@ -8,7 +8,7 @@ import pandas as pd
 from umtbench.analysis.evidence import Evidence
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.analysis.verdicts import CLEAR_GAIN, gain, scripts_differ, unaligned, unstable
-from umtbench.results.editions import signature_of
+from umtbench.results.comparable import signature_of
 
 NEAR = 0.85
 FAR = 0.25
@@ -147,7 +147,7 @@ def _lexicon(cells: _Cells) -> Iterator[Case]:
 
 
 @dataclass(frozen=True)
-class Finding:
+class PaperFinding:
     key: str
     claim: str
     rule: str
@@ -155,50 +155,50 @@ class Finding:
 
 
 FINDINGS = (
-    Finding(
+    PaperFinding(
         "parallel",
         "On parallel text, unsupervised comes near supervised",
         f"It keeps at least {NEAR:.0%} of the ceiling's BLEU.",
         _parallel,
     ),
-    Finding(
+    PaperFinding(
         "disjoint",
         "Disjoint text costs little",
         f"It keeps at least {NEAR:.0%} of the parallel BLEU.",
         _disjoint,
     ),
-    Finding(
+    PaperFinding(
         "domains",
         "Different domains cost nearly everything",
         f"It keeps under {FAR:.0%} of the same-domain BLEU.",
         _domains,
     ),
-    Finding(
+    PaperFinding(
         "languages",
         "Dissimilar languages lose more",
         "The loss against supervised, in BLEU, is wider where the scripts differ.",
         _languages,
     ),
-    Finding(
+    PaperFinding(
         "test-domain",
         "Text of the test's own domain trains best",
         "On a test held out of a corpus, that corpus gives the highest BLEU.",
         _test_domain,
     ),
-    Finding(
+    PaperFinding(
         "low-resource",
         "True low-resource pairs fail",
         f"The gain over the floor is under {CLEAR_GAIN:g}.",
         _low_resource,
     ),
-    Finding(
+    PaperFinding(
         "stages",
         "Later stages improve on the first",
         "In most same-domain cells, other than the low-resource ones.",
         _stages,
     ),
-    Finding("seeds", "Some cells depend on the seed", "At least one cell is unstable.", _seeds),
-    Finding(
+    PaperFinding("seeds", "Some cells depend on the seed", "At least one cell is unstable.", _seeds),
+    PaperFinding(
         "lexicon",
         "A better lexicon gives better translations",
         f"Over {CELLS_TO_CORRELATE} cells or more, BLI and BLEU have a rank correlation of {CORRELATED:g}.",

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from umtbench import locations
-from umtbench.config import Config, parse, read_yaml
+from umtbench.common import locations
+from umtbench.common.config import Config, parse, read_yaml
 
 
 class Reruns(Config):

@@ -8,9 +8,9 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from statistics import fmean
 
-from umtbench import digest
-from umtbench.jobs.model import Job, SystemSetting, TestResult
-from umtbench.results.editions import signature_of
+from umtbench.common import digest
+from umtbench.results.comparable import signature_of
+from umtbench.results.model import Job, SystemSetting, TestResult
 from umtbench.results.rows import JobResult
 
 

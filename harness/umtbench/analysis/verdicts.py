@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from umtbench.analysis.runs import CellRuns, SystemRuns
+from umtbench.common.units import counted
+from umtbench.language.writing_systems import script_of
 from umtbench.results.rows import COLLAPSED_BLI
-from umtbench.scripts import script_of
 from umtbench.suite.protocol import CellOutline
-from umtbench.units import counted
 
 # The runs that the paper calls failures have at most 3.9 BLEU, and the others at least 13.8.
 CLEAR_GAIN = 5.0
@@ -35,7 +35,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class QuestionVerdict:
     question: Question
     cells: list[str]
     answer: Answer
@@ -128,14 +128,14 @@ def _span(values: Sequence[float]) -> float:
     return max(values, default=0) - min(values, default=0)
 
 
-def verdicts(runs: SystemRuns, cells: Sequence[CellOutline]) -> list[Verdict]:
+def verdicts(runs: SystemRuns, cells: Sequence[CellOutline]) -> list[QuestionVerdict]:
     """In the order of QUESTIONS. `cells` are all of the suite's that such a system runs."""
     found = []
     for question, choose in _CELLS.items():
         names = [cell.id for cell in choose(cells)]
-        found.append(Verdict(question, names, *_answer(runs, names)))
+        found.append(QuestionVerdict(question, names, *_answer(runs, names)))
     judged = {name: shaky for name, cell in runs.cells.items() if (shaky := unstable(cell)) is not None}
-    return [*found, Verdict(STABILITY, list(judged), *_stability(runs, judged))]
+    return [*found, QuestionVerdict(STABILITY, list(judged), *_stability(runs, judged))]
 
 
 def _answer(runs: SystemRuns, names: Sequence[str]) -> tuple[Answer, str, str]:

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from umtbench.authoring.findings import Finding
+from umtbench.authoring.findings import CheckResult
 from umtbench.authoring.order import Order, judge_order
 from umtbench.authoring.probes import probes, try_probes
 from umtbench.authoring.sample import made_up
 from umtbench.authoring.settings import CheckSettings
 from umtbench.authoring.trial import Trial
-from umtbench.errors import InputError
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Failure, Outcome, Stage, StepFailed
-from umtbench.names import listed
+from umtbench.common.errors import InputError
+from umtbench.common.names import listed
+from umtbench.results.folder import ResultsFolder
+from umtbench.results.model import Failure, Outcome, Stage, StepFailed
 from umtbench.system.command import placeholders
 from umtbench.system.loader import load_system
 from umtbench.system.manifest import Manifest
@@ -45,7 +45,7 @@ _REMEDIES = {
 }
 
 
-def check_system(settings: CheckSettings) -> list[Finding]:
+def check_system(settings: CheckSettings) -> list[CheckResult]:
     """One finding for each check. Raises InputError if the system cannot be run at all."""
     system = load_system(settings.system)
     with _workspace(settings.out) as folder, _quietly():
@@ -56,7 +56,7 @@ def check_system(settings: CheckSettings) -> list[Finding]:
     return [latest.get(check) or _skip(check, "needs a check that failed") for check in checks]
 
 
-def _findings(settings: CheckSettings, manifest: Manifest, folder: Path) -> Iterator[Finding]:
+def _findings(settings: CheckSettings, manifest: Manifest, folder: Path) -> Iterator[CheckResult]:
     yield _pass("manifest", f"{manifest.name}, with {', '.join(manifest.commands)}")
 
     log.info("running %s on made-up text", manifest.name)
@@ -102,7 +102,7 @@ def _findings(settings: CheckSettings, manifest: Manifest, folder: Path) -> Iter
     yield _seed(trial, outcome, Trial(settings, manifest, folder / "again", awkward=trial.awkward))
 
 
-def _failed_translation(trial: Trial, failure: Failure, stages: Sequence[Stage]) -> Finding:
+def _failed_translation(trial: Trial, failure: Failure, stages: Sequence[Stage]) -> CheckResult:
     """The fault is an earlier stage's if the last one translates."""
     if sum(stage.translate for stage in stages) > 1:
         try:
@@ -113,7 +113,7 @@ def _failed_translation(trial: Trial, failure: Failure, stages: Sequence[Stage])
     return _fail("translate", failure)
 
 
-def _translations(trial: Trial, output: list[str]) -> Iterator[Finding]:
+def _translations(trial: Trial, output: list[str]) -> Iterator[CheckResult]:
     log.info("translating permuted and awkward lines")
     try:
         order = judge_order(made_up().sentences, output, trial.translate)
@@ -125,29 +125,29 @@ def _translations(trial: Trial, output: list[str]) -> Iterator[Finding]:
     yield from try_probes(trial.translate, order.steady)
 
 
-def _order(order: Order) -> Finding:
+def _order(order: Order) -> CheckResult:
     if order.verdict == "unknown":
         remedy = "If that is not expected of so little training text, check that `translate` reads {input}."
-        return Finding(check="order", status="warn", detail=order.evidence, remedy=remedy)
+        return CheckResult(check="order", status="warn", detail=order.evidence, remedy=remedy)
     if order.verdict == "broken":
-        return Finding(check="order", status="fail", detail=order.evidence, remedy=_REMEDIES["order"])
+        return CheckResult(check="order", status="fail", detail=order.evidence, remedy=_REMEDIES["order"])
     return _pass("order", order.evidence)
 
 
-def _stages(manifest: Manifest, stages: Sequence[Stage]) -> Finding:
+def _stages(manifest: Manifest, stages: Sequence[Stage]) -> CheckResult:
     for name, command in manifest.commands.items():
         marked = [stage for stage in stages if getattr(stage, name, False)]
         if len(marked) > 1 and "stage" not in placeholders(command):
             detail = f"only one of {len(marked)} stages is scored, as `{name}` is not told which to use"
-            return Finding(
+            return CheckResult(
                 check="stages", status="warn", detail=detail, remedy=f"Pass {{stage}} to `{name}`."
             )
     return _pass("stages", ", ".join(stage.name for stage in stages))
 
 
-def _lexicon(trial: Trial, outcome: Outcome, reruns: Sequence[Outcome]) -> Finding:
-    def fault(detail: str, remedy: str = _REMEDIES["lexicon"]) -> Finding:
-        return Finding(check="lexicon", status="fail", detail=detail, remedy=remedy)
+def _lexicon(trial: Trial, outcome: Outcome, reruns: Sequence[Outcome]) -> CheckResult:
+    def fault(detail: str, remedy: str = _REMEDIES["lexicon"]) -> CheckResult:
+        return CheckResult(check="lexicon", status="fail", detail=detail, remedy=remedy)
 
     if not outcome.lexicons:
         return fault("the command is never called", 'Mark a stage with "lexicon": true in stages.json.')
@@ -167,7 +167,7 @@ def _lexicon(trial: Trial, outcome: Outcome, reruns: Sequence[Outcome]) -> Findi
     return _pass("lexicon", answered + ", in order" * (order.verdict == "kept"))
 
 
-def _output(output: Sequence[str], warnings: Sequence[str]) -> Finding:
+def _output(output: Sequence[str], warnings: Sequence[str]) -> CheckResult:
     # That the made-up corpus is too small for a preset is not the system's fault.
     faults = [
         warning for warning in warnings if not warning.startswith("preset ") and "discarded" not in warning
@@ -175,15 +175,17 @@ def _output(output: Sequence[str], warnings: Sequence[str]) -> Finding:
     if not any(line.strip() for line in output):
         faults.append("every line is blank")
     if faults:
-        return Finding(check="output", status="warn", detail="; ".join(faults), remedy=_REMEDIES["output"])
+        return CheckResult(
+            check="output", status="warn", detail="; ".join(faults), remedy=_REMEDIES["output"]
+        )
     return _pass("output", "not tokenised, escaped or blank")
 
 
-def _seed(trial: Trial, outcome: Outcome, again: Trial) -> Finding:
+def _seed(trial: Trial, outcome: Outcome, again: Trial) -> CheckResult:
     """Only a warning: many GPU kernels cannot repeat, and each run's score is still a true one."""
     [repeat] = again.run(trial.words)
     if repeat.failure:
-        return Finding.of_failure(
+        return CheckResult.of_failure(
             "seed", repeat.failure, "The same job passed once, then failed. See the log."
         )
     first, second = _all_lines(trial, outcome), _all_lines(again, repeat)
@@ -191,7 +193,7 @@ def _seed(trial: Trial, outcome: Outcome, again: Trial) -> Finding:
         return _pass("seed", "seed 1 repeats its output exactly in a second run")
     differing = sum(first.get(place) != second.get(place) for place in first | second)
     detail = f"seed 1 does not repeat its output: {differing} of {len(first)} lines differ in a second run"
-    return Finding(check="seed", status="warn", detail=detail, remedy=_REMEDIES["seed"])
+    return CheckResult(check="seed", status="warn", detail=detail, remedy=_REMEDIES["seed"])
 
 
 def _all_lines(trial: Trial, outcome: Outcome) -> dict[tuple[str, str, int], str]:
@@ -204,25 +206,25 @@ def _all_lines(trial: Trial, outcome: Outcome) -> dict[tuple[str, str, int], str
     }
 
 
-def _folder(workspace: Path) -> Finding:
+def _folder(workspace: Path) -> CheckResult:
     folders = [ResultsFolder.open(path) for path in workspace.glob("*/runs")]
     outcomes = filter(None, (folder.outcome(job.id) for folder in folders for job in folder.jobs()))
     steps = [step for outcome in outcomes for step in outcome.steps]
     if written := sorted({f"`{step.name}` wrote {name}" for step in steps for name in step.discarded}):
-        return Finding(check="folder", status="fail", detail=listed(written), remedy=_REMEDIES["folder"])
+        return CheckResult(check="folder", status="fail", detail=listed(written), remedy=_REMEDIES["folder"])
     return _pass("folder", "it wrote nothing in its own folder, and only `train` wrote to {model}")
 
 
-def _pass(check: str, detail: str) -> Finding:
-    return Finding(check=check, status="pass", detail=detail)
+def _pass(check: str, detail: str) -> CheckResult:
+    return CheckResult(check=check, status="pass", detail=detail)
 
 
-def _skip(check: str, detail: str) -> Finding:
-    return Finding(check=check, status="skip", detail=detail)
+def _skip(check: str, detail: str) -> CheckResult:
+    return CheckResult(check=check, status="skip", detail=detail)
 
 
-def _fail(check: str, failure: Failure, remedy: str | None = None) -> Finding:
-    return Finding.of_failure(check, failure, _REMEDIES[remedy or check])
+def _fail(check: str, failure: Failure, remedy: str | None = None) -> CheckResult:
+    return CheckResult.of_failure(check, failure, _REMEDIES[remedy or check])
 
 
 @contextmanager
@@ -247,7 +249,7 @@ def _workspace(out: Path | None) -> Iterator[Path]:
 def _quietly() -> Iterator[None]:
     """Without a run's progress lines and warnings: the findings say what matters."""
     with ExitStack() as stack:
-        for name in ("run", "prepare", "jobs.scheduler", "jobs.progress"):
+        for name in ("runner.run", "prepare", "runner.scheduler", "runner.progress"):
             logger = logging.getLogger(f"umtbench.{name}")
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.ERROR)

@@ -7,13 +7,13 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from umtbench.jobs.model import Failure
-from umtbench.results.tables import Table
+from umtbench.common.tables import Table
+from umtbench.results.model import Failure
 
 Status = Literal["pass", "warn", "fail", "skip"]
 
 
-class Finding(BaseModel, frozen=True):
+class CheckResult(BaseModel, frozen=True):
     """An object of `bench check format=json`."""
 
     check: str
@@ -28,7 +28,7 @@ class Finding(BaseModel, frozen=True):
         return cls(check=check, status="fail", detail=detail, remedy=remedy, log_tail=failure.log_tail)
 
 
-def render(findings: Sequence[Finding]) -> str:
+def render(findings: Sequence[CheckResult]) -> str:
     """A row for each check, then the remedy and the log of each fault."""
     rows = [[f.check, f.status.upper() if f.remedy else f.status, f.detail] for f in findings]
     blocks = [Table(["check", "result", "detail"], rows).as_text()]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
 
-from umtbench.authoring.findings import Finding, Status
+from umtbench.authoring.findings import CheckResult, Status
 from umtbench.authoring.sample import made_up
-from umtbench.jobs.model import StepFailed
+from umtbench.results.model import StepFailed
 
 Translate = Callable[[list[str]], list[str]]
 
@@ -16,7 +16,7 @@ _LONG_WORDS = 2000
 
 
 @dataclass(frozen=True)
-class Probe:
+class HardLine:
     check: str
     what: str
     lines: Sequence[str]
@@ -25,22 +25,22 @@ class Probe:
     """Text that is in the output only if the system mangled what it meant to copy, and what that shows."""
 
 
-def probes() -> list[Probe]:
+def probes() -> list[HardLine]:
     running = cycle(word for source, _ in made_up().dev for word in source.split())
     return [
-        Probe(
+        HardLine(
             "long-lines",
             f"a line of {_LONG_WORDS:,} words",
             [" ".join(islice(running, _LONG_WORDS))],
             "Cut a long line short, or translate it in pieces and join them; do not drop or wrap it.",
         ),
-        Probe(
+        HardLine(
             "line-ends",
             r"lines that hold \r, U+2028, U+0085 or a form feed",
             ["red\rboat ahoy", "one\u2028two three", "four\u0085five six", "last\x0cpage here"],
             r'End lines at \n only. In Python, open files with newline="\n", and do not use splitlines().',
         ),
-        Probe(
+        HardLine(
             "markup",
             "lines that hold |||, <s>, tabs, quotes or backslashes",
             [
@@ -55,7 +55,7 @@ def probes() -> list[Probe]:
                 ("&#124;", "&lt;", "&#91;", "&amp;apos;"), ("warn", "escapes are left in the output")
             ),
         ),
-        Probe(
+        HardLine(
             "scripts",
             "Cyrillic, Devanagari, Sinhala with joiners, Chinese, Japanese, Korean, Arabic and emoji",
             [
@@ -76,7 +76,7 @@ def probes() -> list[Probe]:
             },
         ),
         # Last, so that the input ends with a blank line even when all probes share it.
-        Probe(
+        HardLine(
             "blank-lines",
             "blank lines, first, last and between",
             ["", "  ", "", ""],
@@ -90,12 +90,14 @@ def training_lines() -> list[str]:
     return [line for probe in probes() for line in probe.lines if line.strip()]
 
 
-def try_probes(translate: Translate, steady: Mapping[str, str]) -> Iterator[Finding]:
+def try_probes(translate: Translate, steady: Mapping[str, str]) -> Iterator[CheckResult]:
     """`steady` gives ordinary lines' known outputs, by which a shift shows even if the count is right."""
     every = probes()
     # A neural system takes seconds to start, so all share one call unless that finds a fault. Without
     # steady lines they cannot: a dropped line and a split one would cancel out unseen.
-    shared = Probe("translate", "", ["", *(line for probe in every for line in probe.lines)], _SHARED_REMEDY)
+    shared = HardLine(
+        "translate", "", ["", *(line for probe in every for line in probe.lines)], _SHARED_REMEDY
+    )
     together = _attempt(shared, translate, steady) if len(steady) >= len(shared.lines) else None
     if isinstance(together, list):
         outputs = iter(together[1:])
@@ -111,7 +113,7 @@ def try_probes(translate: Translate, steady: Mapping[str, str]) -> Iterator[Find
 _SHARED_REMEDY = "It failed on all the awkward lines in one input, but on no kind alone. See the log."
 
 
-def _attempt(probe: Probe, translate: Translate, steady: Mapping[str, str]) -> list[str] | Finding:
+def _attempt(probe: HardLine, translate: Translate, steady: Mapping[str, str]) -> list[str] | CheckResult:
     """The outputs for the probe's lines, which are sent with an ordinary line between each two."""
     ordinary = dict.fromkeys([*steady, *made_up().sentences.lines])
     lines = [line for pair in zip(probe.lines, ordinary, strict=False) for line in pair]
@@ -119,16 +121,16 @@ def _attempt(probe: Probe, translate: Translate, steady: Mapping[str, str]) -> l
     try:
         outputs = translate(lines)
     except StepFailed as error:
-        return Finding.of_failure(probe.check, error.failure, probe.remedy)
+        return CheckResult.of_failure(probe.check, error.failure, probe.remedy)
     for place, line in enumerate(lines):
         if line in steady and outputs[place] != steady[line] and steady[line] in outputs:
             detail = f"the translation of line {place + 1} came out on line {outputs.index(steady[line]) + 1}"
-            return Finding(check=probe.check, status="fail", detail=detail, remedy=probe.remedy)
+            return CheckResult(check=probe.check, status="fail", detail=detail, remedy=probe.remedy)
     return outputs[::2]
 
 
-def _inspect(probe: Probe, outputs: Sequence[str]) -> Finding:
+def _inspect(probe: HardLine, outputs: Sequence[str]) -> CheckResult:
     for sign, (status, detail) in probe.damage.items():
         if any(sign in output for output in outputs):
-            return Finding(check=probe.check, status=status, detail=detail, remedy=probe.remedy)
-    return Finding(check=probe.check, status="pass", detail=probe.what)
+            return CheckResult(check=probe.check, status=status, detail=detail, remedy=probe.remedy)
+    return CheckResult(check=probe.check, status="pass", detail=probe.what)

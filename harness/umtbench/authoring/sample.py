@@ -28,7 +28,7 @@ class Questions:
 
 
 @dataclass(frozen=True)
-class Sample:
+class MadeUpCorpus:
     training: list[Pair]
     dev: list[Pair]
     test: list[Pair]
@@ -42,7 +42,7 @@ class Sample:
 
 
 @cache
-def made_up() -> Sample:
+def made_up() -> MadeUpCorpus:
     """Each word has a few likely successors, and one translation. The text is the same every time."""
     rng = random.Random(0)
     dictionary = _dictionary(rng)
@@ -67,7 +67,7 @@ def made_up() -> Sample:
     order = _derangement(rng, size)
     test = [sentence(length) for length in lengths]
     asked = rng.sample(words, 2 * size - len(_RARE_WORDS))
-    return Sample(
+    return MadeUpCorpus(
         training=[sentence(rng.randint(4, 12)) for _ in range(_TRAINING_LINES)],
         dev=[sentence(rng.randint(4, 12)) for _ in range(_DEV_LINES)],
         test=test,

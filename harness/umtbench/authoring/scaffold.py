@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from umtbench.authoring.origin import installed_from
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 from umtbench.system.loader import bundled_systems
 
 log = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ import re
 
 from pydantic import Field, JsonValue, field_validator
 
+from umtbench.common.units import Duration
 from umtbench.settings import NameOrPath, RuntimeSettings, UserPath
-from umtbench.units import Duration
 
 
 class CheckSettings(RuntimeSettings):

@@ -7,13 +7,13 @@ from pathlib import Path
 from umtbench.authoring.probes import training_lines
 from umtbench.authoring.sample import made_up
 from umtbench.authoring.settings import CheckSettings
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Outcome, StepFailed, Translation
-from umtbench.run import run_suite
+from umtbench.common.text import write_lines
+from umtbench.results.folder import ResultsFolder
+from umtbench.results.model import Outcome, StepFailed, Translation
+from umtbench.runner.run import run_suite
+from umtbench.runner.translate import translate_lines
 from umtbench.settings import RunSettings, RuntimeSettings
 from umtbench.system.manifest import Manifest
-from umtbench.text import write_lines
-from umtbench.translate import translate_lines
 
 DEFAULT_SECONDS = 300
 PRESET = "check"

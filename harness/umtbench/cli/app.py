@@ -11,8 +11,8 @@ from typing import Annotated, get_type_hints
 import typer
 
 from umtbench.cli.output import flush_streams
-from umtbench.errors import InputError
-from umtbench.printed import note_redirected_output
+from umtbench.common.errors import InputError
+from umtbench.common.printed import note_redirected_output
 
 log = logging.getLogger("umtbench")
 
@@ -45,9 +45,9 @@ COMMANDS = {
         "gate:gate",
         "Compare two results folders. Exit with 1 on a regression, and 2 if they are not comparable.",
     ),
-    "submit": ("board:submit", "Pack one system's outputs, lexicons and provenance for a leaderboard."),
+    "submit": ("leaderboard:submit", "Pack one system's outputs, lexicons and provenance for a leaderboard."),
     "leaderboard": (
-        "board:leaderboard",
+        "leaderboard:leaderboard",
         "Rescore every submission and write the board's site. Exit with 1 if one is refused.",
     ),
 }

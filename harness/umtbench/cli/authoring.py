@@ -7,7 +7,7 @@ from pydantic import Field
 
 from umtbench.authoring.settings import CheckSettings
 from umtbench.cli.output import show
-from umtbench.config import Config
+from umtbench.common.config import Config
 from umtbench.settings import UserPath
 
 

@@ -12,12 +12,12 @@ from xopen import xopen
 
 from umtbench.cli.keys import DataKeys, ListKeys, ReportKeys, ResultsKeys, ScoreKeys, TranslateKeys
 from umtbench.cli.output import show
-from umtbench.errors import InputError
-from umtbench.printed import note_file
-from umtbench.results.tables import Table
+from umtbench.common.errors import InputError
+from umtbench.common.printed import note_file
+from umtbench.common.tables import Table
+from umtbench.common.text import iter_lines
+from umtbench.common.units import counted
 from umtbench.settings import ExportSettings, RunSettings
-from umtbench.text import iter_lines
-from umtbench.units import counted
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +25,10 @@ log = logging.getLogger(__name__)
 def run(keys: RunSettings) -> int:
     from umtbench.report.refresh import check_report_folder, refresh_report
     from umtbench.results.formats import render_by_cell
-    from umtbench.run import run_jobs
+    from umtbench.runner.run import run_jobs
 
     if keys.dry_run:
-        from umtbench.dry_run import describe_run
+        from umtbench.runner.dry_run import describe_run
 
         show(*describe_run(keys))
         return 0
@@ -43,8 +43,8 @@ def run(keys: RunSettings) -> int:
 
 
 def results(keys: ResultsKeys) -> int:
-    from umtbench.jobs.folder import ResultsFolder
     from umtbench.results.current import current_results
+    from umtbench.results.folder import ResultsFolder
     from umtbench.results.formats import render
 
     current = current_results(ResultsFolder.open(keys.out))
@@ -76,8 +76,8 @@ def score(keys: ScoreKeys) -> int:
 
 
 def translate(keys: TranslateKeys) -> int:
-    from umtbench.jobs.model import StepFailed
-    from umtbench.translate import translate_lines
+    from umtbench.results.model import StepFailed
+    from umtbench.runner.translate import translate_lines
 
     if keys.output and keys.output.is_dir():
         raise InputError(f"output={keys.output} is a folder; name a file")
@@ -115,7 +115,7 @@ def _standard_input() -> Iterator[str]:
 
 
 def list_bundled(keys: ListKeys) -> int:
-    from umtbench.overview import bundled_tables, cell_table
+    from umtbench.cli.overview import bundled_tables, cell_table
 
     tables = [cell_table(keys.suite, keys.tier)] if keys.suite else bundled_tables(keys.tier)
     show(*(table.as_text() for table in tables))
@@ -123,7 +123,7 @@ def list_bundled(keys: ListKeys) -> int:
 
 
 def data(keys: DataKeys) -> int:
-    from umtbench.overview import corpus_table, prepared_tables
+    from umtbench.cli.overview import corpus_table, prepared_tables
 
     tables = prepared_tables(keys) if keys.fetch else [corpus_table(keys)]
     show(*(table.as_text() for table in tables))
@@ -131,7 +131,7 @@ def data(keys: DataKeys) -> int:
 
 
 def export(keys: ExportSettings) -> int:
-    from umtbench.export import export_data
+    from umtbench.runner.export import export_data
 
     show("\n".join(map(str, export_data(keys))))
     return 0

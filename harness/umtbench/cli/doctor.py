@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from umtbench.cli.output import show
-from umtbench.config import Config
+from umtbench.common.config import Config
 from umtbench.settings import NameOrPath, Out
 
 
@@ -20,7 +20,7 @@ class DoctorKeys(Config):
 
 
 def doctor(keys: DoctorKeys) -> int:
-    from umtbench.doctor import examine
+    from umtbench.doctor.examine import examine
 
     findings = examine(keys.suite, tier=keys.tier, out=keys.out)
     faults = [finding.check for finding in findings if finding.status == "fault"]

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from umtbench.cli.output import show
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 from umtbench.gate.settings import GateSettings
 from umtbench.settings import UserPath
 

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from pydantic import Field, NonNegativeInt
 from pydantic.fields import FieldInfo
 
-from umtbench.config import Config, parse
-from umtbench.errors import InputError
-from umtbench.names import unknown
+from umtbench.common.config import Config, parse
+from umtbench.common.errors import InputError
+from umtbench.common.names import unknown
 from umtbench.settings import Out, Runtime, RuntimeSettings, Selection, UserPath, UserPaths, WrittenOut
 
 Keys = TypeVar("Keys", bound=Config)

@@ -1,12 +1,12 @@
 """From two corpora to a verdict."""
 
 from umtbench.diagnosis import forecast
-from umtbench.diagnosis.evidence import Evidence, gather
+from umtbench.diagnosis.evidence import CorpusMeasurements, gather
 from umtbench.diagnosis.forecast import Advice, AdviceRecord, Forecast, Separation, Verdict, VerdictRecord
 from umtbench.diagnosis.settings import DiagnoseSettings
 
 
-class Diagnosis(Evidence, frozen=True):
+class Diagnosis(CorpusMeasurements, frozen=True):
     chance: float
     """That the lexicon of `artetxe`, with the preset `small`, does not collapse."""
     verdict: Verdict
@@ -23,7 +23,7 @@ def diagnose_corpora(settings: DiagnoseSettings) -> Diagnosis:
     return judge(gather(settings), Forecast.load(forecast.FILE))
 
 
-def judge(evidence: Evidence, fitted: Forecast) -> Diagnosis:
+def judge(evidence: CorpusMeasurements, fitted: Forecast) -> Diagnosis:
     figures = evidence.figures
     chance = fitted.working.probability(forecast.working_features(figures))
     mismatch = fitted.mismatch.probability(forecast.mismatch_features(figures))

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
+from umtbench.common.errors import InputError
+from umtbench.common.text import printable, write_lines
 from umtbench.diagnosis.settings import DiagnoseSettings
 from umtbench.diagnosis.style import style_distance
-from umtbench.diagnosis.survey import SCRIPT_LINES, Sample, Survey, sample
-from umtbench.errors import InputError
-from umtbench.scripts import script_of
-from umtbench.text import printable, write_lines
+from umtbench.diagnosis.survey import SCRIPT_LINES, CorpusSample, Survey, sample
+from umtbench.language.writing_systems import script_of
 
 _MOST_IN_COMMON = 0.5  # of the smaller corpus's lines
 
@@ -51,7 +51,7 @@ class Figures(Signals, frozen=True):
         return max(self.source_tokens, self.target_tokens)
 
 
-class Evidence(BaseModel, frozen=True):
+class CorpusMeasurements(BaseModel, frozen=True):
     source: Survey
     target: Survey
     signals: Signals
@@ -66,13 +66,13 @@ class Evidence(BaseModel, frozen=True):
         )
 
 
-def gather(settings: DiagnoseSettings) -> Evidence:
+def gather(settings: DiagnoseSettings) -> CorpusMeasurements:
     source, target = map(sample, (settings.src, settings.trg), settings.pair)
     _check_files(source, target)
-    return Evidence(source=source.survey, target=target.survey, signals=_signals(source, target))
+    return CorpusMeasurements(source=source.survey, target=target.survey, signals=_signals(source, target))
 
 
-def _check_files(source: Sample, target: Sample) -> None:
+def _check_files(source: CorpusSample, target: CorpusSample) -> None:
     common = len(np.intersect1d(source.hashes, target.hashes, assume_unique=True))
     first, second = source.survey, target.survey
     if common > _MOST_IN_COMMON * (fewer := min(len(source.hashes), len(target.hashes))):
@@ -88,7 +88,7 @@ def _check_files(source: Sample, target: Sample) -> None:
         )
 
 
-def _signals(*samples: Sample) -> Signals:
+def _signals(*samples: CorpusSample) -> Signals:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-P", "-m", "umtkit.signals"]
         for number, own in enumerate(samples):

@@ -11,6 +11,8 @@ from typing import TypeVar, get_args
 import numpy as np
 from pydantic import BaseModel
 
+from umtbench.common.errors import InputError
+from umtbench.common.text import read_lines
 from umtbench.diagnosis.evidence import Figures
 from umtbench.diagnosis.forecast import (
     RANGES,
@@ -25,9 +27,7 @@ from umtbench.diagnosis.forecast import (
     verdict_of,
     working_features,
 )
-from umtbench.diagnosis.logistic import Features, Logistic, auc
-from umtbench.errors import InputError
-from umtbench.text import read_lines
+from umtbench.stats.logistic import Features, Logistic, auc
 
 _Row = TypeVar("_Row", bound=BaseModel)
 

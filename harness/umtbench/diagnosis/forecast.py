@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from umtbench.common.records import Record
 from umtbench.diagnosis.evidence import Figures
-from umtbench.diagnosis.logistic import Features, Logistic
-from umtbench.records import Record
+from umtbench.stats.logistic import Features, Logistic
 
 FILE = Path(__file__).with_name("forecast.json")
 

@@ -3,11 +3,11 @@
 import textwrap
 from collections.abc import Iterator
 
+from umtbench.common.tables import Table, one_line
 from umtbench.diagnosis.diagnose import Diagnosis
 from umtbench.diagnosis.survey import Survey
+from umtbench.language.writing_systems import script_of
 from umtbench.results.rows import COLLAPSED_BLI
-from umtbench.results.tables import Table, one_line
-from umtbench.scripts import script_of
 
 _WIDTH = 100
 

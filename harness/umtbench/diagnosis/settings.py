@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from umtbench.config import Config, load_yaml
-from umtbench.errors import InputError
+from umtbench.common.config import Config, load_yaml
+from umtbench.common.errors import InputError
 from umtbench.sources.textfile import TextFile
 from umtbench.suite.texts import Language
 

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
+from umtbench.common.text import escaped
+from umtbench.common.units import counted
+from umtbench.language.writing_systems import script_of, script_shares
 from umtbench.prepare.rows import comparable
-from umtbench.scripts import script_of, script_shares
 from umtbench.sources.textfile import TextFile
-from umtbench.text import escaped
-from umtbench.units import counted
 
 SAMPLE_TOKENS = 2_000_000  # No larger text is among those that the forecast was fitted on.
 SCRIPT_LINES = 5_000
@@ -41,7 +41,7 @@ class Survey(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class CorpusSample:
     survey: Survey
     lines: list[str]
     """Distinct, in the order of their hashes."""
@@ -49,7 +49,7 @@ class Sample:
     """Of all the corpus's distinct lines."""
 
 
-def sample(file: TextFile, language: str) -> Sample:
+def sample(file: TextFile, language: str) -> CorpusSample:
     """The file is read twice, so that only the sample is ever held."""
     every_hash, every_length = array("Q"), array("I")
     for line in map(comparable, file.lines(language)):
@@ -84,7 +84,7 @@ def sample(file: TextFile, language: str) -> Sample:
         script_share=shares[script],
         wrong_script_rate=_wrong_script_rate(some, usual) if usual in shares else None,
     )
-    return Sample(survey, lines, hashes)
+    return CorpusSample(survey, lines, hashes)
 
 
 def _check_size(file: TextFile, lines: int, tokens: int) -> None:

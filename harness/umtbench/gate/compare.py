@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from umtbench.analysis.noise import Runs
 from umtbench.gate.outputs import read_runs
-from umtbench.gate.rule import Contest, Judgement, judge
+from umtbench.gate.rule import CellComparison, Judgement, judge
 from umtbench.gate.selection import Match, Results, find_matches, scored, signature
 from umtbench.gate.settings import GateSettings
 from umtbench.gate.verdict import REGRESSIONS, CellVerdict, Outcome, SeedScore, Verdict
-from umtbench.jobs.folder import ResultsFolder
+from umtbench.results.folder import ResultsFolder
+from umtbench.stats.noise import Runs
 
 
 def run_gate(settings: GateSettings) -> Verdict:
@@ -16,7 +16,7 @@ def run_gate(settings: GateSettings) -> Verdict:
     matches = find_matches(settings)
     before, after = (ResultsFolder.open(root).store for root in (settings.baseline, settings.candidate))
     runs = [(read_runs(match.baseline, before), read_runs(match.candidate, after)) for match in matches]
-    contests = {i: Contest(old, new) for i, (old, new) in enumerate(runs) if old and new}
+    contests = {i: CellComparison(old, new) for i, (old, new) in enumerate(runs) if old and new}
     judged = dict(zip(contests, judge([*contests.values()], settings.margin), strict=True))
 
     cells = []
@@ -90,7 +90,7 @@ def _fault(match: Match) -> tuple[Outcome, str] | None:
     return None
 
 
-def _reason(contest: Contest, judgement: Judgement) -> str:
+def _reason(contest: CellComparison, judgement: Judgement) -> str:
     before, after = (f"{r.collapsed.sum()} of {len(r)}" for r in (contest.baseline, contest.candidate))
     collapses = f"{after} seeds are no better than copying the source, against {before} in the baseline"
     if judgement.outcome == "collapse":

@@ -5,9 +5,9 @@ from statistics import fmean
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from umtbench.common.tables import Table
 from umtbench.gate.rule import ALPHA
 from umtbench.gate.verdict import CellVerdict, SeedScore, Verdict
-from umtbench.results.tables import Table
 
 Format = Literal["table", "markdown", "junit", "json"]
 

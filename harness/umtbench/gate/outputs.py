@@ -1,11 +1,11 @@
 """From the outputs that a results folder stores to runs that can be resampled."""
 
-from umtbench.analysis.noise import Runs
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
+from umtbench.common.store import Text, TextStore
 from umtbench.gate.selection import Results, scored
 from umtbench.scoring.bootstrap import bleu_of_sums, sentence_statistics
 from umtbench.scoring.statistics import Floats
-from umtbench.store import Text, TextStore
+from umtbench.stats.noise import Runs
 
 _SAME_SCORE = 1e-6
 

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from scipy.stats import false_discovery_control, hypergeom
 
-from umtbench.analysis.noise import ROUNDING, Loss, Runs
 from umtbench.scoring.statistics import Floats
+from umtbench.stats.noise import ROUNDING, Runs, ScoreDifference
 
 ALPHA = 0.05
 _SEEDS_FOR_A_FLIP = 3
@@ -18,27 +18,27 @@ Finding = Literal["ok", "unclear", "loss", "collapse"]
 
 
 @dataclass(frozen=True)
-class Contest:
+class CellComparison:
     """Both sides' runs on one cell."""
 
     baseline: Runs
     candidate: Runs
 
     @cached_property
-    def loss(self) -> Loss:
-        return Loss.between(self.baseline, self.candidate)
+    def loss(self) -> ScoreDifference:
+        return ScoreDifference.between(self.baseline, self.candidate)
 
     @cached_property
-    def working(self) -> "Contest | None":
+    def working(self) -> "CellComparison | None":
         """Without the collapsed seeds, if there are some and enough others."""
         if not self.mixed:
             return None
         baseline, candidate = (runs[~runs.collapsed] for runs in (self.baseline, self.candidate))
         enough = len(baseline) and len(candidate) and len(baseline) + len(candidate) > 2
-        return Contest(baseline, candidate) if enough else None
+        return CellComparison(baseline, candidate) if enough else None
 
     @property
-    def tested(self) -> "Contest":
+    def tested(self) -> "CellComparison":
         """The seeds whose BLEU is tested. Among all, one collapse is noise enough to hide any loss."""
         return self.working or self
 
@@ -71,7 +71,7 @@ class Judgement:
     """Of the loss of BLEU, corrected so that it can be set against ALPHA."""
 
 
-def judge(cells: Sequence[Contest], margin: float) -> list[Judgement]:
+def judge(cells: Sequence[CellComparison], margin: float) -> list[Judgement]:
     if not cells:
         return []
     # Where collapse rates are tested too, each kind of test gets half of ALPHA.
@@ -82,7 +82,7 @@ def judge(cells: Sequence[Contest], margin: float) -> list[Judgement]:
     if mixed.any():
         p_collapses[mixed] = kinds * false_discovery_control([c.p_collapse for c in cells if c.mixed])
 
-    def finding(cell: Contest, p_loss: float, p_collapse: float) -> Finding:
+    def finding(cell: CellComparison, p_loss: float, p_collapse: float) -> Finding:
         if cell.flipped or p_collapse <= ALPHA + ROUNDING:
             return "collapse"
         if p_loss <= ALPHA and cell.tested.loss.size > margin + ROUNDING:
@@ -95,7 +95,7 @@ def judge(cells: Sequence[Contest], margin: float) -> list[Judgement]:
     ]
 
 
-def _p_losses(cells: Sequence[Contest]) -> Floats:
+def _p_losses(cells: Sequence[CellComparison]) -> Floats:
     """One-sided p-values, corrected for the number of cells by Benjamini and Hochberg's rule.
 
     Three seeds can seldom reach a twelfth of ALPHA, however large the loss. So half of ALPHA goes to the

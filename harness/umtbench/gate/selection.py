@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
+from umtbench.common.names import unknown
 from umtbench.gate.settings import GateSettings
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Job, TestResult
-from umtbench.names import unknown
 from umtbench.results.current import current_results
+from umtbench.results.folder import ResultsFolder
+from umtbench.results.model import Job, TestResult
 from umtbench.results.rows import JobResult
 from umtbench.system.sourcetree import RESULTS_MARKER, holds_results
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from umtbench.config import Config
+from umtbench.common.config import Config
 from umtbench.settings import Commas, Split, UserPath
 
 MARGIN = 0.5

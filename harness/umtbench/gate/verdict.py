@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
-from umtbench.records import FORMAT
+from umtbench.common.records import FORMAT
 
 Outcome = Literal[
     "ok", "unclear", "loss", "collapse", "failed", "pending", "missing", "new", "fixed", "still-failing"

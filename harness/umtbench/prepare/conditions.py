@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 from umtbench.prepare.corpora import Corpora
 from umtbench.prepare.engine import Engine
 from umtbench.prepare.rows import Rows

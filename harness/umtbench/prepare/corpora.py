@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-from umtbench import digest, sources
-from umtbench.errors import InputError
+from umtbench import sources
+from umtbench.common import digest
+from umtbench.common.errors import InputError
 from umtbench.prepare.engine import Engine
 from umtbench.prepare.model import CorpusSummary
 from umtbench.prepare.partition import Partition, drop_duplicates, partition

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from umtbench import locks
-from umtbench.errors import InputError
-from umtbench.processes import available_cores
+from umtbench.common import locks
+from umtbench.common.errors import InputError
+from umtbench.common.processes import available_cores
 
 MEMORY_MB = 400
 BATCH_ROWS = 20_000

@@ -2,8 +2,11 @@
 
 from pydantic import BaseModel
 
-from umtbench.records import Record
-from umtbench.store import Text, TextStore
+from umtbench.common.records import Record
+from umtbench.common.store import Text, TextStore
+
+# Text is prepared again when the code of one of these packages changes.
+PREPARING_PACKAGES = ("prepare", "suite", "sources", "language", "common")
 
 
 class CorpusSummary(BaseModel, frozen=True):

@@ -8,19 +8,25 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-from umtbench import digest, locks
-from umtbench.dictionary import DEV_ONE_IN, MAX_PAIRS, Dictionary, extract_dictionary, read_dictionary
-from umtbench.errors import InputError
-from umtbench.prepare import slips
+from umtbench.common import digest, locks
+from umtbench.common.errors import InputError
+from umtbench.common.store import Text, TextStore
+from umtbench.language.dictionary import (
+    DEV_ONE_IN,
+    MAX_PAIRS,
+    Dictionary,
+    extract_dictionary,
+    read_dictionary,
+)
+from umtbench.prepare import sanity_checks
 from umtbench.prepare.conditions import training_text
 from umtbench.prepare.corpora import Corpora, View
 from umtbench.prepare.engine import Engine, open_engine
-from umtbench.prepare.model import PreparedCell, TestSet, WordList
+from umtbench.prepare.model import PREPARING_PACKAGES, PreparedCell, TestSet, WordList
 from umtbench.prepare.rules import CURRENT, Rule
 from umtbench.prepare.sampling import Sampler, Sides
 from umtbench.prepare.vocabulary import frequent_words
 from umtbench.sources.sides import aligned
-from umtbench.store import Text, TextStore
 from umtbench.suite.model import Cell, Suite
 from umtbench.suite.texts import DictionaryCorpus, DictionaryFiles
 
@@ -38,15 +44,7 @@ class Preparer:
         self._records = records
         self._rule = rule
         self._corpora = Corpora(suite)
-        self._code = digest.of_own_code(
-            "prepare/*.py",
-            "sources/*.py",
-            "suite/model.py",
-            "suite/texts.py",
-            "dictionary.py",
-            "text.py",
-            "scripts.py",
-        )
+        self._code = digest.of_own_code(*PREPARING_PACKAGES)
         self._stack = ExitStack()
         self._engine = cache(self._open_engine)
         self._extract_dictionaries = cache(self._extract_dictionaries_now)
@@ -168,7 +166,7 @@ class Preparer:
             vocabulary=self._vocabulary(training["trg"]),
             warnings=warnings,
         )
-        prepared.warnings += slips.warnings(cell, prepared, self._store)
+        prepared.warnings += sanity_checks.warnings(cell, prepared, self._store)
         return prepared
 
     def _test_set(self, name: str, split: str, cell: Cell) -> TestSet:

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from pydantic import JsonValue
 
-from umtbench import digest
-from umtbench.dictionary import words
-from umtbench.errors import InputError
+from umtbench.common import digest
+from umtbench.common.errors import InputError
+from umtbench.common.store import Text, TextStore
+from umtbench.language.dictionary import words
 from umtbench.prepare.engine import Engine, batches
-from umtbench.prepare.model import PreparedCell, TestSet
+from umtbench.prepare.model import PREPARING_PACKAGES, PreparedCell, TestSet
 from umtbench.prepare.vocabulary import word_counts
-from umtbench.store import Text, TextStore
 from umtbench.suite.sweep import SIZES, Sweep, Values, lines_in
 
 TRAINING_TEST = "training-text"
@@ -23,7 +23,7 @@ TRAINING_TEST = "training-text"
 Sides = dict[str, Text]
 
 
-class Sample(PreparedCell):
+class SampledCell(PreparedCell):
     unknown: dict[str, float]
     """By test: the percentage of its source's words that the source side lacks."""
 
@@ -72,20 +72,20 @@ class Sampler:
     ) -> None:
         """`pairs` gives a parallel cell's text as it was before each side was put in its own order."""
         self._store, self._records, self._data, self._engine = store, records, data, engine
-        self._code = digest.of_own_code("prepare/*.py", "suite/sweep.py", "dictionary.py")
+        self._code = digest.of_own_code(*PREPARING_PACKAGES)
         self._pairs = pairs and cache(pairs)
         self._intact, self._unknown = cache(store.intact), cache(self._count_unknown)
 
-    def sample(self, draw: Draw) -> Sample:
+    def sample(self, draw: Draw) -> SampledCell:
         path = self._records / f"{digest.of_values(self._code, self._data, draw)}.json"
-        sample = Sample.find(path)
+        sample = SampledCell.find(path)
         if sample is None or not all(map(self._intact, sample.texts())):
             sample = self._build(draw)
             sample.save(path)
             self._intact.cache_clear()
         return sample
 
-    def _build(self, draw: Draw) -> Sample:
+    def _build(self, draw: Draw) -> SampledCell:
         store, tests = self._store, self._data.tests
         drawn = self._supervised(draw) if "mono_trg" in self._data.training else self._unsupervised(draw)
         sides = {name: store.add(lines) for name, lines in drawn.items()}
@@ -105,7 +105,7 @@ class Sampler:
                 sides[name] = store.add(chain(store.lines(sides[name]), store.lines(text)))
         unknown = self._unknown(sides["src"], tuple(test for own in tests.values() for test in own))
         changed = {"training": sides, "tests": tests, "vocabulary": None, "translated": None}
-        return Sample(**dict(self._data) | changed, unknown=unknown)
+        return SampledCell(**dict(self._data) | changed, unknown=unknown)
 
     def _count_unknown(self, source: Text, tests: tuple[TestSet, ...]) -> dict[str, float]:
         tokens = {

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from umtbench.dictionary import words
+from umtbench.language.dictionary import words
 from umtbench.prepare.engine import Engine, batches
 
 MIN_COUNT = 10

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from umtbench.analysis.evidence import Evidence, read_statistics
-from umtbench.errors import InputError
-from umtbench.jobs.model import Job
+from umtbench.common.errors import InputError
 from umtbench.report import comparisons
 from umtbench.report.layout import Layout
+from umtbench.results.model import Job
 from umtbench.scoring.statistics import chrf_of
 
 

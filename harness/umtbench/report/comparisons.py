@@ -6,17 +6,17 @@ from itertools import combinations
 
 import numpy as np
 
-from umtbench.analysis.estimates import Difference, holm, pooled
 from umtbench.analysis.evidence import Evidence
-from umtbench.analysis.noise import Runs
 from umtbench.analysis.runs import SystemRuns
-from umtbench.pages.entries import estimated
-from umtbench.pages.grid import NOT_APPLICABLE, SIGNIFICANT, Entry, Grid, GridRow, figure, signed
+from umtbench.common.units import counted
+from umtbench.html.entries import estimated
+from umtbench.html.grid import NOT_APPLICABLE, SIGNIFICANT, Entry, Grid, GridRow, figure, signed
 from umtbench.report.layout import Layout
 from umtbench.report.paper_tables import INTERVAL
 from umtbench.report.signatures import with_signatures
 from umtbench.scoring.statistics import METRICS
-from umtbench.units import counted
+from umtbench.stats.estimates import Difference, holm, pooled
+from umtbench.stats.noise import Runs
 
 
 def scores(layout: Layout, cells: Sequence[str]) -> Grid:

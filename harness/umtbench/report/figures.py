@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from umtbench.analysis.runs import SystemRuns
-from umtbench.pages.charts import COLOURS, INK, Chart, series
+from umtbench.common.tables import one_line
+from umtbench.html.charts import COLOURS, INK, Chart, series
 from umtbench.results.rows import COLLAPSED_BLI
-from umtbench.results.tables import one_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

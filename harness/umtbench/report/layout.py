@@ -6,8 +6,8 @@ from statistics import fmean
 from umtbench.analysis.evidence import Evidence
 from umtbench.analysis.published import marchisio
 from umtbench.analysis.runs import CellRuns, SystemRuns
-from umtbench.pages.grid import BELOW, NOT_APPLICABLE, NOT_RUN, PARTIAL, Entry, Label, Link
-from umtbench.pages.site import Site
+from umtbench.html.grid import BELOW, NOT_APPLICABLE, NOT_RUN, PARTIAL, Entry, Label, Link
+from umtbench.html.site import Site
 
 
 class Layout:

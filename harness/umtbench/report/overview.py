@@ -9,17 +9,17 @@ from umtbench.analysis.verdicts import (
     CLEARING,
     QUESTIONS,
     STABILITY,
-    Verdict,
+    QuestionVerdict,
     cleared,
     gain,
     unstable,
     verdicts,
 )
-from umtbench.pages.grid import CLEARED, NOT_APPLICABLE, Entry, Grid, GridRow, figure, signed
-from umtbench.pages.heat import shaded
+from umtbench.html.grid import CLEARED, NOT_APPLICABLE, Entry, Grid, GridRow, figure, signed
+from umtbench.html.heat import shaded
 from umtbench.report.layout import Layout
 from umtbench.report.signatures import HEADING, explained, signature_entry, with_signatures
-from umtbench.results.editions import signature_of
+from umtbench.results.comparable import signature_of
 from umtbench.suite.protocol import CellOutline
 
 
@@ -39,7 +39,7 @@ def verdict_table(layout: Layout, systems: Sequence[SystemRuns]) -> Grid:
     return Grid("Verdicts", CLEARING, ["System"], [question.title for question in QUESTIONS], rows, "words")
 
 
-def grounds(layout: Layout, runs: SystemRuns, verdict: Verdict) -> Grid:
+def grounds(layout: Layout, runs: SystemRuns, verdict: QuestionVerdict) -> Grid:
     """The figures from which a verdict follows."""
     question = verdict.question
     rows: list[GridRow] = []

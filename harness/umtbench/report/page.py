@@ -6,11 +6,11 @@ from pathlib import Path
 from umtbench.analysis.evidence import Evidence
 from umtbench.analysis.published import marchisio
 from umtbench.analysis.verdicts import QUESTIONS, RULE
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.pages.grid import Grid
-from umtbench.pages.heat import heat_chart
-from umtbench.pages.ownership import check_site
-from umtbench.pages.site import Exhibit, Site
+from umtbench.common.written import INDEX
+from umtbench.html.grid import Grid
+from umtbench.html.heat import heat_chart
+from umtbench.html.ownership import check_site
+from umtbench.html.site import RenderedTable, Site
 from umtbench.report import (
     comparisons,
     overview,
@@ -24,10 +24,10 @@ from umtbench.report.cell_page import write_cell_page
 from umtbench.report.layout import Layout
 from umtbench.report.study_section import study_section
 from umtbench.report.system_page import write_system_page
+from umtbench.results.comparable import ComparableResults, split_editions
 from umtbench.results.current import current_results
-from umtbench.results.editions import Edition, split_editions
+from umtbench.results.folder import ResultsFolder
 from umtbench.results.rows import JobResult, signatures
-from umtbench.written import INDEX
 
 
 def write_report(out: Path | str = "runs", to: Path | str | None = None) -> Path:
@@ -66,7 +66,7 @@ def _section(layout: Layout) -> dict[str, object]:
     evidence, site = layout.evidence, layout.site
     cells = [cell.id for cell in evidence.cells]
 
-    def tables(grids: Iterable[Grid]) -> list[Exhibit]:
+    def tables(grids: Iterable[Grid]) -> list[RenderedTable]:
         return [site.table(grid, layout.prefix) for grid in grids if grid.rows]
 
     for name in evidence.jobs:
@@ -94,7 +94,7 @@ def _section(layout: Layout) -> dict[str, object]:
     }
 
 
-def _common(edition: Edition) -> dict[str, object]:
+def _common(edition: ComparableResults) -> dict[str, object]:
     results = edition.results
     return {
         "edition": edition,

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.analysis.verdicts import gain, unaligned
-from umtbench.pages.grid import NOT_APPLICABLE, NOT_RUN, Entry, Grid, GridRow, Label, figure
+from umtbench.html.grid import NOT_APPLICABLE, NOT_RUN, Entry, Grid, GridRow, Label, figure
 from umtbench.report.layout import Layout
 from umtbench.report.quoted import QUOTED
 from umtbench.report.signatures import with_signatures

@@ -2,7 +2,7 @@
 
 from umtbench.analysis.published import Reruns, marchisio
 from umtbench.analysis.verdicts import gain
-from umtbench.pages.grid import NOT_APPLICABLE, Entry, Grid, GridRow, figure
+from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, figure
 
 QUOTED = "Marchisio et al. (quoted)"
 BLI_COLUMNS = ["Min", "Max", "Mean", "Deviation"]

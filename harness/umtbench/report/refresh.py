@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from umtbench import digest, locations
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.pages.ownership import check_site, is_current
+from umtbench.common import digest, locations
+from umtbench.common.written import INDEX
+from umtbench.html.ownership import check_site, is_current
 from umtbench.results.current import current_results
-from umtbench.written import INDEX
+from umtbench.results.folder import ResultsFolder
 
 
 def check_report_folder(out: Path) -> None:
@@ -31,7 +31,7 @@ def refresh_report(out: Path) -> Path:
         sorted({warning for result in results for warning in result.folder_warnings}),
         {f"{result.job.suite}/{result.job.tier}": result.suite for result in results},
         str(folder.root),
-        digest.of_own_code("**/*.py"),
+        digest.of_own_code("."),
         list(map(digest.of_file, templates)),
     )
     if not is_current(root, "report", sources):

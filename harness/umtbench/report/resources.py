@@ -6,12 +6,12 @@ from functools import cache
 
 from umtbench.analysis.evidence import Evidence
 from umtbench.analysis.runs import SystemRuns
-from umtbench.jobs.model import Cost, Job
-from umtbench.pages.entries import COST_CAPTION, COST_COLUMNS, cost_entries
-from umtbench.pages.grid import Entry, Grid, GridRow, Label, figure
+from umtbench.common.store import Text
+from umtbench.html.entries import COST_CAPTION, COST_COLUMNS, cost_entries
+from umtbench.html.grid import Entry, Grid, GridRow, Label, figure
 from umtbench.prepare.vocabulary import MAX_WORDS, MIN_COUNT
 from umtbench.report.layout import Layout
-from umtbench.store import Text
+from umtbench.results.model import Cost, Job
 
 
 def jobs_of(evidence: Evidence) -> list[Job]:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from umtbench.pages.charts import Chart
-from umtbench.pages.grid import NOT_APPLICABLE, Entry, Grid
-from umtbench.results.editions import Edition
+from umtbench.html.charts import Chart
+from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid
+from umtbench.results.comparable import ComparableResults
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 HEADING = "Signature"
 
 
-def signature_entry(edition: Edition, signature: str | None) -> Entry:
+def signature_entry(edition: ComparableResults, signature: str | None) -> Entry:
     return Entry(edition.labels[signature], kind="muted") if signature else NOT_APPLICABLE
 
 
@@ -26,7 +26,7 @@ def explained(caption: str, signatures: Sequence[str | None]) -> str:
     return f"{caption} BLEU signature: {own[0]}." if own else caption
 
 
-def with_signatures(edition: Edition, grid: Grid, signatures: Sequence[str | None]) -> Grid:
+def with_signatures(edition: ComparableResults, grid: Grid, signatures: Sequence[str | None]) -> Grid:
     """With a last column that gives each row's signature."""
     if not edition.labels:
         return grid
@@ -39,7 +39,7 @@ def with_signatures(edition: Edition, grid: Grid, signatures: Sequence[str | Non
     )
 
 
-def with_signature(edition: Edition, chart: Chart, signature: str) -> Chart:
+def with_signature(edition: ComparableResults, chart: Chart, signature: str) -> Chart:
     """With the signature in the picture too, as its file may be used alone."""
     if not edition.labels:
         return chart

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from umtbench.analysis.runs import CellRuns, SystemRuns
-from umtbench.pages.entries import rate
-from umtbench.pages.grid import BELOW, NOT_APPLICABLE, Entry, Grid, GridRow, figure
+from umtbench.html.entries import rate
+from umtbench.html.grid import BELOW, NOT_APPLICABLE, Entry, Grid, GridRow, figure
 from umtbench.report.layout import Layout
 from umtbench.report.quoted import BLI_COLUMNS, QUOTED, bli_entries
 from umtbench.results.rows import COLLAPSED_BLI, JobResult

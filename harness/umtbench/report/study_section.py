@@ -1,16 +1,18 @@
 """What the first page shows of a suite of sweeps."""
 
 from umtbench.analysis.runs import by_system
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.pages.site import Site
+from umtbench.html.site import Site
 from umtbench.report import remarks, resources
 from umtbench.report.signatures import with_signature, with_signatures
-from umtbench.results.editions import Edition
-from umtbench.studies.analyse import analyse
-from umtbench.studies.claims import claims
+from umtbench.report.studies.analyse import analyse
+from umtbench.report.studies.claims import claims
+from umtbench.results.comparable import ComparableResults
+from umtbench.results.folder import ResultsFolder
 
 
-def study_section(site: Site, prefix: str, edition: Edition, folder: ResultsFolder) -> dict[str, object]:
+def study_section(
+    site: Site, prefix: str, edition: ComparableResults, folder: ResultsFolder
+) -> dict[str, object]:
     systems = by_system(edition.results)
     studies = analyse(systems, folder)
     for study in studies:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from umtbench.analysis.runs import SystemRuns
 from umtbench.analysis.verdicts import RULE, verdicts
-from umtbench.pages.site import Exhibit, Picture
+from umtbench.html.site import Picture, RenderedTable
 from umtbench.report import figures, overview, paper_tables, remarks, stability
 from umtbench.report.layout import Layout
 from umtbench.report.signatures import with_signature
@@ -46,7 +46,7 @@ def write_system_page(layout: Layout, runs: SystemRuns) -> SystemSummary:
         params=remarks.parameters(runs),
         rule=RULE,
         grounds=[
-            (verdict, Exhibit(overview.grounds(layout, runs, verdict), verdict.question.key, {}))
+            (verdict, RenderedTable(overview.grounds(layout, runs, verdict), verdict.question.key, {}))
             for verdict in verdicts(runs, layout.evidence.cells_for(runs))
         ],
         by_stage=site.table(paper_tables.by_stage(layout, runs), *owner),

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from umtbench.jobs.folder import ResultsFolder
-from umtbench.jobs.model import Job, SuiteOutline
+from umtbench.results.folder import ResultsFolder
+from umtbench.results.model import Job, SuiteOutline
 from umtbench.results.rows import JobResult
 
 BASELINE_LABEL = "baseline"

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from umtbench.results.editions import Edition, rows_of, signature_of, split_editions
+from umtbench.common.tables import Table, as_csv
+from umtbench.common.units import show_duration
+from umtbench.results.comparable import ComparableResults, rows_of, signature_of, split_editions
 from umtbench.results.rows import COLLAPSED_BLI, JobResult, Row
-from umtbench.results.tables import Table, as_csv
-from umtbench.units import show_duration
 
 _SHORT_ID = 8
 
@@ -39,7 +39,7 @@ def render_by_cell(results: Sequence[JobResult]) -> str:
     return "\n\n".join(map(Table.as_text, tables))
 
 
-def _tables(edition: Edition, groups: Sequence[Sequence[JobResult]]) -> list[Table]:
+def _tables(edition: ComparableResults, groups: Sequence[Sequence[JobResult]]) -> list[Table]:
     """One for each signature. Pretrained systems stand apart: they have seen other text than the cell's."""
     tables = []
     for signature in edition.signatures:
@@ -54,7 +54,9 @@ def _tables(edition: Edition, groups: Sequence[Sequence[JobResult]]) -> list[Tab
     return tables
 
 
-def _table(edition: Edition, signature: str, track: str, groups: Sequence[Sequence[JobResult]]) -> Table:
+def _table(
+    edition: ComparableResults, signature: str, track: str, groups: Sequence[Sequence[JobResult]]
+) -> Table:
     numeric = ["repeat" if edition.swept else "seed", "BLEU", "chrF", "floor", "BLI", "time"]
     header = ["job", "system", "cell", "test", *numeric, "status"]
     footer = f"floor: BLEU of copying the source. BLEU signature: {signature}"

@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-from umtbench import digest
-from umtbench.calls import FailureStatus
-from umtbench.jobs.model import Job, LexiconResult, Outcome, Stats, Step, SuiteOutline, TestResult, Until
+from umtbench.common import digest
 from umtbench.prepare.model import TestSet
+from umtbench.results.model import Job, LexiconResult, Outcome, Stats, Step, SuiteOutline, TestResult, Until
+from umtbench.runtimes.calls import FailureStatus
 
 COLLAPSED_BLI = 5.0
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 
 Named = tuple[str, Sequence[str]]
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 from sacrebleu.metrics.bleu import BLEU, MAX_NGRAM_ORDER
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 from umtbench.scoring.alignment import check_aligned, numbered
 from umtbench.scoring.metrics import check_tokenizer
 

@@ -11,7 +11,7 @@ from unicodedata import is_normalized
 
 import regex
 
-from umtbench.dictionary import words
+from umtbench.language.dictionary import words
 from umtbench.scoring.alignment import check_aligned, numbered
 
 # Not ? ! : or ; which French sets off with a space.

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, ConfigDict
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 
 UNKNOWN, WRONG, RIGHT = range(3)
 

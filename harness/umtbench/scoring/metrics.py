@@ -10,11 +10,11 @@ from typing import NamedTuple
 from pydantic import BaseModel, ConfigDict
 from sacrebleu.metrics.bleu import BLEU
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
+from umtbench.common.text import read_bounded
 from umtbench.scoring.alignment import Named, check_aligned, numbered
 from umtbench.scoring.chrf import CharacterF
 from umtbench.scoring.diagnostics import output_warnings, tokenizer_warnings
-from umtbench.text import read_bounded
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 
-from umtbench.errors import InputError
-from umtbench.units import counted
+from umtbench.common.errors import InputError
+from umtbench.common.units import counted
 
 # A field as a spreadsheet writes it if the text has a quotation mark.
 _ESCAPED = re.compile(r'"(?=.*"".*"$)(?:[^"]|"")*"')

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import requests
 import urllib3
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 
 STALL_SECONDS = 60.0
 RETRY_SECONDS = (1.0, 4.0, 15.0, 60.0)

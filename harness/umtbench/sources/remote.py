@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import urlparse, urlsplit
 
-from umtbench import digest, locations, locks
-from umtbench.atomic import replacing, write_text
-from umtbench.errors import InputError
+from umtbench.common import digest, locations, locks
+from umtbench.common.atomic import replacing, write_text
+from umtbench.common.errors import InputError
 from umtbench.sources.download import chunks, download, file_hash, has_hash
 from umtbench.sources.streams import stream_of
 

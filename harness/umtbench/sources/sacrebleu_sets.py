@@ -8,9 +8,9 @@ from typing import Any
 
 from sacrebleu.dataset import DATASETS
 
-from umtbench import digest, locks
-from umtbench.errors import InputError
-from umtbench.names import unknown
+from umtbench.common import digest, locks
+from umtbench.common.errors import InputError
+from umtbench.common.names import unknown
 from umtbench.sources.remote import Remote, published_cache
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from umtbench import digest, locks
-from umtbench.errors import InputError
+from umtbench.common import digest, locks
+from umtbench.common.errors import InputError
+from umtbench.common.text import write_lines
 from umtbench.sources.remote import Remote, published_cache, same_as_first
 from umtbench.sources.textfile import TextFile
-from umtbench.text import write_lines
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from typing import IO, Annotated, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, field_validator, model_validator
 
-from umtbench import digest
-from umtbench.config import Config, OneOrMore
-from umtbench.errors import InputError
+from umtbench.common import digest
+from umtbench.common.config import Config, OneOrMore
+from umtbench.common.errors import InputError
+from umtbench.common.text import check_size, decoded, decompressed, reading
 from umtbench.sources import members
 from umtbench.sources.columns import column_lines
 from umtbench.sources.remote import Remote, full_name, last_name
-from umtbench.text import check_size, decoded, decompressed, reading
 
 _COMPRESSED = re.compile(r"\.(gz|xz|bz2)$")
 _TABLES = (".tsv", ".csv")

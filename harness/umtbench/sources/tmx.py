@@ -6,7 +6,7 @@ from typing import IO
 
 from lxml import etree
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # These hold the original document's markup, not its text.

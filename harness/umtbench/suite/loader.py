@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from umtbench import locations
-from umtbench.config import parse, read_yaml
-from umtbench.errors import InputError
-from umtbench.names import unknown
+from umtbench.common import locations
+from umtbench.common.config import parse, read_yaml
+from umtbench.common.errors import InputError
+from umtbench.common.names import unknown
 from umtbench.sources.namesakes import mark_namesakes, strings_in
 from umtbench.suite.model import Cell, Suite
 

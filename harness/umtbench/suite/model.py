@@ -15,13 +15,13 @@ from pydantic import (
     model_validator,
 )
 
-from umtbench.config import Config, OneOrMore
-from umtbench.names import unknown
+from umtbench.common.config import Config, OneOrMore
+from umtbench.common.names import unknown
+from umtbench.common.units import Duration
 from umtbench.scoring.metrics import Scoring
 from umtbench.suite.sweep import Sweep
 from umtbench.suite.texts import Corpus, DictionaryCorpus, DictionaryFiles, Language, TestFiles, Tokens
 from umtbench.system.params import Params
-from umtbench.units import Duration
 
 Condition = Literal["supervised", "parallel", "disjoint", "different-domain", "monolingual"]
 

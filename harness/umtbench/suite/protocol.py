@@ -6,10 +6,16 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from umtbench import digest
+from umtbench.common import digest
+from umtbench.language.writing_systems import script_of
 from umtbench.scoring.metrics import Scoring
-from umtbench.scripts import script_of
 from umtbench.suite.model import Cell, Condition, Suite
+from umtbench.system.manifest import Supervision
+
+
+def runs_cell(supervision: Supervision, condition: Condition) -> bool:
+    """True if a system with this supervision is run on cells with this data condition."""
+    return (condition == "supervised") == (supervision == "bitext")
 
 
 class CellOutline(BaseModel, frozen=True):

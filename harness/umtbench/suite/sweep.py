@@ -9,8 +9,8 @@ from typing import Self
 
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from umtbench.config import Config, OneOrMore
-from umtbench.names import unknown
+from umtbench.common.config import Config, OneOrMore
+from umtbench.common.names import unknown
 from umtbench.system.params import Params
 
 SIZES = ("lines", "lm_lines", "dev_lines")

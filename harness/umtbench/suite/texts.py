@@ -5,12 +5,12 @@ from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from umtbench.config import Config, OneOrMore
+from umtbench.common.config import Config, OneOrMore
+from umtbench.common.units import Memory
 from umtbench.sources import DebianSource, sacrebleu_sets
 from umtbench.sources.remote import Remote
 from umtbench.sources.sides import Side
 from umtbench.sources.textfile import TextFile
-from umtbench.units import Memory
 
 Language = Annotated[str, Field(pattern=r"^\w[\w@.-]*$")]
 Files = dict[Language, Annotated[OneOrMore[TextFile], Field(min_length=1)]]

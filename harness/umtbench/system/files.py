@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from umtbench.errors import InputError
-from umtbench.names import escaped
+from umtbench.common.errors import InputError
+from umtbench.common.names import escaped
 from umtbench.system.command import named_paths
 from umtbench.system.environment import local_environment
 from umtbench.system.loader import MANIFEST, System

@@ -7,10 +7,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from umtbench import locations
-from umtbench.config import parse, read_yaml
-from umtbench.errors import InputError
-from umtbench.names import unknown
+from umtbench.common import locations
+from umtbench.common.config import parse, read_yaml
+from umtbench.common.errors import InputError
+from umtbench.common.names import unknown
 from umtbench.system.command import fill, named_paths, placeholders, script_of
 from umtbench.system.manifest import Manifest
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, field_validator, model_validator
 
-from umtbench.config import Config, OneOrMore
-from umtbench.names import unknown
+from umtbench.common.config import Config, OneOrMore
+from umtbench.common.names import unknown
+from umtbench.common.units import Duration, Memory
 from umtbench.system.command import BITEXT_ONLY, IN_PREFLIGHT, IN_TRAIN, IN_TRANSLATE, Command, placeholders
 from umtbench.system.params import ParamLimit, Params, conform
-from umtbench.units import Duration, Memory
 
 CONTRACT = 1
 

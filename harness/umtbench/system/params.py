@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, JsonValue, TypeAdapter, ValidationError
 
-from umtbench.config import Config
-from umtbench.names import unknown
+from umtbench.common.config import Config
+from umtbench.common.names import unknown
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from umtbench import digest, locks
-from umtbench.errors import InputError
-from umtbench.file_hashes import hash_of
-from umtbench.folders import remove_folder
+from umtbench.common import digest, locks
+from umtbench.common.errors import InputError
+from umtbench.common.file_hashes import hash_of
+from umtbench.common.folders import remove_folder
 from umtbench.system.environment import counted_variables
 from umtbench.system.files import SystemFiles
 from umtbench.system.loader import System

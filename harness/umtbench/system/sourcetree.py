@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase, translate
 from pathlib import Path
 
-from umtbench.printed import PrintedFiles
-from umtbench.written import outputs_in
+from umtbench.common.printed import PrintedFiles
+from umtbench.common.written import outputs_in
 
 RESULTS_MARKER = "umtbench-index.json"
 _IN_RESULTS = {

@@ -10,7 +10,7 @@ import pytest
 from umtbench.authoring import scaffold
 from umtbench.authoring.origin import public_address
 from umtbench.authoring.probes import training_lines
-from umtbench.config import read_yaml
+from umtbench.common.config import read_yaml
 from umtbench.system.loader import load_system
 
 LANGUAGES = ["python", "shell"]

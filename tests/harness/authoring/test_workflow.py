@@ -10,7 +10,7 @@ import pytest
 
 from umtbench.api import load_results
 from umtbench.authoring.scaffold import WORKFLOW, init_system
-from umtbench.config import read_yaml
+from umtbench.common.config import read_yaml
 
 GUIDE = "docs/new-system.md"
 

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from umtbench.analysis.noise import Loss, Runs
-from umtbench.gate.rule import Contest, judge
+from umtbench.gate.rule import CellComparison, judge
+from umtbench.stats.noise import Runs, ScoreDifference
 
-QUIET = Contest(*[Runs(np.arange(3), np.full(3, 20.0), np.zeros(3, bool), np.zeros((3, 1000)), 1000)] * 2)
+QUIET = CellComparison(
+    *[Runs(np.arange(3), np.full(3, 20.0), np.zeros(3, bool), np.zeros((3, 1000)), 1000)] * 2
+)
 
 
 def runs(*bleu, shifts=None):
@@ -22,7 +24,7 @@ def noise(error, seed, rows=1):
 
 
 def outcome(baseline, candidate, cells=1, margin=0.5):
-    judgements = judge([Contest(baseline, candidate), *[QUIET] * (cells - 1)], margin)
+    judgements = judge([CellComparison(baseline, candidate), *[QUIET] * (cells - 1)], margin)
     assert all(judgement.outcome == "ok" for judgement in judgements[1:])
     return judgements[0].outcome
 
@@ -37,7 +39,7 @@ def outcome(baseline, candidate, cells=1, margin=0.5):
     ],
 )
 def test_seeds_alone_give_students_test(a, b):
-    loss, wanted = Loss.between(runs(*a), runs(*b)), stats.ttest_ind(a, b)
+    loss, wanted = ScoreDifference.between(runs(*a), runs(*b)), stats.ttest_ind(a, b)
     assert loss.p == pytest.approx(wanted.pvalue / 2, rel=1e-3)
     assert loss.size + loss.error == pytest.approx(wanted.confidence_interval().high, rel=1e-3)
 
@@ -45,7 +47,7 @@ def test_seeds_alone_give_students_test(a, b):
 @pytest.mark.parametrize("seeds", [1, 3])
 def test_sentences_alone_give_the_paired_bootstrap_however_often_an_output_is_repeated(seeds):
     shared = noise(3, seed=1)
-    loss = Loss.between(
+    loss = ScoreDifference.between(
         runs(*[21] * seeds, shifts=shared + noise(0.5, 2)), runs(*[20] * seeds, shifts=shared)
     )
     assert loss.p == pytest.approx(stats.norm.sf(2), rel=0.01)
@@ -54,7 +56,7 @@ def test_sentences_alone_give_the_paired_bootstrap_however_often_an_output_is_re
 def test_seeds_are_paired_only_if_they_have_the_same_luck_with_the_sentences():
     a, b = [15, 20, 25], [13.9, 19, 24.1]
     luck, other = noise(0.3, 1, rows=3), noise(0.3, 2, rows=3)
-    twins = Loss.between(runs(*a, shifts=luck), runs(*b, shifts=luck))
+    twins = ScoreDifference.between(runs(*a, shifts=luck), runs(*b, shifts=luck))
     assert twins.p == pytest.approx(stats.ttest_rel(a, b).pvalue / 2, rel=1e-3)
     assert outcome(runs(*a, shifts=luck), runs(*b, shifts=luck)) == "loss"
     assert outcome(runs(*a, shifts=luck), runs(*b, shifts=other)) == "unclear"
@@ -67,7 +69,7 @@ def test_a_loss_that_is_significant_alone_is_not_among_twelve_cells():
 
 def test_a_cell_that_stands_out_gets_more_than_a_twelfth_of_the_false_alarms():
     sides = runs(19.4, 20, 20.6), runs(17.4, 18, 18.6)
-    assert Loss.between(*sides).p > 0.05 / 12
+    assert ScoreDifference.between(*sides).p > 0.05 / 12
     assert outcome(*sides, cells=12) == "loss"
 
 
@@ -98,8 +100,8 @@ def test_unstable_cells(baseline, candidate, wanted):
 
 
 def test_collapse_rates_get_fishers_test_corrected_for_the_unstable_cells():
-    rise = Contest(runs(*[17] * 9, 0), runs(*[17] * 3, *[0] * 7))
+    rise = CellComparison(runs(*[17] * 9, 0), runs(*[17] * 3, *[0] * 7))
     assert rise.p_collapse == pytest.approx(stats.fisher_exact([[7, 3], [1, 9]], "greater").pvalue)
-    unstable = Contest(rise.baseline, rise.baseline)
+    unstable = CellComparison(rise.baseline, rise.baseline)
     assert judge([rise, *[QUIET] * 11], 0.5)[0].outcome == "collapse"
     assert judge([rise, *[unstable] * 11], 0.5)[0].outcome == "unclear"

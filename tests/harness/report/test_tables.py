@@ -8,8 +8,8 @@ import shlex
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
-from umtbench.calls import Limits, Usage
-from umtbench.jobs.model import Cost, Failure, Outcome, Training
+from umtbench.results.model import Cost, Failure, Outcome, Training
+from umtbench.runtimes.calls import Limits, Usage
 from umtbench.suite.loader import load_suite
 from umtbench.suite.protocol import CellOutline, check_protocol
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 from umtbench.scoring import paired_bootstrap, score
 
 REFERENCE = [" ".join(f"w{line}x{word}" for word in range(10)) for line in range(100)]

@@ -1,6 +1,6 @@
 import pytest
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 from umtbench.scoring import score_lexicon
 
 DICTIONARY = {"chat": ("cat",), "chien": ("dog", "hound"), "été": ("Summer",), "bistro": ("café",)}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from umtbench.errors import InputError
+from umtbench.common.errors import InputError
 from umtbench.scoring import check_tokenizer, score, score_files
 
 LINES = ["The red boat sails at dawn.", "A blue car waits by the gate.", "Nobody saw the old miller."]

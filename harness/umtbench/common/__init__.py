@@ -1,0 +1,1 @@
+"""Helpers that know nothing of MT: files, locks, hashes, errors and plain tables."""

@@ -1,0 +1,63 @@
+"""Text files named by their content, so that cells and jobs share them."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from umtbench.common import digest
+from umtbench.common.atomic import replacing
+from umtbench.common.errors import InputError
+
+_BATCH_LINES = 10_000
+_IN_MEMORY = 2**24
+
+
+class Text(BaseModel, frozen=True):
+    """A stored file. Tokens are counted between spaces, before any system's own tokeniser."""
+
+    id: str
+    lines: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class TextStore:
+    root: Path
+
+    def path(self, text: Text) -> Path:
+        return self.root / f"{text.id}.txt"
+
+    def add(self, lines: Iterable[str]) -> Text:
+        state, count, tokens, rest = hashlib.sha256(), 0, 0, iter(lines)
+        self.root.mkdir(parents=True, exist_ok=True)
+        # Its name is known only at its end, and until then nothing is left if the process is killed.
+        with tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(self.root)) as draft:
+            while batch := list(islice(rest, _BATCH_LINES)):
+                count, tokens = count + len(batch), tokens + sum(map(len, map(str.split, batch)))
+                state.update(raw := "\n".join([*batch, ""]).encode())
+                draft.write(raw)
+            text = Text(id=state.hexdigest()[: digest.LENGTH], lines=count, tokens=tokens)
+            if not self.intact(text):
+                draft.seek(0)
+                with replacing(self.path(text)) as stream:
+                    shutil.copyfileobj(draft, stream)
+        return text
+
+    def intact(self, text: Text) -> bool:
+        return self.path(text).is_file() and digest.of_file(self.path(text)) == text.id
+
+    def lines(self, text: Text) -> Iterator[str]:
+        """Exactly the lines that were added."""
+        if not self.intact(text):
+            raise InputError(f"{self.path(text)} is missing or was edited; repeat `bench run` to restore it")
+        with self.path(text).open(encoding="utf-8", newline="\n") as stream:
+            yield from (line[:-1] for line in stream)
+
+    def read(self, text: Text) -> list[str]:
+        return list(self.lines(text))

@@ -1,0 +1,137 @@
+"""The one reader and writer of line-oriented text. A line ends at `\\n` or `\\r\\n` and nowhere else."""
+
+import lzma
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from xopen import xopen
+
+from umtbench.common.atomic import replacing
+from umtbench.common.errors import InputError
+
+MAX_LINE_BYTES = 2**20
+MAX_FILE_BYTES = 64 * 2**30
+MAX_HELD_LINES = 2_000_000
+MAX_COMPRESSION = 100
+"""Text compresses about 4 times."""
+_ANY_COMPRESSION_BYTES = 4 * 2**20
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+def iter_lines(path: Path) -> Iterator[str]:
+    """Yield the lines of a UTF-8 file, plain or compressed, without their ends or a byte-order mark."""
+    with reading(path):
+        check_size(path)
+        with decompressed(path) as stream:
+            yield from decoded(stream, path)
+
+
+def decompressed(source: Path | IO[bytes]) -> IO[bytes]:
+    return xopen(source, "rb", threads=0)
+
+
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Say in which file a fault of reading lies."""
+    try:
+        yield
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def decoded(stream: IO[bytes], name: object, *, blank_bad_lines: bool = False) -> Iterator[str]:
+    size, raws = 0, iter(partial(stream.readline, MAX_LINE_BYTES + 3), b"")
+    for number, raw in enumerate(raws, 1):
+        size += len(raw)
+        _check_size(name, size)
+        try:
+            yield _decode(raw.removesuffix(b"\n").removesuffix(b"\r"), name, number)
+        except InputError:
+            if not blank_bad_lines:
+                raise
+            while raw and not raw.endswith(b"\n"):
+                raw = next(raws, b"")
+                _check_size(name, size := size + len(raw))
+            yield ""
+
+
+def read_lines(path: Path) -> list[str]:
+    """All the lines of a file; see `iter_lines`."""
+    return list(iter_lines(path))
+
+
+def read_bounded(path: Path, limit: int) -> list[str]:
+    """All the lines of a user's file, unless it holds over `limit` bytes once it is decompressed."""
+    lines: list[str] = []
+    size = 0
+    with reading(path):
+        # A pipe has no size.
+        plausible = (
+            max(_ANY_COMPRESSION_BYTES, MAX_COMPRESSION * path.stat().st_size) if path.is_file() else limit
+        )
+    for line in iter_lines(path):
+        lines.append(line)
+        size += len(line.encode()) + 1
+        if size > limit:
+            raise InputError(f"{path} is over the limit of {limit // 2**20} MiB for such a file")
+        if size > plausible:
+            raise InputError(
+                f"{path} holds over {MAX_COMPRESSION} times its own size, which ordinary text never does; "
+                "if it is the right file, decompress it first"
+            )
+        if len(lines) > MAX_HELD_LINES:
+            raise InputError(f"{path} is over the limit of {MAX_HELD_LINES:,} lines for such a file")
+    return lines
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    """Write one line for each item, atomically."""
+    with replacing(path) as stream:
+        stream.writelines(f"{line}\n".encode() for line in lines)
+
+
+def printable(text: str) -> str:
+    """Without codes that would act on a terminal."""
+    return _TERMINAL_CODES.sub("", text)
+
+
+def check_utf8(name: str) -> None:
+    """Raise ValueError if a path or an argument has bytes that are not UTF-8. No record could store it."""
+    if (shown := escaped(name)) != name:
+        raise ValueError(f"{shown} is not UTF-8, so umtbench cannot use it; give a name in UTF-8")
+
+
+def escaped(name: str) -> str:
+    """A path or an argument, with each byte that is not UTF-8 written as in `\\xe9`."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def check_size(path: Path) -> None:
+    """Refuse a file that is over the limit as it lies on disk, without reading it."""
+    _check_size(path, path.stat().st_size)
+
+
+def _check_size(path: object, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 2**30} GiB a file; use part of it")
+
+
+def _decode(raw: bytes, path: object, number: int) -> str:
+    if len(raw) > MAX_LINE_BYTES:
+        raise InputError(
+            f"{path}, line {number}: over the limit of {MAX_LINE_BYTES // 2**20} MiB a line; "
+            "put one sentence on each line, and end lines with \\n"
+        )
+    try:
+        line = raw.decode("utf-8-sig" if number == 1 else "utf-8")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}, line {number}: not UTF-8 ({error.reason}); save it as UTF-8") from None
+    if "\0" in line:
+        raise InputError(f"{path}, line {number}: not UTF-8 text (it holds a NUL byte); save it as UTF-8")
+    return line

@@ -1,0 +1,1 @@
+"""`bench doctor`: checks whether this machine can run a suite."""

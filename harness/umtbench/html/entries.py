@@ -1,0 +1,38 @@
+"""Entries that both the report and the leaderboard have."""
+
+from umtbench.common.units import show_duration, show_memory
+from umtbench.html.grid import NOT_APPLICABLE, Entry
+from umtbench.results.model import Cost
+from umtbench.stats.estimates import Estimate, rate_interval
+
+COST_COLUMNS = ["Wall time", "CPU time", "GPU time", "Peak memory"]
+COST_CAPTION = (
+    "Times are summed over jobs, some of which ran side by side. GPU time is the time for which cards were "
+    "held, busy or not. Memory is the largest job's. The CSV has seconds and bytes."
+)
+
+
+def estimated(found: Estimate | None) -> Entry:
+    return Entry(f"{found.value:.1f}", found.value, found.margin) if found else NOT_APPLICABLE
+
+
+def rate(count: int, trials: int, left_out: int = 0) -> Entry:
+    """With its exact 95% interval."""
+    failed = [f"{left_out} more failed"] * bool(left_out)
+    if not trials:
+        return Entry("failed", kind="failed") if left_out else NOT_APPLICABLE
+    low, high = rate_interval(count, trials)
+    text = f"{count} of {trials} [{low:.0%}–{high:.0%}]"
+    return Entry(
+        text, count / trials, interval=(low, high), details=failed, kind="collapsed" if count else "plain"
+    )
+
+
+def cost_entries(cost: Cost) -> list[Entry]:
+    """A figure of 0 was not measured: a container can end before its first sample."""
+    times = (cost.seconds, cost.cpu_seconds if cost.peak_memory else 0, cost.gpu_seconds)
+    entries = [Entry(show_duration(time), time) if time else NOT_APPLICABLE for time in times]
+    return [
+        *entries,
+        Entry(show_memory(cost.peak_memory), cost.peak_memory) if cost.peak_memory else NOT_APPLICABLE,
+    ]

@@ -1,0 +1,95 @@
+"""`index.html`, and beside it one folder of further pages, tables and figures."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from umtbench.common import locations
+from umtbench.common.units import counted
+from umtbench.common.written import INDEX, SITE_FILES, SiteKind
+from umtbench.html import charts
+from umtbench.html.exports import exports
+from umtbench.html.grid import Grid
+from umtbench.html.ownership import replace_site
+
+_NAME_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class RenderedTable:
+    grid: Grid
+    name: str
+    downloads: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Picture:
+    chart: charts.Chart
+    svg: Markup
+    href: str
+
+
+class Site:
+    """Nothing is on disk until `finish`, so a build that fails leaves the earlier site whole."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._names: set[str] = set()
+        self._files: dict[str, bytes] = {}
+        self._templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(locations.REPORTS),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.filters["counted"] = counted
+        self._templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+
+    def name(self, *words: str) -> str:
+        """A new name that is safe in a path and an address, whatever the words hold."""
+        name = stem = slug(*words)
+        number = 1
+        while name in self._names:
+            number += 1
+            name = f"{stem}-{number}"
+        self._names.add(name)
+        return name
+
+    def address(self, *words: str) -> str:
+        """For a page that is yet to be written."""
+        return f"{SITE_FILES}/{self.name(*words)}.html"
+
+    def table(self, grid: Grid, *owner: str, drawn: charts.Chart | None = None) -> RenderedTable:
+        """Write the table's exports, unless it is empty. `drawn` is the same table as a figure."""
+        name = self.name(*owner, grid.title)
+        texts = exports(grid) if grid.rows else {}
+        if drawn:
+            texts["svg"] = charts.as_svg(drawn, name)
+        files = {suffix: self._add(f"{SITE_FILES}/{name}.{suffix}", text) for suffix, text in texts.items()}
+        return RenderedTable(grid, name, files)
+
+    def figure(self, chart: charts.Chart, *owner: str) -> Picture:
+        name = self.name(*owner, chart.title, "figure")
+        svg = charts.as_svg(chart, name)
+        return Picture(chart, Markup(svg), self._add(f"{SITE_FILES}/{name}.svg", svg))
+
+    def page(self, href: str, template: str, **context: object) -> None:
+        root = "" if href == INDEX else "../"
+        self._add(href, self._templates.get_template(f"{template}.html.jinja").render(context, root=root))
+
+    def finish(self, kind: SiteKind, sources: str | None = None) -> Path:
+        """Write the site in place of an earlier one. `sources` is the hash of what it was drawn from."""
+        replace_site(self._root, kind, self._files, sources)
+        return self._root / INDEX
+
+    def _add(self, href: str, text: str) -> str:
+        self._files[href] = f"{text}\n".encode()
+        return href
+
+
+def slug(*words: str) -> str:
+    return "-".join(re.findall("[a-z0-9]+", " ".join(words).lower()))[:_NAME_LENGTH] or "unnamed"

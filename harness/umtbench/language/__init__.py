@@ -1,0 +1,1 @@
+"""Facts about languages: writing systems and bilingual dictionaries."""

@@ -1,0 +1,131 @@
+"""Bilingual dictionaries for scoring lexicons: read from a file, or extracted from parallel text."""
+
+import hashlib
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+from scipy import sparse
+
+from umtbench.common.errors import InputError
+
+Dictionary = dict[str, tuple[str, ...]]
+
+# The extraction rule. Changing any of these changes every BLI figure.
+MIN_COUNT = 4
+MIN_DICE = 0.3
+MAX_WORDS = 200  # a longer line says little about any one word, at a quadratic cost
+DEV_ONE_IN = 5
+MAX_PAIRS = 250_000  # a larger corpus gives this many of its distinct pairs, chosen by their hash
+
+_WORDS_AT_ONCE = 2000  # bounds the memory of the co-occurrence counts
+# The regex package's \w, unlike re's, covers combining marks, ZWJ and ZWNJ.
+_TOKEN = regex.compile(r"\w+(?:['-]\w+)*")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d-]*")
+
+
+def read_dictionary(lines: Iterable[str], path: object) -> Dictionary:
+    """Read a pair a line, separated by a tab or else by spaces. A source word may have several lines."""
+    entries: dict[str, dict[str, None]] = {}
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        fields = [field.strip() for field in line.split("\t" if "\t" in line else None) if field.strip()]
+        if len(fields) != 2:
+            raise InputError(
+                f"{path}, line {number}: expected a word and one translation, found {line[:80]!r}; "
+                "put one pair on each line, with a tab between the two"
+            )
+        # Some spreadsheets quote every field.
+        if all(len(field) > 2 and field[0] == field[-1] == '"' for field in fields):
+            fields = [field[1:-1] for field in fields]
+        entries.setdefault(fields[0], {})[fields[1]] = None
+    if not entries:
+        raise InputError(f"{path} holds no word pairs; put one pair on each line, with a tab between the two")
+    return {word: tuple(translations) for word, translations in entries.items()}
+
+
+def extract_dictionary(pairs: Iterable[tuple[str, str]], limit: int = 2000) -> tuple[Dictionary, Dictionary]:
+    """Extract at most `limit` word pairs from distinct sentence pairs, split into (test, dev) dictionaries.
+
+    Two words pair up when each is the other's single best match by Dice = 2 c(s, t) / (c(s) + c(t)), where
+    c counts sentence pairs. The most frequent source words come first. Identical strings are left
+    out, as copying would get them right. The order of `pairs` does not matter.
+    """
+    every = ((_bag(source), _bag(target)) for source, target in pairs)
+    bags = [bag for bag in every if max(map(len, bag)) <= MAX_WORDS]
+    source_words, source_lines = _occurrences([source for source, _ in bags])
+    target_words, target_lines = _occurrences([target for _, target in bags])
+    rows, columns, dice = _candidates(source_lines, target_lines)
+    mutual = _single_best(rows, dice) & _single_best(columns, dice)
+    matches = sorted(zip(rows[mutual], columns[mutual], strict=True))
+    entries = [(source_words[s], target_words[t]) for s, t in matches if source_words[s] != target_words[t]]
+
+    test: Dictionary = {}
+    dev: Dictionary = {}
+    for source, target in entries[:limit]:
+        draw = int.from_bytes(hashlib.sha256(source.encode()).digest())
+        (test if draw % DEV_ONE_IN else dev)[source] = (target,)
+    return test, dev
+
+
+def words(line: str) -> list[str]:
+    """A line's lowercased words, without numbers, identifiers, or the fragments that apostrophes leave."""
+    return [word for chunk in line.lower().split() for word in _chunk_words(chunk)]
+
+
+@lru_cache(maxsize=2**17)
+def _chunk_words(chunk: str) -> tuple[str, ...]:
+    found = []
+    for token in _TOKEN.findall(chunk.replace("’", "'")):
+        # l'image gives "image"; don't and user's give nothing.
+        _, apostrophe, word = token.rpartition("'")
+        if _WORD.fullmatch(word) and not (apostrophe and len(word) < 3):
+            found.append(word)
+    return tuple(found)
+
+
+def _bag(line: str) -> tuple[str, ...]:
+    return tuple(map(sys.intern, set(words(line))))
+
+
+def _occurrences(bags: Sequence[tuple[str, ...]]) -> tuple[list[str], sparse.csr_array]:
+    """The words that are frequent enough, most frequent first, and a 0/1 matrix of shape (words, lines)."""
+    counts = Counter(word for bag in bags for word in bag)
+    vocabulary = sorted((w for w in counts if counts[w] >= MIN_COUNT), key=lambda w: (-counts[w], w))
+    index = {word: i for i, word in enumerate(vocabulary)}
+    rows = np.fromiter((index.get(word, -1) for bag in bags for word in bag), np.int32)
+    columns = np.repeat(np.arange(len(bags), dtype=np.int32), [len(bag) for bag in bags])
+    rows, columns = rows[rows >= 0], columns[rows >= 0]
+    ones = np.ones(len(rows), dtype=np.int32)
+    return vocabulary, sparse.csr_array((ones, (rows, columns)), shape=(len(vocabulary), len(bags)))
+
+
+def _candidates(
+    source: sparse.csr_array, target: sparse.csr_array
+) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
+    """Source ids, target ids and Dice coefficients of the word pairs that pass both thresholds."""
+    source_counts, target_counts = np.diff(source.indptr), np.diff(target.indptr)
+    by_line = target.T.tocsr()
+    rows, columns, scores = [np.empty(0, np.intp)], [np.empty(0, np.intp)], [np.empty(0, np.float64)]
+    for start in range(0, len(source_counts), _WORDS_AT_ONCE):
+        joint = (source[start : start + _WORDS_AT_ONCE] @ by_line).tocoo()
+        dice = 2 * joint.data / (source_counts[joint.row + start] + target_counts[joint.col])
+        kept = (joint.data >= MIN_COUNT) & (dice >= MIN_DICE)
+        rows.append(joint.row[kept] + start)
+        columns.append(joint.col[kept])
+        scores.append(dice[kept])
+    return np.concatenate(rows), np.concatenate(columns), np.concatenate(scores)
+
+
+def _single_best(ids: NDArray[np.intp], dice: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which candidates beat every other of the same word. A tie is a collocation, and has no winner."""
+    best = np.zeros(ids.max(initial=0) + 1)
+    np.maximum.at(best, ids, dice)
+    top: NDArray[np.bool_] = dice == best[ids]
+    unrivalled: NDArray[np.bool_] = np.bincount(ids[top], minlength=len(best))[ids] == 1
+    return top & unrivalled

@@ -1,0 +1,289 @@
+"""Rescoring a submission against the board's own copy of the suite."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from umtbench.common import digest
+from umtbench.common.config import parse
+from umtbench.common.errors import InputError
+from umtbench.common.names import unknown
+from umtbench.common.store import Text
+from umtbench.common.text import iter_lines
+from umtbench.leaderboard.submission import (
+    SUBMISSION,
+    Keeper,
+    Run,
+    Submission,
+    data_hashes,
+    file_of,
+    plain_file,
+    read_json,
+)
+from umtbench.prepare.model import PreparedCell, TestSet
+from umtbench.prepare.preparer import Preparer
+from umtbench.prepare.rules import CURRENT, EARLIER, Rule
+from umtbench.results.folder import ResultsFolder
+from umtbench.results.outputs import output_limit
+from umtbench.results.rows import test_digest
+from umtbench.results.scorer import Scorer
+from umtbench.scoring.lexicon import score_marks
+from umtbench.scoring.metrics import Scoring
+from umtbench.scoring.statistics import COLUMNS, Floats, exact_matches
+from umtbench.stats.estimates import Estimate, Resampled, Seeds
+from umtbench.stats.noise import ROUNDING, Runs
+from umtbench.suite.loader import SuiteFile, load_suite
+from umtbench.suite.protocol import runs_cell
+
+TOLERANCE = 0.001
+SUSPECT_BLEU = 80
+SUSPECT_SHARE = 0.25
+LONG_TOKENS = 10
+_LEAST_LONG = 10
+
+
+class Refused(InputError):
+    """A fault of one submission, and not of the board or the machine."""
+
+
+@dataclass(frozen=True)
+class BoardCell:
+    data: PreparedCell
+    scoring: Scoring
+    floor: float
+    bleu_signature: str
+
+    @property
+    def test(self) -> TestSet:
+        return self.data.tests["test"][0]
+
+
+@dataclass(frozen=True)
+class CheckedCell:
+    cell: BoardCell
+    seeds: Seeds
+    """A failed job has a score of 0."""
+    failures: dict[int, str]
+    blis: list[float]
+
+    def runs(self, metric: str) -> Runs:
+        """With the mean of all the seeds, but only the noise of those that did not collapse.
+
+        As noise, a collapse would buy a system a tie with every better one.
+        """
+        runs, sound = self.seeds.runs(metric), ~self._collapsed
+        seeds, kept = len(runs), int(sound.sum())
+        if kept in (0, seeds):
+            return runs
+        # Stretched, so that a mean of all the seeds has the variance that those kept give to it.
+        stretch = kept / seeds * (seeds * (seeds - 1) / max(1, kept * (kept - 1))) ** 0.5
+        deviations = np.where(sound, runs.bleu - runs.bleu[sound].mean(), 0)
+        shifts = np.broadcast_to(runs.shifts.mean(axis=0), runs.shifts.shape)
+        return replace(runs, bleu=runs.bleu.mean() + stretch * deviations, shifts=shifts)
+
+    def estimate(self, metric: str) -> Estimate | None:
+        """A cell with a failed job has no TER."""
+        runs = self.runs(metric)
+        return Estimate.of(runs) if np.isfinite(runs.bleu).all() else None
+
+    @property
+    def _collapsed(self) -> NDArray[np.bool_]:
+        # The floor comes from sacreBLEU and these from sums, so a copy of the source may differ by rounding.
+        return self.seeds.bleu.bleu <= self.cell.floor + ROUNDING
+
+    @property
+    def collapses(self) -> int:
+        """Jobs that failed, or did no better than copying the source."""
+        return int(self._collapsed.sum())
+
+
+@dataclass(frozen=True)
+class CheckedSubmission:
+    """A submission that passed, with the board's own figures."""
+
+    name: str
+    submission: Submission
+    by_keeper: bool
+    wanted: list[str]
+    """The ids of all the suite's cells that such a system runs."""
+    cells: dict[str, CheckedCell]
+    flags: list[str]
+    earlier_release: str | None
+    """The release whose training text it had, if today's is different."""
+
+
+class Checker:
+    def __init__(self, suites: Sequence[str], folder: ResultsFolder, keeper: Keeper) -> None:
+        self._folder, self._keeper, self._scorer = folder, keeper, Scorer(folder)
+        self._suites = {load_suite(suite).suite.name: suite for suite in suites}
+        self._suite, self._cell = cache(self._load), cache(self._prepare)
+        self._open = ExitStack()
+        self.credits: dict[str, str] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *ending: Any) -> None:
+        self._open.__exit__(*ending)
+
+    def _load(self, name: str, tier: str, rule: Rule) -> tuple[SuiteFile, Preparer]:
+        if name not in self._suites:
+            raise InputError(f"it ran the suite '{name}', and this board takes {', '.join(self._suites)}")
+        suite = load_suite(self._suites[name], tier)
+        return suite, self._open.enter_context(
+            Preparer(suite.suite, self._folder.store, self._folder.cells, rule)
+        )
+
+    def _prepare(self, name: str, tier: str, cell_id: str, rule: Rule) -> BoardCell:
+        suite, preparer = self._suite(name, tier, rule)
+        cell = next(cell for cell in suite.suite.cells if cell.id == cell_id)
+        data, scoring = preparer.prepare(cell), suite.suite.scoring(cell)
+        test = data.tests["test"][0]
+        floor = self._scorer.translations(test.source, test, scoring).scores
+        self.credits |= data.credits
+        return BoardCell(data, scoring, floor.bleu, floor.bleu_signature)
+
+    def check(self, folder: Path) -> CheckedSubmission:
+        try:
+            submission, by_keeper, wanted = self._read(folder)
+        except InputError as error:
+            raise Refused(str(error)) from None
+        # Outside the blocks that refuse: a download that fails is no fault of the submission.
+        rule = self._rule_of(submission)
+        cells = self._cells(submission, rule)
+        checked, flags = {}, []
+        for name in filter(cells.__contains__, wanted):
+            try:
+                checked[name], own = _CellCheck(
+                    self._folder, self._scorer, folder, submission, cells[name]
+                ).of(name)
+            except InputError as error:
+                raise Refused(f"{name}: {error}") from None
+            flags += own
+        return CheckedSubmission(folder.name, submission, by_keeper, wanted, checked, flags, rule.until)
+
+    def _cells(self, submission: Submission, rule: Rule) -> dict[str, BoardCell]:
+        return {name: self._cell(submission.suite, submission.tier, name, rule) for name in submission.cells}
+
+    def _rule_of(self, submission: Submission) -> Rule:
+        """The newest that gives all its hashes. Or else the nearest, so that a refusal names the cause."""
+        differences = {}
+        for rule in (CURRENT, *EARLIER):
+            differences[rule] = sum(
+                len(_differences(submission.cells[name].data, cell.data))
+                for name, cell in self._cells(submission, rule).items()
+            )
+            if not differences[rule]:
+                break
+        return min(differences, key=differences.__getitem__)
+
+    def _read(self, folder: Path) -> tuple[Submission, bool, list[str]]:
+        data = read_json(folder / SUBMISSION)
+        submission = parse(Submission, data, folder / SUBMISSION)
+        vouched = self._keeper.entries.get(folder.name)
+        if vouched not in (None, digest.of_values(data)):
+            raise InputError(f"{SUBMISSION} has changed since the board's keeper made it")
+        if submission.statistics and not vouched:
+            raise InputError(
+                "it holds no outputs, which only the keeper may leave out; submit without keeper=true"
+            )
+        supervised = submission.system.supervision == "bitext"
+        cells = self._suite(submission.suite, submission.tier, CURRENT)[0].suite.cells
+        wanted = [cell.id for cell in cells if runs_cell(submission.system.supervision, cell.condition)]
+        for name in submission.cells:
+            if name not in wanted:
+                raise InputError(unknown(f"{'' if supervised else 'un'}supervised cell", name, wanted))
+        return submission, bool(vouched), wanted
+
+
+@dataclass(frozen=True)
+class _CellCheck:
+    results: ResultsFolder
+    scorer: Scorer
+    folder: Path
+    submission: Submission
+    cell: BoardCell
+
+    def of(self, name: str) -> tuple[CheckedCell, list[str]]:
+        """With the signs that its outputs were made from the references."""
+        submitted, test = self.submission.cells[name], self.cell.test
+        if differences := _differences(submitted.data, self.cell.data):
+            raise InputError(f"it ran on other data than the board's: {differences[0]}")
+        outputs, failures, blis, flags = {}, {}, [], []
+        for seed, run in sorted(submitted.runs.items()):
+            if run.output is None:
+                outputs[seed], failures[seed] = Resampled.nothing(test.source.lines), str(run.failure)
+                continue
+            statistics, bli = self._statistics(run.output), self._bli(run.lexicon)
+            outputs[seed] = Resampled.of(statistics, test_digest(test))
+            _compare(run, seed, outputs[seed].scores, bli)
+            blis += [] if bli is None else [bli]
+            flags += [f"{name}, seed {seed}: {flag}" for flag in _flags(statistics, outputs[seed].scores[0])]
+        return CheckedCell(self.cell, Seeds(outputs), failures, blis), flags
+
+    def _lines(self, name: str, source: Text) -> list[str]:
+        path = plain_file(self.folder / file_of(name, statistics=self.submission.statistics))
+        lines, room = [], output_limit(self.results.store.path(source).stat().st_size)
+        for line in islice(iter_lines(path), source.lines + 1):
+            lines.append(line)
+            if (room := room - len(line)) < 0:
+                raise InputError(f"{path} is larger than any output of a job may be")
+        if len(lines) != source.lines:
+            raise InputError(f"{path} needs exactly {source.lines:,} lines")
+        if self.submission.statistics and digest.of_lines(lines) != name:
+            raise InputError(f"{path} has changed since the board's keeper made it")
+        return lines
+
+    def _statistics(self, name: str) -> Floats:
+        lines = self._lines(name, self.cell.test.source)
+        if self.submission.statistics:
+            return np.loadtxt(lines, ndmin=2, usecols=range(COLUMNS))
+        measured = self.scorer.measure(self.results.store.add(lines), self.cell.test, self.cell.scoring)
+        return np.asarray(np.load(self.results.statistics(measured.id)))
+
+    def _bli(self, name: str | None) -> float | None:
+        dictionary = self.cell.data.dictionaries.get("test")
+        if name is None or dictionary is None:
+            return None
+        lines = self._lines(name, dictionary.words)
+        if self.submission.statistics:
+            return score_marks(list(map(int, lines))).bli
+        return self.scorer.lexicon(self.results.store.add(lines), dictionary).bli
+
+
+def _differences(theirs: dict[str, str], data: PreparedCell) -> list[str]:
+    ours = data_hashes(data)
+    return [
+        f"the hash of '{text}' is {theirs.get(text)}, not {ours.get(text)}"
+        for text in ours | theirs
+        if theirs.get(text) != ours.get(text)
+    ]
+
+
+def _compare(run: Run, seed: int, scores: Floats, bli: float | None) -> None:
+    found = dict(zip(("bleu", "chrf", "ter", "bli"), [*scores, np.nan if bli is None else bli], strict=True))
+    for metric, claimed in run.scores or ():
+        # Another version may give a TER where this one leaves it out. The board then shows none.
+        if metric == "ter" and np.isnan(found[metric]):
+            continue
+        if claimed is not None and not abs(claimed - found[metric]) <= TOLERANCE:
+            given = "none" if np.isnan(found[metric]) else f"{found[metric]:.3f}"
+            raise InputError(f"seed {seed} claims a {metric} of {claimed:.3f}, but its files give {given}")
+
+
+def _flags(statistics: Floats, bleu: float) -> list[str]:
+    same, long = exact_matches(statistics, LONG_TOKENS)
+    signs = {
+        f"BLEU is {bleu:.1f}": bleu >= SUSPECT_BLEU,
+        f"{same:,} of {long:,} long sentences equal a reference": long >= _LEAST_LONG
+        and same > SUSPECT_SHARE * long,
+    }
+    found = [sign for sign, shown in signs.items() if shown]
+    return [", and ".join(found)] if found else []

@@ -1,0 +1,87 @@
+"""Signs, in a prepared cell's text, that the suite names the wrong files."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice, product
+
+from umtbench.common.store import Text, TextStore
+from umtbench.language.writing_systems import script_of, script_shares
+from umtbench.prepare.model import PreparedCell
+from umtbench.prepare.rows import comparable
+from umtbench.prepare.vocabulary import word_counts
+from umtbench.prepare.wording import wordings
+from umtbench.suite.model import Cell
+
+# Real corpora repeat some sentences, so two parts of one share a few percent.
+_SUSPECT_SHARE = 0.1
+_SAMPLE_LINES = 20_000
+# Technical text in any script is full of Latin names.
+_LEAST_SCRIPT_SHARE = 0.25
+_SCRIPT_LINES = 1000
+
+
+def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
+    def shared(part: Text, other: Text, forms: Callable[[Iterable[str]], Iterator[str]]) -> int:
+        known = set(forms(store.read(other))) - {""}
+        count = sum(form in known for form in forms(store.read(part)))
+        return count if count > _SUSPECT_SHARE * part.lines else 0
+
+    yield from _wrong_scripts(cell, data, store)
+    lines = data.training["src"].lines
+    if cell.condition in ("disjoint", "different-domain") and (data.translated or 0) > _SUSPECT_SHARE * lines:
+        yield (
+            f"{data.translated:,} of {lines:,} source lines have their translation on the target side, "
+            f"so this is not truly the {cell.condition} condition; check which files the corpora name"
+        )
+    for test in (*data.tests["test"], *data.tests["dev"]):
+        if test.source in test.references:
+            yield f"test '{test.name}' has the same text in {' and '.join(cell.pair)}; check its files"
+    for dev, test in product(data.tests["dev"], data.tests["test"]):
+        if count := shared(dev.source, test.source, wordings):
+            yield (
+                f"{count:,} lines of the dev set '{dev.name}' are in the test '{test.name}', "
+                "so choosing settings on it inflates the test's score"
+            )
+    dictionaries = data.dictionaries
+    if len(dictionaries) == 2 and (
+        count := shared(dictionaries["dev"].words, dictionaries["test"].words, partial(map, comparable))
+    ):
+        yield f"{count:,} words are in both the dev and the test dictionary, so choosing on one inflates BLI"
+    src, trg = (_words_of(data.training[name], store) for name in ("src", "trg"))
+    for test in (*data.tests["test"], *data.tests["dev"]):
+        source, reference = (_words_of(text, store) for text in (test.source, test.references[0]))
+        if len(source & trg) > 2 * len(source & src) and len(reference & src) > 2 * len(reference & trg):
+            yield f"'{test.name}' has its languages the other way round from the training text"
+    for split, dictionary in dictionaries.items():
+        asked = {word.lower() for word in store.read(dictionary.words)}
+        in_source, in_target = len(asked & src), len(asked & trg)
+        if in_target > 2 * in_source:
+            yield (
+                f"the {split} dictionary looks reversed: {in_target:,} of its source words are in the "
+                f"'{cell.pair[1]}' text and {in_source:,} in the '{cell.pair[0]}'; put '{cell.pair[0]}' first"
+            )
+
+
+def _words_of(text: Text, store: TextStore) -> set[str]:
+    return set().union(*word_counts(islice(store.lines(text), _SAMPLE_LINES)))
+
+
+def _wrong_scripts(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
+    texts = {"the training text": (data.training["src"], data.training["trg"])}
+    texts |= {
+        f"'{test.name}'": (test.source, test.references[0]) for own in data.tests.values() for test in own
+    }
+    for name, sides in texts.items():
+        for language, text in zip(cell.pair, sides, strict=True):
+            step = text.lines // _SCRIPT_LINES + 1
+            sample = list(islice(store.lines(text), 0, None, step))
+            if not any(map(str.isalpha, "".join(sample))):
+                yield f"the '{language}' side of {name} has no letters; check its file or column"
+            shares = script_shares(sample)
+            usual, found = script_of(language), max(shares, key=lambda script: shares[script])
+            if shares.get(usual, 1) < _LEAST_SCRIPT_SHARE < shares[found]:
+                yield (
+                    f"the '{language}' side of {name} is {shares[found]:.0%} in the script {found}, "
+                    f"not {usual}; check whether its files are swapped, or else write the language as "
+                    f"{language.split('-')[0]}-{found}"
+                )

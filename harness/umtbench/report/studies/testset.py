@@ -1,0 +1,114 @@
+"""What the size of a test set does to its scores (A.3), and how the metrics agree (section 3.4)."""
+
+import numpy as np
+import pandas as pd
+
+from umtbench.html.grid import Grid, GridRow, figure
+from umtbench.report.studies.plots import Plot
+from umtbench.report.studies.series import Series, Study, point_of
+from umtbench.results.folder import ResultsFolder
+from umtbench.results.model import Job, TestResult
+from umtbench.results.rows import JobResult
+from umtbench.scoring.bootstrap import bleu_of_sums, sentence_statistics
+from umtbench.scoring.statistics import Floats
+from umtbench.stats.estimates import SAMPLES
+
+_CRITICAL = 1.96
+
+
+def analyse(study: Study, folder: ResultsFolder) -> None:
+    """Each series is judged on its first scored job."""
+    firsts = {
+        series: next(((r, final) for r in series.results if (final := r.headline) and final.subsets), None)
+        for series in study.series
+    }
+    jobs = {series: first for series, first in firsts.items() if first}
+    lines = {}
+    for series, (result, final) in jobs.items():
+        assert final.subsets
+        scores = pd.DataFrame([s.scores for s in final.subsets.scores], dtype=float)
+        scores["lines"] = [subset.lines for subset in final.subsets.scores]
+        lines[series.name] = scores.groupby("lines")["BLEU"].agg(["mean", "std"])
+        rivals = [(other.name, first[1]) for other, first in jobs.items() if other is not series]
+        rival = next(iter(rivals or _earlier_stage(result, final)), None)
+        _spread(
+            study,
+            series,
+            scores,
+            _statistics(folder, result.job, final, rival),
+            rival[0] if rival else None,
+            result.job,
+        )
+        _correlations(study, series, scores, final.subsets.variants)
+    caption = "Bars are one standard deviation over the subsets."
+    study.charts += Plot("Test lines", "BLEU", lines).charts("BLEU on subsets of the test", caption)
+
+
+def _earlier_stage(result: JobResult, final: TestResult) -> list[tuple[str, TestResult]]:
+    tests = result.outcome.tests if result.outcome else []
+    return [
+        (f"its stage {t.stage}", t)
+        for t in reversed(tests)
+        if t.test == final.test and t.stage != final.stage
+    ]
+
+
+def _statistics(
+    folder: ResultsFolder, job: Job, final: TestResult, rival: tuple[str, TestResult] | None
+) -> Floats:
+    outputs = [folder.store.read(each.translation.output) for each in (final, *([rival[1]] if rival else []))]
+    references = list(map(folder.store.read, job.tests[0].references))
+    return sentence_statistics(outputs, references, **job.scoring._asdict())
+
+
+def detectable(statistics: Floats, lines: int) -> tuple[float, float | None]:
+    """The least significant difference between two tests of this size, and between two outputs on one.
+
+    Sentences are drawn with replacement: subsets of one test overlap, and so vary less than new tests would.
+    """
+    size = statistics.shape[1]
+    draws = np.random.default_rng(lines).multinomial(lines, np.full(size, 1 / size), SAMPLES)
+    own, *other = bleu_of_sums(draws.astype(float) @ np.ascontiguousarray(statistics))
+    return _CRITICAL * 2**0.5 * float(own.std()), _CRITICAL * float((own - other[0]).std()) if other else None
+
+
+def _spread(
+    study: Study, series: Series, scores: pd.DataFrame, statistics: Floats, rival: str | None, job: Job
+) -> None:
+    rows: list[GridRow] = []
+    for lines in point_of(job).sweep.test_lines:
+        spread = scores["BLEU"][scores["lines"] == lines].agg(["mean", "std", "min", "max"])
+        apart, paired = detectable(statistics, lines)
+        rows.append(([f"{lines:,}"], [figure(value, digits=2) for value in (*spread, apart, paired)]))
+        if lines in (2000, max(scores["lines"])):
+            study.find("difference", series, f"{apart:.1f} with {lines:,} lines")
+    against = (
+        f" On one test, the pair is this output and {rival}; less alike outputs need more." if rival else ""
+    )
+    caption = (
+        f"{job.title}. BLEU over random subsets, which overlap more as they near the whole test. "
+        "The last two columns are the "
+        f"smallest difference that is significant at 5%, from {SAMPLES:,} draws with replacement.{against}"
+    )
+    columns = ["Mean", "Deviation", "Min", "Max", "Detectable between two tests", "Detectable on one test"]
+    study.tables.append(Grid(f"Test size, {series.name}", caption, ["Test lines"], [*columns], rows))
+
+
+def _correlations(study: Study, series: Series, scores: pd.DataFrame, variants: str) -> None:
+    # Summing in another order leaves a metric that is constant with a trace of variance.
+    within = scores.drop(columns="lines") - scores.groupby("lines").transform("mean")
+    matrix = within.round(9).corr()
+    rows: list[GridRow] = [
+        ([str(name)], [figure(None if pd.isna(value) else value, digits=2) for value in row])
+        for name, row in matrix.iterrows()
+    ]
+    caption = (
+        f"Pearson's, over all {len(scores)} subsets, each less the mean of its size, "
+        f"since NIST grows with size. A lower TER is better. {variants}"
+    )
+    study.tables.append(Grid(f"Correlations, {series.name}", caption, ["Metric"], list(matrix.columns), rows))
+    with_bleu = matrix["BLEU"].drop("BLEU").dropna()
+    if not with_bleu.empty:
+        study.find(
+            "correlation", series, "with BLEU, " + ", ".join(f"{m} {r:.2f}" for m, r in with_bleu.items())
+        )

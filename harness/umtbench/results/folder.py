@@ -1,0 +1,164 @@
+"""A results folder, and where everything lies in it. The jobs' own folders say what it holds."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field
+
+from umtbench.common import digest, locks
+from umtbench.common.errors import InputError
+from umtbench.common.records import Damaged, Record
+from umtbench.common.store import TextStore
+from umtbench.results.model import Job, Outcome, SuiteOutline
+from umtbench.suite.protocol import CellOutline
+from umtbench.suite.sweep import Sweep
+from umtbench.system.sourcetree import RESULTS_MARKER, holds_results
+
+_ID = re.compile(rf"[0-9a-f]{{{digest.LENGTH}}}")
+
+
+class _Marker(Record):
+    """Marks a results folder. Release 0.1.0 kept the suites' outlines here, by suite and tier."""
+
+    suites: dict[str, dict[str, list[CellOutline]]] = Field(default_factory=dict, exclude=True)
+    sweeps: dict[str, dict[str, list[Sweep]]] = Field(default_factory=dict, exclude=True)
+
+
+@dataclass(frozen=True)
+class ResultsFolder:
+    root: Path
+
+    @classmethod
+    def create(cls, root: Path) -> Self:
+        folder = cls(root.resolve())
+        try:
+            with locks.acquire(folder._lock):
+                if not (folder.root / RESULTS_MARKER).exists():
+                    _Marker().save(folder.root / RESULTS_MARKER)
+        except OSError as error:
+            raise InputError(f"cannot use {root} as the results folder: {error.strerror}") from error
+        folder._marker()
+        return folder
+
+    @classmethod
+    def open(cls, root: Path) -> Self:
+        folder = cls(root.resolve())
+        if not holds_results(folder.root):
+            raise InputError(f"there are no results in {root}; use `bench run` first, or set out=")
+        folder._marker()
+        return folder
+
+    @property
+    def store(self) -> TextStore:
+        return TextStore(self.root / "text")
+
+    @property
+    def cells(self) -> Path:
+        return self.root / "cells"
+
+    @property
+    def snapshots(self) -> Path:
+        return self.root / "snapshots"
+
+    @property
+    def _lock(self) -> Path:
+        return self.root / "jobs" / "index.lock"
+
+    def file_hashes(self, code: str) -> Path:
+        return self.root / "code" / f"{code}.json"
+
+    def revisions(self, version: str) -> Path:
+        return self.root / "dependencies" / version
+
+    def training(self, identity: str) -> Path:
+        return self.root / "trainings" / identity
+
+    def cache(self, identity: str) -> Path:
+        # One level down, so that the folder handed to a system has no other cell's cache for a sibling.
+        return self.root / "caches" / identity / "cache"
+
+    def cache_lock(self, identity: str) -> Path:
+        """Each job that uses the cache shares it."""
+        return self.cache(identity).with_name("lock")
+
+    def score(self, identity: str) -> Path:
+        return self.root / "scores" / f"{identity}.json"
+
+    def statistics(self, identity: str) -> Path:
+        return self.root / "scores" / f"{identity}.npy"
+
+    def outcome_path(self, job_id: str) -> Path:
+        return self.root / "jobs" / job_id / "outcome.json"
+
+    def _job_path(self, job_id: str) -> Path:
+        return self.root / "jobs" / job_id / "job.json"
+
+    def _outline_path(self, job_id: str) -> Path:
+        return self.root / "jobs" / job_id / "suite.json"
+
+    def outcome(self, job_id: str) -> Outcome | None:
+        """None while the job is pending."""
+        return Outcome.find(self.outcome_path(job_id))
+
+    def succeeded(self, job_id: str) -> bool:
+        outcome = self.outcome(job_id)
+        return outcome is not None and outcome.stands
+
+    def finished(self, jobs: Iterable[Job]) -> dict[str, Outcome]:
+        """By id, the outcomes of those that need not run again."""
+        return {job.id: outcome for job in jobs if (outcome := self.outcome(job.id)) and outcome.stands}
+
+    def jobs(self) -> list[Job]:
+        """Superseded ones too."""
+        return [job for job_id in self._ids() if (job := Job.find(self._job_path(job_id)))]
+
+    def outline(self, job: Job) -> SuiteOutline | None:
+        """The suite as it was when this job was last planned, unless that record is gone."""
+        if outline := SuiteOutline.find(self._outline_path(job.id)):
+            return outline
+        marker = self._marker()
+        cells, sweeps = (each.get(job.suite, {}).get(job.tier, []) for each in (marker.suites, marker.sweeps))
+        return SuiteOutline(cells=cells, sweeps=sweeps) if cells else None
+
+    def register(self, jobs: Sequence[Job], outline: SuiteOutline) -> None:
+        """Store a run's jobs as the newest, so that they supersede others in their slots."""
+        with locks.acquire(self._lock):
+            stored = {job.id: job for job in self.jobs()}
+            # Jobs from a machine whose clock is ahead must not stay the newest.
+            now = max(
+                [datetime.now(UTC), *(job.planned + timedelta(microseconds=1) for job in stored.values())]
+            )
+            for job in jobs:
+                job.planned = now
+                if SuiteOutline.find(self._outline_path(job.id)) != outline:
+                    outline.save(self._outline_path(job.id))
+                if job.system.baseline and job.id in stored:
+                    job.asked = stored[job.id].last_asked
+                job.save(self._job_path(job.id))
+
+    def find_job(self, prefix: str) -> Job:
+        """The job, current or superseded, whose id starts with `prefix`."""
+        matches = [job_id for job_id in self._ids() if job_id.startswith(prefix)]
+        if not matches:
+            raise InputError(
+                f"no job in {self.root} has an id that starts with '{prefix}'; see `bench results`"
+            )
+        if len(matches) > 1:
+            raise InputError(
+                f"'{prefix}' starts {len(matches)} job ids ({', '.join(matches[:3])}); give more"
+            )
+        return Job.load(self._job_path(matches[0]))
+
+    def _ids(self) -> list[str]:
+        return sorted(filter(_ID.fullmatch, (path.parent.name for path in self.root.glob("jobs/*/job.json"))))
+
+    def _marker(self) -> _Marker:
+        """Raises InputError if it has a newer format. No result depends on it, so it may be damaged."""
+        try:
+            return _Marker.find(self.root / RESULTS_MARKER) or _Marker()
+        except Damaged:
+            return _Marker()

@@ -1,0 +1,70 @@
+"""Identities: the hash of everything that could change a step's output, and of nothing else."""
+
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from umtbench.common import digest
+from umtbench.common.store import Text
+from umtbench.prepare.model import PreparedCell
+from umtbench.results.model import Job, SystemSetting
+from umtbench.settings import Runtime
+from umtbench.system.command import placeholders
+from umtbench.system.manifest import Manifest
+
+_REVERSED = {"src": "trg", "trg": "src", "dev_src": "dev_trg", "dev_trg": "dev_src"}
+
+
+@dataclass(frozen=True)
+class TrainingInput:
+    """All that `train` is handed, but for the seed and `until`."""
+
+    languages: tuple[str, str]
+    texts: dict[str, Text]
+    params: dict[str, JsonValue]
+
+
+def training_input(
+    manifest: Manifest, system: SystemSetting, languages: tuple[str, str], data: PreparedCell
+) -> TrainingInput:
+    used = placeholders(manifest.train) | ({"src", "trg"} if manifest.train else set())
+    texts = data.training
+    # Both directions train in one fixed order, so the model does not depend on which cell came first.
+    # {mono_trg} has no counterpart in the source language, so training that reads it is not symmetric.
+    if manifest.bidirectional and languages[0] > languages[1] and "mono_trg" not in used:
+        languages = (languages[1], languages[0])
+        texts = {_REVERSED.get(name, name): text for name, text in texts.items()}
+    return TrainingInput(
+        languages,
+        {name: text for name, text in texts.items() if name in used},
+        {name: value for name, value in system.params.items() if name not in manifest.translate_params},
+    )
+
+
+def of_manifest(manifest: Manifest) -> dict[str, str]:
+    keys = {"train", "translate", "lexicon", "python", "env", "translate_params", "bidirectional"}
+    return {key: digest.of_values(value) for key, value in manifest.model_dump(include=keys).items()}
+
+
+def of_version(system: SystemSetting, runtime: Runtime) -> str:
+    """All that is known of a system before it runs. Its revisions differ in what it then used."""
+    known = system.model_copy(update={"revision": ""}).version
+    return digest.of_values(system.name, known, runtime, *map(system.manifest.get, ("python", "env")))
+
+
+def of_cache(manifest: Manifest, system: SystemSetting, runtime: Runtime, given: TrainingInput) -> str:
+    """The same code on the same text, whatever the seed and the parameters."""
+    code = [of_version(system, runtime), system.revision, manifest.train]
+    return digest.of_values(code, given.languages, given.texts)
+
+
+def of_training(cache: str, given: TrainingInput, seed: int, until: str) -> str:
+    return digest.of_values(cache, given.params, seed, until)
+
+
+def of_job(setting: str, seed: int, until: str) -> str:
+    return digest.of_values(setting, seed, until)
+
+
+def of_translation(job: Job, command: tuple[str, ...], stage: str, source: Text) -> str:
+    return digest.of_values(job.training, command, job.system.params, job.cell.languages, stage, source.id)

@@ -1,0 +1,314 @@
+"""What is stored about jobs and their steps."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, JsonValue
+
+from umtbench.common import digest
+from umtbench.common.config import Config
+from umtbench.common.records import Record
+from umtbench.common.store import Text
+from umtbench.prepare.model import PreparedCell, TestSet, WordList
+from umtbench.runtimes.calls import FailureStatus, Image, Limits, Usage
+from umtbench.runtimes.machine import Machine
+from umtbench.scoring import LexiconScore, Scores
+from umtbench.scoring.metrics import Scoring
+from umtbench.scoring.subsets import Subset
+from umtbench.settings import Runtime, Split
+from umtbench.suite.protocol import CellOutline
+from umtbench.suite.sweep import Sweep
+from umtbench.system.manifest import Pretraining, Supervision, track_of
+
+Until = Literal["end", "lexicon"]
+Stats = dict[str, JsonValue]
+
+
+class SystemSetting(BaseModel, frozen=True):
+    """A system with its parameters chosen."""
+
+    name: str
+    label: str | None
+    description: str
+    supervision: Supervision
+    pretraining: Pretraining
+    baseline: bool
+    preset: str | None
+    params: dict[str, JsonValue]
+    overridden: list[str] = []
+    """The parameters that were set by hand."""
+    code: str
+    """The hash of its files."""
+    variables: dict[str, str] = {}
+    """The hash of each inherited variable that counts."""
+    manifest: dict[str, str] = {}
+    """The hash of each key of the manifest that says what runs."""
+    revision: str = ""
+    """Stands for what its commands used outside its files; see `dependencies`."""
+    origin: str
+    """The bundled name or the folder, for `bench translate`."""
+    excluded: list[str]
+    """The suite's own files, which `code` leaves out if they lie among the system's."""
+    image: Image | None = None
+    gpus: int = 0
+
+    @property
+    def track(self) -> str:
+        """Systems are ranked only within a track."""
+        return track_of(self.supervision, self.pretraining)
+
+    @property
+    def version(self) -> list[object]:
+        """What runs, and on what kind of device."""
+        return [self.code, self.image and self.image.id, self.gpus, self.variables, self.revision]
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.label})" if self.label else self.name
+
+    @property
+    def is_floor(self) -> bool:
+        """Whether this is `copy` run as a baseline, whose scores only repeat every table's floor."""
+        return self.baseline and self.origin == "copy"
+
+
+class Point(BaseModel, frozen=True):
+    """A job's place in a sweep."""
+
+    sweep: Sweep
+    values: dict[str, JsonValue]
+    repeat: int
+    pool: dict[str, Text]
+    """The cell's training text, from which the job's was drawn."""
+    base: dict[str, JsonValue]
+    """The system's parameters before the sweep set any."""
+    unknown: dict[str, float]
+    """By test: the percentage of its source's words that the job's source side lacks."""
+
+    @property
+    def title(self) -> str:
+        return self.sweep.title(self.values)
+
+    @property
+    def key(self) -> list[object]:
+        return [self.sweep.name, self.values, self.repeat]
+
+
+class SuiteOutline(Record):
+    """Every cell and sweep of a suite's tier, whether it was run or not."""
+
+    cells: list[CellOutline] = Field(default_factory=list)
+    sweeps: list[Sweep] = Field(default_factory=list)
+
+
+class FileHashes(Record):
+    """The hashes behind a system's `code`, by which a later run can name the file that changed."""
+
+    files: dict[str, str]
+
+
+class Job(Record):
+    """What a job is asked to do."""
+
+    id: str
+    setting: str
+    """The identity of everything but the seed and `until`: jobs that share it are reruns of each other."""
+    training: str
+    cache: str
+    suite: str
+    tier: str
+    split: Split
+    system: SystemSetting
+    cell: CellOutline
+    data: PreparedCell
+    tokenize: str | None
+    lowercase: bool = False
+    floors: dict[str, Scores]
+    """By test: the scores of copying the source."""
+    seed: int
+    until: Until
+    runtime: Runtime
+    warnings: list[str]
+    planned: datetime
+    """When a run last had it among its jobs."""
+    asked: datetime | None = None
+    """For a job that last ran as a baseline: when a run last named its system in `system=`."""
+    suite_file: str = ""
+    command: str = ""
+    """The last `bench run` that asked for it, less `out=`."""
+    point: Point | None = None
+
+    @property
+    def last_asked(self) -> datetime | None:
+        return self.asked if self.system.baseline else self.planned
+
+    @property
+    def slot(self) -> str:
+        """Jobs that share it compete for one place in the results."""
+        point = self.point.key if self.point else []
+        system = self.system
+        return digest.of_values(
+            self.suite, self.tier, self.split, system.name, system.label, self.cell.id, point
+        )
+
+    @property
+    def tests(self) -> list[TestSet]:
+        return self.data.tests[self.split]
+
+    @property
+    def dictionary(self) -> WordList | None:
+        return self.data.dictionaries.get(self.split)
+
+    @property
+    def title(self) -> str:
+        which = f"repeat {self.point.repeat}" if self.point else f"seed {self.seed}"
+        return f"{self.system.title} {self.place} {which}" + " (lexicon)" * (self.until == "lexicon")
+
+    @property
+    def place(self) -> str:
+        return f"{self.cell.id} {self.point.title}" if self.point else self.cell.id
+
+    @property
+    def repeat(self) -> int:
+        return self.point.repeat if self.point else self.seed
+
+    @property
+    def scoring(self) -> Scoring:
+        return Scoring(self.tokenize, self.lowercase)
+
+
+class Stage(Config):
+    """An entry of `stages.json`."""
+
+    name: str = Field(min_length=1)
+    translate: bool = False
+    lexicon: bool = False
+
+
+class Step(Record):
+    """One command that ran to a good end."""
+
+    id: str
+    name: str
+    usage: Usage = Usage()
+    limits: Limits | None = None
+    machine: Machine | None = None
+    log: str | None = None
+    stats: Stats = Field(default_factory=dict)
+    warnings: list[str] = Field(default_factory=list)
+    discarded: list[str] = Field(default_factory=list)
+    """Files that it wrote where the contract does not allow it."""
+    edited: bool = False
+    """Only in results of release 0.1.0, which ran no snapshot: the system's files changed while it ran."""
+
+
+class Training(Step):
+    stages: list[Stage]
+
+
+class Translation(Step):
+    output: Text
+
+
+class Scored(Record):
+    scores: Scores
+    warnings: list[str]
+
+
+class Measured(Record):
+    """What is taken only at the last stage on the headline test, since TER is slow."""
+
+    id: str
+    """Names the file of per-sentence statistics."""
+    ter: float | None
+    ter_signature: str
+    warnings: list[str] = Field(default_factory=list)
+    """Why TER is left out."""
+
+
+class Subsets(Record):
+    """Scores on random parts of the headline test."""
+
+    scores: list[Subset]
+    variants: str
+
+
+class TestResult(BaseModel):
+    stage: str
+    test: str
+    translation: Translation
+    scored: Scored
+    measured: Measured | None = None
+    subsets: Subsets | None = None
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.scored.warnings + (self.measured.warnings if self.measured else [])
+
+
+class LexiconResult(BaseModel):
+    stage: str
+    translation: Translation
+    score: LexiconScore
+
+
+class Failure(BaseModel):
+    status: FailureStatus
+    step: str
+    cause: str
+    usage: Usage = Usage()
+    limits: Limits | None = None
+    log: str | None = None
+    log_tail: str = ""
+    disk_full: bool = False
+
+
+class Outcome(Record):
+    """How a job ended. One that failed keeps no score."""
+
+    failure: Failure | None = None
+    training: Training | None = None
+    tests: list[TestResult] = Field(default_factory=list)
+    lexicons: list[LexiconResult] = Field(default_factory=list)
+
+    @property
+    def steps(self) -> list[Step]:
+        results: list[LexiconResult | TestResult] = [*self.lexicons, *self.tests]
+        steps = [*filter(None, [self.training]), *(result.translation for result in results)]
+        return list({step.id: step for step in steps}.values())
+
+    @property
+    def stands(self) -> bool:
+        """Whether the job need not run again."""
+        return self.failure is None and not any(step.edited for step in self.steps)
+
+    @property
+    def limits(self) -> Limits | None:
+        """Those of the step that failed, or else of the first command."""
+        steps: list[Step | Failure] = [*filter(None, [self.failure]), *self.steps]
+        return next((step.limits for step in steps if step.limits), None)
+
+    @property
+    def usage(self) -> Usage:
+        failed = [self.failure.usage] if self.failure else []
+        return Usage.total([step.usage for step in self.steps] + failed)
+
+
+class Cost(Usage, frozen=True):
+    gpu_seconds: float = 0
+    """For which cards were held, summed over the cards."""
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome]) -> Self:
+        """Jobs can share a training, which is counted once."""
+        done = {step.id: step for outcome in outcomes for step in outcome.steps}
+        steps: list[Step | Failure] = [*done.values(), *(o.failure for o in outcomes if o.failure)]
+        held = sum(step.usage.seconds * len(step.limits.gpus) for step in steps if step.limits)
+        return cls(**dict(Usage.total(step.usage for step in steps)), gpu_seconds=held)
+
+
+class StepFailed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(f"{failure.status} at {failure.step}: {failure.cause}")
+        self.failure = failure

@@ -1,0 +1,1 @@
+"""Where a system's commands run: on this machine or in containers."""

@@ -1,0 +1,1 @@
+"""`runtime=local`: commands run as processes on this machine."""

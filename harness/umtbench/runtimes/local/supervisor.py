@@ -1,0 +1,106 @@
+"""Runs one command within its limits, and leaves none of its processes behind.
+
+This file is run as a program of its own, so that it outlives a harness that is killed. Its standard input
+is a pipe that only the harness can write to: when that closes, for whatever reason, the command is killed.
+The request is the variable UMTBENCH_REQUEST and the verdict its standard output, both JSON. The command's own
+output goes to standard error, which is the log.
+"""
+
+import ctypes
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from umtbench.common.processes import resident_memory
+from umtbench.common.redaction import redact_file
+
+_SAMPLE_SECONDS = 0.2
+_PR_SET_CHILD_SUBREAPER = 36
+_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def _kill_tree(group: int) -> None:
+    while survivors := [p for p in psutil.Process().children(recursive=True) if p.is_running()]:
+        for process in survivors:
+            with suppress(psutil.Error):
+                process.kill()
+        time.sleep(0.005)
+    # Without a subreaper (macOS), orphans are no longer descendants, but are still in the group.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
+def supervise(
+    words: list[str], folder: str, env: dict[str, str], seconds: float, memory: int | None, locks: list[int]
+) -> dict[str, object]:
+    if sys.platform == "linux":
+        # Orphans become this process's children, so they are measured and killed like the rest.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    ended = threading.Event()
+    exit_codes: list[int] = []
+    signal.signal(signal.SIGTERM, lambda *_: ended.set())
+    start = time.monotonic()
+    try:
+        # The command holds the job's lock too: should this process be killed, no other run enters its folder.
+        child = subprocess.Popen(
+            words, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=sys.stderr,
+            pass_fds=locks, process_group=0,
+        )  # fmt: skip
+    except OSError as error:
+        return {"ending": "unstartable", "error": f"cannot start '{words[0]}': {error.strerror}"}
+
+    def reap() -> None:
+        with suppress(ChildProcessError):
+            while True:
+                pid, status = os.wait()
+                if pid == child.pid:
+                    child.returncode = os.waitstatus_to_exitcode(status)
+                    exit_codes.append(child.returncode)
+                    ended.set()
+
+    def watch_harness() -> None:
+        os.read(0, 1)
+        ended.set()
+
+    for watcher in (reap, watch_harness):
+        threading.Thread(target=watcher, daemon=True).start()
+    peak, timed_out = 0, False
+    while not (ended.wait(_SAMPLE_SECONDS) or timed_out or (memory and peak > memory)):
+        peak = max(peak, resident_memory(psutil.Process().children(recursive=True), peak))
+        timed_out = time.monotonic() - start > seconds
+    elapsed = time.monotonic() - start
+    exit_code = exit_codes[0] if exit_codes else None
+    _kill_tree(child.pid)
+
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    # The kernel's high-water mark catches a child that came and went between two samples.
+    peak = max(peak, usage.ru_maxrss * _MAXRSS_UNIT)
+    if memory and peak > memory:
+        ending = "out-of-memory"
+    elif exit_code is not None:
+        ending = "exited"
+    else:
+        ending = "timeout" if timed_out else "stopped"
+    cost = {"seconds": elapsed, "cpu_seconds": usage.ru_utime + usage.ru_stime, "peak_memory": peak}
+    return {"ending": ending, "exit_code": exit_code, "usage": cost}
+
+
+if __name__ == "__main__":
+    request = json.loads(os.environ["UMTBENCH_REQUEST"])
+    leftovers = request.pop("leftovers")
+    verdict = supervise(**request)
+    try:
+        os.write(1, json.dumps(verdict).encode())
+    except BrokenPipeError:  # The harness was killed, and cannot do this itself.
+        redact_file(Path(leftovers["log"]), leftovers["secrets"])
+        shutil.rmtree(leftovers["temporary"], ignore_errors=True)

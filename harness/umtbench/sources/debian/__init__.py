@@ -1,0 +1,1 @@
+"""Corpora made from the translations in Debian packages."""

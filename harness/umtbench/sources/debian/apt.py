@@ -1,0 +1,124 @@
+"""The machine's own apt, with its sources, keys and proxies, but with lists of our own and no root."""
+
+import logging
+import os
+import platform
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from umtbench.common import atomic
+from umtbench.common.errors import InputError
+from umtbench.sources.debian.recipe import Index, Package, Wanted
+from umtbench.sources.download import has_hash
+
+# Read after the machine's settings. The hooks would touch the machine's state, and the extra indexes are
+# large. With an empty status file, what is installed has no say in which version is chosen.
+_SETTINGS = """\
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+#clear APT::Update::Post-Invoke-Stats;
+#clear Acquire::IndexTargets::deb::DEP-11;
+#clear Acquire::IndexTargets::deb::Contents-deb;
+#clear Acquire::Languages;
+APT::Get::List-Cleanup "false";
+Dir::State::status "/dev/null";
+Dir::Cache::pkgcache "pkgcache.bin";
+Dir::Cache::srcpkgcache "";
+"""
+
+_log = logging.getLogger(__name__)
+
+
+def runs_release(release: str) -> bool:
+    """Whether this machine is that release of Debian, and so has its packages."""
+    try:
+        system = platform.freedesktop_os_release()
+    except OSError:
+        return False
+    ours = system.get("ID") == "debian" and system.get("VERSION_CODENAME") == release
+    return ours and shutil.which("apt-get") is not None
+
+
+@dataclass(frozen=True)
+class Apt:
+    release: str
+    state: Path
+    downloads: Path
+
+    def __str__(self) -> str:
+        return "this machine's apt"
+
+    def fetch(self, wanted: Sequence[Wanted]) -> dict[Wanted, Path]:
+        packages = [file for file in wanted if isinstance(file, Package)]
+        indexes = [file for file in wanted if isinstance(file, Index)]
+        for folder in (self.state / "lists" / "partial", self.state / "archives" / "partial", self.downloads):
+            folder.mkdir(parents=True, exist_ok=True)
+        atomic.write_text(self.state / "apt.conf", _SETTINGS)
+        locales = ",".join(index.path.rpartition("Translation-")[2] for index in indexes) or "none"
+        languages = f"-oAcquire::Languages={locales}"
+        _log.info("Updating a private copy of apt's lists")
+        try:
+            self._apt("update", languages)
+            trouble = ""
+        except InputError as error:
+            # One broken source fails the command, but the lists of the others have arrived.
+            trouble = f" (before that, {error})"
+        try:
+            return self._packages(packages) | {index: self._index(index, languages) for index in indexes}
+        except InputError as error:
+            raise InputError(f"{error}{trouble}") from error
+
+    def _packages(self, packages: Sequence[Package]) -> dict[Wanted, Path]:
+        if not packages:
+            return {}
+        # In an empty folder, for apt says nothing of a file that is already there.
+        with TemporaryDirectory(dir=self.state) as scratch:
+            names = [package.name for package in packages]
+            paths, missing = {}, []
+            for line in self._apt("download", "--print-uris", *names, folder=scratch).splitlines():
+                _, filename, _, checksum = line.rsplit(" ", 3)
+                name = filename.partition("_")[0]
+                paths[name] = self.downloads / filename
+                if not has_hash(paths[name], checksum.removeprefix("SHA256:")):
+                    missing.append(name)
+            if unknown := [name for name in names if name not in paths]:
+                raise InputError(f"apt has no package {', '.join(unknown)}")
+            if missing:
+                _log.info("Downloading %s", ", ".join(missing))
+                self._apt("download", *missing, folder=scratch)
+            for name in missing:
+                shutil.move(Path(scratch, paths[name].name), paths[name])
+        return {package: paths[package.name] for package in packages}
+
+    def _index(self, index: Index, languages: str) -> Path:
+        which = ("Origin: Debian", f"Codename: {self.release}", f"MetaKey: {index.path}")
+        listed = self._apt("indextargets", languages, "--format", "$(FILENAME)", *which).splitlines()
+        if not listed:
+            raise InputError(f"apt could not get {index.path} of {self.release}")
+        path = self.downloads / str(index)
+        # apt stores its lists in a compression of its own choosing.
+        content = _run(["/usr/lib/apt/apt-helper", "cat-file", listed[0]])
+        with atomic.replacing(path) as stream:
+            stream.write(content)
+        return path
+
+    def _apt(self, command: str, *arguments: str, folder: str | None = None) -> str:
+        settings = ["-c", str(self.state / "apt.conf")]
+        folders = [f"-oDir::State::Lists={self.state / 'lists'}", f"-oDir::Cache={self.state}"]
+        return _run(["apt-get", command, "-qq", *settings, *folders, *arguments], folder).decode()
+
+
+def _run(command: Sequence[str], folder: str | None = None) -> bytes:
+    environment = os.environ | {"LC_ALL": "C"}
+    done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").splitlines()
+        # Root always gets this warning about a private folder, and it is never the cause.
+        said = " ".join(line for line in lines if "unsandboxed" not in line)
+        raise InputError(f"`{command[0]} {command[1]}` failed: {said}")
+    return done.stdout

@@ -1,0 +1,1 @@
+"""Statistical methods: intervals, significance tests and fitted models."""

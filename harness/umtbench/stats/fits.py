@@ -1,0 +1,100 @@
+"""Least squares on the logarithms of sizes, with intervals that allow for unequal noise."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtr, stdtrit
+
+from umtbench.scoring.statistics import Floats
+from umtbench.stats.estimates import ALPHA, Estimate
+from umtbench.stats.noise import ROUNDING
+
+SPLITS = 1000
+HELD_OUT = 0.2
+_MOST_DOUBLINGS = 60
+
+
+@dataclass(frozen=True)
+class Fit:
+    """score = a + b1 x1 + b2 x2 + ..."""
+
+    coefficients: Floats
+    covariance: Floats
+    """HC3 (MacKinnon and White 1985): small subsets vary far more than large ones."""
+    freedom: int
+    explained: float
+    """R squared."""
+
+    @classmethod
+    def of(cls, predictors: ArrayLike, scores: ArrayLike) -> Self | None:
+        """`predictors` has shape (runs, k). None if some run alone decides a coefficient."""
+        design, y = _design(predictors), np.asarray(scores, dtype=float)
+        solver = np.linalg.pinv(design)
+        leverage = np.einsum("ij,ji->i", design, solver)
+        if np.linalg.matrix_rank(design) < design.shape[1] or leverage.max() > 1 - 1e-6:
+            return None
+        coefficients = solver @ y
+        residuals = y - design @ coefficients
+        weighted = solver * (residuals / (1 - leverage))
+        explained = 1 - residuals.var() / y.var() if y.var() > ROUNDING else 1
+        return cls(coefficients, weighted @ weighted.T, len(y) - design.shape[1], float(explained))
+
+    @property
+    def _critical(self) -> float:
+        return float(stdtrit(self.freedom, 1 - ALPHA / 2))
+
+    def slope(self, number: int = 1) -> Estimate:
+        return Estimate(
+            float(self.coefficients[number]), self._critical * self.covariance[number, number] ** 0.5
+        )
+
+    def p_value(self, number: int) -> float:
+        size = abs(self.coefficients[number]) / (self.covariance[number, number] ** 0.5 + ROUNDING)
+        return float(2 * stdtr(self.freedom, -size))
+
+    def reaches(self, target: float) -> tuple[float, float, float] | None:
+        """Where a line meets `target`, and Fieller's 95% interval. None unless it surely rises."""
+        slope = self.slope()
+        if slope.value <= slope.margin + ROUNDING:
+            return None
+        # All x with (a + b x - target)^2 <= t^2 Var(a + b x).
+        line = self.coefficients - [target, 0]
+        form = np.outer(line, line) - self._critical**2 * self.covariance
+        low, high = np.sort(np.roots([form[1, 1], 2 * form[0, 1], form[0, 0]]).real)
+        best = -line[0] / line[1]
+        return (float(best), float(low), float(high)) if high < _MOST_DOUBLINGS else None
+
+
+def _design(predictors: ArrayLike) -> Floats:
+    columns = np.asarray(predictors, dtype=float)
+    return np.column_stack([np.ones(len(columns)), columns])
+
+
+def bend(doublings: ArrayLike, scores: ArrayLike) -> tuple[float, float] | None:
+    """The coefficient of a squared term, and its p-value. It needs four sizes."""
+    x = np.asarray(doublings, dtype=float)
+    x = x - x.mean()
+    fit = Fit.of(np.column_stack([x, x**2]), scores) if len(set(x)) > 3 else None
+    return (float(fit.coefficients[2]), fit.p_value(2)) if fit else None
+
+
+def step(before: ArrayLike, after: ArrayLike) -> tuple[float, float | None]:
+    """The difference of two means, and half its 95% interval by Welch's rule if both have repeats."""
+    sides = [np.asarray(side, dtype=float) for side in (before, after)]
+    change = float(sides[1].mean() - sides[0].mean())
+    if min(map(len, sides)) < 2:
+        return change, None
+    variances = np.array([side.var(ddof=1) / len(side) for side in sides]) + ROUNDING**2
+    freedom = variances.sum() ** 2 / (variances**2 / [len(side) - 1 for side in sides]).sum()
+    return change, float(stdtrit(freedom, 1 - ALPHA / 2) * variances.sum() ** 0.5)
+
+
+def prediction_errors(predictors: ArrayLike, scores: ArrayLike) -> Floats:
+    """For each of SPLITS random splits: the mean absolute error on the runs that the fit did not see."""
+    design, y = _design(predictors), np.asarray(scores, dtype=float)
+    orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(y)), (SPLITS, 1)), axis=1)
+    unseen, seen = np.split(orders, [max(1, round(HELD_OUT * len(y)))], axis=1)
+    coefficients = np.linalg.pinv(design[seen]) @ y[seen][:, :, None]
+    return np.asarray(np.abs((design[unseen] @ coefficients)[:, :, 0] - y[unseen]).mean(axis=1))

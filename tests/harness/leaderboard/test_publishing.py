@@ -1,0 +1,66 @@
+"""The board's own entries, and the workflow that checks and publishes them."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from umtbench.common import digest
+from umtbench.common.config import read_yaml
+from umtbench.leaderboard.submission import Keeper, Submission, file_of, read_json
+from umtbench.scoring.statistics import scores_of
+
+WORKFLOW = Path(__file__).parents[3] / ".github/workflows/leaderboard.yml"
+
+
+def test_the_keepers_entries_open_and_their_statistics_give_their_scores():
+    """Their data's hashes need the corpora, so the workflow checks those."""
+    board = WORKFLOW.parents[2] / "reports/leaderboard"
+    entries = Keeper.of(board).entries
+    assert len(entries) >= 3
+    for name, vouched in entries.items():
+        data = read_json(board / name / "submission.json")
+        assert digest.of_values(data) == vouched and not (board / name / "outputs").exists()
+        for run in (run for cell in Submission(**data).cells.values() for run in cell.runs.values()):
+            sums = np.loadtxt(board / name / file_of(run.output, statistics=True)).sum(axis=0)
+            assert scores_of(sums) == pytest.approx([run.scores.bleu, run.scores.chrf, run.scores.ter])
+
+
+def script(name):
+    return next(
+        step["run"] for step in read_yaml(WORKFLOW)["jobs"]["check"]["steps"] if step.get("id") == name
+    )
+
+
+def test_actionlint_accepts_the_workflow():
+    if not shutil.which("actionlint"):
+        pytest.skip("actionlint is not on PATH")
+    done = subprocess.run(["actionlint", WORKFLOW], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("changed", "status"),
+    [
+        ("reports/leaderboard/mine/outputs/a.txt.gz", 0),
+        ("reports/leaderboard/keeper.json", 1),
+        ("harness/umtbench/leaderboard/checking.py", 1),
+    ],
+)
+def test_a_strangers_submission_may_change_nothing_else(project, changed, status):
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    for name in ("README.md", changed):
+        project.write(name, "text")
+        subprocess.run([*git, "add", name], check=True)
+        subprocess.run([*git, "commit", "-qm", name], check=True)
+    assert subprocess.run(["bash", "-e", "-c", script("scope")]).returncode == status
+
+
+def test_its_command_builds_the_folder_that_it_uploads(project):
+    (project.root / "reports/leaderboard").mkdir(parents=True)
+    assert project.bench(*script("board").split()[1:]).status == 0
+    upload = read_yaml(WORKFLOW)["jobs"]["check"]["steps"][-1]
+    assert "no entry yet" in (project.root / upload["with"]["path"] / "index.html").read_text()

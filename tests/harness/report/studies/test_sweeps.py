@@ -1,0 +1,288 @@
+"""Sweeps, from the suite file to the report."""
+
+import itertools
+import json
+import random
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from umtbench.api import RunSettings, list_jobs
+from umtbench.report.studies.testset import detectable
+from umtbench.scoring.statistics import measure
+from umtbench.scoring.subsets import score_subsets
+
+SUPERVISED = {"condition": "supervised", "part": "all"}
+STUDIES = ["learning-curve", "tm-vs-lm", "phrase-length", "unlearning", "dev-size", "test-size"]
+
+
+@pytest.fixture
+def learner(project):
+    """Text whose words follow Zipf's law, and a system for it in both kinds."""
+    words = ["".join(letters) for letters in itertools.product("abcdefghijklmn", repeat=3)]
+    for name, size in (("train", 900), ("test", 120)):
+        rng = random.Random(name)
+        rows = [rng.choices(words, [1 / rank for rank in range(1, len(words) + 1)], k=9) for _ in range(size)]
+        for side in ("fr", "en"):
+            project.write(f"{name}.{side}", [" ".join(side + word for word in row) for row in rows])
+    for name, supervision, texts in (
+        ("guess", "none", "{src}"),
+        ("learn", "bitext", "{src} {mono_trg} {dev_src}"),
+    ):
+        manifest = {
+            "name": name,
+            "supervision": supervision,
+            "train": "{python} -S learner.py train {params} {model} " + texts,
+            "translate": "{python} -S learner.py translate {params} {model} {input} {output} {stats}",
+            "params": {"phrase_max_length": 7},
+        }
+        shutil.copy(
+            Path(__file__).with_name("learner.py"),
+            project.write(f"{name}/system.yaml", json.dumps(manifest)).parent,
+        )
+
+
+def test_subsets_are_random_aligned_and_without_replacement(project):
+    project.supervised_system()
+    project.suite(SUPERVISED, sweep={"axes": {"lines": [20, "50%"], "dev_lines": 5}, "repeats": 2})
+    project.run("system=sup", "jobs=1")
+    seen = set()
+    for src, trg, dev_src, dev_trg, mono in (call["texts"] for call in project.calls()):
+        assert set(zip(src + dev_src, trg + dev_trg, strict=True)) <= set(project.train)
+        assert len(set(src)) == len(src) and mono == trg and len(dev_src) == 5
+        seen.add(frozenset(src))
+    pool = 200 - 13  # The dev set is held out.
+    assert sorted(map(len, seen)) == [20, 20, round(pool / 2), round(pool / 2)]
+    rows = project.rows()
+    assert [(r["point"]["lines"], r["repeat"], r["seed"]) for r in rows] == [
+        (20, 1, 1),
+        (20, 2, 2),
+        ("50%", 1, 1),
+        ("50%", 2, 2),
+    ]
+    assert {(r["cell"], r["sweep"], r["earlier_data"]) for r in rows} == {
+        ("fr-en/supervised/parl", "sweep", False)
+    }
+    assert "4 finished already" in project.run("system=sup").err
+
+
+@pytest.mark.parametrize("condition", ["parallel", "disjoint"])
+def test_an_unsupervised_subset_keeps_its_condition_and_hides_the_alignment(project, condition):
+    project.suite({"condition": condition}, sweep={"axes": {"lines": 30}})
+    project.run()
+    [[src, trg]] = [call["texts"] for call in project.calls()]
+    translations = [dict(project.train)[line] for line in src]
+    assert len(src) == len(trg) == 30 and translations != trg
+    assert len(set(translations) & set(trg)) == (30 if condition == "parallel" else 0)
+
+
+def test_a_sweep_of_decoding_trains_once(project, report):
+    sweep = {"axes": {"system.beam": [1, 2]}, "repeats": 2, "repeat_by": "system.noise"}
+    project.manifest(
+        params={
+            "fault": "",
+            "stages": False,
+            "collapse_seeds": [],
+            "weight": 1,
+            "beam": 5,
+            "note": "",
+            "noise": 0,
+        },
+        translate_params=["beam", "noise"],
+    )
+    project.suite(sweep=sweep)
+    project.run()
+    assert len(project.calls()) == 1
+    assert sorted((c["params"]["beam"], c["params"]["noise"]) for c in project.calls("translate")) == [
+        (1, 1),
+        (1, 2),
+        (2, 1),
+        (2, 2),
+    ]
+    [rows] = report.tables("Every point")
+    assert [(row["System"], row["beam"]) for row in rows] == [("toy", "1"), ("toy", "2")]
+
+    project.suite(sweep=sweep | {"axes": {"system.beam": [2, 3]}, "test_lines": 6})
+    project.run()
+    assert len(project.calls()) == 1 and len(project.calls("translate")) == 6
+    assert {row["params"]["beam"]: row["earlier_data"] for row in project.rows()} == {
+        1: True,
+        2: False,
+        3: False,
+    }
+
+
+@pytest.mark.parametrize(
+    ("sweep", "words", "cause"),
+    [
+        (
+            {"axes": {"system.depth": [1, 2]}},
+            [],
+            "toy cannot run the sweep 'sweep' of mine: it needs the parameter 'depth'",
+        ),
+        ({"axes": {"system.beam": [1, "wide"]}}, [], "beam: expected a whole number"),
+        ({"axes": {"system.beam": [1, 2]}}, ["system.beam=3"], "leave out system.beam="),
+        ({"axes": {"line": [1]}}, [], "did you mean 'lines'"),
+        ({"axes": {"lines": [0.5]}}, [], "a size is a number of lines, or a share"),
+        ({"axes": {"lines": ["150%"]}}, [], "a size is a number of lines, or a share"),
+        ({"axes": {"lines": [5, 5]}}, [], "each of them once"),
+        ({"axes": {"lines": [5, 500]}}, [], "lines=500 is more than the"),
+        ({"axes": {"dev_lines": [5]}}, [], "dev_lines needs supervised cells"),
+        ({"test_lines": [13]}, [], "more than the test's 12 lines"),
+        ({"axes": {"lines": list(range(1, 200))}, "repeats": 100}, [], "over the limit of 10,000"),
+        ({"name": "size"}, ["sweep=sise"], "did you mean 'size'"),
+        ([{}, {}], [], "its own `name`"),
+    ],
+)
+def test_a_sweep_that_cannot_run_says_so_before_any_training(project, sweep, words, cause):
+    project.suite(sweep=sweep)
+    assert cause in project.refused(*words)
+
+
+def test_a_learning_curve_with_its_fit_and_its_worth_in_parallel_text(project, learner, report):
+    project.draw_charts()
+    sweep = {"name": "size", "axes": {"lines": [50, 100, 200, 400]}, "repeats": 2, "target_bleu": 90}
+    project.suite(SUPERVISED, {}, sweep=sweep, baselines="learn", name="learning-curve")
+    project.run("system=guess")
+    rows = project.rows(system="guess")
+    slope, start = np.polyfit(
+        [np.log2(row["lines"]["src"]) for row in rows], [row["bleu"] for row in rows], 1
+    )
+    assert float(report.csv("size-the-fitted-logarithm")[0]["Gain for each doubling"]) == pytest.approx(slope)
+    target = report.csv("size-lines-needed-for-a-target")[0]
+    assert (
+        float(target["Lines"]) == pytest.approx(2 ** ((90 - start) / slope))
+        and "Extrapolation" in target["Basis"]
+    )
+    unknown = [float(row["Unknown words, %"]) for row in report.csv("size-every-point")[:4]]
+    assert unknown == sorted(unknown, reverse=True) and 10 < unknown[-1] < unknown[0] < 50
+    # The two systems are the same, so a line is worth about a pair.
+    assert float(report.csv("size-worth-in-parallel-text")[2]["Pairs needed"]) == pytest.approx(200, rel=0.25)
+    assert f"guess: {slope:.2f} [" in report.tables("Beside the paper")[0][0]["Measured here"]
+    assert report.page().xpath("//*[@aria-label]/@aria-label") == ["BLEU", "Unknown words", "Training time"]
+    for command in (["submit"], ["gate", "baseline=runs", "candidate=runs"]):
+        finished = project.bench(*command)
+        assert finished.status == 2 and "sweeps" in finished.err
+
+
+def test_a_grid_tells_the_two_sizes_apart(project, learner, report):
+    project.draw_charts()
+    project.suite(SUPERVISED, sweep={"axes": {"lines": [100, 200, 400], "lm_lines": [100, 800]}})
+    project.run("system=learn")
+    assert {(r["lines"]["trg"], r["lines"]["mono_trg"]) for r in project.rows()} == set(
+        itertools.product([100, 200, 400], [100, 800])
+    )
+    [fit] = report.csv("sweep-both-coefficients")
+    assert float(fit["Translation model"]) > 5 and float(fit["Language model"]) == pytest.approx(0, abs=1e-9)
+
+
+def test_training_text_as_a_test_and_the_test_as_training_text(project, learner, report):
+    project.draw_charts()
+    length = {"name": "length", "axes": {"system.phrase_max_length": [1, 5, 6]}, "test_on_training": 30}
+    project.suite(
+        SUPERVISED, sweep=[length, {"name": "trained-on-test", "train_on_test": True}], name="phrase-length"
+    )
+    assert "trains on its test" in project.run("system=learn").err
+    bleus = {
+        (r["sweep"], r["params"]["phrase_max_length"], r["test"]): round(r["bleu"]) for r in project.rows()
+    }
+    assert (
+        bleus["length", 5, "training-text"]
+        == bleus["trained-on-test", 7, "news"]
+        == 100
+        > bleus["length", 5, "news"]
+    )
+    plateau, _, peak, used, bound = (row["Measured here"] for row in report.tables("Beside the paper")[0])
+    assert plateau.startswith("5 is the first within")
+    assert (peak, used, bound) == ("most have 4 words", "98.0% have 5 words or fewer", "100.0 BLEU")
+    assert "learn, trained with the test" in report.text()
+
+
+def test_test_size_translates_once_and_scores_many_subsets(project, learner, report):
+    project.suite(sweep={"test_lines": [10, 120]})
+    project.run("system=guess")
+    [row], (small, whole) = project.rows(), report.csv("sweep-test-size-guess")
+    assert (float(whole["Mean"]), float(whole["Deviation"])) == pytest.approx((row["bleu"], 0))
+    apart = [float(each["Detectable between two tests"]) for each in (small, whole)]
+    assert float(small["Deviation"]) > 3 and apart[0] / apart[1] == pytest.approx(12**0.5, rel=0.15)
+    bleu = report.csv("sweep-correlations-guess")[0]
+    assert list(bleu)[1:] == ["BLEU", "chrF", "TER", "NIST", "METEOR"]
+    assert float(bleu["TER"]) < -0.8 and float(bleu["METEOR"]) > 0.8 and float(bleu["NIST"]) > 0.7
+
+
+def test_nist_and_meteor_have_their_known_values():
+    def scores(output, reference, language="en"):
+        keys = {"language": language, "tokenize": None, "lowercase": False}
+        return score_subsets([output], [[reference]], measure([output], [[reference]], None), [1], 1, **keys)[
+            0
+        ].scores
+
+    # Each of 4 words carries 2 bits, and no longer n-gram adds any. They match in one chunk.
+    same = scores("the red boat sails", "the red boat sails")
+    assert (same["NIST"], same["METEOR"]) == pytest.approx((2, 100 * (1 - 0.5 / 4**3)))
+    assert [scores("boats", "boat", language)["METEOR"] for language in ("en", "fr")] == [50, 0]
+    assert (scores("", "a b")["NIST"], scores("a", "a b")["METEOR"] > 0) == (0, True)
+
+
+def test_a_subsets_ter_leaves_out_only_the_sentences_over_its_limit():
+    output, references = ["a b c x", "w " * 300], [["a b c d", "v " * 300]]
+    keys = {"language": "en", "tokenize": None, "lowercase": False}
+    [subset] = score_subsets(output, references, measure(output, references, None), [2], 1, **keys)
+    assert subset.scores["TER"] == 25
+
+
+def test_equal_outputs_can_be_told_from_any_difference():
+    one = np.array([[9, 9, m, m - 1, m - 2, m - 3, 9, 8, 7, 6] for m in (4, 6, 9)], dtype=float)
+    apart, paired = detectable(np.array([one, one]), 50)
+    assert apart > 1 and paired == 0
+
+
+def test_failed_and_pending_points_are_shown(project, report):
+    project.draw_charts()
+    project.suite(
+        sweep={
+            "axes": {"system.fault": ["", "exit-seed-2", "exit"], "lines": [20]},
+            "repeats": 2,
+            "test_lines": 5,
+        }
+    )
+    project.run(status=1)
+    assert [row["BLEU"] for row in report.tables("Every point")[0]] == [
+        "100.00 100.0, 100.0",
+        "100.00 † 100.0, failed",
+        "failed",
+    ]
+    for axes in ({"lines": [20, 40]}, {"lines": [20, 40], "lm_lines": [20, 40]}):
+        project.suite(sweep={"axes": axes}, name=f"failing-{len(axes)}")
+        project.run("system.fault=exit", status=1)
+    assert report.text().count("Every job failed") == 2
+
+
+def test_a_suite_can_ignore_case_and_set_a_systems_parameters(project):
+    project.write("test.en", [en.upper() for _, en in project.test])
+    project.suite(lowercase=True, params={"toy": {"weight": 3, "beam": 2}, "absent": {"x": 1}})
+    project.run("system.beam=9")
+    [row] = project.rows()
+    assert (round(row["bleu"]), row["chrf"], row["params"]["weight"], row["params"]["beam"]) == (
+        100,
+        100,
+        3,
+        9,
+    )
+    assert "case:lc" in row["bleu_signature"]
+    assert project.bench("gate", "baseline=runs", "candidate=runs").status == 0
+
+
+def test_the_bundled_studies_have_the_papers_numbers_of_jobs(project):
+    def jobs(suite, tier="paper", system="pbsmt"):
+        return len(list_jobs(RunSettings(suite=suite, tier=tier, system=system)))
+
+    assert [jobs(suite) for suite in STUDIES] == [2 * 200, 2 * 100, 110, 5 * 110, 150, 1]
+    assert all(jobs(suite, "small") for suite in STUDIES)
+    assert jobs("learning-curve", "small", "./toy") == 2 * jobs("learning-curve", "small")
+    assert jobs("test-size", "small", "./toy") == 1
+    assert "needs the parameter 'noise_proportional'" in project.refused(
+        "suite=unlearning", "system=transformer"
+    )

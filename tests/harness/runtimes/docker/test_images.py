@@ -1,0 +1,172 @@
+"""Building or finding a system's image, and what it means for a job's identity."""
+
+import io
+import os
+import uuid
+
+import pytest
+
+from umtbench.runtimes.docker import sandbox
+from umtbench.system import snapshot
+
+pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("engine")]
+
+
+@pytest.fixture
+def tag(engine):
+    """Builds a bare image, with no WORKDIR and none of the system's files, always under one name."""
+    name = f"umtbench-test/ready:{uuid.uuid4().hex}"
+    base = os.environ.get("BENCH_BASE_IMAGE") or "python:3.11-slim-bookworm"
+
+    def build(flavour):
+        recipe = f'FROM {base}\nENV FLAVOUR={flavour}\nENTRYPOINT ["false"]\n'
+        return name, engine.images.build(fileobj=io.BytesIO(recipe.encode()), tag=name, rm=True)[0].id
+
+    yield build
+    engine.images.remove(name)
+
+
+def test_an_image_rebuilt_under_the_same_tag_runs_the_job_again(stranger, tag):
+    name, first = tag("first")
+    stranger.manifest(image=name)
+    stranger.run()
+    [row] = stranger.rows()
+    assert (row["runtime"], row["image"], row["stats"]["flavour"]) == ("docker", first, "first")
+    assert "1 finished already, 0 to run" in stranger.run().err
+
+    _, second = tag("second")
+    stranger.run()
+    assert [(row["image"], row["stats"]["flavour"]) for row in stranger.rows()] == [(second, "second")]
+
+
+def test_only_a_change_of_code_or_of_a_build_argument_runs_it_again(stranger):
+    stranger.run("runtime=docker")
+    stranger.manifest(description="Other words.")
+    (stranger.root / "toy/stranger.py").touch()
+    assert "0 to run" in stranger.run("runtime=docker").err
+
+    assert "1 to run" in stranger.run("runtime=docker", "build.FLAVOUR=mint").err
+    assert stranger.rows()[0]["stats"]["flavour"] == "mint"
+    stranger.write("toy/table.txt", "new")
+    assert "1 to run" in stranger.run("runtime=docker").err
+
+
+def test_translate_uses_the_job_s_image(stranger):
+    stranger.run("runtime=docker")
+    stranger.write("toy/stranger.py", "raise SystemExit(9)")
+    stranger.write("new.fr", ["frba frca."])
+    done = stranger.bench("translate", f"job={stranger.rows()[0]['job']}", "input=new.fr")
+    assert (done.status, done.out) == (0, "enba enca.\n")
+
+
+def test_assets_are_mounted_read_only(stranger):
+    stranger.write("toy/.gitignore", "weights/")
+    stranger.write("toy/weights/w.txt", "heavy")
+    stranger.manifest(assets=["weights"])
+    stranger.run("runtime=docker", "system.act=read", "system.path=weights/w.txt")
+    assert {"read": "heavy", "can_write": False}.items() <= stranger.rows()[0]["stats"].items()
+
+
+def test_an_asset_outside_the_folder_is_mounted_once_allowed(stranger):
+    stranger.write("shelf/w.txt", "heavy")
+    stranger.manifest(assets=["../shelf"])
+    stranger.run("runtime=docker", "allow=shelf", "system.act=read", "system.path=../shelf/w.txt")
+    assert stranger.rows()[0]["stats"]["read"] == "heavy"
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [("no-such-program {model}", "has no program 'no-such-program'"), ("sh gone.sh", "'gone.sh' is neither")],
+)
+def test_a_command_that_the_image_cannot_run_is_refused_before_training(stranger, command, cause):
+    stranger.manifest(translate=command)
+    assert cause in stranger.refused("runtime=docker")
+    assert not (stranger.root / "runs/trainings").exists()
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("RUN echo no such $((6 * 7)) && exit 4", "no such 42"), ("NONSENSE", "unknown instruction")],
+)
+def test_a_failed_build_shows_its_end_and_fails_only_its_own_jobs(stranger, fault, cause):
+    stranger.manifest("broken", name="broken")
+    stranger.write("broken/Dockerfile", (stranger.root / "toy/Dockerfile").read_text() + fault)
+    assert cause in stranger.run("runtime=docker", "system=broken,toy", status=1).err
+    broken, sound = stranger.rows()
+    assert (broken["status"], broken["failed_step"], sound["status"]) == ("failed", "build", "ok")
+    assert cause in broken["error"] + broken["log_tail"]
+
+
+@pytest.mark.parametrize("name", ["config.json", "weights/best/w.txt", "weights/large.bin"])
+def test_what_git_ignores_reaches_the_job_and_counts_but_stays_out_of_the_image(
+    engine, stranger, monkeypatch, name
+):
+    monkeypatch.setattr(snapshot, "LARGEST_COPY", 10**4)
+    monkeypatch.setattr(sandbox, "LARGEST_COPY", 10**4)
+    stranger.write("toy/.gitignore", ["*.json", "weights/"])
+    images = set()
+    for word in ("first", "second"):
+        stranger.write(f"toy/{name}", word + " " * (10**5 if "large" in name else 0))
+        stranger.run("runtime=docker", "system.act=read", f"system.path={name}")
+        [row] = stranger.rows()
+        assert row["stats"]["read"].strip() == word
+        images.add(row["image"])
+    assert len(images) == 1
+
+
+def test_variables_reach_a_container_once_allowed(stranger, monkeypatch):
+    stranger.manifest(secrets="FLAVOUR")
+    monkeypatch.setenv("FLAVOUR", "hunter2")
+    assert "pass allow_env=FLAVOUR" in stranger.refused("runtime=docker")
+    stranger.run("runtime=docker", "allow_env=FLAVOUR")
+    assert stranger.rows()[0]["stats"]["flavour"] == "[FLAVOUR]"
+
+
+def test_a_preflight_runs_in_the_container(stranger):
+    stranger.manifest(preflight=["sh", "-c", "echo no $FLAVOUR here; exit 1"])
+    assert stranger.refused("runtime=docker") == "error: stranger cannot run: no plain here"
+
+
+@pytest.fixture
+def ready(engine, stranger):
+    """Builds the stranger's folder by hand, with these last lines, and names that as its image."""
+    name = f"umtbench-test/ready:{uuid.uuid4().hex}"
+
+    def build(*lines):
+        base = os.environ.get("BENCH_BASE_IMAGE") or "python:3.11-slim-bookworm"
+        stranger.write("toy/Dockerfile", [f"FROM {base}", "WORKDIR /system", *lines])
+        engine.images.build(path=str(stranger.root / "toy"), tag=name, rm=True)
+        stranger.manifest(image=name)
+
+    yield build
+    engine.images.remove(name)
+
+
+def test_an_image_with_another_version_of_the_script_is_refused(stranger, ready):
+    ready("COPY . .")
+    stranger.run()
+    script = (stranger.root / "toy/stranger.py").read_text()
+    for edited in (script + "\n", script.replace('"en"', '"de"')):
+        stranger.write("toy/stranger.py", edited)
+        assert "stranger.py differs between" in stranger.refused()
+
+
+def test_a_module_that_the_image_lacks_runs_from_the_folder(stranger, ready):
+    ready()
+    stranger.manifest(
+        train="true", translate="{python} -m stranger translate {params} {model} {stats} {input} {output}"
+    )
+    stranger.run()
+    assert stranger.rows()[0]["bleu"] == pytest.approx(100)
+
+
+def test_a_volume_of_the_image_is_read_only_and_leaves_nothing_behind(engine, stranger, ready):
+    ready("RUN mkdir -m 777 /data && echo heavy >/data/w.txt", "VOLUME /data/ /tmp")
+    before = {volume.name for volume in engine.volumes.list()}
+    stranger.run("system.act=read", "system.path=/data/w.txt")
+    assert {"read": "heavy\n", "can_write": False}.items() <= stranger.rows()[0]["stats"].items()
+    assert {volume.name for volume in engine.volumes.list()} <= before
+
+
+def test_a_cap_under_the_engines_least_is_refused(stranger):
+    assert "under 6 MiB" in stranger.refused("runtime=docker", "memory=1MB")

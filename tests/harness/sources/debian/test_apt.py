@@ -1,0 +1,82 @@
+"""The real apt, on a made-up machine whose only sources are loopback servers."""
+
+import platform
+import shutil
+
+import pytest
+
+from umtbench.common.errors import InputError
+from umtbench.sources import load
+from umtbench.sources.debian import apt
+from umtbench.sources.debian.apt import runs_release
+
+pytestmark = pytest.mark.skipif(not shutil.which("apt-get"), reason="needs apt-get")
+
+
+@pytest.fixture
+def archive(serve, packages, indexes):
+    return serve(packages, indexes)
+
+
+@pytest.fixture(autouse=True)
+def machine(tmp_path, archive, monkeypatch):
+    """It has never run `apt-get update`; it has hooks, no translations, and a broken source."""
+    root = tmp_path / "machine"
+    for folder in ("apt.conf.d", "preferences.d", "sources.list.d"):
+        (root / "etc/apt" / folder).mkdir(parents=True)
+    (root / "etc/apt/sources.list").write_text(
+        f"deb {archive.url}/gone stable main\ndeb [trusted=yes] {archive.url} bookworm main\n"
+    )
+    (root / "etc/apt/apt.conf.d/50local").write_text(
+        f'APT::Update::Pre-Invoke {{"touch {root}/hooked";}};\n'
+        f'APT::Update::Post-Invoke {{"touch {root}/hooked";}};\n'
+        'Acquire::Languages "none";\nAcquire::GzipIndexes "true";\nAcquire::http::Proxy "DIRECT";\n'
+        'APT::Architecture "amd64";\nAPT::Architectures {"amd64";};\n'
+    )
+    (root / "apt.conf").write_text(f'Dir "{root}/";\n')
+    monkeypatch.setenv("APT_CONFIG", str(root / "apt.conf"))
+    monkeypatch.setattr(apt, "runs_release", lambda release: True)
+    return root
+
+
+def test_packages_arrive_once_and_the_machine_is_left_alone(manuals, archive, machine, rows):
+    before = set(machine.rglob("*"))
+    assert ("Le bateau rouge.", "The red boat.") in rows(load(manuals, ("fr", "en")))
+    assert archive.packages_requested() == ["help-en", "help-fr"]
+    assert rows(load(manuals, ("ru", "en"))) == [("Красная лодка.", "The red boat.")]
+    assert archive.packages_requested() == ["help-en", "help-fr", "help-ru"]
+    assert set(machine.rglob("*")) == before
+
+
+def test_translations_arrive_after_an_update_without_them(manuals, catalogue, rows):
+    load(manuals, ("en",))
+    assert rows(load(catalogue, ("fr", "en"))) == [("jeu de rame", "rowing game")]
+
+
+def test_apt_comes_before_a_mirror_and_its_failure_does_not_end_the_search(
+    manuals, archive, serve, packages, monkeypatch
+):
+    mirror = serve(packages)
+    monkeypatch.setenv("BENCH_DEBIAN_MIRROR", mirror.url)
+    load(manuals, ("en",))
+    assert mirror.requested == []
+    archive.fault = "missing"
+    load(manuals, ("fr", "en"))
+    assert "help-fr" in mirror.packages_requested()
+
+
+def test_apts_own_words_are_passed_on(manuals, archive):
+    archive.files.clear()
+    with pytest.raises(InputError, match=r"Unable to locate package help-en.*does not have a Release file"):
+        load(manuals, ("en",))
+
+
+@pytest.mark.parametrize(
+    ("system", "codename", "used"),
+    [("debian", "bookworm", True), ("debian", "trixie", False), ("ubuntu", "noble", False)],
+)
+def test_apt_is_for_the_same_release_only(monkeypatch, system, codename, used):
+    monkeypatch.setattr(
+        platform, "freedesktop_os_release", lambda: {"ID": system, "VERSION_CODENAME": codename}
+    )
+    assert runs_release("bookworm") is used

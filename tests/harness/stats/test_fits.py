@@ -1,0 +1,66 @@
+"""The fits, on scores that are simulated from known coefficients."""
+
+import numpy as np
+import pytest
+from scipy.stats import ttest_ind
+
+from umtbench.stats.fits import Fit, bend, prediction_errors, step
+
+TRIALS = 1500
+SIZES = np.repeat(np.arange(10.0, 16), 3)
+GRID = np.array([(a, b) for a in range(12, 16) for b in range(12, 16)], dtype=float)
+NOISES = {"even": lambda x: 0.3, "falling with size": lambda x: 0.8 * 2 ** ((x.min() - x) / 2)}
+
+
+def simulated(design, coefficients, noise):
+    random = np.random.default_rng(0)
+    truth = 2 + design @ coefficients
+    return [truth + noise(design[:, 0]) * random.normal(size=len(truth)) for _ in range(TRIALS)]
+
+
+@pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
+@pytest.mark.parametrize(
+    ("design", "truth"), [(SIZES[:, None], [1.7]), (GRID, [1.85, 1.4])], ids=["curve", "grid"]
+)
+def test_coefficients_are_recovered_and_their_intervals_cover(design, truth, noise):
+    fits = [Fit.of(design, scores) for scores in simulated(design, truth, noise)]
+    for number, value in enumerate(truth, 1):
+        slopes = [fit.slope(number) for fit in fits]
+        assert np.mean([slope.value for slope in slopes]) == pytest.approx(value, abs=0.01)
+        assert 0.93 < np.mean([abs(slope.value - value) <= slope.margin for slope in slopes]) < 0.98
+
+
+@pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
+def test_a_targets_interval_covers_and_a_true_logarithm_is_seldom_rejected(noise):
+    curves = simulated(SIZES[:, None], [1.7], noise)
+    found = [Fit.of(SIZES, scores).reaches(2 + 1.7 * 19) for scores in curves]
+    assert 0.93 < np.mean([low <= 19 <= high for _, low, high in found]) < 0.98
+    assert 0.01 < np.mean([bend(SIZES, scores)[1] <= 0.05 for scores in curves]) < 0.07
+    size, p_value = bend(SIZES, curves[0] - 0.3 * (SIZES - 10) ** 2)
+    assert size == pytest.approx(-0.3, abs=0.1) and p_value < 0.01
+
+
+def test_too_little_gives_no_fit_and_a_flat_curve_reaches_nothing():
+    assert Fit.of([1, 2], [1, 2]) is Fit.of([1, 1, 1], [1, 2, 3]) is Fit.of([1, 1, 2], [1, 2, 3]) is None
+    assert bend([1, 2, 3] * 3, range(9)) is None
+    assert (
+        Fit.of([1, 2, 3, 4], [5, 5, 5, 5]).reaches(6) is Fit.of([1, 2, 3, 4], [4, 3, 2, 1]).reaches(6) is None
+    )
+    assert Fit.of([1, 2, 3, 4], [1, 2, 3, 4]).reaches(6) == pytest.approx((6, 6, 6))
+
+
+def test_a_step_has_welchs_interval():
+    before, after = [1.0, 1.4, 0.7], [2.0, 2.1, 2.05, 1.9]
+    change, margin = step(before, after)
+    interval = ttest_ind(after, before, equal_var=False).confidence_interval()
+    assert (change - margin, change + margin) == pytest.approx(tuple(interval))
+    assert step([1], [3, 5]) == (3, None)
+
+
+def test_prediction_error_is_of_unseen_runs():
+    assert prediction_errors(GRID, 2 + GRID @ [1.85, 1.4]).max() < 1e-9
+    errors = [
+        prediction_errors(GRID, scores).mean() for scores in simulated(GRID, [1.85, 1.4], NOISES["even"])[:60]
+    ]
+    # The noise's own mean size is 0.24. On the runs that it was fitted to, a fit would show 0.21.
+    assert 0.25 < np.mean(errors) < 0.3
