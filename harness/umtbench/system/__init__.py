@@ -1,1 +1,1 @@
-"""Systems, known only through their manifests: the harness never imports one."""
+"""Systems under test. The harness knows a system only through its manifest, and never imports its code."""

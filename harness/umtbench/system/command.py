@@ -1,4 +1,4 @@
-"""Commands of a manifest: split into words first, filled in afterwards, and never shown to a shell."""
+"""The commands of a manifest. Each is split into words and then filled in; no shell is used."""
 
 import re
 import shlex
@@ -23,10 +23,10 @@ IN_PREFLIGHT = frozenset({"python", "params", "device", "threads"})
 
 
 def _split(command: object) -> object:
-    if not isinstance(command, str | list | tuple):
-        raise ValueError(f"put the command in quotes: YAML read it as {command!r}")
-    if not isinstance(command, str):
+    if isinstance(command, list | tuple):
         return command
+    if not isinstance(command, str):
+        raise ValueError(f"put the command in quotes: YAML read it as {command!r}")
     words = shlex.split(command)
     if operator := _SHELL_OPERATOR.search(_QUOTED.sub("x", command)):
         raise ValueError(
@@ -48,14 +48,14 @@ def fill(command: Sequence[str], values: Mapping[str, object]) -> list[str]:
 
 
 def named_paths(command: Sequence[str]) -> list[str]:
-    """Every word that could name a file, as `../lib/run.py` and `--config=../a.yaml` do."""
+    """Return every word that could name a file, such as `../lib/run.py` or `--config=../a.yaml`."""
     program = [word for word in command[:1] if "/" in word]
     values = (part for word in command[1:] for part in (word, word.partition("=")[2]))
     return [word for word in (*program, *values) if word and not placeholders([word])]
 
 
 def script_of(command: Sequence[str]) -> str | None:
-    """The file that an interpreter is told to run, where the command makes that plain."""
+    """Return the script that the command gives to an interpreter, or None if there is no clear one."""
     for word in command[1:]:
         if word in ("-c", "-m", "-e") or placeholders([word]):
             return None

@@ -1,4 +1,4 @@
-"""Every file that counts as part of a system."""
+"""Finds the files that are part of a system. A change to one of them makes its jobs run again."""
 
 import os
 import subprocess
@@ -12,12 +12,13 @@ from umtbench.common.errors import InputError
 from umtbench.common.names import escaped
 from umtbench.system.command import named_paths
 from umtbench.system.environment import local_environment
+from umtbench.system.imports import unimported_modules
 from umtbench.system.loader import MANIFEST, System
 from umtbench.system.sourcetree import Exclusions, Files, Tree, Walker, is_by_product, is_installed
 
 MAX_NAMED_FILES = 20_000
 _PROBE_SECONDS = 120
-# It imports nothing of the package. A namespace package may have several folders.
+# This script prints where a package is, without importing it. A namespace package may have several folders.
 _FIND_PACKAGE = """
 import sys, os, importlib.util
 spec = importlib.util.find_spec(sys.argv[1])
@@ -30,7 +31,7 @@ sys.stdout.buffer.write(b"\\0" + os.fsencode(list(places)[0]))
 
 @dataclass(frozen=True)
 class SystemFiles:
-    """Trees by their names in the manifest. The manifest itself is in none, as its fields count singly."""
+    """A system's files, by their names in the manifest. The manifest's own keys are hashed separately."""
 
     own: Tree
     depends: dict[str, Tree] = field(default_factory=dict)
@@ -40,7 +41,7 @@ class SystemFiles:
     """Files and folders outside the system's own that a command names."""
 
     def by_name(self) -> Files:
-        """No name holds the place of the system's folder, so the folder can move."""
+        """Return all the files under relative names, which stay the same if the system's folder moves."""
         files = dict(self.own.files)
         for name, tree in (self.depends | self.packages | self.assets | self.named).items():
             files |= {os.path.normpath(f"{name}/{inner}"): path for inner, path in tree.files.items()}
@@ -50,10 +51,10 @@ class SystemFiles:
 def find_files(
     system: System, private: Collection[Path], *, check_access: Callable[[Path], object] | None = None
 ) -> SystemFiles:
-    """`private` holds resolved paths that are never the system's.
+    """Find the system's files. `private` holds resolved paths that never belong to a system.
 
-    For a system that runs in a container, `check_access` raises InputError at a file that it may not have.
-    Its packages, and the outside paths that its commands name, are those of its image.
+    Pass `check_access` for a system that runs in a container; it raises InputError for a file that the
+    container may not read. Packages and outside paths are then left out, because the image provides them.
     """
     manifest, folder = system.manifest, system.folder
 
@@ -62,32 +63,37 @@ def find_files(
             check_access(path)
 
     walker = Walker(folder, {*private, folder / MANIFEST}, Exclusions(folder, manifest.exclude), check)
-    assets = {name: _asked_for(system, walker, "assets", name) for name in manifest.assets}
-    apart = replace(walker, private={*walker.private, *(tree.root.resolve() for tree in assets.values())})
-    files = SystemFiles(apart.tree(folder), assets=assets)
+    assets = {name: _listed_tree(system, walker, "assets", name) for name in manifest.assets}
+    asset_roots = {tree.root.resolve() for tree in assets.values()}
+    files = SystemFiles(replace(walker, private={*walker.private, *asset_roots}).tree(folder), assets=assets)
     for name in manifest.depends:
         if system.path(name).exists():
             if not system.path(name).is_relative_to(folder):
-                files.depends[name] = _asked_for(system, walker, "depends", name)
+                files.depends[name] = _listed_tree(system, walker, "depends", name)
             elif system.path(name) != folder:
-                own = _asked_for(system, walker, "depends", name).files.values()
-                files.own.files.update({str(path.relative_to(folder)): path for path in own})
+                paths = _listed_tree(system, walker, "depends", name).files.values()
+                files.own.files.update({str(path.relative_to(folder)): path for path in paths})
         elif not check_access:
             files.packages[name] = walker.tree(find_package(system, "depends", name))
-    for word, path in _named(system):
+    for word, path in _paths_in_commands(system):
         if path.is_relative_to(folder) and not any(map(path.is_relative_to, files.own.environments)):
             _add_named(system, walker, files, path)
         elif not check_access and _is_input(system, walker, path):
             files.named[word] = replace(walker, check=_refuse_huge_folder).tree(path)
+    for name, tree in files.packages.items():
+        callers = [path for path in files.by_name().values() if not path.is_relative_to(tree.root)]
+        for module in unimported_modules(manifest, name, tree.files, callers):
+            tree.environments.append(tree.files.pop(module))
     return files
 
 
 def find_package(system: System, key: str, name: str, *, harness: bool = False) -> Path:
-    """Where the system's own interpreter finds the package that the manifest names under `key`.
+    """Return where the system's interpreter finds the package that the manifest names under `key`.
 
-    With `harness` it asks the harness's, and so runs nothing that a stranger's folder or manifest chose.
+    With `harness`, the harness's interpreter is asked, so that no program of an untrusted system is run.
     """
-    python, found = sys.executable if harness else system.python, b""
+    python = sys.executable if harness else system.python
+    location = b""
     # A dotted name would make find_spec import the parent package.
     if name.isidentifier():
         try:
@@ -101,8 +107,9 @@ def find_package(system: System, key: str, name: str, *, harness: bool = False) 
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise InputError(f"{system.folder / MANIFEST}: python: cannot run {python}: {error}") from None
-        found = done.stdout.partition(b"\0")[2]
-    if not found or not (path := system.folder / os.fsdecode(found)).exists():
+        location = done.stdout.partition(b"\0")[2]
+    path = system.folder / os.fsdecode(location)
+    if not location or not path.exists():
         raise InputError(
             f"{system.folder / MANIFEST}: {key}: '{name}' is neither a path from the system's folder "
             f"nor a top-level package that is installed for {python}"
@@ -110,7 +117,7 @@ def find_package(system: System, key: str, name: str, *, harness: bool = False) 
     return path.resolve()
 
 
-def _asked_for(system: System, walker: Walker, key: str, name: str) -> Tree:
+def _listed_tree(system: System, walker: Walker, key: str, name: str) -> Tree:
     root = system.path(name)
     if not root.exists():
         raise InputError(f"{system.folder / MANIFEST}: {key}: there is no file or folder {root}")
@@ -119,17 +126,17 @@ def _asked_for(system: System, walker: Walker, key: str, name: str) -> Tree:
     return walker.tree(root, asset=key == "assets")
 
 
-def _named(system: System) -> Iterator[tuple[str, Path]]:
+def _paths_in_commands(system: System) -> Iterator[tuple[str, Path]]:
     for command in system.manifest.commands.values():
         for word in named_paths(command):
             path = Path(os.path.normpath(system.folder / word))
-            # These never raise, and a word may be too long for a path.
+            # A word may be too long for a path, and these functions never raise.
             if os.path.isfile(path) or os.path.isdir(path):  # noqa: PTH112, PTH113
                 yield word, path
 
 
 def _add_named(system: System, walker: Walker, files: SystemFiles, path: Path) -> None:
-    """A file in the folder that a command names counts even if it looks like a by-product."""
+    """Add a file of the system's folder that a command names, even if it looks like a log or a cache."""
     in_asset = any(path.is_relative_to(tree.root) for tree in files.assets.values())
     known = str(path.relative_to(system.folder)) in (*files.own.files, MANIFEST)
     if path.is_file() and not (known or in_asset or path in walker.exclusions):
@@ -146,15 +153,16 @@ def _refuse_private(system: System, walker: Walker, path: Path) -> None:
 
 
 def _is_input(system: System, walker: Walker, path: Path) -> bool:
-    """A folder that holds the system, the results or temporary files is a place to work in, not an input."""
+    """True if the command reads this path. A folder above the system, /tmp or the home folder is no input."""
     if path in walker.exclusions or is_by_product(path.name):
         return False
     if path.is_file():
         return True
     real = path.resolve()
-    held = (system.folder, Path.home(), Path(tempfile.gettempdir()).resolve())
-    kernel = real.parts[1:2] in (("dev",), ("proc",), ("sys",))
-    return not (kernel or is_installed(real) or any(each.is_relative_to(real) for each in held))
+    working_folders = (system.folder, Path.home(), Path(tempfile.gettempdir()).resolve())
+    is_kernel_path = real.parts[1:2] in (("dev",), ("proc",), ("sys",))
+    contains_working_folder = any(folder.is_relative_to(real) for folder in working_folders)
+    return not (is_kernel_path or is_installed(real) or contains_working_folder)
 
 
 def _refuse_huge_folder(tree: Tree, _: Path) -> None:

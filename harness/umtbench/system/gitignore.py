@@ -1,4 +1,4 @@
-"""What git would ignore in a folder. It decides only what a build is given, never what counts."""
+"""Finds the files that git would ignore. An image's build is not given them, but they are still hashed."""
 
 from functools import cache
 from pathlib import Path
@@ -31,7 +31,7 @@ def _read_rules(folder: Path, name: str) -> _Rules:
 
 
 def _inherited_rules(root: Path) -> _Rules:
-    """The enclosing repository's rules, unless they hide `root` itself, as they do a package in .venv."""
+    """Return the enclosing repository's rules, or none if they ignore `root` itself, as in a .venv."""
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
     if top is None:
         return []
@@ -44,8 +44,9 @@ def _inherited_rules(root: Path) -> _Rules:
 
 def _ignored(path: Path, rules: _Rules) -> bool:
     """As in git, the deepest file with a matching rule decides."""
+    suffix = "/" if path.is_dir() else ""
     for folder, spec in reversed(rules):
-        verdict = spec.check_file(path.relative_to(folder).as_posix() + "/" * path.is_dir()).include
-        if verdict is not None:
-            return verdict
+        is_ignored = spec.check_file(path.relative_to(folder).as_posix() + suffix).include
+        if is_ignored is not None:
+            return is_ignored
     return False

@@ -1,4 +1,4 @@
-"""Finding a system, and checking that it can run."""
+"""Loads a system from its folder, and checks that its commands can run."""
 
 import codecs
 import os
@@ -24,18 +24,18 @@ class System:
 
     @property
     def python(self) -> str:
-        """The interpreter behind `{python}`. A link is not followed: that would leave its environment."""
+        """The interpreter for `{python}`. Links are not resolved, so a virtual environment stays in use."""
         named = self.manifest.python
         if named is None:
             return sys.executable
         return str(self.folder / Path(named).expanduser()) if "/" in named else named
 
     def path(self, name: str) -> Path:
-        """A path of the manifest, which starts at the system's folder."""
+        """Return the absolute form of a path in the manifest, which is relative to the system's folder."""
         return Path(os.path.normpath(self.folder / Path(name).expanduser()))
 
     def which(self, program: str) -> str | None:
-        """Where a local command finds a program that it names without a path."""
+        """Return where a local command finds this program on its PATH."""
         search_path = self.manifest.env.get("PATH", os.environ.get("PATH", os.defpath))
         folders = (str(self.folder / folder) for folder in search_path.split(os.pathsep))
         return shutil.which(program, path=os.pathsep.join(folders))
@@ -45,7 +45,7 @@ class System:
         for step, command in self.manifest.commands.items():
             where = f"{self.folder / MANIFEST}: {step}"
             if placeholders(command[:1]) - {"python"}:
-                continue  # A program that training itself builds.
+                continue  # Training builds this program.
             [program] = fill(command[:1], {"python": self.python})
             located = str(self.folder / program) if "/" in program else program
             if not self.which(located):
@@ -60,7 +60,7 @@ class System:
                 raise InputError(f"{where}: the script '{script}' was not found in {self.folder}")
 
     def check_line_ends(self) -> None:
-        """A shell, and the kernel at a `#!` line, take the \\r of a Windows line end for part of a word."""
+        """Refuse a script with Windows line ends: a shell or a `#!` line reads the \\r as part of a word."""
         for command in self.manifest.commands.values():
             if (script := script_of(command)) and script.endswith((".sh", ".bash")):
                 _check_first_line(self.folder / script, for_shell=True)

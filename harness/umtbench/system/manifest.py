@@ -70,13 +70,13 @@ class Manifest(Config):
 
     @property
     def commands(self) -> dict[str, Command]:
-        named = {
+        commands = {
             "preflight": self.preflight,
             "train": self.train,
             "translate": self.translate,
             "lexicon": self.lexicon,
         }
-        return {name: command for name, command in named.items() if command}
+        return {name: command for name, command in commands.items() if command}
 
     @property
     def can_stop_at_lexicon(self) -> bool:
@@ -123,12 +123,12 @@ class Manifest(Config):
             for name in names:
                 if name not in self.params:
                     raise ValueError(f"{key}: {unknown('parameter', name, self.params)}")
-        for key, presets in (("preset_tokens", self.preset_tokens), ("preset_disk", self.preset_disk)):
-            for name in presets:
+        for key, by_preset in (("preset_tokens", self.preset_tokens), ("preset_disk", self.preset_disk)):
+            for name in by_preset:
                 if name not in self.presets:
                     raise ValueError(f"{key}: {unknown('preset', name, self.presets)}")
-        given = {"params": self.params} | {f"presets.{name}": own for name, own in self.presets.items()}
-        for key, values in given.items():
+        presets = {f"presets.{name}": values for name, values in self.presets.items()}
+        for key, values in {"params": self.params, **presets}.items():
             try:
                 self.conformed(values)
             except ValueError as error:

@@ -1,4 +1,4 @@
-"""A system's parameters. Each takes values of its default's type."""
+"""A system's parameters. A parameter's value must have the type of its default."""
 
 import math
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ from umtbench.common.names import unknown
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
-def _flat(value: JsonValue) -> JsonValue:
+def _check_flat(value: JsonValue) -> JsonValue:
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, dict | list):
             raise ValueError("a parameter is a number, text, true or false, or a list of those")
@@ -20,7 +20,7 @@ def _flat(value: JsonValue) -> JsonValue:
     return value
 
 
-Params = dict[str, Annotated[JsonValue, AfterValidator(_flat)]]
+Params = dict[str, Annotated[JsonValue, AfterValidator(_check_flat)]]
 
 
 class ParamLimit(Config):
@@ -45,7 +45,7 @@ class ParamLimit(Config):
 
 
 def conform(value: JsonValue, default: JsonValue) -> JsonValue:
-    """Give `value` the type of `default`, reading it if it is text from the command line."""
+    """Give `value` the type of `default`, parsing it if it is text from the command line."""
     if isinstance(default, list):
         if isinstance(value, str):
             value = [
@@ -53,20 +53,20 @@ def conform(value: JsonValue, default: JsonValue) -> JsonValue:
             ]
         if not isinstance(value, list):
             raise ValueError(f"expected a list, not {value!r}")
-        alike = len({type(item) for item in default}) == 1
-        return [conform(item, default[0] if alike else None) for item in value]
+        has_one_type = len({type(item) for item in default}) == 1
+        return [conform(item, default[0] if has_one_type else None) for item in value]
     if default is None:
         try:
-            return _flat(
+            return _check_flat(
                 TypeAdapter[Any](JsonValue).validate_json(value) if isinstance(value, str) else value
             )
         except ValidationError:
             return value
     kind = type(default)
-    wrong = ValueError(f"expected {_TYPE_NAMES[kind]}, like its default {default!r}, not {value!r}")
+    wrong_type = ValueError(f"expected {_TYPE_NAMES[kind]}, like its default {default!r}, not {value!r}")
     if isinstance(value, bool) != (kind is bool) and not isinstance(value, str):
-        raise wrong
+        raise wrong_type
     try:
-        return _flat(TypeAdapter[Any](kind).validate_python(value))
+        return _check_flat(TypeAdapter[Any](kind).validate_python(value))
     except ValidationError:
-        raise wrong from None
+        raise wrong_type from None

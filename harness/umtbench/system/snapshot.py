@@ -1,4 +1,4 @@
-"""A copy of a system as it was when a run began. Jobs run from it, so an edit does not reach them."""
+"""A copy of a system, taken when a run starts. Jobs run from the copy, so later edits do not affect them."""
 
 import os
 import re
@@ -19,10 +19,10 @@ from umtbench.system.files import SystemFiles
 from umtbench.system.loader import System
 from umtbench.system.sourcetree import Tree, is_installed
 
+# The largest file that is copied. An asset or a package is copied whole or not at all, within the same limit.
 LARGEST_COPY = 16 * 2**20
-"""Of a file. An asset or a package is copied whole or not at all, so for those it is the total."""
+# The limit on a whole snapshot for local runs, where every command gets its own copy of the snapshot.
 MOST_COPIED = 128 * 2**20
-"""In all, as each local command gets a copy of its own. A container is given the one copy."""
 
 _NAME = re.compile(r"run-[0-9a-f]{32}")
 
@@ -33,16 +33,16 @@ class Snapshot:
     files: SystemFiles
     root: Path
     copied: frozenset[Path]
-    """Any other file is used where it lies, and is checked before and after each command."""
+    """The copied files. Any other file is used in place, and is checked before and after each command."""
     hashes: dict[str, str]
-    """By the names of `files`."""
+    """The hash of each file, under its name in `files.by_name()`."""
     variables: dict[str, str]
-    """The values of the inherited variables that count."""
+    """The values of the inherited variables that are part of the system's identity."""
 
     @classmethod
     def take(cls, system: System, files: SystemFiles, place: Path, *, in_container: bool) -> Self:
-        """In a new folder under `place`."""
-        root, copied = place / uuid.uuid4().hex, _worth_copying(files, in_container=in_container)
+        """Copy the system to a new folder under `place`, and hash its files."""
+        root, copied = place / uuid.uuid4().hex, _files_to_copy(files, in_container=in_container)
         root.mkdir(parents=True)
         variables = counted_variables(system.manifest, in_container=in_container)
         snapshot = cls(system, files, root, frozenset(copied), {}, variables)
@@ -67,27 +67,27 @@ class Snapshot:
         return {name: digest.of_values(name, ascii(value)) for name, value in self.variables.items()}
 
     def environment(self) -> dict[str, str]:
-        """The variables that the manifest sets or asks for, secrets aside."""
+        """Return the variables that the manifest sets or asks for, without its secrets."""
         return self.variables | self.system.manifest.env
 
     def copy_of(self, path: Path) -> Path:
         return placed_under(self.root / "files", path)
 
     def source(self, path: Path) -> Path:
-        """Where a job finds this file."""
+        """Return the path at which a job finds this file."""
         return self.copy_of(path) if path in self.copied else path
 
     def holds(self, tree: Tree) -> bool:
         return self.copied.issuperset(tree.files.values())
 
     def in_place(self) -> dict[str, Path]:
-        """The files that were not copied. Those in an outside folder are left out: a job may write there."""
+        """Return the files that were not copied, except in outside folders, where a job may write."""
         outside = {path for tree in self.files.named.values() if tree.folders for path in tree.files.values()}
         files = self.files.by_name().items()
         return {name: path for name, path in files if path not in self.copied and path not in outside}
 
     def changed(self) -> list[str]:
-        """The names of the files in place that are no longer as they were."""
+        """Return the names of the files that were not copied and have changed since the snapshot."""
 
         def differs(name: str, path: Path) -> bool:
             try:
@@ -99,15 +99,15 @@ class Snapshot:
 
 
 def placed_under(root: Path, path: Path) -> Path:
-    """Where an absolute path would lie if `root` were the top of the file system."""
+    """Return where an absolute path would be if `root` were the top of the file system."""
     return root / path.relative_to(path.anchor)
 
 
 @contextmanager
 def snapshot_folder(parent: Path, *, keep: bool = False) -> Iterator[Path]:
-    """A folder for one run's snapshots. They may hold a system's private files, so it is deleted at the end.
+    """Make a folder for one run's snapshots, and delete it at the end, because it may hold private files.
 
-    With `keep` it stays for jobs that start later, until `remove_unused` is called.
+    With `keep`, the folder stays for jobs that start later, until `remove_unused` is called.
     """
     if not keep:
         remove_unused(parent)
@@ -131,17 +131,17 @@ def remove_unused(parent: Path) -> None:
                 remove_folder(folder)
 
 
-def _worth_copying(files: SystemFiles, *, in_container: bool) -> set[Path]:
-    def reached_from_folder(trees: dict[str, Tree]) -> list[Tree]:
-        """A local command would not find the copy of what it names by an absolute path."""
+def _files_to_copy(files: SystemFiles, *, in_container: bool) -> set[Path]:
+    def copyable(trees: dict[str, Tree]) -> list[Tree]:
+        """Leave out trees that a local command names by an absolute path: it would not find their copies."""
         return [tree for name, tree in trees.items() if in_container or not name.startswith(("/", "~"))]
 
-    # What is installed finds its libraries by where it lies, so it is not copied.
-    named = [t for t in reached_from_folder(files.named) if not (t.folders or is_installed(t.root))]
-    code = [files.own, *reached_from_folder(files.depends), *named]
+    # An installed program finds its libraries relative to its own path, so it is not copied.
+    named = [tree for tree in copyable(files.named) if not (tree.folders or is_installed(tree.root))]
+    code = [files.own, *copyable(files.depends), *named]
     packages = [tree for tree in files.packages.values() if not is_installed(tree.root)]
     groups = [[path] for tree in code for path in tree.files.values()]
-    groups += [list(tree.files.values()) for tree in (*reached_from_folder(files.assets), *packages)]
+    groups += [list(tree.files.values()) for tree in (*copyable(files.assets), *packages)]
 
     copied: set[Path] = set()
     total = 0
@@ -149,7 +149,7 @@ def _worth_copying(files: SystemFiles, *, in_container: bool) -> set[Path]:
         total += size
         if size > LARGEST_COPY or (total > MOST_COPIED and not in_container):
             break
-        # A script that is a link looks for its modules beside the file that it leads to.
+        # A script that is a link looks for its modules beside the link's target, so it is not copied.
         if in_container or not any(map(os.path.islink, group)):
             copied.update(group)
     return copied

@@ -1,4 +1,4 @@
-"""Which files under a folder belong to a system, as opposed to by-products and the harness's outputs."""
+"""Walks a system's folder, leaving out logs, tools' caches and the files that the harness wrote."""
 
 import os
 import re
@@ -15,8 +15,7 @@ _IN_RESULTS = {
     *("caches", "cells", "code", "dependencies", "jobs", "report", "scores", "slurm"),
     *("snapshots", "text", "trainings", "report.stamp", RESULTS_MARKER),
 }
-CHECK_MARKER = "umtbench-check"
-"""In the folder that `bench check out=` keeps."""
+CHECK_MARKER = "umtbench-check"  # This file marks a folder that `bench check` wrote.
 
 TOOL_FILES = (
     *(".git", ".gitignore", ".hg", ".svn", ".idea", ".vscode", ".DS_Store", ".*.sw?", "*~", ".nfs0*"),
@@ -26,8 +25,7 @@ TOOL_FILES = (
 LOGS = ("*.log", "*.log.[0-9]", "*.err", "nohup.out", "slurm-*.out")
 _TOOL_FILE, _LOG = (re.compile("|".join(map(translate, globs))) for globs in (TOOL_FILES, LOGS))
 
-Files = dict[str, Path]
-"""By their paths from the top of a folder."""
+Files = dict[str, Path]  # Each key is the file's path relative to the top of a folder.
 
 
 def is_by_product(name: str) -> bool:
@@ -35,19 +33,19 @@ def is_by_product(name: str) -> bool:
 
 
 def holds_results(folder: Path) -> bool:
-    """The marker may have been deleted, since the jobs' own folders say all that it does."""
+    """True if this is a results folder, even if its marker file was deleted."""
     if os.path.isfile(folder / RESULTS_MARKER):  # noqa: PTH113 (it never raises)
         return True
     return os.path.isdir(folder / "text") and any(folder.glob(f"jobs/{'[0-9a-f]' * 20}/job.json"))  # noqa: PTH112
 
 
 def is_environment(folder: Path) -> bool:
-    """Whether it is a virtual environment or one of conda's."""
+    """True if the folder is a virtual environment or a conda environment."""
     return any(os.path.lexists(folder / name) for name in ("pyvenv.cfg", "conda-meta"))
 
 
 def is_installed(path: Path) -> bool:
-    """Whether it lies in an environment, or in a folder of installed packages."""
+    """True if the path is inside an environment or a folder of installed packages."""
     packages = {"site-packages", "dist-packages"}.intersection(path.parts)
     return bool(packages) or any(map(is_environment, (path, *path.parents)))
 
@@ -75,30 +73,29 @@ class Exclusions:
 
 @dataclass
 class Tree:
-    """What counts under a folder. A single file is a tree whose one name is `.`."""
+    """A system's files under one folder. A single file is a tree with one file, named `.`."""
 
     root: Path
     files: Files = field(default_factory=dict)
     folders: list[Path] = field(default_factory=list)
     environments: list[Path] = field(default_factory=list)
-    """They are too large to hash. What a command imports from them is recorded when it runs."""
+    """Python environments and unimported modules. They are not hashed, but their use is traced."""
     has_private_files: bool = False
-    """Whether the folder also holds the suite's data, or something that the harness wrote."""
+    """True if the folder also holds the suite's data, or files that the harness wrote."""
 
 
 @dataclass(frozen=True)
 class Walker:
-    folder: Path
-    """The system's."""
+    system_folder: Path
     private: Collection[Path]
     """The resolved paths of the results, the download cache and the suite's files."""
     exclusions: Exclusions
     check: Callable[[Tree, Path], object]
-    """Is called with each file that is found, and may end the walk with an error."""
+    """The walk calls this with each file that it finds. It may raise an error to end the walk."""
     printed: PrintedFiles = field(default_factory=PrintedFiles)
 
     def tree(self, root: Path, *, asset: bool = False) -> Tree:
-        """An asset was asked for by name, so its logs and its excluded files count too."""
+        """Find the files under `root`. In an asset, logs and excluded files are included too."""
         tree = Tree(root)
         if root.is_dir():
             self._walk(tree, root, {root.resolve()}, asset)
@@ -110,7 +107,7 @@ class Walker:
         self.check(tree, path)
         tree.files[str(path.relative_to(tree.root))] = path
 
-    def _walk(self, tree: Tree, folder: Path, above: set[Path], asset: bool) -> None:
+    def _walk(self, tree: Tree, folder: Path, ancestors: set[Path], asset: bool) -> None:
         tree.folders.append(folder)
         names = sorted(path.name for path in folder.iterdir() if not _TOOL_FILE.match(path.name))
         outputs = outputs_in(folder, names) | (_IN_RESULTS if holds_results(folder) else set())
@@ -124,30 +121,32 @@ class Walker:
             if path.is_file():
                 if asset or not (_LOG.match(path.name) or path.stat() in self.printed):
                     self.add(tree, path)
-            elif not os.access(path, os.R_OK | os.X_OK) or not path.is_dir() or real in above:
+            elif not os.access(path, os.R_OK | os.X_OK) or not path.is_dir() or real in ancestors:
                 continue
             elif is_environment(path):
                 tree.environments.append(path)
             elif holds_results(path) or (path / CHECK_MARKER).exists():
                 tree.has_private_files = True
             else:
-                self._walk(tree, path, above | {real}, asset)
+                self._walk(tree, path, ancestors | {real}, asset)
 
     def is_private(self, real: Path) -> bool:
-        """Whether this resolved path is the suite's data, or lies in something that the harness wrote."""
+        """True if this resolved path is the suite's data, or is inside something that the harness wrote."""
         return written_by_harness(real) or any(
-            place in self.private and not holds_results(place) and not self.folder.is_relative_to(place)
+            place in self.private
+            and not holds_results(place)
+            and not self.system_folder.is_relative_to(place)
             for place in (real, *real.parents[:-1])
         )
 
 
 def lies_in_results(path: Path) -> bool:
-    """A results folder may hold a user's files too, as with `out=.`, and those are not meant."""
+    """True if the path is in the harness's part of a results folder, which may hold a user's files too."""
     return any(place.name in _IN_RESULTS and holds_results(place.parent) for place in (path, *path.parents))
 
 
 def written_by_harness(real: Path) -> bool:
-    """Whether this resolved path lies in a results folder or in any other output."""
+    """True if this resolved path is inside a results folder or any other output of the harness."""
     return lies_in_results(real) or any(
         os.access(place.parent, os.R_OK) and place.name in _outputs_beside(place)
         for place in (real, *real.parents[:-1])
@@ -155,6 +154,6 @@ def written_by_harness(real: Path) -> bool:
 
 
 def _outputs_beside(path: Path) -> set[str]:
-    """An export is known by the two files that list the others."""
-    lists = [name for name in ("manifest.json", "SHA256SUMS") if os.path.lexists(path.with_name(name))]
-    return outputs_in(path.parent, [path.name, *lists])
+    """Check `path` together with the two files that list an export's contents, by which exports are known."""
+    listings = [name for name in ("manifest.json", "SHA256SUMS") if os.path.lexists(path.with_name(name))]
+    return outputs_in(path.parent, [path.name, *listings])

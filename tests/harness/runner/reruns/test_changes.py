@@ -123,6 +123,25 @@ def test_a_database_that_is_only_read(counter, project):
         assert counter.run() == [value] and counter.repeats_nothing()
 
 
+def test_only_the_modules_that_a_system_imports_from_a_package_count(counter, project, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(project.root / "packages"))
+    for name, source in {"__init__": "", "used": "K = 2", "unused": "K = 7"}.items():
+        project.write(f"packages/kit/{name}.py", source)
+    counter.write("from kit.used import K", depends="kit")
+    assert counter.run() == [2]
+    project.write("packages/kit/unused.py", "K = 8")
+    project.write("packages/kit/new.py", "K = 9")
+    assert counter.repeats_nothing()
+    project.write("packages/kit/used.py", "K = 3")
+    assert counter.run() == [3]
+
+    # No search of the source finds this import. The module still loads, and the trace records it.
+    counter.write("import kit; exec('from ki' + 't.unused import K')", depends="kit")
+    assert counter.run() == [8]
+    project.write("packages/kit/unused.py", "K = 5")
+    assert counter.run() == [5]
+
+
 def test_a_package_finds_the_files_beside_it(counter, project, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(project.root / "lib"))
     beside = 'import pathlib; K = int((pathlib.Path(__file__).resolve().parents[1] / "k").read_text())'

@@ -1,0 +1,78 @@
+"""Which modules of a package under `depends` are part of a system."""
+
+import pytest
+
+from umtbench.system.files import find_files
+from umtbench.system.loader import load_system
+
+KIT = {
+    "__init__.py": "",
+    "__main__.py": "from . import decoder",
+    "decoder.py": "def decode():\n    from .neural.search import beam",
+    "embeddings.py": "",
+    "neural/__init__.py": "",
+    "neural/search.py": "from .. import embeddings",
+    "neural/trainer.py": "",
+    "weights.txt": "",
+}
+ALWAYS = {"__init__.py", "weights.txt"}
+DECODER = {"decoder.py", "embeddings.py", "neural/__init__.py", "neural/search.py"}
+
+
+@pytest.fixture
+def counted(project, monkeypatch):
+    """Return the package's files that are hashed, for a system with these files and this `train` command."""
+    monkeypatch.setenv("PYTHONPATH", str(project.root / "packages"))
+    for name, source in KIT.items():
+        project.write(f"packages/kit/{name}", source)
+
+    def find(files, train="{python} train.py"):
+        for name, source in files.items():
+            project.write(f"toy/{name}", source)
+        project.manifest(depends="kit", train=train)
+        return set(find_files(load_system("toy"), []).packages["kit"].files)
+
+    return find
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("import kit", set()),
+        ("import os, kit.embeddings as e", {"embeddings.py"}),
+        ("from kit import embeddings", {"embeddings.py"}),
+        ("from kit.neural.trainer import train", {"neural/__init__.py", "neural/trainer.py"}),
+        ("if False:\n    from kit.decoder import decode", DECODER),
+        ("\ufefffrom kit import embeddings\r\nimport os\r\n", {"embeddings.py"}),
+    ],
+)
+def test_imports_are_followed_through_the_package(counted, source, expected):
+    assert counted({"lib/helper.py": source}) == ALWAYS | expected
+
+
+def test_a_command_that_runs_the_package_imports_its_main_module(counted):
+    assert counted({}, train="{python} -m kit train") == ALWAYS | DECODER | {"__main__.py"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"other.py": "import importlib; importlib.import_module('kit.' + name)"},
+        {"other.py": "subprocess.run([sys.executable, '-m', 'kit.decoder'])"},
+        {"other.py": "os.system('python -m kit')"},
+        {"other.py": "from kit.neural import *"},
+        {"other.py": "import kit; print 'old'"},
+        {"run.sh": "python -c 'from kit import decoder'"},
+    ],
+)
+def test_every_module_counts_if_the_source_does_not_show_the_imports(counted, files):
+    assert counted({"train.py": "import kit"} | files) == set(KIT)
+
+
+@pytest.mark.parametrize("train", ["sh train.sh", "{python} -c 'import kit.decoder'"])
+def test_every_module_counts_for_a_command_that_is_no_python_script(counted, train):
+    assert counted({"train.py": "import kit"}, train=train) == set(KIT)
+
+
+def test_every_module_counts_if_no_import_of_the_package_is_found(counted):
+    assert counted({}) == set(KIT)
