@@ -1,1 +1,1 @@
-"""For a system's author: a first system to start from, and the conformance suite."""
+"""Tools for a system's author: `bench init` writes a first system, and `bench check` tests one."""

@@ -1,11 +1,11 @@
-"""Lines that real text holds, and that trip systems up."""
+"""Checks a system on lines that occur in real text and often break MT systems."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
 
-from umtbench.authoring.findings import CheckResult, Status
-from umtbench.authoring.sample import made_up
+from umtbench.authoring.check_results import CheckResult, CheckStatus
+from umtbench.authoring.made_up_corpus import made_up
 from umtbench.results.model import StepFailed
 
 Translate = Callable[[list[str]], list[str]]
@@ -13,34 +13,35 @@ Translate = Callable[[list[str]], list[str]]
 _CYRILLIC = "Привет"
 _SINHALA = "\u0dc1\u0dca\u200d\u0dbb\u0dd3"
 _LONG_WORDS = 2000
+_SHARED_REMEDY = "It failed on all the awkward lines in one input, but on no kind alone. See the log."
 
 
 @dataclass(frozen=True)
-class HardLine:
+class AwkwardLines:
     check: str
-    what: str
+    description: str
     lines: Sequence[str]
     remedy: str
-    damage: Mapping[str, tuple[Status, str]] = field(default_factory=dict)
-    """Text that is in the output only if the system mangled what it meant to copy, and what that shows."""
+    damage: Mapping[str, tuple[CheckStatus, str]] = field(default_factory=dict)
+    """Strings that show that the system damaged text that it copied, each with a status and a message."""
 
 
-def probes() -> list[HardLine]:
-    running = cycle(word for source, _ in made_up().dev for word in source.split())
+def awkward_lines() -> list[AwkwardLines]:
+    words = cycle(word for source, _ in made_up().dev for word in source.split())
     return [
-        HardLine(
+        AwkwardLines(
             "long-lines",
             f"a line of {_LONG_WORDS:,} words",
-            [" ".join(islice(running, _LONG_WORDS))],
+            [" ".join(islice(words, _LONG_WORDS))],
             "Cut a long line short, or translate it in pieces and join them; do not drop or wrap it.",
         ),
-        HardLine(
+        AwkwardLines(
             "line-ends",
             r"lines that hold \r, U+2028, U+0085 or a form feed",
             ["red\rboat ahoy", "one\u2028two three", "four\u0085five six", "last\x0cpage here"],
             r'End lines at \n only. In Python, open files with newline="\n", and do not use splitlines().',
         ),
-        HardLine(
+        AwkwardLines(
             "markup",
             "lines that hold |||, <s>, tabs, quotes or backslashes",
             [
@@ -55,7 +56,7 @@ def probes() -> list[HardLine]:
                 ("&#124;", "&lt;", "&#91;", "&amp;apos;"), ("warn", "escapes are left in the output")
             ),
         ),
-        HardLine(
+        AwkwardLines(
             "scripts",
             "Cyrillic, Devanagari, Sinhala with joiners, Chinese, Japanese, Korean, Arabic and emoji",
             [
@@ -75,8 +76,8 @@ def probes() -> list[HardLine]:
                 for gap in ("", " ")
             },
         ),
-        # Last, so that the input ends with a blank line even when all probes share it.
-        HardLine(
+        # Last, so that the input ends with a blank line even when all kinds share one input.
+        AwkwardLines(
             "blank-lines",
             "blank lines, first, last and between",
             ["", "  ", "", ""],
@@ -86,51 +87,48 @@ def probes() -> list[HardLine]:
 
 
 def training_lines() -> list[str]:
-    """The probes' lines that a corpus may hold. Preparation drops blank ones."""
-    return [line for probe in probes() for line in probe.lines if line.strip()]
+    """Return the awkward lines that a corpus may hold. Preparation drops blank lines."""
+    return [line for kind in awkward_lines() for line in kind.lines if line.strip()]
 
 
-def try_probes(translate: Translate, steady: Mapping[str, str]) -> Iterator[CheckResult]:
-    """`steady` gives ordinary lines' known outputs, by which a shift shows even if the count is right."""
-    every = probes()
-    # A neural system takes seconds to start, so all share one call unless that finds a fault. Without
-    # steady lines they cannot: a dropped line and a split one would cancel out unseen.
-    shared = HardLine(
-        "translate", "", ["", *(line for probe in every for line in probe.lines)], _SHARED_REMEDY
+def check_awkward_lines(translate: Translate, steady: Mapping[str, str]) -> Iterator[CheckResult]:
+    """`steady` has the known outputs of ordinary lines, which reveal a shift even if the count is right."""
+    kinds = awkward_lines()
+    # A neural system takes seconds to start, so all kinds share one call unless that finds a fault.
+    # That needs enough steady lines: otherwise a dropped line and a split line could hide each other.
+    shared = AwkwardLines(
+        "translate", "", ["", *(line for kind in kinds for line in kind.lines)], _SHARED_REMEDY
     )
     together = _attempt(shared, translate, steady) if len(steady) >= len(shared.lines) else None
     if isinstance(together, list):
         outputs = iter(together[1:])
-        yield from (_inspect(probe, list(islice(outputs, len(probe.lines)))) for probe in every)
+        yield from (_inspect(kind, list(islice(outputs, len(kind.lines)))) for kind in kinds)
         return
-    results = [_attempt(probe, translate, steady) for probe in every]
+    results = [_attempt(kind, translate, steady) for kind in kinds]
     if together and all(isinstance(result, list) for result in results):
         yield together
-    for probe, result in zip(every, results, strict=True):
-        yield _inspect(probe, result) if isinstance(result, list) else result
+    for kind, result in zip(kinds, results, strict=True):
+        yield _inspect(kind, result) if isinstance(result, list) else result
 
 
-_SHARED_REMEDY = "It failed on all the awkward lines in one input, but on no kind alone. See the log."
-
-
-def _attempt(probe: HardLine, translate: Translate, steady: Mapping[str, str]) -> list[str] | CheckResult:
-    """The outputs for the probe's lines, which are sent with an ordinary line between each two."""
+def _attempt(kind: AwkwardLines, translate: Translate, steady: Mapping[str, str]) -> list[str] | CheckResult:
+    """Translate the awkward lines with an ordinary line between each two. Return their outputs or a fault."""
     ordinary = dict.fromkeys([*steady, *made_up().sentences.lines])
-    lines = [line for pair in zip(probe.lines, ordinary, strict=False) for line in pair]
-    lines = lines if probe.lines[-1] else lines[:-1]
+    lines = [line for pair in zip(kind.lines, ordinary, strict=False) for line in pair]
+    lines = lines if kind.lines[-1] else lines[:-1]
     try:
         outputs = translate(lines)
     except StepFailed as error:
-        return CheckResult.of_failure(probe.check, error.failure, probe.remedy)
+        return CheckResult.of_failure(kind.check, error.failure, kind.remedy)
     for place, line in enumerate(lines):
         if line in steady and outputs[place] != steady[line] and steady[line] in outputs:
             detail = f"the translation of line {place + 1} came out on line {outputs.index(steady[line]) + 1}"
-            return CheckResult(check=probe.check, status="fail", detail=detail, remedy=probe.remedy)
+            return CheckResult(check=kind.check, status="fail", detail=detail, remedy=kind.remedy)
     return outputs[::2]
 
 
-def _inspect(probe: HardLine, outputs: Sequence[str]) -> CheckResult:
-    for sign, (status, detail) in probe.damage.items():
+def _inspect(kind: AwkwardLines, outputs: Sequence[str]) -> CheckResult:
+    for sign, (status, detail) in kind.damage.items():
         if any(sign in output for output in outputs):
-            return CheckResult(check=probe.check, status=status, detail=detail, remedy=probe.remedy)
-    return CheckResult(check=probe.check, status="pass", detail=probe.what)
+            return CheckResult(check=kind.check, status=status, detail=detail, remedy=kind.remedy)
+    return CheckResult(check=kind.check, status="pass", detail=kind.description)

@@ -1,4 +1,4 @@
-"""What `bench check` found, and how it is printed."""
+"""The results of `bench check`, and their form as a table."""
 
 import textwrap
 from collections import Counter
@@ -10,14 +10,14 @@ from pydantic import BaseModel
 from umtbench.common.tables import Table
 from umtbench.results.model import Failure
 
-Status = Literal["pass", "warn", "fail", "skip"]
+CheckStatus = Literal["pass", "warn", "fail", "skip"]
 
 
 class CheckResult(BaseModel, frozen=True):
     """An object of `bench check format=json`."""
 
     check: str
-    status: Status
+    status: CheckStatus
     detail: str
     remedy: str | None = None
     log_tail: str | None = None
@@ -28,14 +28,17 @@ class CheckResult(BaseModel, frozen=True):
         return cls(check=check, status="fail", detail=detail, remedy=remedy, log_tail=failure.log_tail)
 
 
-def render(findings: Sequence[CheckResult]) -> str:
-    """A row for each check, then the remedy and the log of each fault."""
-    rows = [[f.check, f.status.upper() if f.remedy else f.status, f.detail] for f in findings]
+def render(results: Sequence[CheckResult]) -> str:
+    """Return a row for each check, followed by the remedy and the log of each fault."""
+    rows = [
+        [result.check, result.status.upper() if result.remedy else result.status, result.detail]
+        for result in results
+    ]
     blocks = [Table(["check", "result", "detail"], rows).as_text()]
-    for finding in findings:
-        if finding.remedy:
-            log = textwrap.indent(finding.log_tail or "", "    | ")
-            blocks.append(f"{finding.status.upper()} {finding.check}: {finding.remedy}\n{log}".rstrip())
-    counts: Counter[str] = Counter(finding.status for finding in findings)
+    for result in results:
+        if result.remedy:
+            log = textwrap.indent(result.log_tail or "", "    | ")
+            blocks.append(f"{result.status.upper()} {result.check}: {result.remedy}\n{log}".rstrip())
+    counts: Counter[str] = Counter(result.status for result in results)
     summary = "{pass} passed, {fail} failed, {warn} warned, {skip} skipped"
     return "\n\n".join([*blocks, summary.format_map(counts)])

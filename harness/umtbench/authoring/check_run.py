@@ -1,11 +1,11 @@
-"""A system on the made-up text, through the same code as any run."""
+"""Runs a system on the made-up corpus, through the same code as any other run."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from umtbench.authoring.probes import training_lines
-from umtbench.authoring.sample import made_up
+from umtbench.authoring.awkward_lines import training_lines
+from umtbench.authoring.made_up_corpus import made_up
 from umtbench.authoring.settings import CheckSettings
 from umtbench.common.text import write_lines
 from umtbench.results.folder import ResultsFolder
@@ -19,8 +19,8 @@ DEFAULT_SECONDS = 300
 PRESET = "check"
 
 
-class Trial:
-    """One training, in a results folder of its own: it shares nothing with another, not even `{cache}`."""
+class CheckRun:
+    """One training in its own results folder, so that two of them share nothing, not even `{cache}`."""
 
     def __init__(self, settings: CheckSettings, manifest: Manifest, folder: Path, *, awkward: bool) -> None:
         self.awkward = awkward
@@ -36,7 +36,7 @@ class Trial:
     def run(self, words: Sequence[str], *, reruns: bool = False) -> list[Outcome]:
         """Train, unless that is done, then look up the words and translate the test.
 
-        The outcome of seed 1 comes first. With `reruns`, those that stop at the lexicon follow.
+        The outcome of seed 1 comes first. With `reruns`, those of seeds that stop at the lexicon follow.
         """
         rows = run_suite(
             RunSettings(
@@ -51,19 +51,19 @@ class Trial:
         )
         jobs = {row.seed: row.job for row in rows}
         self._job = jobs[1]
-        # Those about the text are about the made-up language, which is no fault of the system's.
-        of_text = {w for job in ResultsFolder.open(self._out).jobs() for w in job.data.warnings}
-        self.warnings = [w for row in rows if row.final for w in row.warnings if w not in of_text]
-        return list(
-            filter(None, (ResultsFolder.open(self._out).outcome(jobs[seed]) for seed in sorted(jobs)))
-        )
+        folder = ResultsFolder.open(self._out)
+        # Warnings about the made-up text are not the system's fault.
+        about_text = {warning for job in folder.jobs() for warning in job.data.warnings}
+        warnings = [warning for row in rows if row.final for warning in row.warnings]
+        self.warnings = [warning for warning in warnings if warning not in about_text]
+        return [outcome for seed in sorted(jobs) if (outcome := folder.outcome(jobs[seed]))]
 
     def translate(self, lines: list[str]) -> list[str]:
-        """At the last stage. Raises StepFailed."""
+        """Translate with the last stage. Raises StepFailed."""
         return translate_lines(self._job, lines, out=self._out, settings=self._runtime)
 
     def look_up(self, words: list[str]) -> list[str]:
-        """At the stage that gives BLI. Raises StepFailed."""
+        """Look up the words in the stage that gives BLI. Raises StepFailed."""
         [outcome] = self.run(words)
         if outcome.failure:
             raise StepFailed(outcome.failure)
@@ -73,21 +73,18 @@ class Trial:
         return ResultsFolder.open(self._out).store.read(translation.output)
 
     def _write_suite(self, words: Sequence[str]) -> Path:
-        sample, languages = made_up(), self._settings.languages
-        awkward = [(line, sample.translated(line)) for line in training_lines()] if self.awkward else []
+        corpus, languages = made_up(), self._settings.languages
+        awkward = [(line, corpus.translated(line)) for line in training_lines()] if self.awkward else []
         files = {}
-        for name, pairs in {
-            "train": sample.training + awkward,
-            "dev": sample.dev,
-            "test": sample.test,
-        }.items():
+        parts = {"train": corpus.training + awkward, "dev": corpus.dev, "test": corpus.test}
+        for name, pairs in parts.items():
             files[name] = {"files": dict(zip(languages, (f"{name}.src", f"{name}.trg"), strict=True))}
             write_lines(self._folder / f"{name}.src", (source for source, _ in pairs))
             write_lines(self._folder / f"{name}.trg", (target for _, target in pairs))
         cell = {"pair": languages, "condition": self._condition, "corpus": "train", "part": "all"}
         cell |= {"dev": "dev", "test": "test", "tokenize": "13a"}
         if words:
-            write_lines(self._folder / "words.tsv", (f"{word}\t{sample.dictionary[word]}" for word in words))
+            write_lines(self._folder / "words.tsv", (f"{word}\t{corpus.dictionary[word]}" for word in words))
             cell["dictionary"] = "words.tsv"
         corpora = {"train": {"parallel": True, **files.pop("train")}}
         suite = {"name": "check", "corpora": corpora, "tests": files, "cells": [cell]}

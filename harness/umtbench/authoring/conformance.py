@@ -1,4 +1,4 @@
-"""`bench check`: whether a system keeps the contract. How well it translates is not judged."""
+"""`bench check`: tests whether a system follows the contract. It does not judge the translations."""
 
 import logging
 import tempfile
@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from umtbench.authoring.findings import CheckResult
-from umtbench.authoring.order import Order, judge_order
-from umtbench.authoring.probes import probes, try_probes
-from umtbench.authoring.sample import made_up
+from umtbench import prepare, runner
+from umtbench.authoring.awkward_lines import awkward_lines, check_awkward_lines
+from umtbench.authoring.check_results import CheckResult
+from umtbench.authoring.check_run import CheckRun
+from umtbench.authoring.made_up_corpus import made_up
+from umtbench.authoring.order import OrderResult, judge_order
 from umtbench.authoring.settings import CheckSettings
-from umtbench.authoring.trial import Trial
 from umtbench.common.errors import InputError
 from umtbench.common.names import listed
 from umtbench.results.folder import ResultsFolder
@@ -41,27 +42,27 @@ _REMEDIES = {
     "Until then a rerun gives other scores, so compare several seeds.",
     "folder": "Write only to {cache}, {scratch}, {stats} and {output}, and in `train` to {model}. Locally "
     "anything else is discarded, and in a container it is read-only.",
-    "output": "Scores are taken on the output as it stands, so a fault of form costs BLEU.",
+    "output": "The output is scored exactly as it is written, so tokenised or escaped text lowers BLEU.",
 }
 
 
 def check_system(settings: CheckSettings) -> list[CheckResult]:
-    """One finding for each check. Raises InputError if the system cannot be run at all."""
+    """Return one result for each check. Raises InputError if the system cannot be run at all."""
     system = load_system(settings.system)
     with _workspace(settings.out) as folder, _quietly():
-        found = [*_findings(settings, system.manifest, folder), _folder(folder)]
-    checks = ["manifest", "train", "translate", "order", *(probe.check for probe in probes())]
+        results = [*_run_checks(settings, system.manifest, folder), _check_folder(folder)]
+    checks = ["manifest", "train", "translate", "order", *(kind.check for kind in awkward_lines())]
     checks += ["stages", "lexicon", "output", "seed", "folder"]
-    latest = {finding.check: finding for finding in found}
+    latest = {result.check: result for result in results}
     return [latest.get(check) or _skip(check, "needs a check that failed") for check in checks]
 
 
-def _findings(settings: CheckSettings, manifest: Manifest, folder: Path) -> Iterator[CheckResult]:
+def _run_checks(settings: CheckSettings, manifest: Manifest, folder: Path) -> Iterator[CheckResult]:
     yield _pass("manifest", f"{manifest.name}, with {', '.join(manifest.commands)}")
 
     log.info("running %s on made-up text", manifest.name)
-    trial = Trial(settings, manifest, folder / "first", awkward=True)
-    outcome, *reruns = trial.run(trial.words, reruns=True)
+    run = CheckRun(settings, manifest, folder / "first", awkward=True)
+    outcome, *reruns = run.run(run.words, reruns=True)
     if (failure := outcome.failure) and not outcome.training:
         if failure.step == "build":
             raise InputError("\n    | ".join([failure.cause, *failure.log_tail.splitlines()]))
@@ -70,8 +71,8 @@ def _findings(settings: CheckSettings, manifest: Manifest, folder: Path) -> Iter
             return
         if failure.status == "failed":
             log.info("that failed; running it on plain text")
-            trial = Trial(settings, manifest, folder / "plain", awkward=False)
-            outcome, *reruns = trial.run(trial.words, reruns=True)
+            run = CheckRun(settings, manifest, folder / "plain", awkward=False)
+            outcome, *reruns = run.run(run.words, reruns=True)
         yield _fail("train", failure, "awkward" if outcome.training else "train")
     elif manifest.train:
         yield _pass("train", f"{len(made_up().training)} lines a side, and the awkward lines below")
@@ -84,48 +85,48 @@ def _findings(settings: CheckSettings, manifest: Manifest, folder: Path) -> Iter
     # A job ends at its first failure, and the lexicon comes before the translations.
     if outcome.failure and outcome.failure.step == "lexicon":
         yield _fail("lexicon", outcome.failure)
-        trial.words = []
-        [outcome] = trial.run([])
+        run.words = []
+        [outcome] = run.run([])
     elif not manifest.lexicon:
         yield _skip("lexicon", "there is no such command, so there will be no BLI")
     if outcome.failure:
-        yield _failed_translation(trial, outcome.failure, stages)
+        yield _failed_translation(run, outcome.failure, stages)
         return
 
-    yield _stages(manifest, stages)
-    output = trial.read(outcome.tests[-1].translation)
-    yield _output(output, trial.warnings)
-    yield from _translations(trial, output)
-    if trial.words:
-        yield _lexicon(trial, outcome, reruns)
+    yield _check_stages(manifest, stages)
+    output = run.read(outcome.tests[-1].translation)
+    yield _check_output(output, run.warnings)
+    yield from _check_translations(run, output)
+    if run.words:
+        yield _check_lexicon(run, outcome, reruns)
     log.info("running it again with the same seed")
-    yield _seed(trial, outcome, Trial(settings, manifest, folder / "again", awkward=trial.awkward))
+    yield _check_seed(run, outcome, CheckRun(settings, manifest, folder / "again", awkward=run.awkward))
 
 
-def _failed_translation(trial: Trial, failure: Failure, stages: Sequence[Stage]) -> CheckResult:
-    """The fault is an earlier stage's if the last one translates."""
+def _failed_translation(run: CheckRun, failure: Failure, stages: Sequence[Stage]) -> CheckResult:
+    """Blame the list of stages if the last stage translates, and `translate` otherwise."""
     if sum(stage.translate for stage in stages) > 1:
         try:
-            trial.translate(made_up().sentences.lines)
+            run.translate(made_up().sentences.lines)
         except StepFailed as error:
             return _fail("translate", error.failure)
         return _fail("stages", failure)
     return _fail("translate", failure)
 
 
-def _translations(trial: Trial, output: list[str]) -> Iterator[CheckResult]:
+def _check_translations(run: CheckRun, output: list[str]) -> Iterator[CheckResult]:
     log.info("translating permuted and awkward lines")
     try:
-        order = judge_order(made_up().sentences, output, trial.translate)
+        order = judge_order(made_up().sentences, output, run.translate)
     except StepFailed as error:
         yield _fail("translate", error.failure)
         return
     yield _pass("translate", f"{len(output)} lines in, {len(output)} out")
-    yield _order(order)
-    yield from try_probes(trial.translate, order.steady)
+    yield _check_order(order)
+    yield from check_awkward_lines(run.translate, order.steady)
 
 
-def _order(order: Order) -> CheckResult:
+def _check_order(order: OrderResult) -> CheckResult:
     if order.verdict == "unknown":
         remedy = "If that is not expected of so little training text, check that `translate` reads {input}."
         return CheckResult(check="order", status="warn", detail=order.evidence, remedy=remedy)
@@ -134,7 +135,7 @@ def _order(order: Order) -> CheckResult:
     return _pass("order", order.evidence)
 
 
-def _stages(manifest: Manifest, stages: Sequence[Stage]) -> CheckResult:
+def _check_stages(manifest: Manifest, stages: Sequence[Stage]) -> CheckResult:
     for name, command in manifest.commands.items():
         marked = [stage for stage in stages if getattr(stage, name, False)]
         if len(marked) > 1 and "stage" not in placeholders(command):
@@ -145,7 +146,7 @@ def _stages(manifest: Manifest, stages: Sequence[Stage]) -> CheckResult:
     return _pass("stages", ", ".join(stage.name for stage in stages))
 
 
-def _lexicon(trial: Trial, outcome: Outcome, reruns: Sequence[Outcome]) -> CheckResult:
+def _check_lexicon(run: CheckRun, outcome: Outcome, reruns: Sequence[Outcome]) -> CheckResult:
     def fault(detail: str, remedy: str = _REMEDIES["lexicon"]) -> CheckResult:
         return CheckResult(check="lexicon", status="fail", detail=detail, remedy=remedy)
 
@@ -154,21 +155,21 @@ def _lexicon(trial: Trial, outcome: Outcome, reruns: Sequence[Outcome]) -> Check
     for rerun in reruns:
         if rerun.failure:
             return _fail("lexicon", rerun.failure, "until")
-    answers = trial.read(outcome.lexicons[0].translation)
+    answers = run.read(outcome.lexicons[0].translation)
     if any("\t" in answer.strip() for answer in answers):
         return fault("an answer holds several fields, with tabs between")
     try:
-        order = judge_order(made_up().words, answers, trial.look_up)
+        order = judge_order(made_up().words, answers, run.look_up)
     except StepFailed as error:
         return _fail("lexicon", error.failure)
     if order.verdict == "broken":
         return fault(order.evidence)
-    answered = f"{len(answers)} words in, {len(answers)} lines out"
-    return _pass("lexicon", answered + ", in order" * (order.verdict == "kept"))
+    detail = f"{len(answers)} words in, {len(answers)} lines out"
+    return _pass("lexicon", f"{detail}, in order" if order.verdict == "kept" else detail)
 
 
-def _output(output: Sequence[str], warnings: Sequence[str]) -> CheckResult:
-    # That the made-up corpus is too small for a preset is not the system's fault.
+def _check_output(output: Sequence[str], warnings: Sequence[str]) -> CheckResult:
+    # It is not the system's fault if the made-up corpus is too small for its preset.
     faults = [
         warning for warning in warnings if not warning.startswith("preset ") and "discarded" not in warning
     ]
@@ -181,14 +182,14 @@ def _output(output: Sequence[str], warnings: Sequence[str]) -> CheckResult:
     return _pass("output", "not tokenised, escaped or blank")
 
 
-def _seed(trial: Trial, outcome: Outcome, again: Trial) -> CheckResult:
-    """Only a warning: many GPU kernels cannot repeat, and each run's score is still a true one."""
-    [repeat] = again.run(trial.words)
+def _check_seed(run: CheckRun, outcome: Outcome, second_run: CheckRun) -> CheckResult:
+    """Warn if a second run differs. That is no failure, because many GPU kernels are not deterministic."""
+    [repeat] = second_run.run(run.words)
     if repeat.failure:
         return CheckResult.of_failure(
             "seed", repeat.failure, "The same job passed once, then failed. See the log."
         )
-    first, second = _all_lines(trial, outcome), _all_lines(again, repeat)
+    first, second = _all_lines(run, outcome), _all_lines(second_run, repeat)
     if first == second:
         return _pass("seed", "seed 1 repeats its output exactly in a second run")
     differing = sum(first.get(place) != second.get(place) for place in first | second)
@@ -196,20 +197,20 @@ def _seed(trial: Trial, outcome: Outcome, again: Trial) -> CheckResult:
     return CheckResult(check="seed", status="warn", detail=detail, remedy=_REMEDIES["seed"])
 
 
-def _all_lines(trial: Trial, outcome: Outcome) -> dict[tuple[str, str, int], str]:
-    """By command, stage and line."""
+def _all_lines(run: CheckRun, outcome: Outcome) -> dict[tuple[str, str, int], str]:
+    """Return every output line, keyed by command, stage and line number."""
     return {
         (command, result.stage, number): line
         for command, results in (("translate", outcome.tests), ("lexicon", outcome.lexicons))
         for result in results
-        for number, line in enumerate(trial.read(result.translation))
+        for number, line in enumerate(run.read(result.translation))
     }
 
 
-def _folder(workspace: Path) -> CheckResult:
+def _check_folder(workspace: Path) -> CheckResult:
     folders = [ResultsFolder.open(path) for path in workspace.glob("*/runs")]
-    outcomes = filter(None, (folder.outcome(job.id) for folder in folders for job in folder.jobs()))
-    steps = [step for outcome in outcomes for step in outcome.steps]
+    outcomes = [folder.outcome(job.id) for folder in folders for job in folder.jobs()]
+    steps = [step for outcome in outcomes if outcome for step in outcome.steps]
     if written := sorted({f"`{step.name}` wrote {name}" for step in steps for name in step.discarded}):
         return CheckResult(check="folder", status="fail", detail=listed(written), remedy=_REMEDIES["folder"])
     return _pass("folder", "it wrote nothing in its own folder, and only `train` wrote to {model}")
@@ -229,7 +230,7 @@ def _fail(check: str, failure: Failure, remedy: str | None = None) -> CheckResul
 
 @contextmanager
 def _workspace(out: Path | None) -> Iterator[Path]:
-    """Always a new folder: a stored result would pass for a repeated one."""
+    """Make a new folder, so that no stored result is reused in place of a second run."""
     with ExitStack() as stack:
         if out is None:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="umtbench-check-")))
@@ -240,17 +241,17 @@ def _workspace(out: Path | None) -> Iterator[Path]:
             except OSError as error:
                 raise InputError(f"cannot use {out} for out=: {error.strerror}") from error
             log.info("keeping the text, models and logs in %s", folder)
-        # Should it lie in the system's folder, this keeps it from counting as the system's code.
+        # The marker keeps this folder out of the system's files, if it is inside the system's folder.
         (folder / CHECK_MARKER).touch()
         yield folder.resolve()
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Without a run's progress lines and warnings: the findings say what matters."""
+    """Hide a run's progress lines and warnings, since the checks report what matters."""
     with ExitStack() as stack:
-        for name in ("runner.run", "prepare", "runner.scheduler", "runner.progress"):
-            logger = logging.getLogger(f"umtbench.{name}")
+        for package in (prepare, runner):
+            logger = logging.getLogger(package.__name__)
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.ERROR)
         yield

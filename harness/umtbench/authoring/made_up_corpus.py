@@ -17,14 +17,14 @@ _RARE_WORDS = ["zzyzx", "слово", "नमस्ते", "\u0dc1\u0dca\u200d\
 
 
 @dataclass(frozen=True)
-class Questions:
-    """Inputs for telling whether a command keeps their order."""
+class OrderInputs:
+    """The inputs of the test of whether a command keeps its lines in order."""
 
     lines: list[str]
     order: list[int]
     """A permutation of `lines` that moves every one."""
     controls: list[str]
-    """Other lines, drawn like the permuted ones."""
+    """Other lines with the same lengths as the permuted ones."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ class MadeUpCorpus:
     dev: list[Pair]
     test: list[Pair]
     dictionary: dict[str, str]
-    sentences: Questions
-    """The test's source lines."""
-    words: Questions
+    sentences: OrderInputs
+    """The source lines of the test set."""
+    words: OrderInputs
 
     def translated(self, line: str) -> str:
         return re.sub(r"\w+", lambda word: self.dictionary.get(word[0].lower(), word[0]), line)
@@ -59,7 +59,7 @@ def made_up() -> MadeUpCorpus:
         used.add(path)
         return (
             f"{' '.join(path)}.".capitalize(),
-            f"{' '.join(map(dictionary.__getitem__, path))}.".capitalize(),
+            f"{' '.join(dictionary[word] for word in path)}.".capitalize(),
         )
 
     size = len(_TEST_LENGTHS)
@@ -72,8 +72,10 @@ def made_up() -> MadeUpCorpus:
         dev=[sentence(rng.randint(4, 12)) for _ in range(_DEV_LINES)],
         test=test,
         dictionary=dictionary | {word: word for word in _RARE_WORDS},
-        sentences=Questions([source for source, _ in test], order, [sentence(lengths[i])[0] for i in order]),
-        words=Questions(rng.sample(asked[size:] + _RARE_WORDS, size), order, asked[:size]),
+        sentences=OrderInputs(
+            [source for source, _ in test], order, [sentence(lengths[i])[0] for i in order]
+        ),
+        words=OrderInputs(rng.sample(asked[size:] + _RARE_WORDS, size), order, asked[:size]),
     )
 
 
@@ -82,10 +84,9 @@ def _dictionary(rng: random.Random) -> dict[str, str]:
     syllables = list(map("".join, product("bdfgklmnprstv", "aeiou")))
     drawn = dict.fromkeys("".join(rng.choices(syllables, k=rng.randint(1, 3))) for _ in range(4 * _WORDS))
     sources, others = list(drawn)[:_WORDS], list(drawn)[-_WORDS:]
-    return {
-        source: (source, f"{source}n", other, other, other)[number % 5]
-        for number, (source, other) in enumerate(zip(sources, others, strict=True))
-    }
+    dictionary = dict(zip(sources, others, strict=True))
+    dictionary |= {source: source for source in sources[0::5]}
+    return dictionary | {source: f"{source}n" for source in sources[1::5]}
 
 
 def _derangement(rng: random.Random, size: int) -> list[int]:

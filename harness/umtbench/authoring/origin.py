@@ -1,4 +1,4 @@
-"""The address that umtbench was installed from, if CI could install it from there too."""
+"""Finds the address that umtbench was installed from, so that a generated workflow can install it too."""
 
 import json
 import re
@@ -15,10 +15,10 @@ def installed_from() -> str | None:
 
 
 def public_address(direct_url: str | None) -> str | None:
-    """A git address over HTTPS, pinned to its commit, from the installer's record (PEP 610).
+    """Return the HTTPS git address and commit in the installer's record (PEP 610), or None.
 
-    It goes into a file that is committed, so a user name, a password and a query are left out. No other kind
-    will do: a path or an SSH key is this machine's, and an archive's address can be a secret in itself.
+    The address goes into a committed file, so a user name, a password and a query are left out. A path or an
+    SSH address would work only on this machine, and an archive's address can itself be a secret.
     """
     record = json.loads(direct_url or "{}")
     url, checkout = urlsplit(record.get("url", "")), record.get("vcs_info", {})
@@ -27,4 +27,5 @@ def public_address(direct_url: str | None) -> str | None:
         return None
     if not (_HOST.fullmatch(host) and _PATH.fullmatch(url.path) and _COMMIT.fullmatch(commit)):
         return None
-    return f"git+https://{host}{f':{url.port}' if url.port else ''}{url.path}@{commit}"
+    port = f":{url.port}" if url.port else ""
+    return f"git+https://{host}{port}{url.path}@{commit}"

@@ -1,4 +1,4 @@
-"""`bench init`: a small working system, with its Dockerfile and workflow."""
+"""`bench init`: writes a small working system, with its Dockerfile and workflow."""
 
 import json
 import logging
@@ -12,7 +12,7 @@ from umtbench.system.loader import bundled_systems
 
 log = logging.getLogger(__name__)
 
-Language = Literal["python", "shell"]
+ProgrammingLanguage = Literal["python", "shell"]
 
 WORKFLOW = ".github/workflows/umtbench.yml"
 
@@ -20,11 +20,11 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _SCRIPTS = {"python": "system.py", "shell": "system.sh"}
 
 
-def init_system(to: Path | str, language: Language = "python") -> list[Path]:
-    """Write a system into a new or existing folder, and give its files. Nothing is overwritten."""
+def init_system(to: Path | str, language: ProgrammingLanguage = "python") -> list[Path]:
+    """Write a system into a new or existing folder, and return its files. Nothing is overwritten."""
     to, address, script = Path(to), installed_from(), _SCRIPTS[language]
     name = json.dumps(_name(to), ensure_ascii=False)
-    # Templates have no dot in front: packaging leaves out such files, and would obey a .gitignore.
+    # No template's name starts with a dot, because packaging leaves such files out and obeys a .gitignore.
     files = {
         to / "system.yaml": _template(f"{language}/system.yaml").replace("@NAME@", name),
         to / script: _template(f"{language}/{script}"),
@@ -68,6 +68,6 @@ def _template(name: str) -> str:
 
 
 def _name(folder: Path) -> str:
-    """The folder's name. A bundled system's would take that baseline's place in a run."""
+    """Name the system after its folder. A bundled system's name is changed, so that it hides no baseline."""
     name = "".join(c if c.isprintable() else " " for c in folder.resolve().name).strip() or "system"
     return f"my-{name}" if name in bundled_systems() else name

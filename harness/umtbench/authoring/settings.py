@@ -16,7 +16,7 @@ class CheckSettings(RuntimeSettings):
         None, description="The system's named settings. Default: check, or else small."
     )
     params: dict[str, JsonValue] = Field({}, description="Sets a parameter of the system.")
-    pair: str = Field("fr-en", description="The language codes that the made-up text goes by.")
+    pair: str = Field("fr-en", description="The language codes that are given to the made-up text.")
     timeout: Duration | None = Field(None, description="Limit for each step, as in 30m. Default: 5m.")
     out: UserPath | None = Field(
         None, description="Keep the text, models and logs in a new folder under this one."

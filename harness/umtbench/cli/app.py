@@ -1,4 +1,4 @@
-"""Dispatch, exit statuses and the format of messages."""
+"""Chooses the command, formats its messages, and turns its errors into exit statuses."""
 
 import gc
 import logging
@@ -30,7 +30,7 @@ COMMANDS = {
     "data export": ("commands:export", "Write cells' prepared text as plain files, with their hashes."),
     "doctor": (
         "doctor:doctor",
-        "Check the compiler, engine, GPU, disk and data, and give each fault's remedy.",
+        "Check the compiler, engine, GPU, disk and data, and say how to fix each fault.",
     ),
     "diagnose": (
         "diagnose:diagnose",
@@ -92,7 +92,7 @@ def _exit_status(action: Callable[[], int]) -> int:
         status = action()
         sys.stdout.flush()
     except BrokenPipeError:
-        # The reader has gone, as `head` does.
+        # The reader closed the pipe, as `head` does.
         return 128 + signal.SIGPIPE
     except (InputError, OSError) as error:
         if isinstance(error, OSError) and error.filename:
@@ -101,7 +101,7 @@ def _exit_status(action: Callable[[], int]) -> int:
             log.error("%s", error)
         return BAD_INPUT
     except ValueError as error:
-        # Python and pydantic both say this of a name that is not UTF-8, such as one found inside a folder.
+        # Python and pydantic both give this message for a file name that is not UTF-8.
         if "surrogates not allowed" not in str(error):
             raise
         name = f" ({error.object[:200]!a})" if isinstance(error, UnicodeEncodeError) else ""
@@ -125,7 +125,7 @@ def dispatch() -> None:
     words = sys.argv[1:]
     if words[:2] == ["data", "export"]:
         words[:2] = ["data export"]
-    # Scoring makes millions of small containers, and Python would search them for cycles after each 700.
+    # Scoring makes millions of small objects. By default, Python looks for cycles after every 700.
     gc.set_threshold(20_000)
     try:
         _app(next((word for word in words if word in COMMANDS), None))(words, prog_name="bench")

@@ -24,16 +24,16 @@ def init(keys: InitKeys) -> int:
 
 
 class CheckKeys(CheckSettings):
-    format: Literal["table", "json"] = Field("table", description="How to print the findings.")
+    format: Literal["table", "json"] = Field("table", description="How to print the results.")
 
 
 def check(keys: CheckKeys) -> int:
+    from umtbench.authoring.check_results import render
     from umtbench.authoring.conformance import check_system
-    from umtbench.authoring.findings import render
 
-    findings = check_system(keys)
+    results = check_system(keys)
     if keys.format == "json":
-        show(json.dumps([finding.model_dump() for finding in findings], indent=1))
+        show(json.dumps([result.model_dump() for result in results], indent=1))
     else:
-        show(render(findings))
-    return int(any(finding.status == "fail" for finding in findings))
+        show(render(results))
+    return int(any(result.status == "fail" for result in results))

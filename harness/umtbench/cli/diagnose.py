@@ -16,6 +16,6 @@ def diagnose(keys: DiagnoseKeys) -> int:
     from umtbench.diagnosis.diagnose import diagnose_corpora
     from umtbench.diagnosis.formats import as_text
 
-    found = diagnose_corpora(keys)
-    show(found.model_dump_json(indent=1) if keys.format == "json" else as_text(found))
+    diagnosis = diagnose_corpora(keys)
+    show(diagnosis.model_dump_json(indent=1) if keys.format == "json" else as_text(diagnosis))
     return 0

@@ -17,7 +17,7 @@ class GateKeys(GateSettings):
     junit: UserPath | None = Field(None, description="Also write this file, as JUnit XML.")
 
     @model_validator(mode="after")
-    def _two_files(self) -> Self:
+    def _files_differ(self) -> Self:
         if self.markdown and self.markdown == self.junit:
             raise ValueError("markdown= and junit= name the same file; give each its own")
         return self
@@ -42,6 +42,6 @@ def gate(keys: GateKeys) -> int:
 
 
 def _write(path: Path, text: str) -> None:
-    """In place, not by replacing: the path may be a device, or a file that CI holds open."""
+    """Write in place, not atomically: the path may be a device, or a file that CI holds open."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(f"{text}\n".encode())

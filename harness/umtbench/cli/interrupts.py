@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, which end a command quickly whatever it is doing."""
+"""Makes Ctrl-C and SIGTERM end a command quickly, whatever it is doing."""
 
 import os
 import signal
@@ -13,7 +13,7 @@ from umtbench.cli.output import flush_streams
 INTERRUPTED = 130
 CLEANUP_SECONDS = 1.5
 
-# SIGINT too: a shell starts background commands with it ignored.
+# SIGINT needs a handler too, because a shell starts background commands with it ignored.
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -21,27 +21,27 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def ending_on_interrupt() -> Iterator[None]:
     """A signal raises KeyboardInterrupt in the block, and the process ends with status 130.
 
-    If that takes over CLEANUP_SECONDS, it ends at once. The harness is safe against `kill -9`, so this is
-    safe too: files appear whole, and commands and containers are removed by processes of their own.
+    If cleaning up takes over CLEANUP_SECONDS, the process exits at once. That loses nothing: files are
+    written atomically, and separate processes remove the running commands and containers.
     """
     interrupted = ended = False
 
     def interrupt(*_: object) -> None:
         nonlocal interrupted
-        # A second signal must not break off the cleanup.
+        # A second signal must not interrupt the cleanup.
         if not (interrupted or ended):
             interrupted = True
-            # Python prints an exception that it cannot raise, as in a `__del__`.
+            # Python would print a KeyboardInterrupt that arrives inside a `__del__`.
             sys.unraisablehook = lambda _: None
             with suppress(OSError):
                 os.write(2, b"interrupted; the same command goes on from here\n")
             raise KeyboardInterrupt
 
     # Python runs a handler only between calls into C, but it writes to this pipe at once.
-    heard, wakeup = os.pipe()
+    signal_pipe, wakeup = os.pipe()
     os.set_blocking(wakeup, False)
-    threading.Thread(target=_exit_after_signal, args=[heard], daemon=True).start()
-    earlier = signal.set_wakeup_fd(wakeup)
+    threading.Thread(target=_exit_after_signal, args=[signal_pipe], daemon=True).start()
+    previous_wakeup = signal.set_wakeup_fd(wakeup)
     try:
         for number in _SIGNALS:
             signal.signal(number, interrupt)
@@ -49,16 +49,16 @@ def ending_on_interrupt() -> Iterator[None]:
     finally:
         ended = True
         if interrupted:
-            # In place of any other ending: libraries turn KeyboardInterrupt into errors of their own.
-            # Python's own exit would wait for threads, and may end by SIGINT and not with a status.
+            # Exit here whatever was raised, because libraries turn KeyboardInterrupt into other errors.
+            # A normal exit would wait for threads, and might end by SIGINT instead of with a status.
             flush_streams()
             os._exit(INTERRUPTED)
-        signal.set_wakeup_fd(earlier)
+        signal.set_wakeup_fd(previous_wakeup)
         os.close(wakeup)
 
 
-def _exit_after_signal(heard: int) -> None:
-    with os.fdopen(heard, "rb", buffering=0) as numbers:
+def _exit_after_signal(signal_pipe: int) -> None:
+    with os.fdopen(signal_pipe, "rb", buffering=0) as numbers:
         while number := numbers.read(1):
             if number[0] in _SIGNALS:
                 time.sleep(CLEANUP_SECONDS)

@@ -25,14 +25,11 @@ def leaderboard(keys: BoardSettings) -> int:
         bleu = "incomplete" if place.bleu is None else f"{place.bleu:.2f}"
         tracks.setdefault(place.track, []).append([str(place.rank or "-"), place.system, bleu, place.origin])
         if place.flags:
-            log.warning(
-                "%s", one_line(f"{place.entry} is implausibly close to the references: {place.flags[0]}")
-            )
+            warning = f"{place.entry} is implausibly close to the references: {place.flags[0]}"
+            log.warning("%s", one_line(warning))
     header = ["rank", "system", "BLEU", "origin"]
-    show(
-        "\n\n".join(Table(header, rows, header[::2], track).as_text() for track, rows in tracks.items())
-        or "No entries."
-    )
+    tables = [Table(header, rows, ["rank", "BLEU"], track).as_text() for track, rows in tracks.items()]
+    show("\n\n".join(tables) or "No entries.")
     log.info("site: %s", board.page)
     for entry, cause in board.refused.items():
         log.error("%s", one_line(f"refused {entry}: {cause}"))

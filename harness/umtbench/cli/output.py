@@ -1,19 +1,19 @@
-"""The standard streams."""
+"""Writes to the standard streams."""
 
 import os
 import sys
 
 
 def show(*blocks: str) -> None:
-    """Results are UTF-8 whatever the locale, like every file that the harness writes."""
+    """Print the blocks with blank lines between them, in UTF-8 whatever the locale."""
     sys.stdout.buffer.write(("\n\n".join(blocks) + "\n").encode(errors="surrogateescape"))
     sys.stdout.buffer.flush()
 
 
 def open_closed_streams() -> None:
-    """A stream that the shell closed, as `>&-` does, becomes the null device.
+    """Open the null device for each stream that the shell closed, as `>&-` does.
 
-    Each gets the lowest free descriptor, which is its own. A file opened later would otherwise take it.
+    Otherwise a file that is opened later would get that stream's descriptor.
     """
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
@@ -23,7 +23,7 @@ def open_closed_streams() -> None:
 
 
 def flush_streams() -> None:
-    """Write what is left, or else drop it. Python would try again at its exit, and change the exit status."""
+    """Flush both streams, and drop what cannot be written. A failed flush at exit would change the status."""
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

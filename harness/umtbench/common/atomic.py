@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Atomic writes: a reader sees either the whole new file or none of it."""
 
 import os
 import uuid
@@ -10,9 +10,9 @@ from typing import BinaryIO
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """Open a file that takes `path`'s place when the block ends without an error.
+    """Open a file that replaces `path` when the block ends without an error.
 
-    Unless it is `durable`, a power cut may empty it. That is much quicker, for files that can be made again.
+    `durable=False` is much faster, but a power cut may then empty the file.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
@@ -28,6 +28,5 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write UTF-8 text atomically."""
     with replacing(path) as stream:
         stream.write(text.encode())

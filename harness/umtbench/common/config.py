@@ -1,4 +1,4 @@
-"""Reading what users write (YAML files, arguments) into typed models, with errors that name the key."""
+"""Parses users' YAML files and arguments into typed models, with errors that name the key."""
 
 from itertools import chain
 from pathlib import Path
@@ -55,13 +55,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def load_yaml(text: str, where: object) -> object:
-    """Read any YAML that a user wrote. An error starts with `where`."""
+    """Read any YAML that a user wrote. An error message starts with `where`."""
     yaml = YAML(typ="safe", pure=True)
     try:
         root = yaml.compose(text)
         if root is None:
             return None
-        _Expansion(where).extent(root, depth=1)
+        _AliasLimit(where).size(root, depth=1)
         return yaml.constructor.construct_document(root)
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -72,58 +72,58 @@ def load_yaml(text: str, where: object) -> object:
         raise InputError(f"{where}: not valid YAML: {error}") from None
 
 
-class _Extent(NamedTuple):
-    """Of a YAML node, with its aliases written out."""
+class _NodeSize(NamedTuple):
+    """The size of a YAML node after its aliases are expanded."""
 
     values: int
     characters: int
     levels: int
 
 
-class _Expansion:
-    """Refuses YAML whose aliases stand for too much. Nine lines of them can stand for a billion values."""
+class _AliasLimit:
+    """Refuses YAML whose aliases expand too far. Nine lines of aliases can expand to a billion values."""
 
     def __init__(self, where: object) -> None:
         self._where = where
-        self._seen: dict[Node, _Extent | None] = {}
+        self._seen: dict[Node, _NodeSize | None] = {}
         self._aliased_values = self._aliased_characters = 0
 
-    def extent(self, node: Node, depth: int) -> _Extent:
-        extent = self._of_alias(node) if node in self._seen else self._of_new(node, depth)
-        if depth + extent.levels - 1 > MAX_YAML_DEPTH:
+    def size(self, node: Node, depth: int) -> _NodeSize:
+        size = self._size_of_alias(node) if node in self._seen else self._size_of_new_node(node, depth)
+        if depth + size.levels - 1 > MAX_YAML_DEPTH:
             raise self._refusal(node, _TOO_DEEP)
-        return extent
+        return size
 
-    def _of_new(self, node: Node, depth: int) -> _Extent:
+    def _size_of_new_node(self, node: Node, depth: int) -> _NodeSize:
         self._seen[node] = None
         if isinstance(node, ScalarNode):
-            extent = _Extent(1, len(node.value), 1)
+            size = _NodeSize(1, len(node.value), 1)
         else:
             children = chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value
-            parts = [self.extent(child, depth + 1) for child in children]
-            extent = _Extent(
+            parts = [self.size(child, depth + 1) for child in children]
+            size = _NodeSize(
                 values=1 + sum(part.values for part in parts),
                 characters=sum(part.characters for part in parts),
                 levels=1 + max((part.levels for part in parts), default=0),
             )
-        self._seen[node] = extent
-        return extent
+        self._seen[node] = size
+        return size
 
-    def _of_alias(self, node: Node) -> _Extent:
-        extent = self._seen[node]
-        if extent is None:
+    def _size_of_alias(self, node: Node) -> _NodeSize:
+        size = self._seen[node]
+        if size is None:
             raise self._refusal(
                 node, f"the anchor &{node.anchor} holds an alias of itself; remove that alias"
             )
-        self._aliased_values += extent.values
-        self._aliased_characters += extent.characters
+        self._aliased_values += size.values
+        self._aliased_characters += size.characters
         if self._aliased_values > MAX_ALIASED_VALUES or self._aliased_characters > MAX_YAML_BYTES:
             raise self._refusal(
                 node,
                 f"aliases such as *{node.anchor} stand for over {MAX_ALIASED_VALUES:,} values or "
                 f"{MAX_YAML_BYTES // 2**20} MiB of text in all; use fewer of them",
             )
-        return extent
+        return size
 
     def _refusal(self, node: Node, cause: str) -> InputError:
         return InputError(f"{self._where}, line {node.start_mark.line + 1}: {cause}")
@@ -135,12 +135,12 @@ def _hint(error: MarkedYAMLError, text: str) -> str:
     if "'\\t'" in str(error.problem):
         return "; indent with spaces, not tabs"
     if error.context == "while parsing a block mapping":
-        return "; check the indentation, and put quotes round a value that starts with a brace"
+        return "; check the indentation, and put quotes around a value that starts with a brace"
     return ""
 
 
 def parse(model: type[_Model], data: object, where: object, *, folder: Path | None = None) -> _Model:
-    """Validate `data`. An error starts with `where`; relative paths in it start at `folder`."""
+    """Validate `data`. An error message starts with `where`. Relative paths in the data start at `folder`."""
     try:
         return model.model_validate(data, context=folder)
     except ValidationError as error:
@@ -149,7 +149,7 @@ def parse(model: type[_Model], data: object, where: object, *, folder: Path | No
 
 def _describe(error: ErrorDetails) -> str:
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
-    given = error["input"]
+    value = error["input"]
     if error["type"] == "missing":
         return f"the key '{key}' is missing"
     if error["type"] == "value_error":
@@ -158,6 +158,6 @@ def _describe(error: ErrorDetails) -> str:
         message = "expected a mapping of `key: value`"
     else:
         message = error["msg"][0].lower() + error["msg"][1:]
-        if not isinstance(given, dict | list):
-            message += f", not {given!r}"
+        if not isinstance(value, dict | list):
+            message += f", not {value!r}"
     return f"{key}: {message}" if key else message

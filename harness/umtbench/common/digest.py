@@ -1,4 +1,4 @@
-"""The hashes behind every identity."""
+"""Short SHA-256 hashes, from which the identities of jobs and cached results are made."""
 
 import hashlib
 import json
@@ -28,7 +28,6 @@ def of_lines(lines: Iterable[str]) -> str:
 
 
 def of_file(path: Path) -> str:
-    """Hash a file's bytes."""
     try:
         with path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()[:LENGTH]

@@ -1,4 +1,4 @@
-"""Hashes of files that may change. A large file is read once for each state that it is in."""
+"""Cached hashes of files. A large file is read again only after it has changed."""
 
 import os
 import re
@@ -16,9 +16,9 @@ _known: dict[tuple[Path, str], str] = {}
 
 
 def signature(path: Path | str) -> str:
-    """It differs after any write to the file, and is empty if there is no file.
+    """Return a string that changes after any write to the file, or "" if there is no file.
 
-    A program can set the time of modification back, but not the time of the last change of status.
+    It includes the ctime, because a program can set the mtime back but cannot set the ctime.
     """
     try:
         stat = os.stat(path)  # noqa: PTH116 (a Path for each of thousands of files is slow)
@@ -28,7 +28,7 @@ def signature(path: Path | str) -> str:
 
 
 class Signature(NamedTuple):
-    """The fields of what `signature` gives. Times are in nanoseconds."""
+    """The fields of a file's `signature`. Times are in nanoseconds."""
 
     size: int
     modified: int
@@ -37,25 +37,24 @@ class Signature(NamedTuple):
 
     @classmethod
     def parse(cls, state: str) -> "Signature | None":
-        """None if there was no file. A time before 1970 is negative."""
+        """Return None for an empty signature. A time before 1970 is negative."""
         return cls(*map(int, re.split(r"(?<=\d)-", state))) if state else None
 
 
 def hash_of(path: Path) -> str:
-    """As `digest.of_file`. The hashes of large files are kept in the data cache, for later runs."""
+    """Return `digest.of_file(path)`. The hashes of large files are kept in the data cache, for later runs."""
     state = signature(path)
     if known := _known.get((path, state)):
         return known
     if not state or not _is_settled(path):
         return digest.of_file(path)
     large = path.stat().st_size >= _STORED_FROM_BYTES
-    found = _stored_hash(path, state) if large else digest.of_file(path)
-    _known[path, state] = found
-    return found
+    _known[path, state] = _stored_hash(path, state) if large else digest.of_file(path)
+    return _known[path, state]
 
 
 def _is_settled(path: Path) -> bool:
-    """Two writes within one tick of the file system's clock could leave the same signature."""
+    """True if the last write is over one clock tick old. Two writes in a tick may share a signature."""
     changed = path.stat().st_ctime_ns
     tick = 2 * 10**9 if changed % 10**9 == 0 else 2 * 10**7
     return time.time_ns() - changed > tick
@@ -67,8 +66,8 @@ def _stored_hash(path: Path, state: str) -> str:
         stored_state, _, stored = entry.read_text(errors="replace").partition(" ")
         if stored_state == state and len(stored) == digest.LENGTH:
             return stored
-    found = digest.of_file(path)
-    # A cache that cannot be written costs only time.
+    file_hash = digest.of_file(path)
+    # If the cache cannot be written, the next run is only slower.
     with suppress(OSError), replacing(entry, durable=False) as stream:
-        stream.write(f"{state} {found}".encode())
-    return found
+        stream.write(f"{state} {file_hash}".encode())
+    return file_hash

@@ -1,4 +1,4 @@
-"""Emptying folders that a system has written to."""
+"""Deletes folders that a system has written to, whatever their permissions."""
 
 import shutil
 import subprocess
@@ -6,13 +6,13 @@ from pathlib import Path
 
 
 def remove_folder(path: Path) -> None:
-    """Links are removed, never followed."""
+    """Delete the folder, if it exists. Links are removed, never followed."""
     try:
         shutil.rmtree(path)
     except FileNotFoundError:
         pass
     except (OSError, RecursionError):
-        # It holds a folder that its owner may not enter, or one nested deeper than Python can go.
+        # A subfolder lacks permissions, or is nested deeper than Python can recurse.
         for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
             subprocess.run([*command, "--", path], capture_output=True, check=False)
 

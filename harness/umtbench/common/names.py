@@ -1,4 +1,4 @@
-"""Messages for a name that was not found."""
+"""Puts names into messages."""
 
 import difflib
 import os
@@ -10,16 +10,15 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     choices = sorted(set(known))
     if nearest := difflib.get_close_matches(name, choices, n=1):
         return f"unknown {kind} '{name}'; did you mean '{nearest[0]}'?"
-    return f"unknown {kind} '{name}'; " + (
-        f"choose from {', '.join(choices)}" if choices else "there are none"
-    )
+    hint = f"choose from {', '.join(choices)}" if choices else "there are none"
+    return f"unknown {kind} '{name}'; {hint}"
 
 
 def listed(items: Sequence[str], most: int = 3) -> str:
-    """For example `a, b, c, and 5 more`."""
+    """Join the items, as in `a, b, c, and 5 more`."""
     return ", ".join(items[:most]) + (f", and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def escaped(name: str) -> str:
-    """A file's name as text that can be stored, though its bytes may not be UTF-8."""
+    """Return a path or an argument with each byte that is not UTF-8 written as in `\\xe9`."""
     return os.fsencode(name).decode(errors="backslashreplace")

@@ -1,6 +1,7 @@
-"""Files that hold what a command printed or translated, which nothing in their text shows.
+"""Remembers the files to which `bench` printed or translated, so that they are not taken as a system's code.
 
-Each is noted in the data cache with its size and time, so a file that is later edited is the user's again.
+Their content does not identify them, so each is recorded in the data cache with its size and mtime. After an
+edit, such a file is the user's again.
 """
 
 import os
@@ -16,7 +17,7 @@ _STREAMS = (1, 2)
 
 
 class PrintedFiles:
-    """Those noted so far, and those that this process is printing to."""
+    """The files recorded so far, and the files that this process is printing to now."""
 
     def __init__(self) -> None:
         self._open = {_name(status) for status in (*_redirected(), *_copied_by_tee())}
@@ -28,13 +29,13 @@ class PrintedFiles:
 
 
 def note_file(status: os.stat_result) -> None:
-    with suppress(OSError):  # Without the note, the file only counts as part of a system.
+    with suppress(OSError):  # Without the record, the worst result is a needless rerun.
         _folder().mkdir(parents=True, exist_ok=True)
         (_folder() / _name(status)).write_text(_state(status))
 
 
 def note_redirected_output() -> None:
-    """Call this when all is printed."""
+    """Record the files that stdout and stderr go to. Call this after the last output."""
     for status in _redirected():
         note_file(status)
 
@@ -48,7 +49,7 @@ def _redirected() -> list[os.stat_result]:
 
 
 def _copied_by_tee() -> list[os.stat_result]:
-    """A shell starts every command of a pipeline, so a `tee` after this one has the same parent."""
+    """Find the files that a `tee` in the same pipeline writes. It has the same parent as this process."""
     statuses = []
     with suppress(psutil.Error, OSError):
         for process in psutil.Process(os.getppid()).children():

@@ -1,4 +1,4 @@
-"""The machine's cores, and what a group of processes holds of its memory."""
+"""The number of cores, and the memory that a group of processes uses."""
 
 import os
 import sys
@@ -13,13 +13,13 @@ def available_cores() -> int:
 
 
 def resident_memory(processes: Sequence[psutil.Process], peak: int) -> int:
-    """The bytes that they hold together, exactly only where that could be more than `peak`."""
+    """Return the bytes that the processes use together. The figure is exact only if it may exceed `peak`."""
     total = 0
-    with suppress(psutil.Error):  # One that has just ended spoils only this sample.
+    with suppress(psutil.Error):  # A process may have just ended. The next sample will be right.
         total = sum(process.memory_info().rss for process in processes)
     if total <= peak or len(processes) == 1:
         return total
-    # Forked workers share pages, which RSS would count once for each. The right measure is slower to read.
+    # Forked workers share pages, which RSS would count once for each. PSS is exact, but slower to read.
     total = 0
     for process in processes:
         with suppress(psutil.Error):

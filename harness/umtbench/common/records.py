@@ -17,7 +17,7 @@ class Damaged(InputError):
 
 
 class Record(BaseModel):
-    """A stored file. It appears atomically and carries the version of its format."""
+    """A stored file. It is written atomically and holds the version of its format."""
 
     format: int = FORMAT
 
@@ -26,7 +26,7 @@ class Record(BaseModel):
 
     @classmethod
     def find(cls, path: Path) -> Self | None:
-        """Read the file, or give None if it has not been written."""
+        """Read the file, or return None if it has not been written."""
         try:
             data = json.loads(path.read_bytes())
             if data["format"] > FORMAT:

@@ -1,15 +1,15 @@
-"""Taking secrets out of what a command printed. It may print its environment, and logs are stored."""
+"""Removes secrets from a command's log, because a command may print its environment and logs are stored."""
 
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
-# A shorter value cannot be told from other text.
+# A shorter value would also match ordinary text.
 _SHORTEST_SECRET = 4
 
 
 def redacted(content: bytes, secrets: Mapping[str, str]) -> bytes:
-    """With each secret's name in place of its value."""
+    """Replace each secret's value with its name."""
     for name, value in sorted(secrets.items(), key=lambda item: -len(item[1])):
         if len(value) >= _SHORTEST_SECRET:
             content = content.replace(os.fsencode(value), os.fsencode(f"[{name}]"))

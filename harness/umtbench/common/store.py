@@ -34,13 +34,16 @@ class TextStore:
         return self.root / f"{text.id}.txt"
 
     def add(self, lines: Iterable[str]) -> Text:
-        state, count, tokens, rest = hashlib.sha256(), 0, 0, iter(lines)
+        state, rest = hashlib.sha256(), iter(lines)
+        count = tokens = 0
         self.root.mkdir(parents=True, exist_ok=True)
-        # Its name is known only at its end, and until then nothing is left if the process is killed.
+        # The name is known only after the last line. A killed process leaves no temporary file of this kind.
         with tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(self.root)) as draft:
             while batch := list(islice(rest, _BATCH_LINES)):
-                count, tokens = count + len(batch), tokens + sum(map(len, map(str.split, batch)))
-                state.update(raw := "\n".join([*batch, ""]).encode())
+                count += len(batch)
+                tokens += sum(len(line.split()) for line in batch)
+                raw = "\n".join([*batch, ""]).encode()
+                state.update(raw)
                 draft.write(raw)
             text = Text(id=state.hexdigest()[: digest.LENGTH], lines=count, tokens=tokens)
             if not self.intact(text):
@@ -53,7 +56,7 @@ class TextStore:
         return self.path(text).is_file() and digest.of_file(self.path(text)) == text.id
 
     def lines(self, text: Text) -> Iterator[str]:
-        """Exactly the lines that were added."""
+        """Yield exactly the lines that were added."""
         if not self.intact(text):
             raise InputError(f"{self.path(text)} is missing or was edited; repeat `bench run` to restore it")
         with self.path(text).open(encoding="utf-8", newline="\n") as stream:

@@ -1,4 +1,4 @@
-"""Plain tables for the terminal, CSV, Markdown and LaTeX. In each of them, text stays text."""
+"""Plain tables for the terminal, CSV, Markdown and LaTeX. Each format escapes users' text."""
 
 import csv
 import io
@@ -37,12 +37,12 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: Sequence[str] = ()
-    """The columns that are set to the right."""
+    """The columns that are aligned to the right."""
     title: str = ""
     footer: str = ""
 
     def as_text(self) -> str:
-        """Aligned columns. Nothing is cut or wrapped to fit a terminal: a shortened figure is a wrong one."""
+        """Return aligned columns. Nothing is cut to fit a terminal, because a cut number would be wrong."""
         rows = [list(map(one_line, row)) for row in (self.header, *self.rows)]
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
@@ -64,7 +64,7 @@ class Table:
         return "\n\n".join(filter(None, [escaped(self.title), table, escaped(self.footer)]))
 
     def as_latex(self) -> str:
-        """A `tabular` for the booktabs package, with the title and footer as comments."""
+        """Return a `tabular` for the booktabs package, with the title and footer as comments."""
         headings = [_stacked(name) if name in self.numeric else _latex(name) for name in self.header]
         header, *rows = (" & ".join(row) + r" \\" for row in (headings, *(map(_latex, r) for r in self.rows)))
         columns = "".join("r" if name in self.numeric else "l" for name in self.header)
@@ -88,13 +88,13 @@ def as_csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def _stacked(heading: str) -> str:
-    """On several lines, if it is much wider than the figures under it."""
+    """Break a heading into several lines, if it is much wider than the numbers under it."""
     lines = textwrap.wrap(one_line(heading).replace("/", "/ "), _HEADING_WIDTH, break_long_words=False)
     return _latex(heading) if len(lines) < 2 else r"\shortstack[r]{" + r"\\".join(map(_latex, lines)) + "}"
 
 
 def _latex(text: str) -> str:
-    """Two hyphens are kept from joining into a dash."""
+    """Escape the text, and keep LaTeX from joining two hyphens into a dash."""
     return "-{}".join(part.translate(_LATEX) for part in re.split("-(?=-)", one_line(text)))
 
 

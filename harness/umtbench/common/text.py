@@ -13,12 +13,12 @@ from xopen import xopen
 
 from umtbench.common.atomic import replacing
 from umtbench.common.errors import InputError
+from umtbench.common.names import escaped
 
 MAX_LINE_BYTES = 2**20
 MAX_FILE_BYTES = 64 * 2**30
 MAX_HELD_LINES = 2_000_000
-MAX_COMPRESSION = 100
-"""Text compresses about 4 times."""
+MAX_COMPRESSION = 100  # Ordinary text compresses about 4 times.
 _ANY_COMPRESSION_BYTES = 4 * 2**20
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -38,7 +38,7 @@ def decompressed(source: Path | IO[bytes]) -> IO[bytes]:
 
 @contextmanager
 def reading(name: object) -> Iterator[None]:
-    """Say in which file a fault of reading lies."""
+    """Turn an error of reading or decompressing into an InputError that names the file."""
     try:
         yield
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
@@ -57,24 +57,23 @@ def decoded(stream: IO[bytes], name: object, *, blank_bad_lines: bool = False) -
                 raise
             while raw and not raw.endswith(b"\n"):
                 raw = next(raws, b"")
-                _check_size(name, size := size + len(raw))
+                size += len(raw)
+                _check_size(name, size)
             yield ""
 
 
 def read_lines(path: Path) -> list[str]:
-    """All the lines of a file; see `iter_lines`."""
     return list(iter_lines(path))
 
 
 def read_bounded(path: Path, limit: int) -> list[str]:
-    """All the lines of a user's file, unless it holds over `limit` bytes once it is decompressed."""
+    """Read all the lines of a user's file, but refuse it if its decompressed size is over `limit` bytes."""
     lines: list[str] = []
     size = 0
+    plausible = limit
     with reading(path):
-        # A pipe has no size.
-        plausible = (
-            max(_ANY_COMPRESSION_BYTES, MAX_COMPRESSION * path.stat().st_size) if path.is_file() else limit
-        )
+        if path.is_file():  # A pipe has no size.
+            plausible = max(_ANY_COMPRESSION_BYTES, MAX_COMPRESSION * path.stat().st_size)
     for line in iter_lines(path):
         lines.append(line)
         size += len(line.encode()) + 1
@@ -97,23 +96,18 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 
 
 def printable(text: str) -> str:
-    """Without codes that would act on a terminal."""
+    """Remove the control codes that would act on a terminal."""
     return _TERMINAL_CODES.sub("", text)
 
 
 def check_utf8(name: str) -> None:
-    """Raise ValueError if a path or an argument has bytes that are not UTF-8. No record could store it."""
+    """Raise ValueError if a path or an argument is not UTF-8, because JSON could not store it."""
     if (shown := escaped(name)) != name:
         raise ValueError(f"{shown} is not UTF-8, so umtbench cannot use it; give a name in UTF-8")
 
 
-def escaped(name: str) -> str:
-    """A path or an argument, with each byte that is not UTF-8 written as in `\\xe9`."""
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
 def check_size(path: Path) -> None:
-    """Refuse a file that is over the limit as it lies on disk, without reading it."""
+    """Refuse a file that is over the limit on disk, without reading it."""
     _check_size(path, path.stat().st_size)
 
 

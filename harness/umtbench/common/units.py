@@ -42,4 +42,4 @@ def show_memory(size: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     """For example `1 job` or `1,200 lines`."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

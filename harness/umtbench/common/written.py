@@ -1,7 +1,4 @@
-"""Telling the files that a `bench` command wrote from a user's own, by their content.
-
-Nothing here depends on where a file lies, so an output is still known after it is copied or moved.
-"""
+"""Recognises the files that a `bench` command wrote by their content, wherever they were moved."""
 
 import json
 import os
@@ -40,9 +37,9 @@ _GATE_JUNIT = re.compile(rb'<\?xml [^>]*>\s*<testsuites>\s*<testsuite name="benc
 
 
 def outputs_in(folder: Path, names: Collection[str]) -> set[str]:
-    """Which of a folder's entries, files or whole subfolders, a `bench` command wrote.
+    """Return those of `names`, files or subfolders of `folder`, that a `bench` command wrote.
 
-    It reads the start of each file, and never raises. Results folders are not its concern.
+    This reads the start of each file, and never raises. It does not recognise results folders.
     """
     exported = _exported(folder, names)
     return {name for name in names if name in exported or _is_output(folder / name)}
@@ -62,19 +59,19 @@ def _is_output(path: Path) -> bool:
 
 
 def is_draft(name: str) -> bool:
-    """Whether `atomic.replacing` gave this name to a file that it had not finished."""
+    """True if this is the name of an unfinished file of `atomic.replacing`."""
     return bool(_DRAFT.fullmatch(name))
 
 
 def page_kind(path: Path) -> SiteKind | None:
-    """The kind of site that a page belongs to; None for any other file."""
+    """Return the kind of site that a page belongs to, or None for any other file."""
     if match := _PAGE.match(_read(path, _HEAD_BYTES)):
         return "report" if match[1] == b"report" else "leaderboard"
     return None
 
 
 def is_site_file(path: Path) -> bool:
-    """Whether a file has the form of a site's page, figure or table. A table has three formats."""
+    """True if the file has the form of a site's page, figure or table. A table comes in three formats."""
     if path.suffix == ".svg":
         return bool(_FIGURE.match(_read(path, _HEAD_BYTES)))
     if path.suffix in (".csv", ".md", ".tex"):
@@ -91,7 +88,7 @@ def _holds_site_files(folder: Path) -> bool:
 
 
 def export_manifest(folder: Path) -> dict[str, Any] | None:
-    """What the folder's `manifest.json` says, if an export wrote it."""
+    """Return the folder's `manifest.json`, if an export wrote it."""
     manifest = _json_object(folder / MANIFEST)
     if "format" in manifest and all(isinstance(manifest.get(k), str) for k in ("umtbench", "suite", "cell")):
         return manifest
@@ -99,22 +96,26 @@ def export_manifest(folder: Path) -> dict[str, Any] | None:
 
 
 def export_sums(folder: Path) -> dict[str, str]:
-    """The hashes in the folder's `SHA256SUMS` by name, if it lists an export's files in an export's order."""
+    """Return the hashes in the folder's `SHA256SUMS`, if it lists an export's files in an export's order."""
     lines = [_SUM.fullmatch(line) for line in _read(folder / SUMS).decode(errors="replace").splitlines()]
     sums = {line[2]: line[1] for line in lines if line}
     if len(sums) < max(len(lines), 4):
         return {}
     first, second, *others = sums
     source, target = first.removeprefix("train."), second.removeprefix("train.")
-    trains = first.startswith("train.") and second.startswith("train.")
-    tests = any(name.startswith("test.") for name in others)
-    if trains and tests and all(is_export_name(name, unquote(f"{source}-{target}")) for name in sums):
+    starts_with_training = first.startswith("train.") and second.startswith("train.")
+    has_test = any(name.startswith("test.") for name in others)
+    if (
+        starts_with_training
+        and has_test
+        and all(is_export_name(name, unquote(f"{source}-{target}")) for name in sums)
+    ):
         return sums
     return {}
 
 
 def is_export_name(name: str, cell: str) -> bool:
-    """Whether an export of the cell with this id could give a text or a dictionary this name."""
+    """True if an export of this cell could hold a text or a dictionary with this name."""
     pair = cell.partition("/")[0]
     # A language's code may itself hold a hyphen, so every way to split the pair is tried.
     hyphens = [number for number, character in enumerate(pair) if character == "-"]
@@ -124,18 +125,18 @@ def is_export_name(name: str, cell: str) -> bool:
 
 
 def _exported(folder: Path, names: Collection[str]) -> set[str]:
-    found = set()
+    exported = set()
     if SUMS in names and (sums := export_sums(folder)):
-        found |= {SUMS, *sums}
+        exported |= {SUMS, *sums}
     if MANIFEST in names and (manifest := export_manifest(folder)):
         # The manifest of an interrupted export does not list the files.
         listed = manifest["files"] if isinstance(manifest.get("files"), dict) else names
-        found |= {MANIFEST, *(name for name in listed if is_export_name(name, manifest["cell"]))}
-    return found
+        exported |= {MANIFEST, *(name for name in listed if is_export_name(name, manifest["cell"]))}
+    return exported
 
 
 def is_submitted(path: Path) -> bool:
-    """Whether this is a submission's `submission.json`, one of its packed files, or a folder of them."""
+    """True if this is a submission's `submission.json`, one of its packed files, or a folder of them."""
     if path.name == SUBMISSION:
         return _json_object(path).keys() >= {"format", "suite", "tier", "system", "signatures", "cells"}
     if path.name in ("outputs", "statistics"):
@@ -160,7 +161,7 @@ def is_keeper(path: Path) -> bool:
 
 
 def _read(path: Path, size: int = _MOST_BYTES) -> bytes:
-    """Nothing, unless it is a plain file that can be read: opening a pipe would never end."""
+    """Return no bytes unless this is a regular, readable file. Opening a pipe would block for ever."""
     try:
         if not path.is_file():
             return b""

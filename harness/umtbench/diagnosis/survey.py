@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from umtbench.common.errors import InputError
-from umtbench.common.text import escaped
+from umtbench.common.names import escaped
 from umtbench.common.units import counted
 from umtbench.language.writing_systems import script_of, script_shares
 from umtbench.prepare.rows import comparable

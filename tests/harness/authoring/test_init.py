@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from umtbench.authoring import scaffold
+from umtbench.authoring.awkward_lines import training_lines
 from umtbench.authoring.origin import public_address
-from umtbench.authoring.probes import training_lines
 from umtbench.common.config import read_yaml
 from umtbench.system.loader import load_system
 

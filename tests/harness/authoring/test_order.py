@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from umtbench.authoring.made_up_corpus import made_up
 from umtbench.authoring.order import judge_order
-from umtbench.authoring.sample import made_up
 
 WORDS = sorted(made_up().dictionary.values())
 SEEDS = range(8)

@@ -1,7 +1,7 @@
 """Unsupervised word-by-word translation, after Koehn and Knight (2002).
 
-Strings that both languages share start a word table. Each round pairs the words that are spelt alike and
-whose neighbours are translations of each other, which gives the next round more to go on.
+The word table starts with the strings that both languages share. Each round then pairs the words that are
+spelt alike and whose neighbours are translations of each other. The next round starts from those pairs.
 """
 
 import json
@@ -20,8 +20,8 @@ Vectors = dict[str, dict[str, float]]
 WORD = re.compile(r"[^\s!-/:-@\[-`{-~]+")
 WINDOW = 2
 KEEP = 0.9  # The share of the table that a round uses. Dropping some lets a wrong pair be undone.
-SPELLING = 0.5  # The weight of spelling beside context,
-FREQUENCY = 0.05  # and of the gap between two words' log frequencies.
+SPELLING = 0.5  # The weight of spelling, where context has weight 1.
+FREQUENCY = 0.05  # The weight of the gap between two words' log frequencies.
 
 
 def read(path: str) -> list[str]:
@@ -34,7 +34,7 @@ def write(path: str, lines: Iterable[str]) -> None:
     Path(path).write_bytes("".join(f"{line}\n" for line in lines).encode())
 
 
-class Language:
+class Corpus:
     def __init__(self, path: str, size: int) -> None:
         self.counts: Counter[str] = Counter()
         self.near: dict[str, Counter[str]] = defaultdict(Counter)
@@ -47,7 +47,7 @@ class Language:
         self.frequent = {word: math.log(n / self.total) for word, n in self.counts.most_common(size)}
 
     def vectors(self, anchors: Table) -> Vectors:
-        """Each frequent word's letter trigrams, and its neighbours under their names in `anchors`."""
+        """Describe each frequent word by its letter trigrams and by its neighbours' entries in `anchors`."""
         vectors = {}
         for word in self.frequent:
             chance = 2 * WINDOW * self.counts[word] / self.total
@@ -66,17 +66,17 @@ def scaled(vector: dict[str, float], weight: float) -> dict[str, float]:
     return {feature: value / norm for feature, value in vector.items()}
 
 
-def match(source: Language, target: Language, table: Table) -> Table:
-    """The pairs of words that are each other's best match."""
-    having = defaultdict(list)
+def match(source: Corpus, target: Corpus, table: Table) -> Table:
+    """Return the pairs of words that are each other's best match."""
+    words_by_feature = defaultdict(list)
     for word, vector in target.vectors({word: word for word in table.values()}).items():
         for feature, value in vector.items():
-            having[feature].append((word, value))
+            words_by_feature[feature].append((word, value))
     best: dict[str, tuple[float, str]] = {}
     for word, vector in source.vectors(table).items():
         scores = {other: -FREQUENCY * abs(source.frequent[word] - f) for other, f in target.frequent.items()}
         for feature, value in vector.items():
-            for other, weight in having[feature]:
+            for other, weight in words_by_feature[feature]:
                 scores[other] += value * weight
         score, other = max((score, other) for other, score in scores.items())
         best[other] = max(best.get(other, (0.0, "")), (score, word))
@@ -86,7 +86,7 @@ def match(source: Language, target: Language, table: Table) -> Table:
 def train(src: str, trg: str, model: str, params: str, seed: str, stats: str) -> None:
     """The two texts are not aligned. All that the other commands need goes into the folder `model`."""
     settings = json.loads(Path(params).read_bytes())
-    source, target = Language(src, settings["vocabulary"]), Language(trg, settings["vocabulary"])
+    source, target = Corpus(src, settings["vocabulary"]), Corpus(trg, settings["vocabulary"])
     generator = random.Random(int(seed))  # The same seed must give the same output.
     shared = {word: word for word in source.counts if word in target.counts}
     table: Table = {}
@@ -102,7 +102,7 @@ def load(model: str) -> Table:
 
 
 def translate(model: str, source: str, output: str) -> None:
-    """One line of plain, cased text for each line of the input, blank ones too, in order."""
+    """Write one line of plain, cased text for each line of the input, blank ones too, in order."""
     table = load(model)
 
     def replace(found: re.Match[str]) -> str:
@@ -116,7 +116,7 @@ def translate(model: str, source: str, output: str) -> None:
 
 
 def lexicon(model: str, source: str, output: str) -> None:
-    """For the word on each line, its best translation, or a blank line if it is unknown."""
+    """Write each word's best translation, or a blank line if it is unknown."""
     table = load(model)
     write(output, (table.get(word.lower(), "") for word in read(source)))
 

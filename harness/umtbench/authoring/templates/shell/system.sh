@@ -1,8 +1,8 @@
 #!/bin/sh
 # Unsupervised word-by-word translation, after Koehn and Knight (2002), in POSIX sh and awk.
 #
-# Strings that both languages share start a word table. Each round pairs the words that are spelt alike and
-# whose neighbours are translations of each other, which gives the next round more to go on.
+# The word table starts with the strings that both languages share. Each round then pairs the words that are
+# spelt alike and whose neighbours are translations of each other. The next round starts from those pairs.
 set -eu
 
 # As bytes, text in any script passes through unharmed, and a line ends at \n only.
@@ -21,8 +21,8 @@ train() {
     BEGIN {
       WINDOW = 2
       KEEP = 0.9        # The share of the table that a round uses. Dropping some lets a wrong pair be undone.
-      SPELLING = 0.5    # The weight of spelling beside context,
-      FREQUENCY = 0.05  # and of the gap between the log frequencies of two words.
+      SPELLING = 0.5    # The weight of spelling, where context has weight 1.
+      FREQUENCY = 0.05  # The weight of the gap between the log frequencies of two words.
       srand(seed)       # The same seed must give the same output.
     }
 
@@ -33,11 +33,11 @@ train() {
         word = line[++n] = substr(rest, RSTART, RLENGTH)
         if (!count[side, word]++) types[side, ++distinct[side]] = word
         total[side]++
-        for (i = n - 1; i > 0 && i >= n - WINDOW; i--) { meet(word, line[i]); meet(line[i], word) }
+        for (i = n - 1; i > 0 && i >= n - WINDOW; i--) { count_neighbour(word, line[i]); count_neighbour(line[i], word) }
       }
     }
 
-    function meet(word, other) {
+    function count_neighbour(word, other) {
       if (!near[side, word, other]++) neighbours[side, word] = neighbours[side, word] " " other
     }
 
