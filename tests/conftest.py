@@ -7,7 +7,7 @@ from umtbench.runtimes.docker.engine import connect
 
 @pytest.fixture(scope="session")
 def engine():
-    """The engine that DOCKER_HOST names. Tests never use a machine's default one unasked."""
+    """The Docker engine that DOCKER_HOST names. Tests never use the machine's default engine."""
     if not os.environ.get("DOCKER_HOST"):
         pytest.skip("set DOCKER_HOST to a Docker engine that these tests may use")
     client = connect()

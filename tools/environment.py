@@ -16,7 +16,7 @@ OLDEST_PYTHON = (3, 11)
 
 
 def fingerprint() -> str:
-    """A hash of all that an editable install copies or compiles, and of where it points."""
+    """Hash everything that an editable install copies or compiles, and the checkout's path."""
     inputs = [ROOT / name for name in ("pyproject.toml", "constraints.txt", "CMakeLists.txt")]
     for native in ("systems/umtkit/native", "harness/umtbench/runtimes/local/tracing/libc"):
         inputs += [ROOT / native / "CMakeLists.txt", *sorted((ROOT / native).glob("*.[ch]pp"))]
@@ -38,7 +38,7 @@ def build(extra: str) -> None:
 
 def main(*extras: str) -> None:
     with Path(__file__).open("rb") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # two first uses at once build once
+        fcntl.flock(lock, fcntl.LOCK_EX)  # If two commands start together, only one of them builds.
         stamps, current = [VENV / f"built-{name}" for name in (*extras, "")], fingerprint()
         if PYTHON.exists() and all(stamp.exists() and stamp.read_text() == current for stamp in stamps):
             return

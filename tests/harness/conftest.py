@@ -46,7 +46,7 @@ class Project:
         monkeypatch.setattr(charts, "as_svg", lambda chart, name: "<svg/>")
 
     def draw_charts(self):
-        """They take longer than the rest of a toy run, so only the tests that look at them have them."""
+        """Turn charts on. They take longer than the rest of a toy run, so they are off by default."""
         self._monkeypatch.setattr(charts, "as_svg", DRAW)
 
     def write(self, name, content):
@@ -57,7 +57,7 @@ class Project:
         return path
 
     def bitext(self, name, size):
-        """Write NAME.fr and NAME.en, and give their pairs."""
+        """Write NAME.fr and NAME.en, and return their pairs."""
         words = [first + second for first in "bcdgkl" for second in "aiou"]
         rng = random.Random(name)
         sentences = [rng.sample(words, 7) for _ in range(size)]
@@ -114,7 +114,7 @@ class Project:
         return finished
 
     def refused(self, *words):
-        """The message of a run that must end as bad input before anything trains."""
+        """Return the message of a run that must end as bad input before anything trains."""
         finished = self.run(*words, status=2)
         assert self.calls() == []
         return finished.err.splitlines()[-1]
@@ -169,7 +169,7 @@ def project(tmp_path, capfd, monkeypatch):
 
 
 class Report:
-    """The files of a project's report, as they are when asked for."""
+    """Reads the current files of a project's report."""
 
     def __init__(self, project):
         self.folder = project.root / "runs/report"
@@ -186,7 +186,7 @@ class Report:
         return self.words(self.page(name))
 
     def tables(self, title, name=None):
-        """Each table with this title, as a list of rows that map a column's heading to its text."""
+        """Return each table with this title, as a list of rows that map a column's heading to its text."""
         found = []
         for figure in self.page(name).xpath("//figure[.//h4 = $title][.//table]", title=title):
             header, *rows = (list(map(self.words, row)) for row in figure.iter("tr"))
@@ -231,7 +231,7 @@ class _Ranges(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def web(monkeypatch):
-    """A loopback server of `files`, by path. Each request takes the next of `faults`: a name, or a status."""
+    """A loopback server of `files`, by path. Each request meets the next of `faults`: a name or a status."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("BENCH_MIRROR", raising=False)
     monkeypatch.setattr(download, "RETRY_SECONDS", (0, 0))

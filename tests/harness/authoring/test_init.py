@@ -1,4 +1,4 @@
-"""`bench init`: what it writes works untouched, and it loses nothing of the user's."""
+"""`bench init`: the new system works without edits, and no file of the user's is overwritten."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The test of order must accuse no system that keeps it, however weak, and catch those that do not."""
+"""The check of line order must pass every system that keeps the order, however weak, and fail the others."""
 
 import random
 
@@ -65,7 +65,7 @@ def test_a_system_that_keeps_order_passes(system):
 
 
 @pytest.mark.parametrize("system", DEAF)
-def test_a_system_that_ignores_its_input_is_not_accused(system):
+def test_a_system_that_ignores_its_input_does_not_fail(system):
     assert verdicts(DEAF[system]) == {"unknown"}
 
 

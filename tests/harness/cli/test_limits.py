@@ -1,4 +1,4 @@
-"""Small inputs that stand for huge work are refused. Each is tried under caps on memory and CPU time."""
+"""Small inputs that would cause huge work are refused. Each runs with limits on memory and CPU time."""
 
 import gzip
 import os

@@ -1,4 +1,4 @@
-"""What the commands write is known by its content, and nothing of a user's is taken for it."""
+"""The harness recognises its own outputs by their content, and never mistakes a user's file for one."""
 
 import json
 import os
