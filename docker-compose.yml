@@ -1,7 +1,7 @@
 # docker compose build                                          once, and after each update of the checkout
 # docker compose up                                             the smoke suite, and its report on port 8000
 # docker compose run --rm run suite=my.yaml system=./my-system  paths are relative to the workspace
-# docs/images.md explains the services and the variables.
+# docs/containers.md explains the services and the variables.
 name: umtbench
 
 x-harness: &harness

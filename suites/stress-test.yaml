@@ -43,7 +43,7 @@ tiers:
         low_resource: true
       - {<<: *scarce, pair: si-en}
 
-  # Sections 6.1 to 6.6. docs/paper-tier.md lists the departures.
+  # Sections 6.1 to 6.6. docs/suites.md lists the departures.
   paper:
     baselines: [copy, transformer]
     lexicon_reruns: 10

@@ -1,1 +1,1 @@
-"""Whether a candidate's results are worse than a baseline's. docs/gate.md states the rule."""
+"""Whether a candidate's results are worse than a baseline's. docs/statistics.md states the rule."""
