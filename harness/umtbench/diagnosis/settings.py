@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from umtbench.common.config import Config, load_yaml
 from umtbench.common.errors import InputError
+from umtbench.sources.interface import LanguageCode
 from umtbench.sources.textfile import TextFile
-from umtbench.suite.texts import Language
 
 
 def _as_in_a_suite(value: object) -> object:
@@ -37,7 +37,7 @@ class DiagnoseSettings(Config):
 
     src: Corpus = Field(description="The source language's text, a sentence a line.")
     trg: Corpus = Field(description="The target language's text.")
-    pair: tuple[Language, Language] = Field(description="Their languages, as fr-en or pt-BR,en.")
+    pair: tuple[LanguageCode, LanguageCode] = Field(description="Their languages, as fr-en or pt-BR,en.")
 
     @field_validator("pair", mode="before")
     @classmethod

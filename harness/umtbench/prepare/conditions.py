@@ -9,8 +9,8 @@ from umtbench.prepare.corpora import Corpora
 from umtbench.prepare.engine import Engine
 from umtbench.prepare.rows import Rows
 from umtbench.prepare.rules import Rule
+from umtbench.sources.interface import tokens_for
 from umtbench.suite.model import Cell
-from umtbench.suite.texts import tokens_for
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from umtbench.prepare.rows import Row, Rows, comparable
+from umtbench.prepare.rows import Rows, comparable
+from umtbench.sources.interface import TextRow
 
 MAX_HELD_OUT_SHARE = 0.2
 MIN_HELD_OUT_DOCUMENTS = 4
@@ -11,8 +12,8 @@ MIN_HELD_OUT_DOCUMENTS = 4
 
 @dataclass(frozen=True)
 class Partition:
-    test: list[Row]
-    dev: list[Row]
+    test: list[TextRow]
+    dev: list[TextRow]
     training: Rows
     first_of_b: int
     """The document with which half B starts."""
@@ -41,7 +42,7 @@ def partition(rows: Rows, sizes: tuple[int, int], needed: tuple[bool, bool], *, 
     """
     shrink = min(1.0, MAX_HELD_OUT_SHARE * rows.count() / max(1, sum(sizes)))
     test_size, dev_size = (max(1, int(size * shrink)) if size else 0 for size in sizes)
-    held: list[list[Row]] = [[], []]
+    held: list[list[TextRow]] = [[], []]
     if any(needed):
         order = _in_hash_order(rows, None if grouped else test_size + dev_size)
         test = _take(order, test_size)

@@ -20,13 +20,13 @@ from umtbench.language.dictionary import (
 )
 from umtbench.prepare import sanity_checks
 from umtbench.prepare.conditions import training_text
-from umtbench.prepare.corpora import Corpora, View
+from umtbench.prepare.corpora import Corpora, CorpusView
 from umtbench.prepare.engine import Engine, open_engine
 from umtbench.prepare.model import PREPARING_PACKAGES, PreparedCell, TestSet, WordList
 from umtbench.prepare.rules import CURRENT, Rule
 from umtbench.prepare.sampling import Sampler, Sides
 from umtbench.prepare.vocabulary import frequent_words
-from umtbench.sources.sides import aligned
+from umtbench.sources.language_files import read_aligned
 from umtbench.suite.model import Cell, Suite
 from umtbench.suite.texts import DictionaryCorpus, DictionaryFiles
 
@@ -172,7 +172,7 @@ class Preparer:
     def _test_set(self, name: str, split: str, cell: Cell) -> TestSet:
         credit = None
         if name in self._suite.tests:
-            sides = list(zip(*aligned(self._suite.tests[name].sides(cell.pair)), strict=True))
+            sides = list(zip(*read_aligned(self._suite.tests[name].sides(cell.pair)), strict=True))
             credit = self._suite.tests[name].credit
         else:
             view = self._corpora.view(name, cell, cell.pair[0])
@@ -227,7 +227,7 @@ class Preparer:
         }
 
     def _extract_dictionaries_now(
-        self, view: View, pair: tuple[str, str], size: int | None
+        self, view: CorpusView, pair: tuple[str, str], size: int | None
     ) -> list[Dictionary]:
         """`size` is that of the test dictionary alone."""
         rows = self._corpora.read(view, self._engine())[0].training

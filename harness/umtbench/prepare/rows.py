@@ -10,9 +10,7 @@ import numpy as np
 
 from umtbench.prepare.engine import BATCH_ROWS, Engine, batches
 from umtbench.prepare.wording import wordings
-
-Row = tuple[str, ...]
-"""A line in one language, or a pair of lines."""
+from umtbench.sources.interface import TextRow
 
 
 def comparable(line: str) -> str:
@@ -83,7 +81,7 @@ class Rows:
         """A query for one column, in no order."""
         return f"SELECT {self.column(name, language)} AS {name} FROM {self.source}"
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[TextRow]:
         return self._in_order(self.columns("line"))
 
     def _in_order(self, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
@@ -101,7 +99,7 @@ class Loaded:
     digest: str
 
 
-def load(engine: Engine, languages: tuple[str, ...], rows: Iterable[tuple[int, Row]]) -> Loaded:
+def load(engine: Engine, languages: tuple[str, ...], rows: Iterable[tuple[int, TextRow]]) -> Loaded:
     """From rows that each come with their document's number. One with an empty side is dropped."""
     sides = range(len(languages))
     columns = ", ".join(

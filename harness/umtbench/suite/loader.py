@@ -11,7 +11,7 @@ from umtbench.common import locations
 from umtbench.common.config import parse, read_yaml
 from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
-from umtbench.sources.namesakes import mark_namesakes, strings_in
+from umtbench.sources.named_files import find_all, mark_shared_names
 from umtbench.suite.model import Cell, Suite
 
 DEFAULT_TIER = "small"
@@ -69,7 +69,7 @@ def load_suite(name_or_file: str, tier: str | None = None) -> SuiteFile:
     if not path.is_file():
         raise InputError(f"{unknown('suite', name_or_file, bundled)} (there is no file {path})")
     whole = read_yaml(path)
-    written = strings_in(whole)
+    strings = set(find_all(str, whole))
     library = _bundled_corpora()
     tier, data = _tier_keys(whole, path, tier)
     if isinstance(corpora := data.get("corpora"), dict):
@@ -77,8 +77,9 @@ def load_suite(name_or_file: str, tier: str | None = None) -> SuiteFile:
             name: _expand(entry, f"{path}: corpora.{name}", library) for name, entry in corpora.items()
         }
     suite = parse(Suite, data, path, folder=path.parent)
-    used = [corpus for name, corpus in library.items() if name in written]
-    mark_namesakes(suite, [*written, used])
+    used = [corpus for name, corpus in library.items() if name in strings]
+    # An address in another tier counts too, because all tiers use the same BENCH_MIRROR.
+    mark_shared_names([suite, *strings, *used])
     return SuiteFile(path, tier, suite)
 
 
@@ -101,7 +102,7 @@ def _tier_keys(whole: dict[str, Any], path: Path, tier: str | None) -> tuple[str
 
 def _files_named_in(value: object, folder: Path) -> set[Path]:
     # These two calls never raise, whatever the text.
-    paths = (folder / os.path.expanduser(text) for text in strings_in(value))  # noqa: PTH111
+    paths = (folder / os.path.expanduser(text) for text in find_all(str, value))  # noqa: PTH111
     return set(filter(os.path.isfile, paths))
 
 

@@ -9,6 +9,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    PlainValidator,
     PositiveInt,
     ValidationInfo,
     field_validator,
@@ -19,8 +20,11 @@ from umtbench.common.config import Config, OneOrMore
 from umtbench.common.names import unknown
 from umtbench.common.units import Duration
 from umtbench.scoring.metrics import Scoring
+from umtbench.sources.interface import CorpusSource, LanguageCode, TokenCounts
+from umtbench.sources.named_files import local_paths_in
+from umtbench.sources.registry import parse_source
 from umtbench.suite.sweep import Sweep
-from umtbench.suite.texts import Corpus, DictionaryCorpus, DictionaryFiles, Language, TestFiles, Tokens
+from umtbench.suite.texts import DictionaryCorpus, DictionaryFiles, TestFiles
 from umtbench.system.params import Params
 
 Condition = Literal["supervised", "parallel", "disjoint", "different-domain", "monolingual"]
@@ -51,14 +55,14 @@ Name = Annotated[str, AfterValidator(_plain_name)]
 class Cell(Config):
     """A language pair under a data condition."""
 
-    pair: Annotated[tuple[Language, Language], BeforeValidator(_split_pair)]
+    pair: Annotated[tuple[LanguageCode, LanguageCode], BeforeValidator(_split_pair)]
     condition: Condition
     corpus: str
     target_corpus: str | None = None
     extra_target: OneOrMore[str] = ()
     part: Literal["half", "all"] = "half"
     max_lines: PositiveInt | None = None
-    max_tokens: Tokens | None = None
+    max_tokens: TokenCounts | None = None
     test: OneOrMore[str] = ()
     dev: OneOrMore[str] = ()
     dictionary: DictionaryFiles | DictionaryCorpus | Literal["extracted"] | None = None
@@ -112,7 +116,7 @@ class Suite(Config):
 
     name: str = Field(min_length=1)
     description: str = ""
-    corpora: dict[Name, Corpus]
+    corpora: dict[Name, Annotated[CorpusSource, PlainValidator(parse_source)]]
     tests: dict[Name, TestFiles] = Field(default_factory=dict)
     cells: tuple[Cell, ...] = Field(min_length=1)
     baselines: OneOrMore[str] = ()
@@ -146,13 +150,8 @@ class Suite(Config):
 
     def files(self) -> set[Path]:
         """Every data file that the suite names."""
-        groups = [files for corpus in self.corpora.values() for files in corpus.files]
-        groups += [test.files for test in self.tests.values()]
-        named = [file for files in groups for side in files.values() for file in side]
-        for cell in self.cells:
-            if isinstance(cell.dictionary, DictionaryFiles):
-                named += cell.dictionary.all()
-        return {file.file for file in named if file.file}
+        corpus_files = {path for corpus in self.corpora.values() for path in corpus.local_files()}
+        return corpus_files | local_paths_in([self.tests, self.cells])
 
     @model_validator(mode="after")
     def _cells_can_be_built(self) -> Self:

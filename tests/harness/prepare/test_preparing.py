@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from umtbench import sources
 from umtbench.common.store import TextStore
 from umtbench.prepare import engine, rows, vocabulary
 from umtbench.prepare.partition import partition
 from umtbench.prepare.preparer import Preparer
 from umtbench.prepare.sampling import Draw
+from umtbench.sources.debian.source import DebianSource
+from umtbench.sources.interface import CorpusText
 from umtbench.suite.loader import load_suite
 
 NOTHING_HELD_OUT = {"held_out": {"test": 0, "dev": 0}}
@@ -266,19 +267,17 @@ def test_a_dictionary_from_another_corpus_counts_each_pair_once(project, prepare
 
 @pytest.fixture
 def debian(monkeypatch):
-    """Stands in for the downloads: 300 documents of 8 rows, which name their document."""
+    """Replace Debian's text by 300 documents of 8 rows. Each line names its document."""
     asked = []
 
-    def load(source, languages):
+    def read(source, languages):
         asked.append(languages)
-        name = source.parts[0].format
-        texts = [[tuple(f"{x} {name}{d} row{r}" for x in languages) for r in range(8)] for d in range(300)]
-        return sources.Extraction(
-            [sources.Document(str(d), r) for d, r in enumerate(texts)], name, pinned=False
-        )
+        names = [f"{source.domain}{number}" for number in range(300)]
+        rows = [(d, tuple(f"{x} {names[d]} row{r}" for x in languages)) for d in range(300) for r in range(8)]
+        return CorpusText(rows, names, is_pinned=False)
 
-    monkeypatch.setattr(sources, "load", load)
-    monkeypatch.setattr(sources, "fingerprint", lambda source, languages: source.parts[0].format)
+    monkeypatch.setattr(DebianSource, "read", read)
+    monkeypatch.setattr(DebianSource, "fingerprint", lambda source, languages: source.domain)
     return asked
 
 

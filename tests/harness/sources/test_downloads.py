@@ -8,8 +8,8 @@ import shutil
 import pytest
 
 from umtbench.common.errors import InputError
+from umtbench.sources.language_files import LanguageFiles
 from umtbench.sources.remote import Remote, published_cache
-from umtbench.sources.sides import Side
 from umtbench.sources.textfile import TextFile
 
 LINES = [f"{random.Random(n).randbytes(20).hex()} word" for n in range(40_000)]
@@ -98,7 +98,9 @@ def test_pieces_come_from_copies_and_downloads(web, url, tmp_path, monkeypatch):
 
 def test_a_download_stops_at_the_token_budget(web, url):
     def head(tokens):
-        return list(Side((TextFile(url=url), TextFile(url=f"{web.url}/next.gz")), "en", tokens).lines())
+        return list(
+            LanguageFiles((TextFile(url=url), TextFile(url=f"{web.url}/next.gz")), "en", tokens).lines()
+        )
 
     assert head(2001) == head(2001) == LINES[:1000]
     [partial] = published_cache().rglob("*.partial")

@@ -6,9 +6,9 @@ import pytest
 
 from umtbench.common import digest
 from umtbench.common.errors import InputError
-from umtbench.sources.namesakes import mark_namesakes
+from umtbench.sources.language_files import LanguageFiles
+from umtbench.sources.named_files import mark_shared_names
 from umtbench.sources.remote import published_cache, same_as_first
-from umtbench.sources.sides import Side
 from umtbench.sources.textfile import TextFile
 from umtbench.suite.loader import load_suite
 
@@ -25,8 +25,8 @@ def copy(project, web, monkeypatch):
 def read(url, *others, max_tokens=None, **keys):
     """The lines at an address, in a suite that also names the others."""
     file = TextFile(url=url, **keys)
-    mark_namesakes(file, others)
-    return list(Side((file,), "en", max_tokens).lines())
+    mark_shared_names([file, others])
+    return list(LanguageFiles((file,), "en", max_tokens).lines())
 
 
 def test_a_name_that_one_address_has_is_enough(web, copy):

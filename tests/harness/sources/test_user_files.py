@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 from umtbench.common.errors import InputError
-from umtbench.sources.sides import aligned
+from umtbench.sources.language_files import read_aligned
 from umtbench.suite.loader import load_suite
 
 PAIRS = [
@@ -29,7 +29,7 @@ def read(project):
         if en is None:
             fr, en = fr | {"column": 1}, fr | {"column": 2}
         project.suite(corpus={"files": {"fr": fr, "en": en}})
-        return list(aligned(load_suite("suite.yaml").suite.corpora["parl"].sides(["fr", "en"])))
+        return list(read_aligned(load_suite("suite.yaml").suite.corpora["parl"].sides(["fr", "en"])))
 
     return read
 

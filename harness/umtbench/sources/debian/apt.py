@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from umtbench.common import atomic
 from umtbench.common.errors import InputError
-from umtbench.sources.debian.recipe import Index, Package, Wanted
+from umtbench.sources.debian.recipe import DebianFile, Index, Package
 from umtbench.sources.download import has_hash
 
 # Read after the machine's settings. The hooks would touch the machine's state, and the extra indexes are
@@ -53,7 +53,7 @@ class Apt:
     def __str__(self) -> str:
         return "this machine's apt"
 
-    def fetch(self, wanted: Sequence[Wanted]) -> dict[Wanted, Path]:
+    def fetch(self, wanted: Sequence[DebianFile]) -> dict[DebianFile, Path]:
         packages = [file for file in wanted if isinstance(file, Package)]
         indexes = [file for file in wanted if isinstance(file, Index)]
         for folder in (self.state / "lists" / "partial", self.state / "archives" / "partial", self.downloads):
@@ -73,7 +73,7 @@ class Apt:
         except InputError as error:
             raise InputError(f"{error}{trouble}") from error
 
-    def _packages(self, packages: Sequence[Package]) -> dict[Wanted, Path]:
+    def _packages(self, packages: Sequence[Package]) -> dict[DebianFile, Path]:
         if not packages:
             return {}
         # In an empty folder, for apt says nothing of a file that is already there.

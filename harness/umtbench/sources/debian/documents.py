@@ -1,67 +1,50 @@
-"""Extracted text: documents of rows, in an order and a stored form that depend on nothing but the text."""
+"""Extracted text, grouped into documents. Their order and their stored form depend only on the text."""
 
-import hashlib
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from hashlib import sha256
 from typing import NamedTuple
 
-Row = tuple[str, ...]
+from umtbench.sources.interface import TextRow
+
+Documents = dict[str, list[TextRow]]
+"""The rows of each document, by its name. A document is never divided between training and test."""
 
 _SECTION_ROWS = 100
 
 
-@dataclass(frozen=True)
-class Document:
-    """Rows that belong together, and so must stay on one side of any split."""
-
-    name: str
-    rows: list[Row]
-
-
-@dataclass(frozen=True)
-class Extraction:
-    """Documents in the order of their names' hashes, the hash of them all, and whether it is pinned text."""
-
-    documents: list[Document]
-    sha256: str
-    pinned: bool
-
-
 class Segment(NamedTuple):
-    """A piece of English and its translation, as a format's reader finds them."""
+    """A piece of English and its translation, as the reader of a format finds them."""
 
     document: str
     english: str
     translation: str
 
 
-def section(name: str, position: int) -> str:
-    """The document of a long file's English segment at `position`, the same in every language."""
+def section_name(file: str, position: int) -> str:
+    """The document for a file's English segment at `position`. A long file makes several documents."""
     number = position // _SECTION_ROWS
-    return f"{name}#{number + 1}" if number else name
+    return f"{file}#{number + 1}" if number else file
 
 
-def assemble(rows: Iterable[tuple[str, Row]]) -> list[Document]:
-    """Group (document name, row) items. A repeated row stays only where it first came."""
-    homes: dict[Row, str] = {}
+def group_rows(rows: Iterable[tuple[str, TextRow]]) -> Documents:
+    """Group (document name, row) items. Only the first copy of a repeated row is kept."""
+    documents: Documents = {}
+    seen = set()
     for name, row in rows:
-        homes.setdefault(row, name)
-    grouped: dict[str, list[Row]] = {}
-    for row, name in homes.items():
-        grouped.setdefault(name, []).append(row)
-    # Path order would put all of Calc in one half of the corpus and all of Writer in the other.
-    return [Document(name, grouped[name]) for name in sorted(grouped, key=lambda name: digest(name.encode()))]
+        if row not in seen:
+            seen.add(row)
+            documents.setdefault(name, []).append(row)
+    # The order of the paths would put all of Calc in one half of the corpus and all of Writer in the other.
+    return {
+        name: documents[name] for name in sorted(documents, key=lambda name: sha256(name.encode()).digest())
+    }
 
 
-def serialise(documents: Sequence[Document]) -> bytes:
-    """JSON Lines, a `[name, rows]` a line. Pins are hashes of these bytes."""
-    return "".join(json.dumps([d.name, d.rows], ensure_ascii=False) + "\n" for d in documents).encode()
+def serialise(documents: Documents) -> bytes:
+    """JSON Lines, with `[name, rows]` on each line. A pin is the SHA-256 of these bytes."""
+    return "".join(json.dumps(item, ensure_ascii=False) + "\n" for item in documents.items()).encode()
 
 
-def deserialise(stored: bytes) -> list[Document]:
-    return [Document(name, list(map(tuple, rows))) for name, rows in map(json.loads, stored.splitlines())]
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def deserialise(stored: bytes) -> Documents:
+    return {name: list(map(tuple, rows)) for name, rows in map(json.loads, stored.splitlines())}

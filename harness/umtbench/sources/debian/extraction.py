@@ -8,53 +8,54 @@ from umtbench.common.errors import InputError
 from umtbench.sources.debian import descriptions, help_pages, messages
 from umtbench.sources.debian.archives import read_members
 from umtbench.sources.debian.cleaning import has_words, is_translated, one_line
-from umtbench.sources.debian.documents import Document, Row, Segment, assemble
-from umtbench.sources.debian.recipe import ENGLISH, DebianSource, IndexPart, PackagePart, Wanted
+from umtbench.sources.debian.documents import Documents, Segment, group_rows
+from umtbench.sources.debian.recipe import ENGLISH, DebianFile, DebianRecipe, IndexPart, PackagePart
+from umtbench.sources.interface import TextRow
 
-Files = Mapping[Wanted, Path]
+FetchedFiles = Mapping[DebianFile, Path]
 
 
-def files_needed(source: DebianSource, language: str) -> list[Wanted]:
+def files_needed(recipe: DebianRecipe, language: str) -> list[DebianFile]:
     """The files that `extract` reads for this language, and no others."""
     wanted = (
         file
-        for part in source.parts
-        for locale in _locales(source, part, language)
+        for part in recipe.parts
+        for locale in _locales(recipe, part, language)
         for file in part.files(locale)
     )
     return list(dict.fromkeys(wanted))
 
 
-def extract(source: DebianSource, language: str, files: Files) -> list[Document]:
+def extract(recipe: DebianRecipe, language: str, files: FetchedFiles) -> Documents:
     """Documents whose rows are (translation, English), or (English,) if `language` is English."""
-    documents = assemble(_rows(source, language, files))
+    documents = group_rows(_rows(recipe, language, files))
     if not documents:
         raise InputError(f"found no {language} text in {', '.join(map(str, files.values()))}")
     return documents
 
 
-def _rows(source: DebianSource, language: str, files: Files) -> Iterator[tuple[str, Row]]:
-    for part in source.parts:
-        for segment in _segments(part, _locales(source, part, language), files):
+def _rows(recipe: DebianRecipe, language: str, files: FetchedFiles) -> Iterator[tuple[str, TextRow]]:
+    for part in recipe.parts:
+        for segment in _segments(part, _locales(recipe, part, language), files):
             english = one_line(segment.english)
             if language != ENGLISH:
                 translation = one_line(segment.translation)
-                if is_translated(english, translation, source.translations[language]):
+                if is_translated(english, translation, recipe.translations[language]):
                     yield segment.document, (translation, english)
             elif has_words(english):
                 yield segment.document, (english,)
 
 
-def _locales(source: DebianSource, part: PackagePart | IndexPart, language: str) -> list[str]:
+def _locales(recipe: DebianRecipe, part: PackagePart | IndexPart, language: str) -> list[str]:
     if part.format in ("libreoffice-help", "descriptions"):
         languages = list(dict.fromkeys([ENGLISH, language]))
     else:
         # gettext has no English catalogue: English is the key of every other.
-        languages = list(source.translations) if language == ENGLISH else [language]
-    return [source.locale(language) for language in languages]
+        languages = list(recipe.translations) if language == ENGLISH else [language]
+    return [recipe.locale(language) for language in languages]
 
 
-def _segments(part: PackagePart | IndexPart, locales: list[str], files: Files) -> Iterator[Segment]:
+def _segments(part: PackagePart | IndexPart, locales: list[str], files: FetchedFiles) -> Iterator[Segment]:
     if isinstance(part, IndexPart):
         indexes = [files[part.files(locale)[0]] for locale in locales]
         yield from descriptions.segments(indexes[0], indexes[-1], locales[-1])
@@ -67,7 +68,7 @@ def _segments(part: PackagePart | IndexPart, locales: list[str], files: Files) -
             yield from _messages(part, files[package], patterns)
 
 
-def _pages(part: PackagePart, locale: str, files: Files) -> dict[str, bytes]:
+def _pages(part: PackagePart, locale: str, files: FetchedFiles) -> dict[str, bytes]:
     pattern = part.pattern(locale)
     folder = pattern.partition("*")[0]
     return {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from umtbench.sources.debian.documents import Segment, section
+from umtbench.sources.debian.documents import Segment, section_name
 
 _PARSER = etree.HTMLParser(encoding="utf-8", remove_comments=True)
 
@@ -27,7 +27,7 @@ def segments(english: Mapping[str, bytes], translated: Mapping[str, bytes]) -> l
         translations = originals if translated[name] is page else _paragraphs(translated[name])
         for position, (key, (text, embedded)) in enumerate(originals.items()):
             if key in translations:
-                segment = Segment(section(name, position), text, translations[key].text)
+                segment = Segment(section_name(name, position), text, translations[key].text)
                 (borrowed if embedded else own).append(segment)
     # Pages embed each other's paragraphs. The first copy is kept, which should be the one at home.
     return own + borrowed

@@ -10,7 +10,7 @@ import polib
 
 from umtbench.common.errors import InputError
 from umtbench.sources.debian import markup
-from umtbench.sources.debian.documents import Segment, section
+from umtbench.sources.debian.documents import Segment, section_name
 
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 # A translatable string of Wesnoth's scripts: _ "text", in which "" is a quotation mark, or _ <<text>>.
@@ -36,7 +36,7 @@ def wesnoth(catalogues: Mapping[str, bytes], scripts: Mapping[str, bytes]) -> It
     for path, script in scripts.items():
         name = path.rpartition("/campaigns/")[2]
         for position, (quoted, raw) in enumerate(_WESNOTH_STRING.findall(script.decode(errors="replace"))):
-            places.setdefault(quoted.replace('""', '"') or raw, (len(places), section(name, position)))
+            places.setdefault(quoted.replace('""', '"') or raw, (len(places), section_name(name, position)))
     unplaced = (len(places), "")
     # A catalogue is alphabetical; the scripts give the order of the story.
     for domain, entry in sorted(_entries(catalogues), key=lambda item: places.get(item[1].msgid, unplaced)):

@@ -10,7 +10,7 @@ from debian.debian_support import Version
 
 from umtbench.common.errors import InputError
 from umtbench.sources.debian.archives import read_stanzas
-from umtbench.sources.debian.recipe import Index, Package, Wanted
+from umtbench.sources.debian.recipe import DebianFile, Index, Package
 from umtbench.sources.download import download
 
 COMPRESSIONS = (".xz", ".bz2", ".gz", "")
@@ -30,9 +30,9 @@ class Mirror:
     def __str__(self) -> str:
         return self.url
 
-    def fetch(self, wanted: Sequence[Wanted]) -> dict[Wanted, Path]:
+    def fetch(self, wanted: Sequence[DebianFile]) -> dict[DebianFile, Path]:
         packages = [file for file in wanted if isinstance(file, Package)]
-        found: dict[Wanted, Path] = {}
+        found: dict[DebianFile, Path] = {}
         with TemporaryDirectory() as scratch:
             hashes = self._index_hashes(Path(scratch))
             if packages:
@@ -59,12 +59,12 @@ class Mirror:
                 return download(address, folder / f"{index}{suffix}", hashes[path])
         raise InputError(f"{self._address(f'dists/{self.release}/Release')} does not list {index.path}")
 
-    def _packages(self, packages: Sequence[Package], index: Path) -> dict[Wanted, Path]:
+    def _packages(self, packages: Sequence[Package], index: Path) -> dict[DebianFile, Path]:
         stanzas = read_stanzas(index, "Package", {package.name for package in packages})
         newest = {s["Package"]: s for s in sorted(stanzas, key=lambda s: Version(s["Version"]))}
         if missing := [package.name for package in packages if package.name not in newest]:
             raise InputError(f"{self.url} has no package {', '.join(missing)} in {self.release}")
-        found: dict[Wanted, Path] = {}
+        found: dict[DebianFile, Path] = {}
         for package in packages:
             path, sha256 = newest[package.name]["Filename"], newest[package.name]["SHA256"]
             found[package] = download(self._address(path), self.downloads / PurePosixPath(path).name, sha256)

@@ -33,7 +33,7 @@ class Index:
         return self.path.rpartition("/")[2]
 
 
-Wanted = Package | Index
+DebianFile = Package | Index
 
 
 class _Model(BaseModel):
@@ -50,7 +50,7 @@ class PackagePart(_Model):
     scenarios: tuple[str, ...] = ()
     """Patterns of the Wesnoth scripts that tell which scenario a message belongs to."""
 
-    def files(self, locale: str) -> list[Wanted]:
+    def files(self, locale: str) -> list[DebianFile]:
         return [Package(name.replace("{locale}", locale.lower()), self.version) for name in self.packages]
 
     def pattern(self, locale: str) -> str:
@@ -63,11 +63,11 @@ class IndexPart(_Model):
     format: Literal["descriptions"]
     index: str
 
-    def files(self, locale: str) -> list[Wanted]:
+    def files(self, locale: str) -> list[DebianFile]:
         return [Index(self.index.replace("{locale}", locale))]
 
 
-class DebianSource(_Model):
+class DebianRecipe(_Model):
     """English text and its translations, as one Debian release ships them."""
 
     release: _Name
@@ -92,10 +92,6 @@ class DebianSource(_Model):
             except regex.error:
                 raise ValueError(f"{script!r} is not a Unicode script, such as Latin or Cyrillic") from None
         return translations
-
-    @property
-    def languages(self) -> tuple[str, ...]:
-        return (ENGLISH, *self.translations)
 
     def locale(self, language: str) -> str:
         return self.locales.get(language, language)

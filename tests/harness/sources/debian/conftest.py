@@ -10,8 +10,9 @@ from urllib.parse import unquote
 
 import pytest
 
-from umtbench.sources import DebianSource, download
+from umtbench.sources import download
 from umtbench.sources.debian import apt
+from umtbench.sources.debian.source import DebianSource
 
 
 @pytest.fixture(autouse=True)
@@ -72,13 +73,15 @@ def manuals():
         "version": "1.0",
         "members": "help/{locale}/*.html",
     }
-    return DebianSource(release="bookworm", translations={"fr": "Latin", "ru": "Cyrillic"}, parts=[part])
+    return DebianSource(
+        debian={"release": "bookworm", "translations": {"fr": "Latin", "ru": "Cyrillic"}, "parts": [part]}
+    )
 
 
 @pytest.fixture
 def catalogue():
     part = {"format": "descriptions", "index": "main/i18n/Translation-{locale}"}
-    return DebianSource(release="bookworm", translations={"fr": "Latin"}, parts=[part])
+    return DebianSource(debian={"release": "bookworm", "translations": {"fr": "Latin"}, "parts": [part]})
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -163,5 +166,11 @@ def indexes():
 
 @pytest.fixture
 def rows():
-    """Gives all the rows of an extraction."""
-    return lambda extraction: [row for document in extraction.documents for row in document.rows]
+    """A function that gives the rows of a text without their documents."""
+    return lambda text: [row for _, row in text.rows]
+
+
+@pytest.fixture
+def changed():
+    """A function that copies a source with other keys under `debian`."""
+    return lambda source, **keys: DebianSource(debian=source.debian.model_dump() | keys)

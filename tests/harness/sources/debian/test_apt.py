@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from umtbench.common.errors import InputError
-from umtbench.sources import load
 from umtbench.sources.debian import apt
 from umtbench.sources.debian.apt import runs_release
 
@@ -41,16 +40,16 @@ def machine(tmp_path, archive, monkeypatch):
 
 def test_packages_arrive_once_and_the_machine_is_left_alone(manuals, archive, machine, rows):
     before = set(machine.rglob("*"))
-    assert ("Le bateau rouge.", "The red boat.") in rows(load(manuals, ("fr", "en")))
+    assert ("Le bateau rouge.", "The red boat.") in rows(manuals.read(("fr", "en")))
     assert archive.packages_requested() == ["help-en", "help-fr"]
-    assert rows(load(manuals, ("ru", "en"))) == [("Красная лодка.", "The red boat.")]
+    assert rows(manuals.read(("ru", "en"))) == [("Красная лодка.", "The red boat.")]
     assert archive.packages_requested() == ["help-en", "help-fr", "help-ru"]
     assert set(machine.rglob("*")) == before
 
 
 def test_translations_arrive_after_an_update_without_them(manuals, catalogue, rows):
-    load(manuals, ("en",))
-    assert rows(load(catalogue, ("fr", "en"))) == [("jeu de rame", "rowing game")]
+    manuals.read(("en",))
+    assert rows(catalogue.read(("fr", "en"))) == [("jeu de rame", "rowing game")]
 
 
 def test_apt_comes_before_a_mirror_and_its_failure_does_not_end_the_search(
@@ -58,17 +57,17 @@ def test_apt_comes_before_a_mirror_and_its_failure_does_not_end_the_search(
 ):
     mirror = serve(packages)
     monkeypatch.setenv("BENCH_DEBIAN_MIRROR", mirror.url)
-    load(manuals, ("en",))
+    manuals.read(("en",))
     assert mirror.requested == []
     archive.fault = "missing"
-    load(manuals, ("fr", "en"))
+    manuals.read(("fr", "en"))
     assert "help-fr" in mirror.packages_requested()
 
 
 def test_apts_own_words_are_passed_on(manuals, archive):
     archive.files.clear()
     with pytest.raises(InputError, match=r"Unable to locate package help-en.*does not have a Release file"):
-        load(manuals, ("en",))
+        manuals.read(("en",))
 
 
 @pytest.mark.parametrize(

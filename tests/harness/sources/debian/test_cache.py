@@ -1,3 +1,4 @@
+import hashlib
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,8 +8,7 @@ from ruamel.yaml import YAML
 
 from umtbench.common import locations
 from umtbench.common.errors import InputError
-from umtbench.sources import DebianSource, is_cached, load
-from umtbench.sources.debian import cache
+from umtbench.sources.debian import source as debian_source
 from umtbench.sources.debian.extraction import files_needed
 
 
@@ -29,67 +29,70 @@ def _copied(copies, packages):
     ],
 )
 def test_rows_follow_the_languages_asked_for(manuals, rows, languages, expected):
-    assert rows(load(manuals, languages)) == expected
+    assert rows(manuals.read(languages)) == expected
 
 
-@pytest.mark.parametrize("languages", [(), ("de", "en"), ("en", "en"), ("en", "fr", "ru")])
-def test_other_languages_are_refused(manuals, languages):
-    with pytest.raises(InputError, match="has en, fr, ru"):
-        load(manuals, languages)
+def is_cached(source, languages):
+    return not source.missing_downloads("corpus", languages)
 
 
 def test_a_cached_corpus_needs_no_source(manuals, copies):
     assert not is_cached(manuals, ("fr", "en"))
-    first = load(manuals, ("fr", "en"))
+    first = manuals.read(("fr", "en"))
     shutil.rmtree(copies)
     assert is_cached(manuals, ("en", "fr")) and not is_cached(manuals, ("ru", "en"))
-    assert load(manuals, ("fr", "en")) == first
+    assert manuals.read(("fr", "en")) == first
 
 
-def test_another_recipe_or_pin_is_not_served_from_the_cache(manuals):
-    load(manuals, ("fr", "en"))
+def test_another_recipe_or_pin_is_not_served_from_the_cache(manuals, changed):
+    manuals.read(("fr", "en"))
     for change in ({"release": "trixie"}, {"sha256": {"fr": "0" * 64}}):
-        assert not is_cached(manuals.model_copy(update=change), ("fr", "en"))
+        assert not is_cached(changed(manuals, **change), ("fr", "en"))
 
 
-def test_an_edited_cache_is_no_longer_pinned_and_a_damaged_one_is_refused(manuals):
-    source = manuals.model_copy(update={"sha256": {"en": load(manuals, ("en",)).sha256}})
+def test_an_edited_cache_is_no_longer_pinned_and_a_damaged_one_is_refused(manuals, changed):
+    manuals.read(("en",))
+    source = changed(
+        manuals, sha256={"en": hashlib.sha256(manuals.cache_path("en").read_bytes()).hexdigest()}
+    )
     shutil.rmtree(locations.data_cache())
-    assert load(source, ("en",)).pinned
+    assert source.read(("en",)).is_pinned
     (path,) = locations.data_cache().rglob("*.jsonl")
     path.write_text(path.read_text().replace("red", "green"))
-    assert not load(source, ("en",)).pinned
+    assert not source.read(("en",)).is_pinned
     path.write_text(path.read_text()[:20])
     with pytest.raises(InputError, match="is damaged; delete it"):
-        load(source, ("en",))
+        source.read(("en",))
 
 
-def test_loads_at_the_same_time_extract_once(manuals, monkeypatch):
-    calls, obtain = [], cache.obtain
-    monkeypatch.setattr(cache, "obtain", lambda *arguments: calls.append(1) or obtain(*arguments))
+def test_reads_at_the_same_time_extract_once(manuals, monkeypatch):
+    calls, fetch_text = [], debian_source.fetch_text
+    monkeypatch.setattr(
+        debian_source, "fetch_text", lambda *arguments: calls.append(1) or fetch_text(*arguments)
+    )
     with ThreadPoolExecutor(4) as pool:
-        hashes = set(pool.map(lambda _: load(manuals, ("fr", "en")).sha256, range(4)))
-    assert len(hashes) == len(calls) == 1
+        texts = list(pool.map(manuals.read, [("fr", "en")] * 4))
+    assert texts == [texts[0]] * 4 and len(calls) == 1
 
 
 def test_a_cache_that_cannot_be_written_is_explained(manuals):
     locations.data_cache().write_text("a file, not a folder")
     with pytest.raises(InputError, match="BENCH_CACHE moves it"):
-        load(manuals, ("en",))
+        manuals.read(("en",))
 
 
-def test_an_unknown_script_is_refused(manuals):
+def test_an_unknown_script_is_refused(manuals, changed):
     with pytest.raises(ValidationError, match="'Latn1' is not a Unicode script"):
-        DebianSource(**manuals.model_dump() | {"translations": {"fr": "Latn1"}})
+        changed(manuals, translations={"fr": "Latn1"})
 
 
 def test_bundled_corpora_are_pinned_and_take_only_what_they_need():
     corpora = YAML(typ="safe").load(locations.SUITES / "corpora" / "debian.yaml")
-    sources = {name: DebianSource(**corpus["debian"]) for name, corpus in corpora.items()}
-    assert all(set(source.sha256) == set(source.languages) for source in sources.values())
+    sources = {name: debian_source.DebianSource(**corpus) for name, corpus in corpora.items()}
+    assert all(set(source.debian.sha256) == set(source.languages) for source in sources.values())
 
     def packages(corpus, language):
-        return [package.name for package in files_needed(sources[corpus], language)]
+        return [package.name for package in files_needed(sources[corpus].debian, language)]
 
     assert packages("manuals", "fr") == ["libreoffice-help-en-us", "libreoffice-help-fr"]
     assert packages("manuals", "en") == ["libreoffice-help-en-us"]

@@ -1,8 +1,10 @@
+import hashlib
+
 import pytest
 
 from umtbench.common import locations
 from umtbench.common.errors import InputError
-from umtbench.sources import download, is_cached, load
+from umtbench.sources import download
 
 PAIR = ("fr", "en")
 ROWS = [("Le bateau rouge.", "The red boat."), ("Une mer calme.", "A calm sea.")]
@@ -16,13 +18,14 @@ def mirror(serve, packages, indexes, monkeypatch):
 
 
 @pytest.fixture
-def pinned(manuals, mirror, tmp_path, monkeypatch):
+def pinned(manuals, changed, mirror, tmp_path, monkeypatch):
     """The source, pinned to the mirror's text, with nothing yet in the cache."""
     with monkeypatch.context() as elsewhere:
         elsewhere.setenv("BENCH_CACHE", str(tmp_path / "pinning"))
-        pin = load(manuals, PAIR).sha256
+        manuals.read(PAIR)
+        pin = hashlib.sha256(manuals.cache_path("fr").read_bytes()).hexdigest()
     mirror.requested.clear()
-    return manuals.model_copy(update={"sha256": {"fr": pin}})
+    return changed(manuals, sha256={"fr": pin})
 
 
 def cached_files():
@@ -31,26 +34,26 @@ def cached_files():
 
 
 def test_a_mirror_gives_only_what_is_needed_under_its_own_names(manuals, mirror, rows):
-    assert rows(load(manuals, ("en",))) == [("The red boat.",), ("A calm sea.",)]
+    assert rows(manuals.read(("en",))) == [("The red boat.",), ("A calm sea.",)]
     assert mirror.packages_requested() == ["help-en"]
-    assert rows(load(manuals, PAIR)) == ROWS
+    assert rows(manuals.read(PAIR)) == ROWS
     assert mirror.packages_requested() == ["help-en", "help-fr"]
 
 
 def test_a_mirror_gives_index_files(catalogue, mirror, rows):
-    assert rows(load(catalogue, PAIR)) == [("jeu de rame", "rowing game")]
+    assert rows(catalogue.read(PAIR)) == [("jeu de rame", "rowing game")]
 
 
 def test_copies_come_before_any_download(pinned, mirror, copies, packages):
     for name, body in packages.items():
         (copies / f"{name}_4%3a2.0_all.deb").write_bytes(body)
-    assert load(pinned, PAIR).pinned
+    assert pinned.read(PAIR).is_pinned
     assert mirror.requested == []
 
 
 def test_only_files_without_a_copy_are_downloaded(pinned, mirror, copies, packages):
     (copies / "help-en_1.0_all.deb").write_bytes(packages["help-en"])
-    assert load(pinned, PAIR).pinned
+    assert pinned.read(PAIR).is_pinned
     assert mirror.packages_requested() == ["help-fr"]
 
 
@@ -58,26 +61,26 @@ def test_only_files_without_a_copy_are_downloaded(pinned, mirror, copies, packag
 def test_a_wrong_copy_gives_way_to_the_pinned_text(pinned, copies, help_package, rows, damaged):
     body = help_package("fr", "Le navire rouge.")
     (copies / "help-fr_1.0_all.deb").write_bytes(body[:-100] if damaged else body)
-    extraction = load(pinned, PAIR)
-    assert extraction.pinned and rows(extraction) == ROWS
+    text = pinned.read(PAIR)
+    assert text.is_pinned and rows(text) == ROWS
 
 
-def test_the_snapshot_is_the_last_resort(pinned, mirror, serve, packages):
+def test_the_snapshot_is_the_last_resort(pinned, changed, mirror, serve, packages):
     snapshot = serve(packages, version="0.9")
-    source = pinned.model_copy(update={"snapshot": snapshot.url})
-    load(source, ("en",))
+    source = changed(pinned, snapshot=snapshot.url)
+    source.read(("en",))
     assert snapshot.requested == []
     mirror.fault = "missing"
-    assert load(source, PAIR).pinned
+    assert source.read(PAIR).is_pinned
     assert snapshot.packages_requested() == ["help-en", "help-fr"]
 
 
-def test_text_that_no_source_has_pinned_is_used_with_a_warning(manuals, mirror, rows, caplog):
-    source = manuals.model_copy(update={"sha256": {"fr": "0" * 64}})
+def test_text_that_no_source_has_pinned_is_used_with_a_warning(manuals, changed, mirror, rows, caplog):
+    source = changed(manuals, sha256={"fr": "0" * 64})
     for _ in ("fresh", "cached"):
         caplog.clear()
-        extraction = load(source, PAIR)
-        assert not extraction.pinned and rows(extraction) == ROWS
+        text = source.read(PAIR)
+        assert not text.is_pinned and rows(text) == ROWS
         assert "is not pinned" in caplog.text
 
 
@@ -98,16 +101,16 @@ def test_a_failed_download_leaves_nothing_and_says_what_to_do(
         monkeypatch.setattr(download, "STALL_SECONDS", 1.0)
     mirror.fault = fault
     with pytest.raises(InputError, match=cause) as refusal:
-        load(manuals, PAIR)
+        manuals.read(PAIR)
     assert f"{mirror.url}/pool/main/x/help-en_1.0+deb12u7_all.deb" in str(refusal.value)
     assert f"help-fr_1.0_all.deb (Debian bookworm) in {copies}" in str(refusal.value)
-    assert cached_files() == [] and not is_cached(manuals, PAIR)
+    assert cached_files() == [] and manuals.missing_downloads("manuals", PAIR)
 
 
 def test_a_damaged_download_in_the_cache_is_replaced(manuals, mirror, rows):
-    load(manuals, ("en",))
+    manuals.read(("en",))
     next(locations.data_cache().rglob("help-en*.deb")).write_bytes(b"rot")
-    assert rows(load(manuals, PAIR)) == ROWS
+    assert rows(manuals.read(PAIR)) == ROWS
 
 
 def test_a_package_without_the_member_has_its_contents_listed(manuals, copies, deb):
@@ -115,7 +118,7 @@ def test_a_package_without_the_member_has_its_contents_listed(manuals, copies, d
     with pytest.raises(
         InputError, match=r"matches help/en/\*\.html; it holds help/de/boats.html, doc/README"
     ):
-        load(manuals, ("en",))
+        manuals.read(("en",))
     assert cached_files() == []
 
 
@@ -123,23 +126,23 @@ def test_a_package_without_the_member_has_its_contents_listed(manuals, copies, d
 def test_a_truncated_copy_is_refused_by_name(manuals, copies, packages, keep):
     (copies / "help-en_1.0_all.deb").write_bytes(packages["help-en"][:keep])
     with pytest.raises(InputError, match=r"help-en_1\.0_all\.deb is not a whole Debian package"):
-        load(manuals, ("en",))
+        manuals.read(("en",))
 
 
 def test_a_mirror_that_lacks_a_package_is_named(manuals, serve, packages, monkeypatch):
     archive = serve({"help-en": packages["help-en"]})
     monkeypatch.setenv("BENCH_DEBIAN_MIRROR", archive.url)
     with pytest.raises(InputError, match=f"{archive.url} has no package help-fr"):
-        load(manuals, PAIR)
+        manuals.read(PAIR)
 
 
 def test_a_web_page_is_not_taken_for_an_archive(manuals, mirror):
     mirror.files["/dists/bookworm/Release"] = b"<html>Sign in to use this network</html>"
     with pytest.raises(InputError, match="not a Debian Release file"):
-        load(manuals, PAIR)
+        manuals.read(PAIR)
 
 
 def test_a_mistyped_folder_of_copies_is_refused(manuals, tmp_path, monkeypatch):
     monkeypatch.setenv("BENCH_MIRROR", str(tmp_path / "typo"))
     with pytest.raises(InputError, match="typo, which is not a folder"):
-        load(manuals, PAIR)
+        manuals.read(PAIR)

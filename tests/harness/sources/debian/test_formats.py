@@ -4,11 +4,13 @@ import polib
 import pytest
 
 from umtbench.common.errors import InputError
-from umtbench.sources import DebianSource, load
+from umtbench.sources.debian.source import DebianSource
 
 
-def documents(extraction):
-    return {document.name: document.rows for document in extraction.documents}
+def documents(text):
+    return {
+        name: [row for n, row in text.rows if n == number] for number, name in enumerate(text.document_names)
+    }
 
 
 @pytest.fixture
@@ -17,7 +19,7 @@ def pages(manuals, copies, deb):
         for language, files in (("en", english), ("fr", french)):
             members = {f"help/{language}/{name}": page for name, page in files.items()}
             (copies / f"help-{language}_1.0_all.deb").write_bytes(deb(members))
-        return load(manuals, ("en", "fr"))
+        return manuals.read(("en", "fr"))
 
     return extract
 
@@ -32,7 +34,8 @@ def messages(copies, deb):
         (copies / "tale_1.0_all.deb").write_bytes(deb(members))
         part = {"format": f"{program}-messages", "packages": ["tale"], "version": "1.0"}
         part |= {"members": "locale/{locale}/*.mo", "scenarios": ["*.cfg"]}
-        return load(DebianSource(release="bookworm", translations={"fr": "Latin"}, parts=[part]), languages)
+        recipe = {"release": "bookworm", "translations": {"fr": "Latin"}, "parts": [part]}
+        return DebianSource(debian=recipe).read(languages)
 
     return extract
 
@@ -40,8 +43,8 @@ def messages(copies, deb):
 def test_help_is_aligned_by_page_and_id(pages):
     english = '<h1 id="hd_1">Boats</h1><p id="par_1">Row.</p><p id="par_2">Sail.</p><p id="menu">Index</p>'
     french = '<p id="par_2">Naviguez.</p><h1 id="hd_1">Bateaux</h1><p id="menu">Sommaire</p>'
-    extraction = pages({"a.html": english, "b.html": english, "c.html": ""}, {"a.html": french, "c.html": ""})
-    assert documents(extraction) == {"a.html": [("Boats", "Bateaux"), ("Sail.", "Naviguez.")]}
+    text = pages({"a.html": english, "b.html": english, "c.html": ""}, {"a.html": french, "c.html": ""})
+    assert documents(text) == {"a.html": [("Boats", "Bateaux"), ("Sail.", "Naviguez.")]}
 
 
 def switch(**cases):
@@ -50,7 +53,7 @@ def switch(**cases):
 
 
 @pytest.mark.parametrize(
-    ("markup", "text"),
+    ("markup", "shown"),
     [
         ("Row<br>home", "Row home"),
         ("<b>R</b>ow\n  <!-- fast -->&amp; sail&nbsp;home, café", "Row & sail home, café"),
@@ -60,9 +63,9 @@ def switch(**cases):
         (f"Open the {switch(CALC='sheet', DRAW='page', default='')}", "Open the sheet"),
     ],
 )
-def test_help_reads_as_a_browser_shows_it(pages, rows, markup, text):
-    extraction = pages({"a.html": f'<p id="par_1">{markup}</p>'}, {"a.html": '<p id="par_1">Ramez</p>'})
-    assert rows(extraction) == [(text, "Ramez")]
+def test_help_reads_as_a_browser_shows_it(pages, rows, markup, shown):
+    text = pages({"a.html": f'<p id="par_1">{markup}</p>'}, {"a.html": '<p id="par_1">Ramez</p>'})
+    assert rows(text) == [(shown, "Ramez")]
 
 
 def test_an_embedded_paragraph_stays_on_its_own_page_though_ids_clash(pages):
@@ -70,8 +73,8 @@ def test_an_embedded_paragraph_stays_on_its_own_page_though_ids_clash(pages):
         home = f'<p id="par_1">{shared}</p>'
         return {"a.html": f'<div class="embedded">{home}</div><p id="par_1">{own}</p>', "b.html": home}
 
-    extraction = pages(site("Row.", "Sail."), site("Ramez.", "Naviguez."))
-    assert documents(extraction) == {"a.html": [("Row.", "Ramez.")], "b.html": [("Sail.", "Naviguez.")]}
+    text = pages(site("Row.", "Sail."), site("Ramez.", "Naviguez."))
+    assert documents(text) == {"a.html": [("Row.", "Ramez.")], "b.html": [("Sail.", "Naviguez.")]}
 
 
 def test_documents_are_small_and_in_the_order_of_their_hashes(pages):
@@ -108,7 +111,7 @@ def test_descriptions_are_aligned_by_hash_and_paragraph(catalogue, copies):
         c="horloge des marées\n Elle est petite et montre les marées.",
         e="description périmée",
     )
-    assert documents(load(catalogue, ("en", "fr"))) == {
+    assert documents(catalogue.read(("en", "fr"))) == {
         "oar is a game about rowing small boats": [
             ("rowing game", "jeu de rame"),
             ("Oar is a game about rowing small boats.", "Oar est un jeu de rame."),
@@ -122,7 +125,7 @@ def test_descriptions_are_aligned_by_hash_and_paragraph(catalogue, copies):
 def test_a_file_that_is_no_index_is_refused(catalogue, copies):
     (copies / "Translation-en").write_text("<html>Not found</html>")
     with pytest.raises(InputError, match="Translation-en holds no usable Description-en"):
-        load(catalogue, ("en",))
+        catalogue.read(("en",))
 
 
 def test_interface_messages_are_grouped_by_dialog(messages):
@@ -145,8 +148,8 @@ def test_wesnoth_messages_follow_their_scenarios(messages):
         "data/campaigns/Sea/1.cfg": 'message= _ "Wake up!"\nmessage=_"A ""ship""!\nRun."',
         "data/campaigns/Sea/2.cfg": 'name= _ <<female^Tired>>\nmessage= _ "Wake up!"',
     }
-    extraction = messages("wesnoth", [{"msgid": k, "msgstr": v} for k, v in pairs.items()], scripts)
-    assert documents(extraction) == {
+    text = messages("wesnoth", [{"msgid": k, "msgstr": v} for k, v in pairs.items()], scripts)
+    assert documents(text) == {
         "Sea/1.cfg": [("Wake up!", "Debout !"), ('A "ship"! Run.', "Un navire ! Fuyez.")],
         "Sea/2.cfg": [("Tired", "Fatiguée")],
     }

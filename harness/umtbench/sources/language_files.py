@@ -5,16 +5,23 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from umtbench.common import digest, locks
+from umtbench.common.config import OneOrMore
 from umtbench.common.errors import InputError
 from umtbench.common.text import write_lines
+from umtbench.sources.interface import LanguageCode, TextRow
 from umtbench.sources.remote import Remote, published_cache, same_as_first
 from umtbench.sources.textfile import TextFile
 
+FilesByLanguage = dict[LanguageCode, Annotated[OneOrMore[TextFile], Field(min_length=1)]]
+
 
 @dataclass(frozen=True)
-class Side:
+class LanguageFiles:
     files: tuple[TextFile, ...]
     language: str
     max_tokens: int | None = None
@@ -64,7 +71,7 @@ class Side:
                     yield line
 
 
-def aligned(sides: Sequence[Side]) -> Iterator[tuple[str, ...]]:
+def read_aligned(sides: Sequence[LanguageFiles]) -> Iterator[TextRow]:
     """The rows of sides that must have a line for each of the first one's."""
     streams = [side.lines() for side in sides]
     count, has_text = 0, False

@@ -1,0 +1,108 @@
+"""The corpus source `debian`. Its cache holds each language's pairs with English, and English alone."""
+
+import logging
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
+
+from umtbench.common import locations, locks
+from umtbench.common.atomic import replacing
+from umtbench.common.errors import InputError
+from umtbench.sources.debian.documents import Documents, deserialise, group_rows
+from umtbench.sources.debian.fetching import fetch_text
+from umtbench.sources.debian.recipe import ENGLISH, DebianRecipe
+from umtbench.sources.interface import CorpusSource, CorpusText, TextRow
+from umtbench.sources.sizes import Download
+
+# Raise this with any change to the extraction rules, and pin the bundled corpora again.
+_RULES_VERSION = 1
+
+_log = logging.getLogger(__name__)
+
+
+class DebianSource(CorpusSource):
+    debian: DebianRecipe
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (ENGLISH, *self.debian.translations)
+
+    def read(self, languages: tuple[str, ...]) -> CorpusText:
+        cached, is_pinned = {}, True
+        for language in self._cached_languages(languages):
+            path, content = self.cache_path(language), self._cached_bytes(language)
+            try:
+                cached[language] = deserialise(content)
+            except (ValueError, TypeError) as error:
+                raise InputError(f"{path} is damaged; delete it, and it will be extracted again") from error
+            actual, pin = sha256(content).hexdigest(), self.debian.sha256.get(language)
+            if actual != pin:
+                is_pinned = False
+                _log.warning(
+                    f"The {language} text in {path} is not pinned (its hash is {actual}, the pin "
+                    f"{pin or 'is missing'}), so its scores cannot be ranked with those on pinned text. "
+                    "Delete that file to try the sources again."
+                )
+        documents = group_rows(_select_rows(cached, languages))
+        if not documents:
+            raise InputError(f"this Debian corpus has no text that is in both {' and '.join(languages)}")
+        rows = [(number, row) for number, document in enumerate(documents.values()) for row in document]
+        return CorpusText(rows, list(documents), is_pinned)
+
+    def fingerprint(self, languages: tuple[str, ...]) -> object:
+        return [
+            (sha256(self._cached_bytes(language)).hexdigest(), self.debian.sha256.get(language))
+            for language in self._cached_languages(languages)
+        ]
+
+    def describe(self, languages: tuple[str, ...]) -> str:
+        return "Debian"
+
+    def is_remote(self, languages: tuple[str, ...]) -> bool:
+        return True
+
+    def missing_downloads(self, name: str, languages: tuple[str, ...]) -> list[Download]:
+        if all(self.cache_path(language).is_file() for language in self._cached_languages(languages)):
+            return []
+        return [Download(name, "Debian's archive", self.about.download)]
+
+    def cache_path(self, language: str) -> Path:
+        recipe = self.debian.model_dump_json(exclude={"snapshot", "sha256"})
+        key = sha256(f"{_RULES_VERSION} {recipe} {self.debian.sha256.get(language)}".encode()).hexdigest()
+        return (
+            locations.data_cache() / "debian" / f"{self.debian.parts[0].format}.{language}.{key[:16]}.jsonl"
+        )
+
+    def _cached_languages(self, languages: tuple[str, ...]) -> list[str]:
+        """The languages whose cache files hold the text of `languages`."""
+        return sorted(set(languages) - {ENGLISH}) or [ENGLISH]
+
+    def _cached_bytes(self, language: str) -> bytes:
+        """The content of a language's cache file, which is fetched and extracted if it is missing."""
+        path = self.cache_path(language)
+        try:
+            if not path.is_file():
+                # All corpora take one lock, because they share apt's lists and the downloads.
+                with locks.acquire(path.parent / ".lock"):
+                    if not path.is_file():
+                        content = fetch_text(self.debian, language, path.parent)
+                        with replacing(path) as stream:
+                            stream.write(content)
+            return path.read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot use the data cache: {error}; BENCH_CACHE moves it") from error
+
+
+def _select_rows(cached: dict[str, Documents], languages: tuple[str, ...]) -> Iterator[tuple[str, TextRow]]:
+    """Rows in `languages`, each with its document. Two translations are paired by their English line."""
+    first, *others = cached
+    by_english = {
+        language: {(name, row[-1]): row[0] for name, rows in cached[language].items() for row in rows}
+        for language in others
+    }
+    for name, rows in cached[first].items():
+        for row in rows:
+            lines = {first: row[0], ENGLISH: row[-1]}
+            lines |= {language: by_english[language].get((name, row[-1]), "") for language in others}
+            if all(lines.values()):
+                yield name, tuple(lines[language] for language in languages)

@@ -1,0 +1,94 @@
+"""The corpus source `files`: text files on the user's disk, or published at an address."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from pydantic import model_validator
+
+from umtbench.common.config import OneOrMore
+from umtbench.sources.interface import CorpusSource, CorpusText, tokens_for
+from umtbench.sources.language_files import FilesByLanguage, LanguageFiles, read_aligned
+from umtbench.sources.named_files import local_paths_in
+from umtbench.sources.remote import Remote
+from umtbench.sources.sizes import Download
+
+_COMPRESSED_SHARE = 0.4  # The size of compressed text, as a share of its plain size.
+
+
+class FilesSource(CorpusSource):
+    files: OneOrMore[FilesByLanguage]
+    """Several groups, if each language pair has its own files."""
+
+    takes_max_tokens = True
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if not any(self.files):
+            raise ValueError("give the text as `files: {LANGUAGE: FILE}`")
+        for group in self.files:
+            # An archive without `member` gets a better message when it is read: a list of its contents.
+            files = [file for side in group.values() for file in side if file.member or not file.in_archive]
+            monolingual = [file for file in files if not file.is_tmx]
+            if len(set(monolingual)) < len(monolingual):
+                raise ValueError(
+                    "it names the same text twice; in a table, give each language its own `column`, "
+                    "and end a TMX's name in .tmx"
+                )
+        return self
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(language for group in self.files for language in group))
+
+    def aligns(self, pair: Sequence[str]) -> bool:
+        return self.parallel and any(set(pair) <= group.keys() for group in self.files)
+
+    def sides(self, languages: Sequence[str]) -> list[LanguageFiles]:
+        """The files of each language, from the first group that has all the languages."""
+        group = next(group for group in self.files if set(languages) <= group.keys())
+        return [LanguageFiles(group[code], code, tokens_for(self.max_tokens, code)) for code in languages]
+
+    def read(self, languages: tuple[str, ...]) -> CorpusText:
+        return CorpusText(enumerate(read_aligned(self.sides(languages))))
+
+    def fingerprint(self, languages: tuple[str, ...]) -> object:
+        return [side.fingerprint() for side in self.sides(languages)]
+
+    def describe(self, languages: tuple[str, ...]) -> str:
+        return ", ".join(dict.fromkeys(map(str, self.sides(languages))))
+
+    def local_files(self) -> set[Path]:
+        return local_paths_in(self.files)
+
+    def is_remote(self, languages: tuple[str, ...]) -> bool:
+        return any(file.url for side in self.sides(languages) for file in side.files)
+
+    def missing_downloads(self, name: str, languages: tuple[str, ...]) -> list[Download]:
+        # Languages that come from the same files, as from one archive, share a download.
+        sides_by_files: dict[tuple[Remote, ...], list[LanguageFiles]] = {}
+        for side in self.sides(languages):
+            if missing := side.missing():
+                sides_by_files.setdefault(tuple(missing), []).append(side)
+        sizes, downloads = self.estimate_sizes(languages), []
+        for remotes, sides in sides_by_files.items():
+            title = f"{name} ({' '.join(side.language for side in sides)})"
+            size = round(_COMPRESSED_SHARE * sum(sizes.get(side.language, 0) for side in sides))
+            if budget := sides[0].max_tokens:
+                title += f", to {budget:,} tokens"
+            elif all(remote.size for remote in remotes):
+                size = sum(remote.size or 0 for remote in remotes)
+            extracted_size = sum(sizes[side.language] for side in sides if side.max_tokens)
+            downloads.append(Download.of_files(title, remotes, size or None, extracted_size))
+        return downloads
+
+    def estimate_sizes(self, languages: tuple[str, ...]) -> dict[str, int]:
+        sizes = super().estimate_sizes(languages)
+        for side in self.sides(languages):
+            if all(file.file for file in side.files):
+                size = sum(
+                    round(file.path().stat().st_size / (_COMPRESSED_SHARE if file.is_packed else 1))
+                    for file in side.files
+                )
+                sizes[side.language] = min(size, sizes.get(side.language, size))
+        return sizes
