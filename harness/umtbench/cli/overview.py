@@ -49,10 +49,9 @@ def corpus_table(selection: Selection) -> Table:
         view for cell in loaded.select(selection.cells) for view in corpora.views(cell)
     ):
         corpus = loaded.suite.corpora[view.corpus]
-        sides = corpus.sides(view.languages)
-        place = ", ".join(dict.fromkeys(map(str, sides))) or "Debian"
-        if corpus.debian or any(file.url for side in sides for file in side.files):
-            place += ", in the cache" if corpora.is_here(view) else ", not fetched"
+        place = corpus.describe(view.languages)
+        if corpus.is_remote(view.languages):
+            place += ", in the cache" if corpora.is_fetched(view) else ", not fetched"
         rows.append([view.corpus, " ".join(view.languages), corpus.domain or "-", place])
     footer = "Add fetch=true to fetch them, prepare the cells and see their sizes."
     return Table(["corpus", "languages", "domain", "text"], rows, footer=footer)

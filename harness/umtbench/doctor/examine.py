@@ -185,10 +185,10 @@ def _cached(loaded: SuiteFile) -> dict[str, bool]:
     cached = {}
     for view in (view for cell in loaded.suite.cells for view in corpora.views(cell)):
         corpus = loaded.suite.corpora[view.corpus]
-        if corpus.debian or any(file.url for side in corpus.sides(view.languages) for file in side.files):
+        if corpus.is_remote(view.languages):
             name = f"{view.corpus} ({' '.join(view.languages)})"
             try:
-                cached[name] = corpora.is_here(view)
+                cached[name] = corpora.is_fetched(view)
             except OSError:  # The cache's own finding says why.
                 cached[name] = False
     return cached

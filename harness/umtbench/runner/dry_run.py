@@ -7,10 +7,9 @@ from pathlib import Path
 from umtbench.common import locations
 from umtbench.common.tables import Table
 from umtbench.common.units import counted, show_memory
-from umtbench.runner.disk_estimate import Download, Needs, needs_of
+from umtbench.runner.disk_estimate import Needs, needs_of
 from umtbench.runner.run import ListedJob, list_jobs
 from umtbench.settings import RunSettings
-from umtbench.sources.remote import last_name
 from umtbench.suite.loader import load_suite
 
 
@@ -23,14 +22,14 @@ def describe_run(settings: RunSettings) -> Iterator[str]:
     footer += " A sweep's sizes are checked only against prepared text." * bool(suite.sweep)
     yield Table(["system", "preset", "cell", "seed", "until"], rows, ["seed"], footer=footer).as_text()
     if needs.downloads:
-        rows = [[each.of, _size(each.size), _addresses(each)] for each in needs.downloads]
+        rows = [[each.name, _size(each.size), each.origin] for each in needs.downloads]
         yield Table(["for", "about", "from"], rows, ["about"], "Downloads").as_text()
     yield _disk(settings, jobs, needs).as_text()
     for each in needs.downloads:
         if each.by_hand:
             yield (
-                f"By hand: the server of {each.of} may refuse programs. If it does, put "
-                f"{', '.join(each.by_hand)} in {needs.copies}. They are at {_addresses(each)}"
+                f"By hand: the server of {each.name} may refuse programs. If it does, put "
+                f"{', '.join(each.by_hand)} in {needs.copies}. They are at {each.origin}"
             )
 
 
@@ -52,11 +51,6 @@ def _disk(settings: RunSettings, jobs: Sequence[ListedJob], needs: Needs) -> Tab
     ):
         notes.append("THERE MAY BE TOO LITTLE ROOM.")
     return Table(["for", "about", "in"], rows, ["about"], "Disk", " ".join(notes))
-
-
-def _addresses(download: Download) -> str:
-    first, *rest = download.urls or ["Debian's archive"]
-    return first + (f" and {len(rest)} more, to {last_name(rest[-1])}" if rest else "")
 
 
 def _size(size: int | None) -> str:

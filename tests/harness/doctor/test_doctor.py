@@ -17,7 +17,6 @@ from types import SimpleNamespace
 import pytest
 
 from umtbench.doctor import examine
-from umtbench.sources.debian import cache
 from umtbench.suite.loader import load_suite
 
 REAL_PATH = os.environ["PATH"]
@@ -71,8 +70,8 @@ def program(project, name, script):
 
 def fill_cache():
     for corpus in load_suite("smoke").suite.corpora.values():
-        for language in corpus.debian.languages:
-            (path := cache._path(corpus.debian, language)).parent.mkdir(parents=True, exist_ok=True)
+        for language in corpus.languages:
+            (path := corpus.cache_path(language)).parent.mkdir(parents=True, exist_ok=True)
             path.touch()
 
 
