@@ -14,7 +14,7 @@ from umtbench.common.text import printable, write_lines
 from umtbench.diagnosis.settings import DiagnoseSettings
 from umtbench.diagnosis.style import style_distance
 from umtbench.diagnosis.survey import SCRIPT_LINES, CorpusSample, Survey, sample
-from umtbench.language.writing_systems import script_of
+from umtbench.language.writing_systems import usual_script
 
 _MOST_IN_COMMON = 0.5  # of the smaller corpus's lines
 
@@ -80,7 +80,7 @@ def _check_files(source: CorpusSample, target: CorpusSample) -> None:
             f"src= and trg= hold the same text ({common:,} of {fewer:,} distinct lines); "
             f"give a file in '{first.language}' and one in '{second.language}'"
         )
-    usual = script_of(first.language), script_of(second.language)
+    usual = usual_script(first.language), usual_script(second.language)
     if usual[0] != usual[1] and (second.script, first.script) == usual:
         raise InputError(
             f"the files look swapped: src= is in the script of '{second.language}' ({first.script}) and "

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from umtbench.common.tables import Table, one_line
 from umtbench.diagnosis.diagnose import Diagnosis
 from umtbench.diagnosis.survey import Survey
-from umtbench.language.writing_systems import script_of
 from umtbench.results.rows import COLLAPSED_BLI
 
 _WIDTH = 100
@@ -27,7 +26,7 @@ def _corpora(found: Diagnosis) -> Table:
             *(f"{count:,}" for count in (own.lines, own.tokens, own.sampled_tokens)),
             f"{own.duplicate_rate:.1%}",
             f"{own.script_share:.1%} {own.script}",
-            "not known" if wrong is None else f"{wrong:.1%} not {script_of(own.language)}",
+            "not known" if wrong is None else f"{wrong:.1%} not {own.expected_script}",
         ]
 
     header = ["Corpus", "Lines", "Tokens", "Sampled", "Duplicates", "Letters", "Wrong-script lines"]
@@ -73,8 +72,8 @@ def _conclusions(found: Diagnosis) -> Iterator[str]:
     for side in (found.source, found.target):
         if (side.wrong_script_rate or 0) > 0.5:
             yield (
-                f"Most lines of {side.file} are not in {script_of(side.language)}, which '{side.language}' "
-                "was taken to use. If the file is right, name its script in the code, as in ce-Cyrl."
+                f"Most lines of {side.file} are not in {side.expected_script}, which '{side.language}' "
+                "was taken to use. If the file is right, name its script in the code, as in sr-Latn."
             )
     yield (
         f"Verdict: {found.verdict}{', but outside what was tested' * bool(found.untested)}. The chance is "

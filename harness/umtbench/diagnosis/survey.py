@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from umtbench.common.errors import InputError
 from umtbench.common.names import escaped
 from umtbench.common.units import counted
-from umtbench.language.writing_systems import script_of, script_shares
+from umtbench.language.writing_systems import letter_patterns, script_shares, usual_script
 from umtbench.prepare.rows import comparable
 from umtbench.sources.textfile import TextFile
 
@@ -38,6 +38,11 @@ class Survey(BaseModel, frozen=True):
     script_share: float
     wrong_script_rate: float | None
     """Of lines with more letters outside the language's script than in it, if that script is known."""
+
+    @property
+    def expected_script(self) -> str:
+        """The language's usual script. If that is not known, the text's own main script."""
+        return usual_script(self.language) or self.script
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +75,7 @@ def sample(file: TextFile, language: str) -> CorpusSample:
     lines = list(found.values())
     if not any(map(str.isalpha, "".join(some := lines[:SCRIPT_LINES]))):
         raise InputError(f"{file} has no letters; check the file, or its column")
-    shares, usual = script_shares(some), script_of(language)
+    shares, usual = script_shares(some), usual_script(language)
     script = max(shares, key=lambda name: (shares[name], name == usual))
     survey = Survey(
         file=escaped(str(file)),
@@ -82,7 +87,7 @@ def sample(file: TextFile, language: str) -> CorpusSample:
         duplicate_rate=1 - len(distinct) / len(filled),
         script=script,
         script_share=shares[script],
-        wrong_script_rate=_wrong_script_rate(some, usual) if usual in shares else None,
+        wrong_script_rate=_wrong_script_rate(some, usual or script),
     )
     return CorpusSample(survey, lines, hashes)
 
@@ -102,7 +107,9 @@ def _check_size(file: TextFile, lines: int, tokens: int) -> None:
         )
 
 
-def _wrong_script_rate(lines: Sequence[str], script: str) -> float:
+def _wrong_script_rate(lines: Sequence[str], script: str) -> float | None:
+    if (pattern := letter_patterns().get(script)) is None:
+        return None
     letters = filter(str.isalpha, set("".join(lines)))
-    votes = {letter: 1 if script_shares([letter])[script] else -1 for letter in letters}
+    votes = {letter: 1 if pattern.match(letter) else -1 for letter in letters}
     return sum(sum(votes.get(letter, 0) for letter in line) < 0 for line in lines) / len(lines)

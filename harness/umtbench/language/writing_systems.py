@@ -1,56 +1,64 @@
-"""Writing systems: the one that a language usually has, and the one that a text is in."""
+"""The script that a language is usually written in, and the scripts that a text is in.
+
+A script is named by its ISO 15924 code, such as Latn. The usual scripts are CLDR's "likely subtags".
+"""
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 import regex
+from babel.core import get_global
 
-# The usual script of languages not written in Latin letters. A subtag, as in sr-Latn, overrides it.
-_SCRIPTS = {
-    "Arab": "ar ara arb ckb fa fas ps pus sd ug ur urd",
-    "Armn": "hy hye",
-    "Beng": "as asm bn ben",
-    "Cyrl": "ba be bel bg bul cv kk kaz ky kir mk mkd mn mon ru rus sah sr srp tg tgk tt tat uk ukr",
-    "Deva": "bho hi hin mai mr mar ne nep npi sa san",
-    "Ethi": "am amh ti tir",
-    "Geor": "ka kat",
-    "Grek": "el ell",
-    "Gujr": "gu guj",
-    "Guru": "pa pan",
-    "Hans": "cmn yue zh zho",
-    "Hebr": "he heb yi yid",
-    "Jpan": "ja jpn",
-    "Khmr": "km khm",
-    "Knda": "kn kan",
-    "Kore": "ko kor",
-    "Laoo": "lo lao",
-    "Mlym": "ml mal",
-    "Mymr": "my mya",
-    "Orya": "or ori",
-    "Sinh": "si sin",
-    "Taml": "ta tam",
-    "Telu": "te tel",
-    "Thai": "th tha",
-    "Tibt": "bo bod dz dzo",
-}
-_MIXED = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hira", "Kana"], "Kore": ["Han", "Hang"]}
+# Crimean Tatar data sets are in Latin letters, where CLDR says Cyrillic. To CLDR the placeholders
+# src, trg and tgt are real languages, and one of them is written in Hebrew letters.
+_EXCEPTIONS = {"crh": "Latn", "src": None, "trg": None, "tgt": None}
+# Unicode has no script property for these codes, so each is matched by its parts.
+_PARTS = {"Hans": ["Han"], "Jpan": ["Han", "Hira", "Kana"], "Kore": ["Han", "Hang"], "Hant": ["Han"]}
 
 
-def script_of(language: str) -> str:
-    """The ISO 15924 code of a language's script; Latin where it is not known."""
-    code, *subtags = language.replace("_", "-").split("-")
-    named = [subtag.title() for subtag in subtags if len(subtag) == 4 and subtag.isalpha()]
-    usual = [script for script, codes in _SCRIPTS.items() if code.lower() in codes.split()]
-    return (*named, *usual, "Latn")[0]
+def usual_script(language: str) -> str | None:
+    """The script that a code names, as `sr-Latn` does, or else the usual one. None if it is not known."""
+    tag = language.lower().replace("@latin", "_latn").replace("@cyrillic", "_cyrl")
+    code, *subtags = regex.split("[-_.]", tag)
+    for subtag in subtags:
+        if len(subtag) == 4 and subtag.isalpha():
+            return subtag.title()
+    if code in _EXCEPTIONS:
+        return _EXCEPTIONS[code]
+    if alias := get_global("language_aliases").get(code):  # For example, prs is fa_AF.
+        return usual_script("_".join([alias, *subtags]))
+    likely = get_global("likely_subtags")
+    for key in [*(f"{code}_{region.upper()}" for region in subtags), code]:
+        if key in likely and code != "und":  # und means "undetermined".
+            return str(likely[key].split("_")[1])
+    return None
+
+
+def have_different_scripts(languages: Iterable[str]) -> bool:
+    """True if the languages are known to be written in different scripts."""
+    return len(set(map(usual_script, languages)) - {None}) > 1
 
 
 def script_shares(lines: Iterable[str]) -> dict[str, float]:
-    """Each known script's share of the text's letters. Jpan and Kore include Han."""
-    letters = Counter(regex.findall(r"\p{L}", "\n".join(lines)))
-    shares = {}
-    for script in ("Latn", *_SCRIPTS, "Hant"):
-        pattern = regex.compile("|".join(rf"\p{{Script={part}}}" for part in _MIXED.get(script, [script])))
-        shares[script] = sum(n for letter, n in letters.items() if pattern.match(letter)) / max(
-            1, letters.total()
-        )
-    return shares
+    """The share of a text's letters that is in each script. Jpan and Kore include Han."""
+    counts = Counter(regex.findall(r"\p{L}", "\n".join(lines)))
+    letters, total = "".join(counts), max(1, counts.total())
+    return {
+        script: sum(counts[letter] for letter in pattern.findall(letters)) / total
+        for script, pattern in letter_patterns().items()
+    }
+
+
+@cache
+def letter_patterns() -> dict[str, regex.Pattern[str]]:
+    """A pattern for the letters of each script. The order settles ties, so Korean text is Kore, not Hang."""
+    scripts = {tag.split("_")[1] for tag in get_global("likely_subtags").values()}
+    patterns = {}
+    for script in dict.fromkeys(["Latn", *_PARTS, *sorted(scripts)]):
+        parts = _PARTS.get(script, [script])
+        try:
+            patterns[script] = regex.compile("|".join(rf"\p{{Script={part}}}" for part in parts))
+        except regex.error:  # A variant such as Fraktur, or a script that is newer than the regex package.
+            continue
+    return patterns

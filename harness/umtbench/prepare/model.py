@@ -60,6 +60,11 @@ class PreparedCell(Record):
     warnings: list[str]
 
     @property
+    def all_tests(self) -> list[TestSet]:
+        """The test sets, then the dev sets."""
+        return [test for tests in self.tests.values() for test in tests]
+
+    @property
     def credits(self) -> dict[str, str]:
         found = {corpus.name: corpus.credit for corpus in self.corpora}
         found |= {test.name: test.credit for tests in self.tests.values() for test in tests if test.credit}

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice, product
 
 from umtbench.common.store import Text, TextStore
-from umtbench.language.writing_systems import script_of, script_shares
+from umtbench.language.writing_systems import script_shares, usual_script
 from umtbench.prepare.model import PreparedCell
 from umtbench.prepare.rows import comparable
 from umtbench.prepare.vocabulary import word_counts
@@ -16,8 +16,9 @@ from umtbench.suite.model import Cell
 _SUSPECT_SHARE = 0.1
 _SAMPLE_LINES = 20_000
 # Technical text in any script is full of Latin names.
-_LEAST_SCRIPT_SHARE = 0.25
+_MIN_SCRIPT_SHARE = 0.25
 _SCRIPT_LINES = 1000
+_TRAINING = "the training text"
 
 
 def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
@@ -33,7 +34,7 @@ def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
             f"{data.translated:,} of {lines:,} source lines have their translation on the target side, "
             f"so this is not truly the {cell.condition} condition; check which files the corpora name"
         )
-    for test in (*data.tests["test"], *data.tests["dev"]):
+    for test in data.all_tests:
         if test.source in test.references:
             yield f"test '{test.name}' has the same text in {' and '.join(cell.pair)}; check its files"
     for dev, test in product(data.tests["dev"], data.tests["test"]):
@@ -48,7 +49,7 @@ def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
     ):
         yield f"{count:,} words are in both the dev and the test dictionary, so choosing on one inflates BLI"
     src, trg = (_words_of(data.training[name], store) for name in ("src", "trg"))
-    for test in (*data.tests["test"], *data.tests["dev"]):
+    for test in data.all_tests:
         source, reference = (_words_of(text, store) for text in (test.source, test.references[0]))
         if len(source & trg) > 2 * len(source & src) and len(reference & src) > 2 * len(reference & trg):
             yield f"'{test.name}' has its languages the other way round from the training text"
@@ -67,21 +68,26 @@ def _words_of(text: Text, store: TextStore) -> set[str]:
 
 
 def _wrong_scripts(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
-    texts = {"the training text": (data.training["src"], data.training["trg"])}
-    texts |= {
-        f"'{test.name}'": (test.source, test.references[0]) for own in data.tests.values() for test in own
-    }
+    texts = {_TRAINING: (data.training["src"], data.training["trg"])}
+    texts |= {f"'{test.name}'": (test.source, test.references[0]) for test in data.all_tests}
     for name, sides in texts.items():
+        scripts = {}
         for language, text in zip(cell.pair, sides, strict=True):
-            step = text.lines // _SCRIPT_LINES + 1
-            sample = list(islice(store.lines(text), 0, None, step))
+            sample = list(islice(store.lines(text), 0, None, text.lines // _SCRIPT_LINES + 1))
             if not any(map(str.isalpha, "".join(sample))):
                 yield f"the '{language}' side of {name} has no letters; check its file or column"
             shares = script_shares(sample)
-            usual, found = script_of(language), max(shares, key=lambda script: shares[script])
-            if shares.get(usual, 1) < _LEAST_SCRIPT_SHARE < shares[found]:
+            usual, actual = usual_script(language), max(shares, key=lambda script: shares[script])
+            scripts[language] = usual or actual
+            if usual in shares and shares[usual] < _MIN_SCRIPT_SHARE < shares[actual]:
                 yield (
-                    f"the '{language}' side of {name} is {shares[found]:.0%} in the script {found}, "
+                    f"the '{language}' side of {name} is {shares[actual]:.0%} in the script {actual}, "
                     f"not {usual}; check whether its files are swapped, or else write the language as "
-                    f"{language.split('-')[0]}-{found}"
+                    f"{language.split('-')[0]}-{actual}"
+                )
+        for language, script in scripts.items():
+            if name == _TRAINING and not usual_script(language) and len(set(scripts.values())) == 2:
+                yield (
+                    f"'{language}' is not a known language code, so this cell does not count as having two "
+                    f"scripts; its text is in {script}, so write the language as {language}-{script}"
                 )

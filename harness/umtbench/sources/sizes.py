@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from umtbench.language.writing_systems import script_of
+from umtbench.language.writing_systems import usual_script
 from umtbench.sources.remote import Remote, last_name
 
 # Bytes of UTF-8 in a word and its space, by script. Most other scripts take three bytes a letter.
@@ -13,7 +13,7 @@ _OTHER_BYTES_PER_TOKEN = 18.0
 
 
 def estimate_bytes(tokens: int, language: str) -> int:
-    return round(tokens * _BYTES_PER_TOKEN.get(script_of(language), _OTHER_BYTES_PER_TOKEN))
+    return round(tokens * _BYTES_PER_TOKEN.get(usual_script(language) or "Latn", _OTHER_BYTES_PER_TOKEN))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from umtbench.common import digest
-from umtbench.language.writing_systems import script_of
+from umtbench.language.writing_systems import have_different_scripts
 from umtbench.scoring.metrics import Scoring
 from umtbench.suite.model import Cell, Condition, Suite
 from umtbench.system.manifest import Supervision
@@ -94,7 +94,7 @@ def _too_few(count: int, wanted: int, what: str) -> list[str]:
 def _lacking_pairs(cells: Sequence[CellOutline]) -> list[str]:
     pairs = {frozenset(cell.languages) for cell in cells}
     lacks = _too_few(len(pairs), 2, "language pairs")
-    if not any(len({script_of(language) for language in pair}) == 2 for pair in pairs):
+    if not any(map(have_different_scripts, pairs)):
         lacks.append("no pair with different scripts")
     return lacks
 

@@ -83,7 +83,9 @@ def test_a_survey_counts_repeats_and_lines_in_the_wrong_script(project):
     assert (found.duplicate_rate, found.wrong_script_rate) == pytest.approx((0.2, 0.1))
     assert found.script == "Cyrl" and 0.85 < found.script_share < 0.9
     assert survey.sample(TextFile(file=path), "ru-Latn").survey.wrong_script_rate == pytest.approx(0.9)
-    assert survey.sample(TextFile(file=path), "dv-Thaa").survey.wrong_script_rate is None
+    assert survey.sample(TextFile(file=path), "dv").survey.wrong_script_rate == 1
+    assert survey.sample(TextFile(file=path), "xx").survey.wrong_script_rate == pytest.approx(0.1)
+    assert survey.sample(TextFile(file=path), "de-Latf").survey.wrong_script_rate is None
 
 
 def test_a_large_corpus_is_sampled_throughout_whatever_its_order(project, monkeypatch):
@@ -153,8 +155,8 @@ def test_the_verdict_comes_with_its_record_and_says_what_was_not_tested(combinat
     assert f"{record.worked} of the {record.given} combinations with this verdict worked" in text
     assert f"the AUC is {shipped.separation['all'].auc:.2f}, against" in text
 
-    unlisted = as_text(judge(evidence_of(best, "ce", wrong_script_rate=1.0), shipped))
-    assert "are not in Latn, which 'ce' was taken to use" in unlisted and "taken to use" not in text
+    chechen = as_text(judge(evidence_of(best, "ce", wrong_script_rate=1.0), shipped))
+    assert "are not in Cyrl, which 'ce' was taken to use" in chechen and "taken to use" not in text
 
     odd = judge(evidence_of(best, "de\x1b[2J", target_tokens=9_000_000, shared_words=0.99), shipped)
     assert [reason.partition(":")[0] for reason in odd.untested] == [

@@ -101,6 +101,15 @@ def test_swapped_files_of_two_scripts(project):
     assert "'ru' side of the training text is 100% in the script Latn, not Cyrl" in warnings(project)
 
 
+@pytest.mark.parametrize(("letters", "is_warned"), [("frbcdgkl", False), ("фрбцдгкл", True)])
+def test_an_unknown_language_code_gets_a_warning_if_the_scripts_differ(project, letters, is_warned):
+    project.write("train.xx", [fr.translate(str.maketrans("frbcdgkl", letters)) for fr, _ in project.train])
+    project.suite({"pair": "xx-en", "test": None}, corpus={"files": {"xx": "train.xx", "en": "train.en"}})
+    finished = project.bench("data", "suite=suite.yaml", "fetch=true")
+    assert finished.status == 0
+    assert ("write the language as xx-" in finished.err) == ("xx-Cyrl" in finished.err) == is_warned
+
+
 @pytest.mark.parametrize("command", ["sh run.sh {input} {output}", "./run.sh {input} {output}"])
 @pytest.mark.parametrize(
     ("script", "cause"),
