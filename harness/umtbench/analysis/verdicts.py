@@ -6,7 +6,7 @@ from typing import Literal
 
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.common.units import counted
-from umtbench.language.writing_systems import script_of
+from umtbench.language.writing_systems import have_different_scripts
 from umtbench.results.rows import COLLAPSED_BLI
 from umtbench.suite.protocol import CellOutline
 
@@ -52,7 +52,7 @@ def unaligned(cell: CellOutline) -> bool:
 
 
 def scripts_differ(cell: CellOutline) -> bool:
-    return len(set(map(script_of, cell.languages))) == 2
+    return have_different_scripts(cell.languages)
 
 
 def _languages(cells: Sequence[CellOutline]) -> list[CellOutline]:
