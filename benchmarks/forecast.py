@@ -3,7 +3,7 @@
     python benchmarks/forecast.py DATA [--steps label measure fit] [--out DIR]
 
 `label` (about 45 CPU minutes) runs `artetxe` as far as its lexicon, and `measure` (10) takes the signals;
-each adds to its own table in DIR, and goes on where it stopped. `fit` copies both tables beside this script,
+each adds to its own table in DIR, and resumes where it stopped. `fit` copies both tables beside this script,
 and writes the forecast into the package. After a change to the signals alone, copy forecast-labels.csv into
 an empty DIR first.
 """
@@ -25,16 +25,16 @@ from umtbench.common.config import read_yaml
 from umtbench.common.folders import remove_folder
 from umtbench.common.tables import as_csv
 from umtbench.diagnosis import forecast
-from umtbench.diagnosis.evidence import gather
 from umtbench.diagnosis.fitting import (
     WORKING,
     Combination,
-    Label,
-    Measured,
+    LexiconLabel,
+    MeasuredInputs,
     fit_forecast,
     read_combinations,
     read_table,
 )
+from umtbench.diagnosis.measurements import measure_corpora
 from umtbench.diagnosis.settings import DiagnoseSettings
 from umtbench.prepare.model import PreparedCell
 from umtbench.prepare.preparer import Preparer
@@ -54,11 +54,12 @@ from umtbench.system.snapshot import snapshot_folder
 HERE = Path(__file__).parent
 LABELS, SIGNALS = "forecast-labels.csv", "forecast-signals.csv"
 
-Size = int | list[int] | str
+CellSize = int | list[int] | str
+"""Thousands of tokens, for both sides or for each. A string means all the text."""
 
 
 @dataclass(frozen=True)
-class Prepared:
+class CellAtSize:
     cell: Cell
     size: str
     data: PreparedCell
@@ -69,12 +70,12 @@ class Prepared:
 
 
 def write_suite(design: dict[str, Any], data: Path, out: Path) -> Path:
-    """Its paths start at its own folder, where DATA's folders are linked."""
+    """Write the suite, and return its path. DATA's folders are linked beside it, for its relative paths."""
     folder = out / "suite"
     remove_folder(folder)
     folder.mkdir(parents=True)
-    for own in data.iterdir():
-        (folder / own.name).symlink_to(own.resolve())
+    for path in data.iterdir():
+        (folder / path.name).symlink_to(path.resolve())
     cells = [{key: cell[key] for key in cell if key != "sizes"} for cell in design["cells"]]
     suite = {
         "name": "forecast",
@@ -86,23 +87,25 @@ def write_suite(design: dict[str, Any], data: Path, out: Path) -> Path:
     return folder / "suite.yaml"
 
 
-def prepare(preparer: Preparer, cell: Cell, size: Size) -> Prepared:
+def prepare(preparer: Preparer, cell: Cell, size: CellSize) -> CellAtSize:
     if isinstance(size, str):
-        return Prepared(cell, size, preparer.prepare(cell))
+        return CellAtSize(cell, size, preparer.prepare(cell))
     thousands = size if isinstance(size, list) else [size] * 2
-    budgets = {language: 1000 * own for language, own in zip(cell.pair, thousands, strict=True)}
-    cut = cell.model_copy(update={"max_tokens": budgets})
-    return Prepared(cut, "+".join(f"{own}k" for own in dict.fromkeys(thousands)), preparer.prepare(cut))
+    budgets = {language: 1000 * count for language, count in zip(cell.pair, thousands, strict=True)}
+    limited = cell.model_copy(update={"max_tokens": budgets})
+    return CellAtSize(
+        limited, "+".join(f"{count}k" for count in dict.fromkeys(thousands)), preparer.prepare(limited)
+    )
 
 
-def label(every: Sequence[Prepared], suite: SuiteFile, folder: ResultsFolder, preparer: Preparer) -> None:
+def label(cases: Sequence[CellAtSize], suite: SuiteFile, folder: ResultsFolder, preparer: Preparer) -> None:
     """Each combination's job is the lexicon rerun that `bench run` would make, with seed 2."""
     table = folder.root / LABELS
-    rows = read_table(table, Label) if table.exists() else []
+    rows = read_table(table, LexiconLabel) if table.exists() else []
     done, scorer = {row.text for row in rows}, Scorer(folder)
     settings = RunSettings(suite=str(suite.path), system=("artetxe",), out=folder.root)
     planner = Planner(settings, suite, folder, scorer, preparer)
-    for each in (each for each in every if each.text not in done):
+    for each in (each for each in cases if each.text not in done):
         with snapshot_folder(folder.snapshots) as place:
             [system] = make_ready(choose_entrants(settings, suite, [each.cell]), settings, folder, place, [])
             jobs = planner.jobs(system, each.cell, each.data)
@@ -112,7 +115,7 @@ def label(every: Sequence[Prepared], suite: SuiteFile, folder: ResultsFolder, pr
         if row.bli is None or row.lexicon_collapsed is None:
             raise SystemExit(f"{each.cell.id} at size {each.size} gave no BLI: {row.error}")
         rows.append(
-            Label(
+            LexiconLabel(
                 cell=each.cell.id,
                 size=each.size,
                 text=each.text,
@@ -120,58 +123,58 @@ def label(every: Sequence[Prepared], suite: SuiteFile, folder: ResultsFolder, pr
                 collapsed=row.lexicon_collapsed,
             )
         )
-        write_table(table, sorted(rows, key=lambda own: own.cell))
+        write_table(table, sorted(rows, key=lambda row: row.cell))
         remove_folder(folder.training(rerun.job.training) / "work")
 
 
-def measure(every: Sequence[Prepared], folder: ResultsFolder) -> None:
+def measure(cases: Sequence[CellAtSize], folder: ResultsFolder) -> None:
     table = folder.root / SIGNALS
-    rows = read_table(table, Measured) if table.exists() else []
+    rows = read_table(table, MeasuredInputs) if table.exists() else []
     done = {row.text for row in rows}
-    for each in (each for each in every if each.text not in done):
-        logging.info("measuring %s at size %s", each.cell.id, each.size)
-        files = {side: folder.store.path(text) for side, text in each.data.training.items()}
-        evidence = gather(DiagnoseSettings.model_validate({**files, "pair": each.cell.pair}))
-        rows.append(Measured(**dict(evidence.figures), text=each.text))
+    for case in (case for case in cases if case.text not in done):
+        logging.info("measuring %s at size %s", case.cell.id, case.size)
+        files = {side: folder.store.path(text) for side, text in case.data.training.items()}
+        measurements = measure_corpora(DiagnoseSettings.model_validate({**files, "pair": case.cell.pair}))
+        rows.append(MeasuredInputs(**dict(measurements.inputs), text=case.text))
         write_table(table, rows)
 
 
 def write_table(path: Path, rows: Sequence[BaseModel]) -> None:
     fields = [row.model_dump() for row in rows]
-    values = ([round(v, 4) if isinstance(v, float) else v for v in own.values()] for own in fields)
+    values = ([round(v, 4) if isinstance(v, float) else v for v in row.values()] for row in fields)
     write_text(path, as_csv(fields[0], values) + "\n")
 
 
-def report(fitted: forecast.Forecast, every: Sequence[Combination]) -> Iterator[str]:
+def report(fitted: forecast.Forecast, cases: Sequence[Combination]) -> Iterator[str]:
     yield "| Conditions | Combinations | Worked | AUC | 95% interval | Size alone |"
     yield "|---|--:|--:|--:|--:|--:|"
-    for name, own in fitted.separation.items():
-        areas = f"{own.auc:.3f} | {own.interval[0]:.3f} to {own.interval[1]:.3f} | {own.size_auc:.3f}"
-        yield f"| {name} | {own.combinations} | {own.worked} | {areas} |"
+    for name, row in fitted.separation.items():
+        areas = f"{row.auc:.3f} | {row.interval[0]:.3f} to {row.interval[1]:.3f} | {row.size_auc:.3f}"
+        yield f"| {name} | {row.combinations} | {row.worked} | {areas} |"
 
     yield "\n| Verdict | Given | Worked |\n|---|--:|--:|"
-    yield from (f"| {name} | {own.given} | {own.worked} |" for name, own in fitted.verdicts.items())
+    yield from (f"| {name} | {row.given} | {row.worked} |" for name, row in fitted.verdicts.items())
 
     yield "\n| Advice | Given | Different domains | Also run larger | BLI a doubling |\n|---|--:|--:|--:|--:|"
     for name, record in fitted.advice.items():
         yield f"| {name} | {record.given} | {record.mismatched} | {record.enlarged} | {record.gain:+.1f} |"
 
     yield "\n| Corpus | Combinations | Worked | AUC | Sure and wrong |\n|---|--:|--:|--:|--:|"
-    judged = list(zip(WORKING.held_out(every), every, strict=True))
-    for corpus in sorted({corpus for each in every for corpus in each.corpora}):
+    judged = list(zip(WORKING.held_out(cases), cases, strict=True))
+    for corpus in sorted({corpus for case in cases for corpus in case.corpora}):
         chances, worked = zip(
-            *((p, each.worked) for p, each in judged if corpus in each.corpora), strict=True
+            *((p, case.worked) for p, case in judged if corpus in case.corpora), strict=True
         )
         separated = f"{auc(chances, worked):.3f}" if len(set(worked)) == 2 else ""
         wrong = sum(
-            forecast.verdict_of(chance) == ("likely to collapse" if fine else "likely to work")
-            for chance, fine in zip(chances, worked, strict=True)
+            forecast.verdict_of(chance) == ("likely to collapse" if has_worked else "likely to work")
+            for chance, has_worked in zip(chances, worked, strict=True)
         )
         yield f"| {corpus} | {len(worked)} | {sum(worked)} | {separated} | {wrong} |"
 
     yield "\n| Feature | AUC alone | Weight |\n|---|--:|--:|"
     for name, term in fitted.working.terms.items():
-        alone = auc([WORKING.features(each.figures)[name] for each in every], [each.worked for each in every])
+        alone = auc([WORKING.features(case.inputs)[name] for case in cases], [case.worked for case in cases])
         yield f"| {name} | {alone:.3f} | {term.weight:+.2f} |"
 
 
@@ -190,12 +193,12 @@ def main() -> None:
         suite = load_suite(str(write_suite(design, arguments.data, folder.root)))
         with Preparer(suite.suite, folder.store, folder.cells) as preparer:
             cells = zip(suite.suite.cells, design["cells"], strict=True)
-            every = [prepare(preparer, cell, size) for cell, written in cells for size in written["sizes"]]
-            every.sort(key=lambda each: sum(text.tokens for text in each.data.training.values()))
+            cases = [prepare(preparer, cell, size) for cell, written in cells for size in written["sizes"]]
+            cases.sort(key=lambda case: sum(text.tokens for text in case.data.training.values()))
             if "label" in arguments.steps:
-                label(every, suite, folder, preparer)
+                label(cases, suite, folder, preparer)
         if "measure" in arguments.steps:
-            measure(every, folder)
+            measure(cases, folder)
     if "fit" in arguments.steps:
         combinations = read_combinations(folder.root / LABELS, folder.root / SIGNALS)
         fitted = fit_forecast(combinations)

@@ -21,7 +21,7 @@ _LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
 def generate(data: Path, folder: Path, tokens: int) -> Path:
-    """English, the shorter side, gets that many tokens."""
+    """Write a corpus and its suite, and return the suite. English, the shorter side, has `tokens` tokens."""
     sides = {code: read_lines(data / "europarl" / f"train.{code}.xz") for code in ("fr", "en")}
     folder.mkdir(parents=True)
     with (folder / "train.fr").open("wb") as french, (folder / "train.en").open("wb") as english:
@@ -41,18 +41,11 @@ def generate(data: Path, folder: Path, tokens: int) -> Path:
 
 
 def prepare(suite: Path) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and peak gigabytes."""
-    words = [
-        sys.executable,
-        "-m",
-        "umtbench",
-        "data",
-        f"suite={suite}",
-        "fetch=true",
-        f"out={suite.parent / 'runs'}",
-    ]
+    """Prepare the suite's cell, and return the seconds, CPU seconds and peak gigabytes that it took."""
+    keys = [f"suite={suite}", "fetch=true", f"out={suite.parent / 'runs'}"]
+    command = [sys.executable, "-m", "umtbench", "data", *keys]
     started = time.monotonic()
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, words, os.environ), 0)
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
     if status:
         sys.exit("the preparation failed")
     return time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9

@@ -7,13 +7,13 @@ tiers:
     baselines: [copy, pbsmt]
 
     corpora:
-      manuals: {use: debian/manuals}  # in the place of the paper's UN corpus
+      manuals: {use: debian/manuals}  # in place of the paper's UN corpus
       catalogue: {use: debian/catalogue}  # News Crawl
       games: {use: debian/games}  # Common Crawl
       interface: {use: debian/interface, held_out: {test: 500, dev: 250}}
 
     cells:
-      # One headline test for every fr and ru cell, as newstest is in the paper, so that columns compare.
+      # All fr and ru cells have the same main test, like newstest in the paper, so their scores compare.
       - &scored
         pair: fr-en
         condition: supervised
@@ -33,7 +33,7 @@ tiers:
       - {<<: *scored, pair: ru-en, condition: disjoint, corpus: catalogue}
       - {<<: *scored, pair: ru-en, condition: disjoint, corpus: games}
 
-      # English is never the scarce side, so it gets more text.
+      # English text is plentiful for a real low-resource pair, so the English side gets more.
       - &scarce
         pair: ne-en
         condition: disjoint

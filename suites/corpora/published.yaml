@@ -1,4 +1,4 @@
-# The corpora of the paper tiers. Their addresses are as other tools record them, and have not been tried.
+# The corpora of the paper tiers. Their addresses are taken from other tools, and have not been tested.
 # `about` is only for a dry run's estimates.
 
 un:

@@ -1,35 +1,34 @@
-"""From two corpora to a verdict."""
+"""Measuring two corpora, and applying the fitted forecast to the measurements."""
 
 from umtbench.diagnosis import forecast
-from umtbench.diagnosis.evidence import CorpusMeasurements, gather
-from umtbench.diagnosis.forecast import Advice, AdviceRecord, Forecast, Separation, Verdict, VerdictRecord
+from umtbench.diagnosis.measurements import CorpusMeasurements, measure_corpora
 from umtbench.diagnosis.settings import DiagnoseSettings
 
 
 class Diagnosis(CorpusMeasurements, frozen=True):
     chance: float
-    """That the lexicon of `artetxe`, with the preset `small`, does not collapse."""
-    verdict: Verdict
-    verdict_record: VerdictRecord
+    """The probability that the lexicon of `artetxe`, with the preset `small`, does not collapse."""
+    verdict: forecast.ForecastVerdict
+    verdict_record: forecast.VerdictRecord
     mismatch: float
-    """The chance that the corpora are as far apart as those of a different-domain cell."""
-    advice: Advice
-    advice_record: AdviceRecord
-    reliability: dict[str, Separation]
+    """The probability that the corpora are as far apart as those of a different-domain cell."""
+    advice: forecast.Advice
+    advice_record: forecast.AdviceRecord
+    reliability: dict[str, forecast.Separation]
     untested: list[str]
 
 
 def diagnose_corpora(settings: DiagnoseSettings) -> Diagnosis:
-    return judge(gather(settings), Forecast.load(forecast.FILE))
+    return apply_forecast(measure_corpora(settings), forecast.Forecast.load(forecast.FILE))
 
 
-def judge(evidence: CorpusMeasurements, fitted: Forecast) -> Diagnosis:
-    figures = evidence.figures
-    chance = fitted.working.probability(forecast.working_features(figures))
-    mismatch = fitted.mismatch.probability(forecast.mismatch_features(figures))
+def apply_forecast(measurements: CorpusMeasurements, fitted: forecast.Forecast) -> Diagnosis:
+    inputs = measurements.inputs
+    chance = fitted.working.probability(forecast.working_features(inputs))
+    mismatch = fitted.mismatch.probability(forecast.mismatch_features(inputs))
     verdict, advice = forecast.verdict_of(chance), forecast.advice_of(mismatch)
     return Diagnosis(
-        **dict(evidence),
+        **dict(measurements),
         chance=chance,
         verdict=verdict,
         verdict_record=fitted.verdicts[verdict],
@@ -37,5 +36,5 @@ def judge(evidence: CorpusMeasurements, fitted: Forecast) -> Diagnosis:
         advice=advice,
         advice_record=fitted.advice[advice],
         reliability=fitted.separation,
-        untested=list(fitted.untested(figures, (evidence.source.language, evidence.target.language))),
+        untested=list(fitted.untested(inputs, (measurements.source.language, measurements.target.language))),
     )

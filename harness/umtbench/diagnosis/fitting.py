@@ -1,4 +1,7 @@
-"""Fitting the forecast to labelled combinations, and testing it on corpora that it has not seen."""
+"""Fitting the forecast of `bench diagnose`, and testing it on held-out corpora.
+
+A combination is a cell at one size, labelled by whether its lexicon collapsed.
+"""
 
 import csv
 from collections.abc import Callable, Iterator, Sequence
@@ -13,23 +16,23 @@ from pydantic import BaseModel
 
 from umtbench.common.errors import InputError
 from umtbench.common.text import read_lines
-from umtbench.diagnosis.evidence import Figures
 from umtbench.diagnosis.forecast import (
     RANGES,
     Advice,
     AdviceRecord,
     Forecast,
+    ForecastVerdict,
     Separation,
-    Verdict,
     VerdictRecord,
     advice_of,
     mismatch_features,
     verdict_of,
     working_features,
 )
+from umtbench.diagnosis.measurements import ForecastInputs
 from umtbench.stats.logistic import Features, Logistic, auc
 
-_Row = TypeVar("_Row", bound=BaseModel)
+_TableRow = TypeVar("_TableRow", bound=BaseModel)
 
 _SUBSETS = {
     "all": {"parallel", "disjoint", "different-domain"},
@@ -40,8 +43,8 @@ _RESAMPLES = 2000
 _TWICE = 1.9  # A budget of tokens ends at a whole line, so twice the budget is not quite twice the text.
 
 
-class Label(BaseModel, frozen=True):
-    """How `artetxe`'s lexicon turned out."""
+class LexiconLabel(BaseModel, frozen=True):
+    """The result of `artetxe`'s lexicon induction."""
 
     cell: str
     size: str
@@ -51,14 +54,14 @@ class Label(BaseModel, frozen=True):
     collapsed: bool
 
 
-class Measured(Figures, frozen=True):
+class MeasuredInputs(ForecastInputs, frozen=True):
     text: str
 
 
 @dataclass(frozen=True)
 class Combination:
-    label: Label
-    figures: Figures
+    label: LexiconLabel
+    inputs: ForecastInputs
 
     @property
     def languages(self) -> list[str]:
@@ -81,95 +84,108 @@ class Combination:
         return self.condition == "different-domain"
 
 
-def read_table(path: Path, row: type[_Row]) -> list[_Row]:
+def read_table(path: Path, row: type[_TableRow]) -> list[_TableRow]:
     return list(map(row.model_validate, csv.DictReader(read_lines(path))))
 
 
 def read_combinations(labels: Path, signals: Path) -> list[Combination]:
-    measured = {row.text: row for row in read_table(signals, Measured)}
-    labelled = read_table(labels, Label)
-    if lacking := [label for label in labelled if label.text not in measured]:
-        raise InputError(f"{signals} lacks {lacking[0].cell} at size {lacking[0].size}; measure it first")
+    measured = {row.text: row for row in read_table(signals, MeasuredInputs)}
+    labelled = read_table(labels, LexiconLabel)
+    if unmeasured := [label for label in labelled if label.text not in measured]:
+        raise InputError(
+            f"{signals} lacks {unmeasured[0].cell} at size {unmeasured[0].size}; measure it first"
+        )
     return [Combination(label, measured[label.text]) for label in labelled]
 
 
 @dataclass(frozen=True)
-class Question:
-    features: Callable[[Figures], Features]
+class Predictor:
+    """A logistic regression from features of the inputs to an outcome."""
+
+    features: Callable[[ForecastInputs], Features]
     outcome: Callable[[Combination], bool]
 
     def fit(self, known: Sequence[Combination]) -> Logistic:
-        return Logistic.fit([self.features(each.figures) for each in known], list(map(self.outcome, known)))
+        return Logistic.fit([self.features(case.inputs) for case in known], list(map(self.outcome, known)))
 
-    def held_out(self, every: Sequence[Combination]) -> list[float]:
-        """Each one's probability, from a fit to those that have no corpus in common with it."""
+    def held_out(self, cases: Sequence[Combination]) -> list[float]:
+        """The probability of each combination, from a fit to the others that share no corpus with it."""
         fits = {
-            corpora: self.fit([other for other in every if set(corpora).isdisjoint(other.corpora)])
-            for corpora in {each.corpora for each in every}
+            corpora: self.fit([other for other in cases if set(corpora).isdisjoint(other.corpora)])
+            for corpora in {case.corpora for case in cases}
         }
-        return [fits[each.corpora].probability(self.features(each.figures)) for each in every]
+        return [fits[case.corpora].probability(self.features(case.inputs)) for case in cases]
 
 
-def _sizes(figures: Figures) -> Features:
-    return {"fewer": log(figures.fewer_tokens), "more": log(figures.more_tokens)}
+def _sizes(inputs: ForecastInputs) -> Features:
+    return {"fewer": log(inputs.fewer_tokens), "more": log(inputs.more_tokens)}
 
 
-WORKING = Question(working_features, lambda each: each.worked)
-MISMATCH = Question(mismatch_features, lambda each: each.mismatched)
-_BY_SIZE = Question(_sizes, lambda each: each.worked)
+WORKING = Predictor(working_features, lambda case: case.worked)
+MISMATCH = Predictor(mismatch_features, lambda case: case.mismatched)
+_BY_SIZE = Predictor(_sizes, lambda case: case.worked)
 
 
-def fit_forecast(every: Sequence[Combination]) -> Forecast:
-    chances, by_size = np.array(WORKING.held_out(every)), np.array(_BY_SIZE.held_out(every))
-    advised = list(map(advice_of, MISMATCH.held_out(every)))
+def fit_forecast(cases: Sequence[Combination]) -> Forecast:
+    chances, by_size = np.array(WORKING.held_out(cases)), np.array(_BY_SIZE.held_out(cases))
+    advised = list(map(advice_of, MISMATCH.held_out(cases)))
 
     def separation(conditions: set[str]) -> Separation:
-        rows = [number for number, each in enumerate(every) if each.condition in conditions]
-        return _separation([every[row] for row in rows], chances[rows].tolist(), by_size[rows].tolist())
+        rows = [number for number, case in enumerate(cases) if case.condition in conditions]
+        return _separation([cases[row] for row in rows], chances[rows].tolist(), by_size[rows].tolist())
 
-    def verdict_record(verdict: Verdict) -> VerdictRecord:
-        given = [each for each, chance in zip(every, chances, strict=True) if verdict_of(chance) == verdict]
-        return VerdictRecord(given=len(given), worked=sum(each.worked for each in given))
+    def verdict_record(verdict: ForecastVerdict) -> VerdictRecord:
+        selected = [
+            case for case, chance in zip(cases, chances, strict=True) if verdict_of(chance) == verdict
+        ]
+        return VerdictRecord(given=len(selected), worked=sum(case.worked for case in selected))
 
     def advice_record(advice: Advice) -> AdviceRecord:
-        # Parallel text would flatter "more text", and nobody who asks has any.
-        given = [
-            e for e, own in zip(every, advised, strict=True) if own == advice and e.condition != "parallel"
+        # Parallel text would overstate the gain from more text, and users of the forecast have none.
+        selected = [
+            case
+            for case, its_advice in zip(cases, advised, strict=True)
+            if its_advice == advice and case.condition != "parallel"
         ]
-        gains = list(_gains_from_text(given, every))
-        mismatched = sum(each.mismatched for each in given)
-        return AdviceRecord(given=len(given), mismatched=mismatched, enlarged=len(gains), gain=median(gains))
+        gains = list(_gains_from_text(selected, cases))
+        mismatched = sum(case.mismatched for case in selected)
+        return AdviceRecord(
+            given=len(selected), mismatched=mismatched, enlarged=len(gains), gain=median(gains)
+        )
 
-    values = {name: [getattr(each.figures, name) for each in every] for name in RANGES}
-    # Text that is cleaner than any here is no cause for doubt.
+    values = {name: [getattr(case.inputs, name) for case in cases] for name in RANGES}
+    # Text that is cleaner than any of these combinations counts as tested.
     values["usable"].append(1)
     values["wrong_script_rate"].append(0)
     return Forecast(
-        working=WORKING.fit(every),
-        mismatch=MISMATCH.fit(every),
-        corpora=len({corpus for each in every for corpus in each.corpora}),
-        languages=sorted({language for each in every for language in each.languages}),
-        ranges={name: (min(own), max(own)) for name, own in values.items()},
+        working=WORKING.fit(cases),
+        mismatch=MISMATCH.fit(cases),
+        corpora=len({corpus for case in cases for corpus in case.corpora}),
+        languages=sorted({language for case in cases for language in case.languages}),
+        ranges={name: (min(column), max(column)) for name, column in values.items()},
         separation={name: separation(conditions) for name, conditions in _SUBSETS.items()},
-        verdicts={verdict: verdict_record(verdict) for verdict in get_args(Verdict)},
+        verdicts={verdict: verdict_record(verdict) for verdict in get_args(ForecastVerdict)},
         advice={advice: advice_record(advice) for advice in get_args(Advice)},
     )
 
 
-def _separation(some: Sequence[Combination], chances: list[float], by_size: list[float]) -> Separation:
-    worked, sources = np.array([each.worked for each in some]), np.array([each.corpora[0] for each in some])
-    # Combinations from one corpus are not independent, so it is source corpora that are drawn again.
+def _separation(subset: Sequence[Combination], chances: list[float], by_size: list[float]) -> Separation:
+    worked = np.array([case.worked for case in subset])
+    sources = np.array([case.corpora[0] for case in subset])
+    # Combinations from one corpus are not independent, so the bootstrap resamples source corpora.
     groups, rng = [np.flatnonzero(sources == name) for name in np.unique(sources)], np.random.default_rng(0)
-    draws = (
+    resamples = (
         np.concatenate([groups[n] for n in rng.integers(len(groups), size=len(groups))])
         for _ in range(_RESAMPLES)
     )
-    resampled = [auc(np.take(chances, rows), worked[rows]) for rows in draws if 0 < worked[rows].mean() < 1]
+    resampled = [
+        auc(np.take(chances, rows), worked[rows]) for rows in resamples if 0 < worked[rows].mean() < 1
+    ]
     low, high = np.quantile(resampled, [0.025, 0.975])
-    # Pooling the fits of several folds harms a weak model, so size also gets to rank with no fit at all.
-    size_auc = max(auc(by_size, worked), auc([each.figures.fewer_tokens for each in some], worked))
+    # Pooling the fits of several folds harms a weak model, so size is also scored without a fit.
+    size_auc = max(auc(by_size, worked), auc([case.inputs.fewer_tokens for case in subset], worked))
     return Separation(
-        combinations=len(some),
+        combinations=len(subset),
         worked=worked.sum(),
         auc=auc(chances, worked),
         interval=(low, high),
@@ -177,13 +193,15 @@ def _separation(some: Sequence[Combination], chances: list[float], by_size: list
     )
 
 
-def _gains_from_text(some: Sequence[Combination], every: Sequence[Combination]) -> Iterator[float]:
+def _gains_from_text(subset: Sequence[Combination], cases: Sequence[Combination]) -> Iterator[float]:
     """Points of BLI for each doubling of the smaller side, up to the next size of the same cell."""
-    for each in some:
-        tokens = each.figures.fewer_tokens
+    for case in subset:
+        tokens = case.inputs.fewer_tokens
         larger = [
-            o for o in every if o.label.cell == each.label.cell and o.figures.fewer_tokens >= _TWICE * tokens
+            other
+            for other in cases
+            if other.label.cell == case.label.cell and other.inputs.fewer_tokens >= _TWICE * tokens
         ]
         if larger:
-            following = min(larger, key=lambda other: other.figures.fewer_tokens)
-            yield (following.label.bli - each.label.bli) / log2(following.figures.fewer_tokens / tokens)
+            following = min(larger, key=lambda other: other.inputs.fewer_tokens)
+            yield (following.label.bli - case.label.bli) / log2(following.inputs.fewer_tokens / tokens)

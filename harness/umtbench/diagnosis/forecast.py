@@ -1,5 +1,6 @@
-"""The fitted forecast, with its record on corpora that it had not seen. benchmarks/forecast.py writes it."""
+"""The fitted forecast, with its accuracy on held-out corpora. benchmarks/forecast.py writes it."""
 
+import re
 from collections.abc import Iterator
 from math import log
 from pathlib import Path
@@ -8,12 +9,12 @@ from typing import Literal
 from pydantic import BaseModel
 
 from umtbench.common.records import Record
-from umtbench.diagnosis.evidence import Figures
+from umtbench.diagnosis.measurements import ForecastInputs
 from umtbench.stats.logistic import Features, Logistic
 
 FILE = Path(__file__).with_name("forecast.json")
 
-Verdict = Literal["likely to collapse", "uncertain", "likely to work"]
+ForecastVerdict = Literal["likely to collapse", "uncertain", "likely to work"]
 Advice = Literal["more text", "a closer domain"]
 
 RANGES = {
@@ -28,26 +29,26 @@ RANGES = {
     "style_distance": ("style distance", ".2f"),
 }
 
-_SURE = 0.8
+_MIN_CONFIDENCE = 0.8  # The probability that a verdict other than "uncertain" needs.
 
 
-def working_features(figures: Figures) -> Features:
+def working_features(inputs: ForecastInputs) -> Features:
     return {
-        "log agreed": log(1 + figures.agreed),
-        "closeness": figures.closeness,
-        "log eigenvector distance": log(1 + figures.eigenvector_distance),
-        "log tokens": log(figures.fewer_tokens),
+        "log agreed": log(1 + inputs.agreed),
+        "closeness": inputs.closeness,
+        "log eigenvector distance": log(1 + inputs.eigenvector_distance),
+        "log tokens": log(inputs.fewer_tokens),
     }
 
 
-def mismatch_features(figures: Figures) -> Features:
-    return {"style distance": figures.style_distance, "closeness": figures.closeness}
+def mismatch_features(inputs: ForecastInputs) -> Features:
+    return {"style distance": inputs.style_distance, "closeness": inputs.closeness}
 
 
-def verdict_of(chance: float) -> Verdict:
-    return (
-        "likely to work" if chance >= _SURE else "uncertain" if chance > 1 - _SURE else "likely to collapse"
-    )
+def verdict_of(chance: float) -> ForecastVerdict:
+    if chance >= _MIN_CONFIDENCE:
+        return "likely to work"
+    return "uncertain" if chance > 1 - _MIN_CONFIDENCE else "likely to collapse"
 
 
 def advice_of(mismatch: float) -> Advice:
@@ -55,14 +56,14 @@ def advice_of(mismatch: float) -> Advice:
 
 
 class Separation(BaseModel, frozen=True):
-    """How well some combinations' working lexicons were told from their collapsed ones."""
+    """How well the forecast separates working from collapsed lexicons, in a set of combinations."""
 
     combinations: int
     worked: int
     auc: float
     interval: tuple[float, float]
     size_auc: float
-    """The better of two forecasts from size alone."""
+    """The AUC of the better of two forecasts that use only the size of the text."""
 
 
 class VerdictRecord(BaseModel, frozen=True):
@@ -73,11 +74,11 @@ class VerdictRecord(BaseModel, frozen=True):
 class AdviceRecord(BaseModel, frozen=True):
     given: int
     mismatched: int
-    """Those whose sides did come from different corpora."""
+    """The combinations whose sides came from different corpora."""
     enlarged: int
-    """Those that were also run with at least twice the text."""
+    """The combinations that were also run with at least twice the text."""
     gain: float
-    """Their median gain, in points of BLI for each doubling."""
+    """The median gain of the enlarged combinations, in points of BLI for each doubling."""
 
 
 class Forecast(Record):
@@ -87,16 +88,14 @@ class Forecast(Record):
     languages: list[str]
     ranges: dict[str, tuple[float, float]]
     separation: dict[str, Separation]
-    verdicts: dict[Verdict, VerdictRecord]
+    verdicts: dict[ForecastVerdict, VerdictRecord]
     advice: dict[Advice, AdviceRecord]
 
-    def untested(self, figures: Figures, pair: tuple[str, str]) -> Iterator[str]:
-        """Each way in which an input is unlike all that the record was measured on."""
-        if new := [
-            code for code in pair if code.replace("_", "-").split("-")[0].lower() not in self.languages
-        ]:
+    def untested(self, inputs: ForecastInputs, pair: tuple[str, str]) -> Iterator[str]:
+        """Describe each way in which an input is outside the range that the forecast was tested on."""
+        if new := [code for code in pair if re.split("[-_]", code)[0].lower() not in self.languages]:
             yield f"language: {' and '.join(new)}; tested on {', '.join(self.languages)}"
         for name, (low, high) in self.ranges.items():
             title, form = RANGES[name]
-            if not low <= (value := getattr(figures, name)) <= high:
+            if not low <= (value := getattr(inputs, name)) <= high:
                 yield f"{title}: {value:{form}}; tested from {low:{form}} to {high:{form}}"

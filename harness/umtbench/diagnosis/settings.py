@@ -12,7 +12,8 @@ from umtbench.sources.interface import LanguageCode
 from umtbench.sources.textfile import TextFile
 
 
-def _as_in_a_suite(value: object) -> object:
+def _parse_file(value: object) -> object:
+    """Accept what a suite accepts: a path, an address, or a mapping of keys."""
     if not isinstance(value, str | Path) or "://" in str(value).partition(" ")[0]:
         return value
     # Unlike Path.is_file, this gives False for text that is too long to be a path.
@@ -29,19 +30,19 @@ def _as_in_a_suite(value: object) -> object:
         ) from None
 
 
-Corpus = Annotated[TextFile, BeforeValidator(_as_in_a_suite)]
+CorpusFile = Annotated[TextFile, BeforeValidator(_parse_file)]
 
 
 class DiagnoseSettings(Config):
     """Two monolingual corpora."""
 
-    src: Corpus = Field(description="The source language's text, a sentence a line.")
-    trg: Corpus = Field(description="The target language's text.")
+    src: CorpusFile = Field(description="The source language's text, one sentence a line.")
+    trg: CorpusFile = Field(description="The target language's text.")
     pair: tuple[LanguageCode, LanguageCode] = Field(description="Their languages, as fr-en or pt-BR,en.")
 
     @field_validator("pair", mode="before")
     @classmethod
-    def _two_languages(cls, pair: object) -> object:
+    def _split_pair(cls, pair: object) -> object:
         codes = pair.split("," if "," in pair else "-") if isinstance(pair, str) else pair
         if not isinstance(codes, list | tuple) or len(codes) != 2 or codes[0] == codes[1] or not all(codes):
             raise ValueError("write two different languages as fr-en, or as pt-BR,en if one has a hyphen")

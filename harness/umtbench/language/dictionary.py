@@ -18,18 +18,17 @@ Dictionary = dict[str, tuple[str, ...]]
 # The extraction rule. Changing any of these changes every BLI figure.
 MIN_COUNT = 4
 MIN_DICE = 0.3
-MAX_WORDS = 200  # a longer line says little about any one word, at a quadratic cost
+MAX_WORDS = 200  # A longer line says little about any one word, and its cost is quadratic.
 DEV_ONE_IN = 5
-MAX_PAIRS = 250_000  # a larger corpus gives this many of its distinct pairs, chosen by their hash
 
-_WORDS_AT_ONCE = 2000  # bounds the memory of the co-occurrence counts
+_WORDS_AT_ONCE = 2000  # This bounds the memory of the co-occurrence counts.
 # The regex package's \w, unlike re's, covers combining marks, ZWJ and ZWNJ.
 _TOKEN = regex.compile(r"\w+(?:['-]\w+)*")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d-]*")
 
 
 def read_dictionary(lines: Iterable[str], path: object) -> Dictionary:
-    """Read a pair a line, separated by a tab or else by spaces. A source word may have several lines."""
+    """Read one pair a line, separated by a tab or else by spaces. A source word may have several lines."""
     entries: dict[str, dict[str, None]] = {}
     for number, line in enumerate(lines, 1):
         if not line.strip():
@@ -56,8 +55,8 @@ def extract_dictionary(pairs: Iterable[tuple[str, str]], limit: int = 2000) -> t
     c counts sentence pairs. The most frequent source words come first. Identical strings are left
     out, as copying would get them right. The order of `pairs` does not matter.
     """
-    every = ((_bag(source), _bag(target)) for source, target in pairs)
-    bags = [bag for bag in every if max(map(len, bag)) <= MAX_WORDS]
+    all_bags = ((_bag(source), _bag(target)) for source, target in pairs)
+    bags = [bag for bag in all_bags if max(map(len, bag)) <= MAX_WORDS]
     source_words, source_lines = _occurrences([source for source, _ in bags])
     target_words, target_lines = _occurrences([target for _, target in bags])
     rows, columns, dice = _candidates(source_lines, target_lines)
@@ -68,8 +67,9 @@ def extract_dictionary(pairs: Iterable[tuple[str, str]], limit: int = 2000) -> t
     test: Dictionary = {}
     dev: Dictionary = {}
     for source, target in entries[:limit]:
-        draw = int.from_bytes(hashlib.sha256(source.encode()).digest())
-        (test if draw % DEV_ONE_IN else dev)[source] = (target,)
+        word_hash = int.from_bytes(hashlib.sha256(source.encode()).digest())
+        dictionary = test if word_hash % DEV_ONE_IN else dev
+        dictionary[source] = (target,)
     return test, dev
 
 
@@ -80,13 +80,13 @@ def words(line: str) -> list[str]:
 
 @lru_cache(maxsize=2**17)
 def _chunk_words(chunk: str) -> tuple[str, ...]:
-    found = []
+    kept = []
     for token in _TOKEN.findall(chunk.replace("’", "'")):
         # l'image gives "image"; don't and user's give nothing.
         _, apostrophe, word = token.rpartition("'")
         if _WORD.fullmatch(word) and not (apostrophe and len(word) < 3):
-            found.append(word)
-    return tuple(found)
+            kept.append(word)
+    return tuple(kept)
 
 
 def _bag(line: str) -> tuple[str, ...]:
@@ -123,9 +123,9 @@ def _candidates(
 
 
 def _single_best(ids: NDArray[np.intp], dice: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Which candidates beat every other of the same word. A tie is a collocation, and has no winner."""
+    """True for a candidate that beats all others of its word. In a tie (a collocation), none does."""
     best = np.zeros(ids.max(initial=0) + 1)
     np.maximum.at(best, ids, dice)
-    top: NDArray[np.bool_] = dice == best[ids]
-    unrivalled: NDArray[np.bool_] = np.bincount(ids[top], minlength=len(best))[ids] == 1
-    return top & unrivalled
+    is_best: NDArray[np.bool_] = dice == best[ids]
+    is_unique: NDArray[np.bool_] = np.bincount(ids[is_best], minlength=len(best))[ids] == 1
+    return is_best & is_unique

@@ -6,8 +6,8 @@ from itertools import chain
 
 from umtbench.common.errors import InputError
 from umtbench.prepare.corpora import Corpora
-from umtbench.prepare.engine import Engine
-from umtbench.prepare.rows import Rows
+from umtbench.prepare.database import Database
+from umtbench.prepare.rows import RowSelection
 from umtbench.prepare.rules import Rule
 from umtbench.sources.interface import tokens_for
 from umtbench.suite.model import Cell
@@ -16,38 +16,38 @@ from umtbench.suite.model import Cell
 @dataclass(frozen=True)
 class TrainingText:
     sides: dict[str, Iterator[str]]
-    """By the placeholder that hands it to a system."""
+    """The lines of each file, by its placeholder in a system's command."""
     overlap: int
     translated: int | None
 
 
 def training_text(
-    cell: Cell, corpora: Corpora, engine: Engine, banned: Iterable[str], rule: Rule
+    cell: Cell, corpora: Corpora, database: Database, banned: Iterable[str], rule: Rule
 ) -> TrainingText:
     """Build a cell's training text, leaving out every row that holds a banned line.
 
-    Banned rows go after halving, so that a test set never moves the boundary between the halves.
+    Banned rows are removed after halving, so that a test set never moves the boundary between the halves.
     """
     source, target = cell.pair
-    _check_sides_differ(cell, corpora, engine)
-    banned_keys, overlap = engine.table_of(set(map(hash, rule.forms(banned)))), 0
+    _check_sides_differ(cell, corpora, database)
+    banned_hashes, overlap = database.create_number_table(set(map(hash, rule.forms(banned)))), 0
 
-    def allowed(rows: Rows) -> Rows:
+    def allowed(rows: RowSelection) -> RowSelection:
         nonlocal overlap
-        kept = rows.without(rule.column, banned_keys)
+        kept = rows.without(rule.column, banned_hashes)
         overlap += rows.count() - kept.count()
         return kept
 
-    def whole_target_side(name: str) -> Rows:
-        return allowed(corpora.read(corpora.view(name, cell, target), engine)[0].training)
+    def whole_target_side(name: str) -> RowSelection:
+        return allowed(corpora.read(corpora.view(name, cell, target), database)[0].training)
 
-    def within_budget(rows: Rows, language: str) -> Rows:
+    def within_budget(rows: RowSelection, language: str) -> RowSelection:
         return rows.first(language, cell.max_lines, tokens_for(cell.max_tokens, language))
 
     view = corpora.view(cell.corpus, cell, source)
-    parts, _ = corpora.read(view, engine)
-    halved = cell.part == "half" and corpora.is_parallel(view)
-    src = within_budget(allowed(parts.half_a if halved else parts.training), source)
+    parts, _ = corpora.read(view, database)
+    is_halved = cell.part == "half" and corpora.is_parallel(view)
+    src = within_budget(allowed(parts.half_a if is_halved else parts.training), source)
     if cell.condition in ("supervised", "parallel"):
         src = trg = within_budget(src, target)
     elif cell.condition == "disjoint":
@@ -61,33 +61,30 @@ def training_text(
 
     translated = None
     if target in view.languages:
-        translated = (
-            src if src is trg else src.where(f"{src.column('key', target)} IN ({union('key')})")
-        ).count()
+        is_translated = f"{src.column('strict_hash', target)} IN ({union('strict_hash')})"
+        translated = src.count() if src is trg else src.where(is_translated).count()
     if cell.condition == "supervised":
         mono = chain.from_iterable(rows.side(target) for rows in all_target)
         sides = {"src": src.side(source), "trg": trg.side(target), "mono_trg": mono}
     else:
         # Each side's order depends on its own lines alone, so nothing gives the alignment back.
         sides = {
-            "src": engine.hash_ordered(src.select("line", source)),
-            "trg": engine.hash_ordered(union("line")),
+            "src": database.hash_ordered(src.select("line", source)),
+            "trg": database.hash_ordered(union("line")),
         }
     return TrainingText(sides, overlap, translated)
 
 
-def _check_sides_differ(cell: Cell, corpora: Corpora, engine: Engine) -> None:
-    """Before the cell's budgets. A corpus's own budget may still have made one side a part of the other."""
+def _check_sides_differ(cell: Cell, corpora: Corpora, database: Database) -> None:
+    """Refuse a cell if one side contains the other. A corpus's own budget may have shortened either."""
     source, target = cell.pair
-    views = (
-        corpora.view(cell.corpus, cell, source),
-        corpora.view(cell.target_corpus or cell.corpus, cell, target),
-    )
-    if views[0] == views[1]:  # Aligned sides were compared when they were read.
+    source_view = corpora.view(cell.corpus, cell, source)
+    target_view = corpora.view(cell.target_corpus or cell.corpus, cell, target)
+    if source_view == target_view:  # Aligned sides were compared when they were read.
         return
-    src, trg = (corpora.read(view, engine)[0].training for view in views)
-    if src.repeats(source, trg, target) or trg.repeats(target, src, source):
+    src, trg = (corpora.read(view, database)[0].training for view in (source_view, target_view))
+    if src.is_contained_in(source, trg, target) or trg.is_contained_in(target, src, source):
         raise InputError(
-            f"{cell.id}: the '{source}' side of '{views[0].corpus}' and the '{target}' side of "
-            f"'{views[1].corpus}' are the same text; check the file, member or column of each language"
+            f"{cell.id}: the '{source}' side of '{source_view.corpus}' and the '{target}' side of "
+            f"'{target_view.corpus}' are the same text; check the file, member or column of each language"
         )

@@ -6,17 +6,17 @@ from itertools import islice
 
 from umtbench.common import digest
 from umtbench.common.errors import InputError
-from umtbench.prepare.engine import Engine
+from umtbench.prepare.database import Database
 from umtbench.prepare.model import CorpusSummary
 from umtbench.prepare.partition import Partition, drop_duplicates, partition
-from umtbench.prepare.rows import load
+from umtbench.prepare.rows import load_rows
 from umtbench.sources.interface import CorpusSource
 from umtbench.suite.model import Cell, Suite
 
 
 @dataclass(frozen=True)
 class CorpusView:
-    """A corpus in one language, or in two that are aligned. They are sorted, so xx-yy and yy-xx agree."""
+    """A corpus in one language or an aligned pair. The languages are sorted, so fr-en and en-fr agree."""
 
     corpus: str
     languages: tuple[str, ...]
@@ -29,12 +29,12 @@ class Corpora:
         self.read = cache(self._read)
 
     def view(self, name: str, cell: Cell, language: str) -> CorpusView:
-        """How a cell reads a corpus: as pairs wherever it can, so that held-out documents stay out."""
-        both = self._suite.corpora[name].aligns(cell.pair)
-        return CorpusView(name, tuple(sorted(cell.pair)) if both else (language,))
+        """The view that a cell reads. It has pairs if it can, so that held-out documents are left out."""
+        is_aligned = self._suite.corpora[name].aligns(cell.pair)
+        return CorpusView(name, tuple(sorted(cell.pair)) if is_aligned else (language,))
 
     def views(self, cell: Cell) -> list[CorpusView]:
-        """Everything that a cell reads, for training, for its held-out sets or for its dictionary."""
+        """Every view that a cell reads, for training, for its held-out sets or for its dictionary."""
         source, target = cell.pair
         held_out = [*self._suite.test_names(cell), *self._suite.dev_names(cell)]
         others = [cell.target_corpus or cell.corpus, *cell.extra_target, *held_out, cell.dictionary_corpus]
@@ -48,8 +48,8 @@ class Corpora:
         """True if the text can be read without a download."""
         return not self._suite.corpora[view.corpus].missing_downloads(view.corpus, view.languages)
 
-    def _needed(self, view: CorpusView) -> tuple[bool, bool]:
-        """Whether any cell uses the held-out test and dev sets. All of them then lose the same part."""
+    def _needs_test_and_dev(self, view: CorpusView) -> tuple[bool, bool]:
+        """Whether any cell uses the held-out test, and the dev set. If one does, no cell trains on it."""
         cells = [cell for cell in self._suite.cells if tuple(sorted(cell.pair)) == view.languages]
         return (
             any(view.corpus in self._suite.test_names(cell) for cell in cells),
@@ -60,31 +60,30 @@ class Corpora:
         """A hash that changes whenever `read` would give something else, and is much quicker than `read`."""
         corpus = self._suite.corpora[view.corpus]
         keys = corpus.model_dump(include=CorpusSource.model_fields.keys() - {"about"})
-        return digest.of_values(view, corpus.fingerprint(view.languages), keys, self._needed(view))
+        content = (type(corpus).__name__, corpus.fingerprint(view.languages))
+        return digest.of_values(view, content, keys, self._needs_test_and_dev(view))
 
-    def _read(self, view: CorpusView, engine: Engine) -> tuple[Partition, CorpusSummary]:
+    def _read(self, view: CorpusView, database: Database) -> tuple[Partition, CorpusSummary]:
         corpus = self._suite.corpora[view.corpus]
         text = corpus.read(view.languages)
-        loaded = load(engine, view.languages, islice(text.rows, corpus.skip_lines, None))
-        if len(view.languages) == 2 and loaded.rows.repeats(
-            view.languages[0], loaded.rows, view.languages[1]
-        ):
+        rows, empty, sha256 = load_rows(database, view.languages, islice(text.rows, corpus.skip_lines, None))
+        if len(view.languages) == 2 and rows.is_contained_in(view.languages[0], rows, view.languages[1]):
             raise InputError(
                 f"corpus '{view.corpus}' has the same text in {' and '.join(view.languages)}; "
                 "check that each language has its own file, member or column"
             )
-        duplicates = drop_duplicates(loaded.rows) if corpus.parallel and corpus.deduplicate else 0
-        sizes = (corpus.held_out.test, corpus.held_out.dev)
-        parts = partition(loaded.rows, sizes, self._needed(view), grouped=text.document_names is not None)
+        duplicates = drop_duplicates(rows) if corpus.parallel and corpus.deduplicate else 0
+        sizes, needed = (corpus.held_out.test, corpus.held_out.dev), self._needs_test_and_dev(view)
+        parts = partition(rows, sizes, needed, has_documents=text.document_names is not None)
         summary = CorpusSummary(
             name=view.corpus,
             languages=view.languages,
             domain=corpus.domain,
             credit=corpus.credit,
-            digest=digest.of_values(loaded.digest, duplicates, parts.test, parts.dev, parts.half_a.count()),
+            digest=digest.of_values(sha256, duplicates, parts.test, parts.dev, parts.half_a.count()),
             pinned=text.is_pinned,
-            kept=loaded.rows.count(),
-            empty=loaded.empty,
+            kept=rows.count(),
+            empty=empty,
             duplicates=duplicates,
         )
         return parts, summary

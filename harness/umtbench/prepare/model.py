@@ -17,7 +17,7 @@ class CorpusSummary(BaseModel, frozen=True):
     domain: str | None
     credit: str | None
     digest: str
-    """Of its text as partitioned."""
+    """A hash of the text and of its partition."""
     pinned: bool
     kept: int
     empty: int
@@ -32,7 +32,7 @@ class TestSet(BaseModel, frozen=True):
 
 
 class WordList(BaseModel, frozen=True):
-    """A dictionary: line by line, a source word and its accepted translations between tabs."""
+    """A dictionary as two aligned files: source words, and their translations separated by tabs."""
 
     words: Text
     translations: Text
@@ -45,16 +45,16 @@ class WordList(BaseModel, frozen=True):
 
 class PreparedCell(Record):
     training: dict[str, Text]
-    """By the placeholder that hands it to a system: `src`, `trg`, and more in a supervised cell."""
+    """By its placeholder in a system's command: `src`, `trg`, and more in a supervised cell."""
     tests: dict[str, list[TestSet]]
-    """By split, headline first."""
+    """By split, the main test first."""
     dictionaries: dict[str, WordList]
     """By split."""
     corpora: list[CorpusSummary]
     overlap: int
     """Lines or pairs left out of training because they are in a test or dev set."""
     translated: int | None = None
-    """Source lines whose translation is on the target side, where the corpus tells."""
+    """Source lines whose translation is on the target side, if the corpus is aligned."""
     vocabulary: Text | None = None
     """The target side's frequent words."""
     warnings: list[str]
@@ -66,14 +66,16 @@ class PreparedCell(Record):
 
     @property
     def credits(self) -> dict[str, str]:
-        found = {corpus.name: corpus.credit for corpus in self.corpora}
-        found |= {test.name: test.credit for tests in self.tests.values() for test in tests if test.credit}
-        return {name: credit for name, credit in found.items() if credit}
+        credits = {corpus.name: corpus.credit for corpus in self.corpora}
+        credits |= {test.name: test.credit for test in self.all_tests if test.credit}
+        return {name: credit for name, credit in credits.items() if credit}
 
     def texts(self) -> set[Text]:
-        texts = {*self.training.values(), *filter(None, [self.vocabulary])}
-        for tests in self.tests.values():
-            texts.update(text for test in tests for text in (test.source, *test.references))
+        texts = set(self.training.values())
+        if self.vocabulary:
+            texts.add(self.vocabulary)
+        for test in self.all_tests:
+            texts.update((test.source, *test.references))
         for dictionary in self.dictionaries.values():
             texts.update((dictionary.words, dictionary.translations))
         return texts

@@ -4,27 +4,21 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
 from umtbench.common import digest, locks
 from umtbench.common.errors import InputError
 from umtbench.common.store import Text, TextStore
-from umtbench.language.dictionary import (
-    DEV_ONE_IN,
-    MAX_PAIRS,
-    Dictionary,
-    extract_dictionary,
-    read_dictionary,
-)
+from umtbench.language.dictionary import DEV_ONE_IN, Dictionary, extract_dictionary, read_dictionary
 from umtbench.prepare import sanity_checks
 from umtbench.prepare.conditions import training_text
 from umtbench.prepare.corpora import Corpora, CorpusView
-from umtbench.prepare.engine import Engine, open_engine
+from umtbench.prepare.database import open_database
 from umtbench.prepare.model import PREPARING_PACKAGES, PreparedCell, TestSet, WordList
 from umtbench.prepare.rules import CURRENT, Rule
-from umtbench.prepare.sampling import Sampler, Sides
+from umtbench.prepare.sampling import Sampler, TextsByName
 from umtbench.prepare.vocabulary import frequent_words
 from umtbench.sources.language_files import read_aligned
 from umtbench.suite.model import Cell, Suite
@@ -32,11 +26,12 @@ from umtbench.suite.texts import DictionaryCorpus, DictionaryFiles
 
 log = logging.getLogger(__name__)
 
-_SMALLEST = "at least 4 distinct pairs are needed, and a real system needs thousands"
+_MAX_PAIRS = 250_000  # A dictionary is extracted from this many sentence pairs, chosen by their hash.
+_MINIMUM_SIZE = "at least 4 distinct pairs are needed, and a real system needs thousands"
 
 
 class Preparer:
-    """Use it in a `with` block, at whose end the corpora that it read are let go."""
+    """Prepares a suite's cells. Use it in a `with` block, whose end frees the corpora that were read."""
 
     def __init__(self, suite: Suite, store: TextStore, records: Path, rule: Rule = CURRENT) -> None:
         self._suite = suite
@@ -46,9 +41,9 @@ class Preparer:
         self._corpora = Corpora(suite)
         self._code = digest.of_own_code(*PREPARING_PACKAGES)
         self._stack = ExitStack()
-        self._engine = cache(self._open_engine)
-        self._extract_dictionaries = cache(self._extract_dictionaries_now)
-        self._vocabulary = cache(self._vocabulary_now)
+        self._database = cache(lambda: self._stack.enter_context(open_database(records)))
+        self._extract_dictionaries = cache(self._extract_from_training_text)
+        self._vocabulary = cache(self._store_vocabulary)
 
     def __enter__(self) -> Self:
         return self
@@ -57,8 +52,8 @@ class Preparer:
         self._stack.__exit__(*ending)
 
     def prepare(self, cell: Cell) -> PreparedCell:
-        """Store a cell's text for both splits, fetching its corpora if need be."""
-        path = self._records / f"{self._recipe(cell)}.json"
+        """Store a cell's text for both splits, fetching its corpora if they are missing."""
+        path = self._records / f"{self._cache_key(cell)}.json"
         with locks.acquire(path.with_suffix(".lock")):
             prepared = PreparedCell.find(path)
             if prepared is None or not all(map(self._store.intact, prepared.texts())):
@@ -68,74 +63,54 @@ class Preparer:
         return prepared
 
     def prepare_and_warn(self, cell: Cell) -> PreparedCell:
-        """For commands that have no jobs to carry the cell's warnings."""
+        """Prepare a cell and log its warnings, for commands that have no jobs to report them."""
         prepared = self.prepare(cell)
         for warning in prepared.warnings:
             log.warning("%s: %s", cell.id, warning)
         return prepared
 
     def sampler(self, cell: Cell, data: PreparedCell) -> Sampler:
-        def pairs() -> Sides:
+        def pairs() -> TextsByName:
             as_pairs = cell.model_copy(update={"condition": "supervised"})
-            banned = self._lines_of(data.tests["test"] + data.tests["dev"])
-            text = training_text(as_pairs, self._corpora, self._engine(), banned, self._rule)
+            banned = self._lines_of(data.all_tests)
+            text = training_text(as_pairs, self._corpora, self._database(), banned, self._rule)
             return {name: self._store.add(lines) for name, lines in text.sides.items()}
 
-        return Sampler(
-            self._store, self._records, data, self._engine, pairs if cell.condition == "parallel" else None
-        )
-
-    def _open_engine(self) -> Engine:
-        return self._stack.enter_context(open_engine(self._records))
+        aligned_text = cache(pairs) if cell.condition == "parallel" else None
+        return Sampler(self._store, self._records, data, self._database, aligned_text)
 
     def _lines_of(self, tests: list[TestSet]) -> Iterator[str]:
-        return (
-            line
-            for test in tests
-            for text in (test.source, *test.references)
-            for line in self._store.lines(text)
-        )
+        for test in tests:
+            for text in (test.source, *test.references):
+                yield from self._store.lines(text)
 
-    def _vocabulary_now(self, text: Text) -> Text:
-        return self._store.add(frequent_words(self._store.lines(text), self._engine()))
+    def _store_vocabulary(self, text: Text) -> Text:
+        return self._store.add(frequent_words(self._store.lines(text), self._database()))
 
-    def _recipe(self, cell: Cell) -> str:
-        """A hash of all that goes into a cell. It holds no path, so that folders can move."""
+    def _cache_key(self, cell: Cell) -> str:
+        """A hash of everything that decides a cell's text. It leaves out paths, so that folders can move."""
         names = [self._suite.test_names(cell), self._suite.dev_names(cell)]
-        tests = [
-            [
-                self._suite.tests[name].credit,
-                *(side.fingerprint() for side in self._suite.tests[name].sides(cell.pair)),
-            ]
-            for name in (*names[0], *names[1])
-            if name in self._suite.tests
-        ]
+        test_files = [self._suite.tests[name] for name in chain(*names) if name in self._suite.tests]
+        tests = [(test.credit, [side.fingerprint() for side in test.sides(cell.pair)]) for test in test_files]
         dictionary: object = cell.dictionary
         if isinstance(files := cell.dictionary, DictionaryFiles):
             dictionary = [file.fingerprint() for file in files.all()]
         corpora = [self._corpora.fingerprint(view) for view in self._corpora.views(cell)]
-        return digest.of_values(
-            self._code,
-            self._rule.until,
-            cell.model_dump(exclude={"dictionary"}),
-            names,
-            corpora,
-            tests,
-            dictionary,
-        )
+        keys = cell.model_dump(exclude={"dictionary"})
+        return digest.of_values(self._code, self._rule.until, keys, names, corpora, tests, dictionary)
 
     def _build(self, cell: Cell) -> PreparedCell:
         tests = [self._test_set(name, "test", cell) for name in self._suite.test_names(cell)]
         devs = [self._test_set(name, "dev", cell) for name in self._suite.dev_names(cell)]
-        text = training_text(cell, self._corpora, self._engine(), self._lines_of(tests + devs), self._rule)
-        corpora = [self._corpora.read(view, self._engine())[1] for view in self._corpora.views(cell)]
+        text = training_text(cell, self._corpora, self._database(), self._lines_of(tests + devs), self._rule)
+        corpora = [self._corpora.read(view, self._database())[1] for view in self._corpora.views(cell)]
         training = {name: self._store.add(lines) for name, lines in text.sides.items()}
         for side, language in zip(("src", "trg"), cell.pair, strict=True):
             if not training[side].lines:
                 raise InputError(
                     f"{cell.id}: no '{language}' text is left to train on. '{cell.corpus}' has "
                     f"{corpora[0].kept} usable lines, and {text.overlap} were left out for being in a test "
-                    f"or dev set; check the cell's budgets and tests ({_SMALLEST})"
+                    f"or dev set; check the cell's budgets and tests ({_MINIMUM_SIZE})"
                 )
         warnings = [
             f"corpus '{corpus.name}' ({'-'.join(corpus.languages)}) is not the pinned text, "
@@ -144,13 +119,12 @@ class Preparer:
             if not corpus.pinned
         ]
         if cell.condition == "supervised":
-            tuning, dropped = self._tuning_pairs(cell, devs[0], tests)
+            dev = devs[0]
+            tuning = self._tuning_pairs(cell, dev, tests)
             for name, lines in zip(("dev_src", "dev_trg"), zip(*tuning, strict=True), strict=True):
                 training[name] = self._store.add(lines)
-            if dropped:
-                warnings.append(
-                    f"{dropped} pairs of '{devs[0].name}' are blank or in a test, so not tuned on"
-                )
+            if dropped := dev.source.lines - len(tuning):
+                warnings.append(f"{dropped} pairs of '{dev.name}' are blank or in a test, so not tuned on")
         dictionaries = self._dictionaries(cell)
         if cell.dictionary and "test" not in dictionaries:
             warnings.append(
@@ -176,22 +150,20 @@ class Preparer:
             credit = self._suite.tests[name].credit
         else:
             view = self._corpora.view(name, cell, cell.pair[0])
-            parts, summary = self._corpora.read(view, self._engine())
+            parts, summary = self._corpora.read(view, self._database())
             rows = parts.test if split == "test" else parts.dev
             if not rows:
                 raise InputError(
                     f"{cell.id}: no {split} set can be held out of '{name}', which has {summary.kept} usable "
-                    f"pairs; check its `held_out`, or set the cell's `{split}` ({_SMALLEST})"
+                    f"pairs; check its `held_out`, or set the cell's `{split}` ({_MINIMUM_SIZE})"
                 )
             sides = [tuple(row[view.languages.index(language)] for row in rows) for language in cell.pair]
             name = name if split == "test" else f"{name}-dev"
         source, *references = map(self._store.add, sides)
         return TestSet(name=name, source=source, references=tuple(references), credit=credit)
 
-    def _tuning_pairs(
-        self, cell: Cell, dev: TestSet, tests: list[TestSet]
-    ) -> tuple[list[tuple[str, str]], int]:
-        """The dev pairs that a supervised system may see, and how many it may not."""
+    def _tuning_pairs(self, cell: Cell, dev: TestSet, tests: list[TestSet]) -> list[tuple[str, str]]:
+        """The dev pairs that a supervised system may see: those that are not blank and not in a test."""
         banned = {"", *self._rule.forms(self._lines_of(tests))}
         pairs = zip(self._store.read(dev.source), self._store.read(dev.references[0]), strict=True)
         kept = [pair for pair in pairs if banned.isdisjoint(self._rule.forms(pair))]
@@ -199,12 +171,12 @@ class Preparer:
             raise InputError(
                 f"{cell.id}: every pair of the dev set '{dev.name}' is also in a test; give another"
             )
-        return kept, dev.source.lines - len(kept)
+        return kept
 
     def _dictionaries(self, cell: Cell) -> dict[str, WordList]:
-        if isinstance(asked := cell.dictionary, DictionaryFiles):
-            found = [read_dictionary(file.lines(None), file) for file in asked.all()]
-            for file, entries in zip(asked.all(), found, strict=True):
+        if isinstance(keys := cell.dictionary, DictionaryFiles):
+            dictionaries = [read_dictionary(file.lines(None), file) for file in keys.all()]
+            for file, entries in zip(keys.all(), dictionaries, strict=True):
                 word, accepted = next(iter(entries.items()))
                 if (word.lower(), accepted[0].lower()) in (cell.pair, ("source", "target")):
                     raise InputError(
@@ -212,8 +184,8 @@ class Preparer:
                     )
         elif cell.dictionary_corpus:
             view = self._corpora.view(cell.dictionary_corpus, cell, cell.pair[0])
-            size = asked.pairs if isinstance(asked, DictionaryCorpus) else None
-            found = self._extract_dictionaries(view, cell.pair, size)
+            size = keys.pairs if isinstance(keys, DictionaryCorpus) else None
+            dictionaries = self._extract_dictionaries(view, cell.pair, size)
         else:
             return {}
         return {
@@ -222,18 +194,18 @@ class Preparer:
                 translations=self._store.add(map("\t".join, entries.values())),
                 extracted=cell.dictionary_corpus is not None,
             )
-            for split, entries in zip(("test", "dev"), found, strict=False)
+            for split, entries in zip(("test", "dev"), dictionaries, strict=False)
             if entries
         }
 
-    def _extract_dictionaries_now(
+    def _extract_from_training_text(
         self, view: CorpusView, pair: tuple[str, str], size: int | None
     ) -> list[Dictionary]:
-        """`size` is that of the test dictionary alone."""
-        rows = self._corpora.read(view, self._engine())[0].training
+        """The test and dev dictionaries. `size` limits the number of pairs in the test dictionary."""
+        rows = self._corpora.read(view, self._database())[0].training
         source, target = (rows.column("line", language) for language in pair)
-        distinct = f"SELECT DISTINCT {source}, {target} FROM {rows.source}"
-        pairs = rows.engine.stream(f"FROM ({distinct}) ORDER BY {rows.hash} LIMIT {MAX_PAIRS}")
+        distinct = f"SELECT DISTINCT {source}, {target} FROM {rows.from_clause}"
+        pairs = rows.database.stream(f"FROM ({distinct}) ORDER BY {rows.hash_order} LIMIT {_MAX_PAIRS}")
         if size is None:
             return list(extract_dictionary(pairs))
         test, dev = extract_dictionary(pairs, limit=2 * size)

@@ -1,44 +1,37 @@
-"""Lines, or pairs of lines, in the engine; and selections of them."""
+"""Loading a corpus's lines, or pairs of lines, into the database, and selecting from them."""
 
 import hashlib
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from umtbench.prepare.engine import BATCH_ROWS, Engine, batches
-from umtbench.prepare.wording import wordings
+from umtbench.prepare.database import BATCH_ROWS, Database, batches
+from umtbench.prepare.line_forms import loose_forms, strict_form
 from umtbench.sources.interface import TextRow
 
 
-def comparable(line: str) -> str:
-    """The form in which a corpus's lines are compared with each other: without spacing or Unicode form."""
-    return unicodedata.normalize("NFC", " ".join(line.split()))
-
-
 @dataclass(frozen=True)
-class Rows:
-    """The table has a row's number `n`, its `document`, and each side's `line` and `tokens`.
+class RowSelection:
+    """The rows of a table that meet an SQL condition.
 
-    Each side also has `key` and `wording`: 64 bits that stand for the line's comparable form, and for its
-    wording. They mean nothing to another process.
+    A row has its number `n` and its `document`. For each language it has `line`, `tokens`, and the hashes
+    of the line's two forms, `strict_hash` and `loose_hash`. The hashes are valid only in this process.
     """
 
-    engine: Engine
+    database: Database
     table: str
     languages: tuple[str, ...]
     condition: str = "true"
 
     @property
-    def source(self) -> str:
-        """For a query's FROM."""
+    def from_clause(self) -> str:
         return f"{self.table} WHERE {self.condition}"
 
     @property
-    def hash(self) -> str:
-        """For a query's ORDER BY: a fixed pseudo-random order that depends on nothing but each row."""
+    def hash_order(self) -> str:
+        """An expression for ORDER BY: a fixed pseudo-random order that depends only on each row's text."""
         return f"unhex(sha256({' || chr(10) || '.join(self.columns('line'))}))"
 
     def column(self, name: str, language: str) -> str:
@@ -51,21 +44,20 @@ class Rows:
         return replace(self, condition=f"{self.condition} AND ({condition})")
 
     def count(self) -> int:
-        return int(self.engine.value(f"SELECT count(*) FROM {self.source}"))
+        return int(self.database.value(f"SELECT count(*) FROM {self.from_clause}"))
 
-    def without(self, column: str, keys: str) -> Self:
-        """Those with no line, on any side, whose `column` is in the table `keys`."""
-        return self.where(" AND ".join(f"{key} NOT IN (FROM {keys})" for key in self.columns(column)))
+    def without(self, column: str, table: str) -> Self:
+        """Leave out each row whose `column`, in any language, has a value that is in `table`."""
+        return self.where(" AND ".join(f"{name} NOT IN (FROM {table})" for name in self.columns(column)))
 
-    def repeats(self, language: str, other: "Rows", other_language: str) -> bool:
-        """Whether there are lines in `language`, and each of them is also on that side of `other`."""
-        new = (
-            f"({self.select('key', language)}) ANTI JOIN ({other.select('key', other_language)}) USING (key)"
-        )
-        return self.count() > 0 and not self.engine.run(f"FROM {new} LIMIT 1")
+    def is_contained_in(self, language: str, other: "RowSelection", other_language: str) -> bool:
+        """True if there are lines in `language`, and each of them is also on that side of `other`."""
+        ours, theirs = self.select("strict_hash", language), other.select("strict_hash", other_language)
+        only_ours = f"FROM ({ours}) ANTI JOIN ({theirs}) USING (strict_hash) LIMIT 1"
+        return self.count() > 0 and not self.database.run(only_ours)
 
     def first(self, language: str, max_lines: int | None, max_tokens: int | None) -> Self:
-        """As many of the first rows as fit both budgets."""
+        """Keep as many of the first rows as fit both budgets."""
         if max_lines or max_tokens:
             tokens = 0
             for lines, (n, size) in enumerate(self._in_order(["n", self.column("tokens", language)]), 1):
@@ -79,48 +71,45 @@ class Rows:
 
     def select(self, name: str, language: str) -> str:
         """A query for one column, in no order."""
-        return f"SELECT {self.column(name, language)} AS {name} FROM {self.source}"
+        return f"SELECT {self.column(name, language)} AS {name} FROM {self.from_clause}"
 
     def __iter__(self) -> Iterator[TextRow]:
         return self._in_order(self.columns("line"))
 
     def _in_order(self, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
-        """The table is stored by `n`, so a range of it is quick to read, and no large sort is needed."""
-        [(first, last)] = self.engine.run(f"SELECT min(n), max(n) FROM {self.source}")
+        """Read the rows in ranges of `n`. The table is stored in that order, so no large sort is needed."""
+        [(first, last)] = self.database.run(f"SELECT min(n), max(n) FROM {self.from_clause}")
         for start in range(first or 0, 0 if last is None else last + 1, BATCH_ROWS):
             part = self.where(f"n >= {start} AND n < {start + BATCH_ROWS}")
-            yield from self.engine.run(f"SELECT {', '.join(columns)} FROM {part.source} ORDER BY n")
+            yield from self.database.run(f"SELECT {', '.join(columns)} FROM {part.from_clause} ORDER BY n")
 
 
-@dataclass(frozen=True)
-class Loaded:
-    rows: Rows
-    empty: int
-    digest: str
+def load_rows(
+    database: Database, languages: tuple[str, ...], rows: Iterable[tuple[int, TextRow]]
+) -> tuple[RowSelection, int, str]:
+    """Put (document number, row) items into a new table. A row with an empty side is dropped.
 
-
-def load(engine: Engine, languages: tuple[str, ...], rows: Iterable[tuple[int, TextRow]]) -> Loaded:
-    """From rows that each come with their document's number. One with an empty side is dropped."""
+    Return the rows, the number that were dropped, and a hash of the text.
+    """
     sides = range(len(languages))
-    columns = ", ".join(
-        f"line{side} VARCHAR, key{side} BIGINT, wording{side} BIGINT, tokens{side} INTEGER" for side in sides
-    )
-    table = engine.table(f"n BIGINT, document BIGINT, {columns}")
-    states, kept, empty = [hashlib.sha256() for _ in sides], 0, 0
+    columns = "line{0} VARCHAR, strict_hash{0} BIGINT, loose_hash{0} BIGINT, tokens{0} INTEGER"
+    table = database.create_table(", ".join(["n BIGINT, document BIGINT", *map(columns.format, sides)]))
+    hashers, kept, empty = [hashlib.sha256() for _ in sides], 0, 0
     for batch in batches(rows):
-        full = [(document, row) for document, row in batch if all(map(str.strip, row))]
-        empty += len(batch) - len(full)
+        complete = [(document, row) for document, row in batch if all(map(str.strip, row))]
+        empty += len(batch) - len(complete)
         values: dict[str, Sequence[str] | np.ndarray] = {
-            "n": np.arange(kept, kept := kept + len(full)),
-            "document": np.array([document for document, _ in full], np.int64),
+            "n": np.arange(kept, kept + len(complete)),
+            "document": np.array([document for document, _ in complete], np.int64),
         }
         for side in sides:
-            lines = [row[side] for _, row in full]
-            forms = list(map(comparable, lines))
+            lines = [row[side] for _, row in complete]
+            forms = list(map(strict_form, lines))
             values[f"line{side}"] = lines
-            values[f"key{side}"] = np.fromiter(map(hash, forms), np.int64)
-            values[f"wording{side}"] = np.fromiter(map(hash, wordings(lines)), np.int64)
+            values[f"strict_hash{side}"] = np.fromiter(map(hash, forms), np.int64)
+            values[f"loose_hash{side}"] = np.fromiter(map(hash, loose_forms(lines)), np.int64)
             values[f"tokens{side}"] = np.array([form.count(" ") + 1 for form in forms], np.int32)
-            states[side].update("\n".join([*lines, ""]).encode())
-        engine.append(table, values)
-    return Loaded(Rows(engine, table, languages), empty, "".join(state.hexdigest() for state in states))
+            hashers[side].update("\n".join([*lines, ""]).encode())
+        database.append(table, values)
+        kept += len(complete)
+    return RowSelection(database, table, languages), empty, "".join(hasher.hexdigest() for hasher in hashers)

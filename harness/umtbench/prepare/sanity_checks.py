@@ -1,4 +1,4 @@
-"""Signs, in a prepared cell's text, that the suite names the wrong files."""
+"""Warnings for a prepared cell whose text suggests that the suite names the wrong files."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -6,13 +6,12 @@ from itertools import islice, product
 
 from umtbench.common.store import Text, TextStore
 from umtbench.language.writing_systems import script_shares, usual_script
+from umtbench.prepare.line_forms import loose_forms, strict_form
 from umtbench.prepare.model import PreparedCell
-from umtbench.prepare.rows import comparable
 from umtbench.prepare.vocabulary import word_counts
-from umtbench.prepare.wording import wordings
 from umtbench.suite.model import Cell
 
-# Real corpora repeat some sentences, so two parts of one share a few percent.
+# Real corpora repeat some sentences, so two parts of a corpus may share a few percent of their lines.
 _SUSPECT_SHARE = 0.1
 _SAMPLE_LINES = 20_000
 # Technical text in any script is full of Latin names.
@@ -22,7 +21,8 @@ _TRAINING = "the training text"
 
 
 def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
-    def shared(part: Text, other: Text, forms: Callable[[Iterable[str]], Iterator[str]]) -> int:
+    def overlap(part: Text, other: Text, forms: Callable[[Iterable[str]], Iterator[str]]) -> int:
+        """The number of lines of `part` that are in `other`, or 0 if they are too few to matter."""
         known = set(forms(store.read(other))) - {""}
         count = sum(form in known for form in forms(store.read(part)))
         return count if count > _SUSPECT_SHARE * part.lines else 0
@@ -38,14 +38,14 @@ def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
         if test.source in test.references:
             yield f"test '{test.name}' has the same text in {' and '.join(cell.pair)}; check its files"
     for dev, test in product(data.tests["dev"], data.tests["test"]):
-        if count := shared(dev.source, test.source, wordings):
+        if count := overlap(dev.source, test.source, loose_forms):
             yield (
                 f"{count:,} lines of the dev set '{dev.name}' are in the test '{test.name}', "
                 "so choosing settings on it inflates the test's score"
             )
     dictionaries = data.dictionaries
     if len(dictionaries) == 2 and (
-        count := shared(dictionaries["dev"].words, dictionaries["test"].words, partial(map, comparable))
+        count := overlap(dictionaries["dev"].words, dictionaries["test"].words, partial(map, strict_form))
     ):
         yield f"{count:,} words are in both the dev and the test dictionary, so choosing on one inflates BLI"
     src, trg = (_words_of(data.training[name], store) for name in ("src", "trg"))
@@ -54,8 +54,8 @@ def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
         if len(source & trg) > 2 * len(source & src) and len(reference & src) > 2 * len(reference & trg):
             yield f"'{test.name}' has its languages the other way round from the training text"
     for split, dictionary in dictionaries.items():
-        asked = {word.lower() for word in store.read(dictionary.words)}
-        in_source, in_target = len(asked & src), len(asked & trg)
+        entries = {word.lower() for word in store.read(dictionary.words)}
+        in_source, in_target = len(entries & src), len(entries & trg)
         if in_target > 2 * in_source:
             yield (
                 f"the {split} dictionary looks reversed: {in_target:,} of its source words are in the "

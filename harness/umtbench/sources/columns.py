@@ -7,37 +7,42 @@ from collections.abc import Iterable, Iterator
 from umtbench.common.errors import InputError
 from umtbench.common.units import counted
 
-# A field as a spreadsheet writes it if the text has a quotation mark.
+# A field that holds a quotation mark, as a spreadsheet writes it.
 _ESCAPED = re.compile(r'"(?=.*"".*"$)(?:[^"]|"")*"')
 _HEADINGS = {"source", "target", "src", "trg", "tgt", "english"}
 
 
 def column_lines(
-    lines: Iterable[str], name: str, column: int | str, language: str, *, separator: str, quoted: bool | None
+    lines: Iterable[str], name: str, column: int | str, language: str, separator: str, quoted: bool | None
 ) -> Iterator[str]:
-    """`column` counts from 1, or is a heading in the first row. A blank line gives a blank line."""
-    rows = _unquoted(lines, name, separator) if quoted else _split(lines, name, separator, quoted is None)
-    width = place = 0
+    """Read a column, given by its heading or by its number from 1. A blank row gives a blank line."""
+    rows = (
+        _quoted_rows(lines, name, separator)
+        if quoted
+        else _plain_rows(lines, name, separator, quoted is None)
+    )
+    width = index = 0
     for number, fields in rows:
-        blank = not any(map(str.strip, fields))
-        if not (width or blank):
-            width, place = len(fields), _place(fields, f"{name}, line {number}", column, language)
+        is_blank = not any(map(str.strip, fields))
+        if not (width or is_blank):
+            width, index = len(fields), _column_index(fields, f"{name}, line {number}", column, language)
             if isinstance(column, str):
                 continue
-        if blank:
+        if is_blank:
             yield ""
         elif len(fields) == width:
-            yield fields[place]
+            yield fields[index]
         else:
+            advice = "" if quoted else ", or set `quoted: true` if its fields are quoted"
             raise InputError(
                 f"{name}, line {number}: {counted(len(fields), 'column')}, where the first row has {width}; "
-                "mend the line" + ", or set `quoted: true` if its fields are quoted" * (not quoted)
+                f"correct the line{advice}"
             )
 
 
-def _place(fields: list[str], where: str, column: int | str, language: str) -> int:
+def _column_index(fields: list[str], where: str, column: int | str, language: str) -> int:
     headings = [field.strip().lower() for field in fields]
-    advice = "; set `separator`" * (len(fields) == 1)
+    advice = "; set `separator`" if len(fields) == 1 else ""
     if isinstance(column, str):
         if headings.count(column.lower()) != 1:
             raise InputError(
@@ -53,10 +58,12 @@ def _place(fields: list[str], where: str, column: int | str, language: str) -> i
     return column - 1
 
 
-def _split(lines: Iterable[str], name: str, separator: str, wary: bool) -> Iterator[tuple[int, list[str]]]:
+def _plain_rows(
+    lines: Iterable[str], name: str, separator: str, check_quotes: bool
+) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(lines, 1):
         fields = line.split(separator)
-        if wary and '"' in line:
+        if check_quotes and '"' in line:
             all_quoted = number == 1 and all(len(f) > 1 and f[0] == f[-1] == '"' for f in fields)
             if all_quoted or any(map(_ESCAPED.fullmatch, fields)):
                 raise InputError(
@@ -66,7 +73,7 @@ def _split(lines: Iterable[str], name: str, separator: str, wary: bool) -> Itera
         yield number, fields
 
 
-def _unquoted(lines: Iterable[str], name: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _quoted_rows(lines: Iterable[str], name: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
         (f"{line}\n" for line in lines), delimiter=separator, strict=True, skipinitialspace=separator in ",;"
     )

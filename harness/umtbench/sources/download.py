@@ -1,4 +1,4 @@
-"""Downloads that resume and retry. A file takes its name only when it is whole and checked."""
+"""Downloads that resume and retry. A file gets its final name only when it is complete and checked."""
 
 import hashlib
 import logging
@@ -15,30 +15,30 @@ from umtbench.common.errors import InputError
 
 STALL_SECONDS = 60.0
 RETRY_SECONDS = (1.0, 4.0, 15.0, 60.0)
-"""The waits before further tries. A try that brings new bytes starts them again."""
+"""The wait before each retry. After a try that brings new bytes, the sequence starts again."""
 PARTIAL = ".partial"
 
 _CHUNK = 2**16
-_PASSING = {408, 429, 500, 502, 503, 504}
+_TEMPORARY_STATUSES = {408, 429, 500, 502, 503, 504}
 _ALGORITHMS = {32: "md5", 64: "sha256"}
 
 _log = logging.getLogger(__name__)
 
 
-class _Interrupted(InputError):
-    """A fault that another try may not meet."""
+class _TemporaryError(InputError):
+    """A failure that a retry may overcome."""
 
 
 def download(url: str, path: Path, checksum: str | None = None) -> Path:
     """Save `url` as `path`, unless that file already has the expected SHA-256 or MD5."""
     if not (checksum and has_hash(path, checksum)):
-        for _ in chunks(url, path, checksum):
+        for _ in download_chunks(url, path, checksum):
             pass
     return path
 
 
-def chunks(url: str, path: Path, checksum: str | None) -> Generator[bytes]:
-    """The bytes of `url`, while it is saved as `path`. If the reader stops, the next goes on from there."""
+def download_chunks(url: str, path: Path, checksum: str | None) -> Generator[bytes]:
+    """Yield the bytes of `url` while saving them as `path`. A later call resumes where this one stopped."""
     partial = path.with_name(path.name + PARTIAL)
     partial.parent.mkdir(parents=True, exist_ok=True)
     with partial.open("a+b") as stored:
@@ -49,28 +49,29 @@ def chunks(url: str, path: Path, checksum: str | None) -> Generator[bytes]:
         while True:
             size = stored.tell()
             try:
-                told_length = yield from _rest(url, stored, partial)
-                # With neither a length nor a hash, a cut looks like the end, so ask until nothing more comes.
-                if told_length or checksum or stored.tell() == size:
+                has_length = yield from _append_rest(url, stored, partial)
+                # Without a length or a hash, a broken transfer looks complete, so ask until no more comes.
+                if has_length or checksum or stored.tell() == size:
                     break
-            except _Interrupted as error:
-                waits = iter(RETRY_SECONDS) if stored.tell() > size else waits
+            except _TemporaryError as error:
+                if stored.tell() > size:
+                    waits = iter(RETRY_SECONDS)
                 if (wait := next(waits, None)) is None:
                     raise
                 _log.warning("%s; trying again in %g s", error, wait)
                 time.sleep(wait)
-    if checksum and (found := file_hash(partial, _ALGORITHMS[len(checksum)])) != checksum:
+    if checksum and (actual := file_hash(partial, _ALGORITHMS[len(checksum)])) != checksum:
         partial.unlink()
         raise InputError(
-            f"{url} is cut off or damaged, or another file: its hash is not {checksum} but {found}"
+            f"{url} is cut off or damaged, or another file: its hash is not {checksum} but {actual}"
         )
     partial.replace(path)
 
 
-def _rest(url: str, stored: BinaryIO, partial: Path) -> Generator[bytes, None, bool]:
-    """Append what `stored` lacks, and return whether the server said where the file ends.
+def _append_rest(url: str, stored: BinaryIO, partial: Path) -> Generator[bytes, None, bool]:
+    """Append the bytes that `stored` lacks, and return whether the server said where the file ends.
 
-    The end of `stored` is asked for again, to tell that the file is still the same.
+    The end of `stored` is requested again and compared, to check that the file has not changed.
     """
     size = stored.tell()
     start = max(0, size - _CHUNK)
@@ -79,9 +80,8 @@ def _rest(url: str, stored: BinaryIO, partial: Path) -> Generator[bytes, None, b
         with requests.get(url, headers=headers, stream=True, timeout=STALL_SECONDS) as response:
             status = response.status_code
             if status >= HTTPStatus.BAD_REQUEST and status != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-                raise (_Interrupted if status in _PASSING else InputError)(
-                    f"{url} answered {status} {response.reason}"
-                )
+                error_type = _TemporaryError if status in _TEMPORARY_STATUSES else InputError
+                raise error_type(f"{url} answered {status} {response.reason}")
             if response.ok and response.headers.get("Content-Type", "").startswith("text/html"):
                 raise InputError(f"{url} answered with a web page, such as one for signing in, not a file")
             stored.seek(0 if status == HTTPStatus.OK else start)
@@ -94,15 +94,14 @@ def _rest(url: str, stored: BinaryIO, partial: Path) -> Generator[bytes, None, b
                 if stored.tell() >= size:
                     return "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
         partial.unlink()
-        raise InputError(f"{url} has changed since part of it was downloaded; run again to start afresh")
+        raise InputError(f"{url} has changed since part of it was downloaded; run again to start over")
     except urllib3.exceptions.ProtocolError as error:
-        raise _Interrupted(f"the download of {url} was cut off") from error
+        raise _TemporaryError(f"the download of {url} was cut off") from error
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-        # With no connection at all, the next source or the message is worth more than waiting.
-        passing = size or isinstance(error, requests.ReadTimeout | urllib3.exceptions.HTTPError)
-        raise (_Interrupted if passing else InputError)(
-            f"cannot download {url}: {_root_cause(error)}"
-        ) from error
+        # If there never was a connection, it is better to try the next source or to report it than to wait.
+        was_connected = size > 0 or isinstance(error, requests.ReadTimeout | urllib3.exceptions.HTTPError)
+        error_type = _TemporaryError if was_connected else InputError
+        raise error_type(f"cannot download {url}: {_root_cause(error)}") from error
     finally:
         stored.seek(0, 2)
 
@@ -117,6 +116,6 @@ def has_hash(path: Path, checksum: str) -> bool:
 
 
 def _root_cause(error: BaseException) -> BaseException:
-    """requests wraps "timed out" or "Connection refused" in three layers of object addresses."""
+    """The innermost error, such as "timed out". requests wraps it in three others that are hard to read."""
     cause = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
     return _root_cause(cause) if cause else error

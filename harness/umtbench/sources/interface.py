@@ -96,7 +96,7 @@ class CorpusSource(Config):
         return self.parallel and set(pair) <= set(self.languages)
 
     def local_files(self) -> set[Path]:
-        """The user's files that the corpus reads. They are kept out of a system's copy of its code."""
+        """The user's files that the corpus reads. No system is given them as part of its code."""
         return set()
 
     def is_remote(self, languages: tuple[str, ...]) -> bool:

@@ -1,4 +1,4 @@
-"""One language of a corpus: files in a row, read no further than its token budget."""
+"""The text of one language: files that are read one after another, up to a budget of tokens."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -14,7 +14,7 @@ from umtbench.common.config import OneOrMore
 from umtbench.common.errors import InputError
 from umtbench.common.text import write_lines
 from umtbench.sources.interface import LanguageCode, TextRow
-from umtbench.sources.remote import Remote, published_cache, same_as_first
+from umtbench.sources.remote import Remote, check_unchanged, published_cache
 from umtbench.sources.textfile import TextFile
 
 FilesByLanguage = dict[LanguageCode, Annotated[OneOrMore[TextFile], Field(min_length=1)]]
@@ -27,10 +27,10 @@ class LanguageFiles:
     max_tokens: int | None = None
 
     def __str__(self) -> str:
-        return str(self.files[0]) + f" and {len(self.files) - 1} more" * (len(self.files) > 1)
+        return f"{self.files[0]} and {len(self.files) - 1} more" if self.files[1:] else str(self.files[0])
 
     def missing(self) -> list[Remote]:
-        """What reading it may have to download."""
+        """The files that `lines` may have to download."""
         if self._head and self._head.exists():
             return []
         return [file.remote for file in self.files if file.remote and not file.remote.is_here]
@@ -45,20 +45,20 @@ class LanguageFiles:
 
     @property
     def _head(self) -> Path | None:
-        """Where the first tokens of published text are kept, since the whole may be tens of gigabytes."""
+        """The cache file for the first `max_tokens` of published text. All of it may be tens of gigabytes."""
         if self.max_tokens is None or not all(file.url for file in self.files):
             return None
-        reading = [file.model_dump(exclude={"size", "by_hand"}) for file in self.files]
-        # What was read from copies under short names must not be used once those are in doubt.
+        file_keys = [file.model_dump(exclude={"size", "by_hand"}) for file in self.files]
+        # Text that was read from copies must not be reused once their names are ambiguous.
         shared = [file.remote.shares_name for file in self.files if file.remote]
-        name = digest.of_values(reading, self.language, self.max_tokens, shared)
+        name = digest.of_values(file_keys, self.language, self.max_tokens, shared)
         return published_cache() / "heads" / f"{name}.txt"
 
     def _fetch_head(self, head: Path) -> Path:
         with locks.acquire(head.with_suffix(".lock")):
             if not head.exists():
                 write_lines(head, self._read())
-        same_as_first(head, f"the start of {self} ({self.max_tokens:,} tokens, {head.stem})")
+        check_unchanged(head, f"the start of {self} ({self.max_tokens:,} tokens, {head.stem})")
         return head
 
     def _read(self) -> Iterator[str]:
@@ -72,7 +72,7 @@ class LanguageFiles:
 
 
 def read_aligned(sides: Sequence[LanguageFiles]) -> Iterator[TextRow]:
-    """The rows of sides that must have a line for each of the first one's."""
+    """Read a line of each side at a time. The sides must have the same number of lines."""
     streams = [side.lines() for side in sides]
     count, has_text = 0, False
     for row in zip_longest(*streams):
@@ -81,7 +81,7 @@ def read_aligned(sides: Sequence[LanguageFiles]) -> Iterator[TextRow]:
                 count + (line is not None) + sum(1 for _ in rest)
                 for line, rest in zip(row, streams, strict=True)
             ]
-            other = next(place for place, lines in enumerate(counts) if lines != counts[0])
+            other = next(index for index, lines in enumerate(counts) if lines != counts[0])
             raise InputError(
                 f"{sides[0]} has {counts[0]} lines but {sides[other]} has {counts[other]}; "
                 "aligned files need the same number"

@@ -8,15 +8,16 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from umtbench.common.errors import InputError
+from umtbench.common.names import listed
 from umtbench.sources.streams import stream_of
 
 ENDINGS = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
-_LISTED = 20
+_MAX_LISTED = 20
 
 
 @contextmanager
 def open_member(archive: Path, member: str | None) -> Iterator[tuple[str, IO[bytes]]]:
-    """Its name and bytes. `member` is the end of its path; an archive of one file needs none."""
+    """Give the name and bytes of the file whose path ends in `member`, or else of the only file."""
     try:
         if zipfile.is_zipfile(archive) and not tarfile.is_tarfile(archive):
             with zipfile.ZipFile(archive) as zipped:
@@ -30,9 +31,9 @@ def open_member(archive: Path, member: str | None) -> Iterator[tuple[str, IO[byt
                 name = _choose(archive, [entry.name for entry in tar if entry.isfile()], member)
                 content = tar.extractfile(name)
                 assert content is not None
-                # Its `name` is the archive's, whose ending would be taken for its own compression.
+                # A new stream hides the archive's name, from which xopen would guess a compression.
                 yield name, stream_of(iter(lambda: content.read(2**16), b""))
-                # The compression's checksum comes after the last member.
+                # Read to the end, so that the checksum of the compression is verified.
                 while tar.fileobj.read(2**20):
                     pass
     except (tarfile.TarError, zipfile.BadZipFile, NotImplementedError) as error:
@@ -46,12 +47,11 @@ def _choose(archive: Path, names: Sequence[str], member: str | None) -> str:
         name for name in dict.fromkeys(names) if not PurePosixPath(name).name.startswith(("._", ".DS_Store"))
     ]
     wanted = PurePosixPath(member or "")
-    found = [name for name in names if PurePosixPath(name) == wanted]
-    found = found or [name for name in names if not member or f"/{name}".endswith(f"/{wanted}")]
-    if len(found) == 1:
-        return found[0]
-    listed = found or names
-    holds = ", ".join(listed[:_LISTED]) + f" and {len(listed) - _LISTED} more" * (len(listed) > _LISTED)
-    if found:
-        raise InputError(f"{archive} holds {holds}; name one of them as `member`")
-    raise InputError(f"{archive} has no {member or 'file'}; it holds {holds or 'nothing'}")
+    matches = [name for name in names if PurePosixPath(name) == wanted]
+    matches = matches or [name for name in names if not member or f"/{name}".endswith(f"/{wanted}")]
+    if len(matches) == 1:
+        return matches[0]
+    contents = listed(matches or names, _MAX_LISTED) or "nothing"
+    if matches:
+        raise InputError(f"{archive} holds {contents}; name one of them as `member`")
+    raise InputError(f"{archive} has no {member or 'file'}; it holds {contents}")

@@ -1,4 +1,4 @@
-"""Test sets that sacreBLEU knows. It unpacks them, but its own download cannot resume, so we fetch."""
+"""Test sets that sacreBLEU knows. sacreBLEU unpacks them, but we download, because it cannot resume."""
 
 import copy
 import shutil
@@ -21,12 +21,12 @@ def check_test_set(name: str, pair: str) -> None:
         raise ValueError(f"sacreBLEU's {name} has no {pair}, only {', '.join(DATASETS[name].langpairs)}")
 
 
-def missing(name: str, pair: str) -> list[Remote]:
+def missing_files(name: str, pair: str) -> list[Remote]:
     return [] if _folder(name, pair).exists() else [remote for remote in _remotes(name) if not remote.is_here]
 
 
 def test_set_files(name: str, pair: str) -> list[Path]:
-    """The source, then each reference. They are fetched if need be."""
+    """The source file, then each reference file. They are downloaded if they are missing."""
     folder = _folder(name, pair)
     with locks.acquire(folder.with_suffix(".lock")):
         if not folder.exists():
@@ -38,13 +38,14 @@ def test_set_files(name: str, pair: str) -> list[Path]:
 def _unpack(name: str, pair: str, work: Path) -> Path:
     dataset: Any = copy.copy(DATASETS[name])
     dataset.data = [remote.fetch().absolute().as_uri() for remote in _remotes(name)]
-    # Its own folder is fixed when it is imported.
+    # sacreBLEU fixes its folder when it is imported, so only these private fields can move it.
     dataset._outdir, dataset._rawdir = str(work), str(work / "raw")
     try:
         files = [dataset.get_source_file(pair), *dataset.get_reference_files(pair)]
     except (OSError, ValueError) as error:
         raise InputError(f"sacreBLEU cannot unpack {name}: {error}") from error
-    (texts := work / "texts").mkdir()
+    texts = work / "texts"
+    texts.mkdir()
     for number, file in enumerate(files):
         shutil.copyfile(file, texts / f"{number:02}.txt")
     return texts

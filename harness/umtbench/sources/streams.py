@@ -1,4 +1,4 @@
-"""Chunks of bytes as a file to read."""
+"""A readable file over an iterator of byte chunks."""
 
 import io
 from collections.abc import Iterator

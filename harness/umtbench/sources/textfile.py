@@ -1,8 +1,8 @@
-"""Where one language's lines are: a file or an address, perhaps within an archive, a table or a TMX."""
+"""A file of text, local or at an address. The lines may be inside an archive, a table or a TMX."""
 
 import re
 from collections.abc import Collection, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Annotated, Self
@@ -19,7 +19,7 @@ from umtbench.sources.remote import Remote, full_name, last_name
 
 _COMPRESSED = re.compile(r"\.(gz|xz|bz2)$")
 _TABLES = (".tsv", ".csv")
-_STRAY_RETURNS = 2  # A carriage return is ordinary text, but one sentence does not hold this many.
+_MAX_CARRIAGE_RETURNS = 1  # A sentence may hold one by accident. More mean that they are the line ends.
 
 
 def _existing_file(path: Path, info: ValidationInfo) -> Path:
@@ -31,7 +31,7 @@ def _existing_file(path: Path, info: ValidationInfo) -> Path:
 
 
 class TextFile(Config):
-    """A suite may write it as just a path or an address."""
+    """The keys that name a file in a suite. A path or an address alone is short for `file` or `url`."""
 
     file: Annotated[Path, AfterValidator(_existing_file)] | None = None
     url: OneOrMore[Annotated[str, Field(pattern=r"^https?://.+/[^/]+$")]] = ()
@@ -48,20 +48,20 @@ class TextFile(Config):
 
     @model_validator(mode="before")
     @classmethod
-    def _short_form(cls, data: object) -> object:
+    def _expand_short_form(cls, data: object) -> object:
         if isinstance(data, str | Path | int):
             return {"url" if re.match("https?://", str(data)) else "file": str(data)}
         return data
 
     @field_validator("column")
     @classmethod
-    def _counts_from_one(cls, column: int | str | None) -> int | str | None:
+    def _check_column(cls, column: int | str | None) -> int | str | None:
         if isinstance(column, int) and column < 1:
             raise ValueError("the first column is 1")
         return column
 
     @model_validator(mode="after")
-    def _one_origin(self) -> Self:
+    def _check_origin(self) -> Self:
         if bool(self.file) == bool(self.url):
             raise ValueError("give either `file` or `url`")
         if self.file and (self.sha256 or self.size or self.by_hand):
@@ -69,7 +69,8 @@ class TextFile(Config):
         return self
 
     def __str__(self) -> str:
-        return str(self.file or self.url[0]) + f" ({self.member})" * bool(self.member)
+        location = str(self.file or self.url[0])
+        return f"{location} ({self.member})" if self.member else location
 
     @property
     def remote(self) -> Remote | None:
@@ -78,10 +79,10 @@ class TextFile(Config):
         return Remote(self.url, self.sha256, self.size, self.by_hand, shares_name=self._shares_name)
 
     def compare_addresses(self, others: Collection[str]) -> None:
-        """Note whether one of these has its name, so that a copy under that name could be either file."""
+        """Record whether another address has this file's name, so that a copy could be either file."""
         if remote := self.remote:
-            own, names = set(map(full_name, self.url)), {remote.name, *map(last_name, self.url)}
-            self._shares_name = any(last_name(url) in names and full_name(url) not in own for url in others)
+            urls, names = set(map(full_name, self.url)), {remote.name, *map(last_name, self.url)}
+            self._shares_name = any(last_name(url) in names and full_name(url) not in urls for url in others)
 
     @property
     def in_archive(self) -> bool:
@@ -93,42 +94,35 @@ class TextFile(Config):
 
     @property
     def is_tmx(self) -> bool:
-        return _kind(self.member or self._name) == ".tmx"
+        return _format_of(self.member or self._name) == ".tmx"
 
     @property
     def _name(self) -> str:
         return self.remote.name if self.remote else Path(self.file or "").name
 
     def path(self) -> Path:
-        """It is fetched if need be."""
+        """The path of the file on this machine. A remote file is downloaded if it is missing."""
         return self.remote.fetch() if self.remote else Path(self.file or "")
 
     def fingerprint(self) -> str:
-        """Changes whenever `lines` would give something else. It holds no path, so that folders can move."""
-        reading = self.model_dump(
-            include={"member", "column", "separator", "quoted", "language", "drop_bad_lines"}
-        )
-        return digest.of_values(digest.of_file(self.path()), reading, _kind(self._name))
+        """A hash that changes whenever `lines` would. It leaves out the path, so that folders can move."""
+        keys = {"member", "column", "separator", "quoted", "language", "drop_bad_lines"}
+        content = digest.of_file(self.path())
+        return digest.of_values(content, self.model_dump(include=keys), _format_of(self._name))
 
     def lines(self, language: str | None) -> Generator[str]:
-        """One language's sentences; or, for no language, the lines as they are."""
+        """The sentences in `language`. With None, a TMX or a table without `column` is read as plain text."""
         with self._opened() as (name, stream):
-            kind, lines = _kind(name), self._decoded(stream)
-            if language and kind == ".tmx":
+            file_format, lines = _format_of(name), self._decoded(stream)
+            if language and file_format == ".tmx":
                 from umtbench.sources.tmx import tmx_lines
 
                 yield from tmx_lines(stream, str(self), self.language or language)
             elif self.column is not None:
-                separator, quoted = (",", self.quoted is not False) if kind == ".csv" else ("\t", self.quoted)
-                yield from column_lines(
-                    lines,
-                    str(self),
-                    self.column,
-                    language or "",
-                    separator=self.separator or separator,
-                    quoted=quoted,
-                )
-            elif language and kind in _TABLES:
+                separator = self.separator or ("," if file_format == ".csv" else "\t")
+                quoted = self.quoted is not False if file_format == ".csv" else self.quoted
+                yield from column_lines(lines, str(self), self.column, language or "", separator, quoted)
+            elif language and file_format in _TABLES:
                 raise InputError(
                     f"{self} is a table; give its '{language}' column, as {{file: {self._name}, column: 1}}"
                 )
@@ -138,28 +132,22 @@ class TextFile(Config):
     def _decoded(self, stream: IO[bytes]) -> Iterator[str]:
         lines = decoded(stream, self, blank_bad_lines=self.drop_bad_lines)
         first = list(islice(lines, 2))
-        if len(first) == 1 and first[0].count("\r") >= _STRAY_RETURNS:
+        if len(first) == 1 and first[0].count("\r") > _MAX_CARRIAGE_RETURNS:
             raise InputError(f"{self} reads as one line, as its lines end in \\r alone; end them with \\n")
         yield from chain(first, lines)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[str, IO[bytes]]]:
-        with reading(self):
+        with reading(self), ExitStack() as stack:
             if self.in_archive:
-                with (
-                    members.open_member(self.path(), self.member) as (name, raw),
-                    decompressed(raw) as stream,
-                ):
-                    yield name, stream
+                name, raw = stack.enter_context(members.open_member(self.path(), self.member))
             else:
-                with (
-                    self.remote.reading() if self.remote else self.path().open("rb") as raw,
-                    decompressed(raw) as stream,
-                ):
-                    yield self._name, stream
+                name = self._name
+                raw = stack.enter_context(self.remote.reading() if self.remote else self.path().open("rb"))
+            yield name, stack.enter_context(decompressed(raw))
 
 
-def _kind(name: str) -> str:
-    """The ending that says how to read it, or nothing for plain text."""
+def _format_of(name: str) -> str:
+    """The suffix that says how to read a file, or the empty string for plain text."""
     ending = Path(_COMPRESSED.sub("", name.lower())).suffix
     return ending if ending in (*_TABLES, ".tmx") else ""

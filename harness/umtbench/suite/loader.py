@@ -25,9 +25,8 @@ class SuiteFile:
 
     @property
     def origin(self) -> str:
-        """The bundled name, or else the file."""
-        bundled = self.path.parent == locations.SUITES
-        return self.path.stem if bundled else str(self.path.resolve())
+        """The name of a bundled suite, or else the path of the file."""
+        return self.path.stem if self.path.parent == locations.SUITES else str(self.path.resolve())
 
     def files(self) -> set[Path]:
         """This file, and every data file that any of its tiers names."""
@@ -68,13 +67,13 @@ def load_suite(name_or_file: str, tier: str | None = None) -> SuiteFile:
     path = bundled.get(name_or_file) or Path(name_or_file).expanduser().absolute()
     if not path.is_file():
         raise InputError(f"{unknown('suite', name_or_file, bundled)} (there is no file {path})")
-    whole = read_yaml(path)
-    strings = set(find_all(str, whole))
+    content = read_yaml(path)
+    strings = set(find_all(str, content))
     library = _bundled_corpora()
-    tier, data = _tier_keys(whole, path, tier)
+    tier, data = _tier_keys(content, path, tier)
     if isinstance(corpora := data.get("corpora"), dict):
         data["corpora"] = {
-            name: _expand(entry, f"{path}: corpora.{name}", library) for name, entry in corpora.items()
+            name: _expand_use(entry, f"{path}: corpora.{name}", library) for name, entry in corpora.items()
         }
     suite = parse(Suite, data, path, folder=path.parent)
     used = [corpus for name, corpus in library.items() if name in strings]
@@ -83,9 +82,9 @@ def load_suite(name_or_file: str, tier: str | None = None) -> SuiteFile:
     return SuiteFile(path, tier, suite)
 
 
-def _tier_keys(whole: dict[str, Any], path: Path, tier: str | None) -> tuple[str, dict[str, Any]]:
-    """The tier that is meant, and the suite's keys with that tier's laid over them."""
-    data = dict(whole)
+def _tier_keys(content: dict[str, Any], path: Path, tier: str | None) -> tuple[str, dict[str, Any]]:
+    """The name of the chosen tier, and the suite's keys merged with that tier's keys."""
+    data = dict(content)
     tiers = data.pop("tiers", {DEFAULT_TIER: {}})
     if not (isinstance(tiers, dict) and tiers and all(isinstance(keys, dict) for keys in tiers.values())):
         raise InputError(f"{path}: tiers: expected a mapping from each tier's name to its keys")
@@ -101,7 +100,7 @@ def _tier_keys(whole: dict[str, Any], path: Path, tier: str | None) -> tuple[str
 
 
 def _files_named_in(value: object, folder: Path) -> set[Path]:
-    # These two calls never raise, whatever the text.
+    """Every string in `value` that is the path of a file. Unlike pathlib, os.path accepts any string."""
     paths = (folder / os.path.expanduser(text) for text in find_all(str, value))  # noqa: PTH111
     return set(filter(os.path.isfile, paths))
 
@@ -114,7 +113,7 @@ def _bundled_corpora() -> dict[str, dict[str, Any]]:
     }
 
 
-def _expand(entry: object, where: str, library: dict[str, dict[str, Any]]) -> object:
+def _expand_use(entry: object, where: str, library: dict[str, dict[str, Any]]) -> object:
     """Replace `use: debian/manuals` by that bundled corpus; the entry's other keys override its own."""
     if not isinstance(entry, dict) or "use" not in entry:
         return entry

@@ -5,16 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    PlainValidator,
-    PositiveInt,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, ValidationInfo, model_validator
 
 from umtbench.common.config import Config, OneOrMore
 from umtbench.common.names import unknown
@@ -36,7 +27,7 @@ _TOKENIZERS = {
 }
 
 
-def _plain_name(name: str) -> str:
+def _check_name(name: str) -> str:
     if not name.strip() or re.search(r"[/+,]", name):
         raise ValueError(f"the name '{name}' must not be blank or hold / + or a comma, as cell ids use them")
     return name
@@ -49,7 +40,17 @@ def _split_pair(pair: object) -> object:
     return codes
 
 
-Name = Annotated[str, AfterValidator(_plain_name)]
+def _parse_dictionary(value: object, info: ValidationInfo) -> object:
+    if value in (None, "extracted"):
+        return value
+    if isinstance(value, dict) and "extracted_from" in value:
+        return DictionaryCorpus.model_validate(value)
+    files = value if isinstance(value, dict) and value.keys() & {"test", "dev"} else {"test": value}
+    return DictionaryFiles.model_validate(files, context=info.context)
+
+
+_DictionaryKeys = DictionaryFiles | DictionaryCorpus | Literal["extracted"] | None
+Name = Annotated[str, AfterValidator(_check_name)]
 
 
 class Cell(Config):
@@ -65,22 +66,12 @@ class Cell(Config):
     max_tokens: TokenCounts | None = None
     test: OneOrMore[str] = ()
     dev: OneOrMore[str] = ()
-    dictionary: DictionaryFiles | DictionaryCorpus | Literal["extracted"] | None = None
+    dictionary: Annotated[_DictionaryKeys, BeforeValidator(_parse_dictionary)] = None
     tokenize: str | None = None
     low_resource: bool = False
 
-    @field_validator("dictionary", mode="before")
-    @classmethod
-    def _dictionary_files(cls, value: object, info: ValidationInfo) -> object:
-        if value in (None, "extracted"):
-            return value
-        if isinstance(value, dict) and "extracted_from" in value:
-            return DictionaryCorpus.model_validate(value)
-        files = value if isinstance(value, dict) and value.keys() & {"test", "dev"} else {"test": value}
-        return DictionaryFiles.model_validate(files, context=info.context)
-
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_keys(self) -> Self:
         if (self.condition == "different-domain") != (self.target_corpus is not None):
             raise ValueError("the different-domain condition needs `target_corpus`, and no other takes it")
         if self.condition == "disjoint" and self.part == "all":
@@ -89,8 +80,8 @@ class Cell(Config):
             raise ValueError("`corpus`, `target_corpus` and `extra_target` must name different corpora")
         if len(set(self.test)) < len(self.test) or len(set(self.dev)) < len(self.dev):
             raise ValueError("a test or dev set is listed twice")
-        if isinstance(self.max_tokens, dict) and (odd := self.max_tokens.keys() - set(self.pair)):
-            raise ValueError(f"max_tokens: '{min(odd)}' is not one of the pair's languages")
+        if isinstance(self.max_tokens, dict) and (extra := self.max_tokens.keys() - set(self.pair)):
+            raise ValueError(f"max_tokens: '{min(extra)}' is not one of the pair's languages")
         return self
 
     @property
@@ -101,11 +92,12 @@ class Cell(Config):
     @property
     def corpora(self) -> tuple[str, ...]:
         """Every corpus that the cell trains on."""
-        return (self.corpus, *([self.target_corpus] if self.target_corpus else []), *self.extra_target)
+        names = (self.corpus, self.target_corpus, *self.extra_target)
+        return tuple(name for name in names if name is not None)
 
     @property
     def dictionary_corpus(self) -> str | None:
-        """The corpus from which its dictionary is extracted."""
+        """The corpus from which the cell's dictionary is extracted."""
         if isinstance(self.dictionary, DictionaryCorpus):
             return self.dictionary.extracted_from
         return self.corpus if self.dictionary == "extracted" else None
@@ -116,25 +108,25 @@ class Suite(Config):
 
     name: str = Field(min_length=1)
     description: str = ""
-    corpora: dict[Name, Annotated[CorpusSource, PlainValidator(parse_source)]]
+    corpora: dict[Name, Annotated[CorpusSource, BeforeValidator(parse_source)]]
     tests: dict[Name, TestFiles] = Field(default_factory=dict)
     cells: tuple[Cell, ...] = Field(min_length=1)
     baselines: OneOrMore[str] = ()
     tokenize: str | None = None
     lowercase: bool = False
     params: dict[str, Params] = Field(default_factory=dict)
-    """By system: what takes the place of its preset's values."""
+    """By system: parameters that override the values of its preset."""
     sweep: OneOrMore[Sweep] = ()
     lexicon_reruns: int = Field(2, ge=0, lt=1000)
     timeout: Duration | None = None
-    """For each step, unless the run sets another."""
+    """The time limit of each step, unless the run sets another."""
 
     def test_names(self, cell: Cell) -> tuple[str, ...]:
-        """The cell's tests, headline first. The name of a corpus stands for its held-out test."""
+        """The cell's tests, the main one first. The name of a corpus stands for its held-out test."""
         return cell.test or (cell.corpus,)
 
     def dev_names(self, cell: Cell) -> tuple[str, ...]:
-        """The cell's dev sets. By default they mirror its held-out tests, or else come from its corpus."""
+        """The cell's dev sets. By default they come from the corpora of its tests, or from its own corpus."""
         if cell.dev:
             return cell.dev
         names = [name for name in self.test_names(cell) if name in self.corpora] or [cell.corpus]
@@ -154,7 +146,7 @@ class Suite(Config):
         return corpus_files | local_paths_in([self.tests, self.cells])
 
     @model_validator(mode="after")
-    def _cells_can_be_built(self) -> Self:
+    def _check_cells(self) -> Self:
         if both := self.corpora.keys() & self.tests.keys():
             raise ValueError(f"'{min(both)}' names both a corpus and a test; rename one")
         for number, cell in enumerate(self.cells):
@@ -169,14 +161,14 @@ class Suite(Config):
         return self
 
     @model_validator(mode="after")
-    def _sweeps_fit(self) -> Self:
+    def _check_sweeps(self) -> Self:
         if len({sweep.name for sweep in self.sweep}) < len(self.sweep):
             raise ValueError("sweep: give each sweep its own `name`")
         unsupervised = [cell.id for cell in self.cells if cell.condition != "supervised"]
         for sweep in self.sweep:
-            if unsupervised and sweep.needs_bitext:
+            if unsupervised and sweep.supervised_keys:
                 raise ValueError(
-                    f"sweep '{sweep.name}': {sweep.needs_bitext[0]} needs supervised cells, "
+                    f"sweep '{sweep.name}': {sweep.supervised_keys[0]} needs supervised cells, "
                     f"and {unsupervised[0]} is not"
                 )
         return self
@@ -186,17 +178,18 @@ class Suite(Config):
         for name in (*cell.corpora, cell.dictionary_corpus or cell.corpus):
             if name not in self.corpora:
                 raise ValueError(unknown("corpus", name, self.corpora))
-        needs = [(cell.corpus, source), (cell.target_corpus or cell.corpus, target)]
-        for name, language in needs + [(name, target) for name in cell.extra_target]:
+        required = [(cell.corpus, source), (cell.target_corpus or cell.corpus, target)]
+        for name, language in required + [(name, target) for name in cell.extra_target]:
             if language not in (languages := self.corpora[name].languages):
                 raise ValueError(f"corpus '{name}' has no '{language}' text, only {', '.join(languages)}")
         corpus = self.corpora[cell.corpus]
-        if cell.condition in ("supervised", "parallel", "disjoint") and not corpus.parallel:
+        needs_pairs = cell.condition in ("supervised", "parallel", "disjoint")
+        if needs_pairs and not corpus.parallel:
             raise ValueError(
                 f"this condition needs a parallel corpus; mark '{cell.corpus}' with `parallel: true` "
                 "if its lines are aligned, or else use the monolingual condition"
             )
-        if cell.condition in ("supervised", "parallel", "disjoint") and not corpus.aligns(cell.pair):
+        if needs_pairs and not corpus.aligns(cell.pair):
             raise ValueError(f"none of the `files` of '{cell.corpus}' has both {source} and {target}")
         if cell.condition == "monolingual" and corpus.parallel:
             raise ValueError(f"'{cell.corpus}' is parallel; use the disjoint or the parallel condition")
@@ -211,7 +204,7 @@ class Suite(Config):
                 raise ValueError(unknown("test", name, [*self.tests, *self.corpora]))
             elif not self.corpora[name].aligns(cell.pair):
                 raise ValueError(
-                    f"'{name}' is not parallel in this pair, so has no test to hold out; set `test`"
+                    f"'{name}' is not parallel in this pair, so it has no test to hold out; set `test`"
                 )
         if both := set(cell.test) & set(cell.dev) & self.tests.keys():
             raise ValueError(

@@ -1,4 +1,4 @@
-"""The five-step protocol of Marchisio et al. (2020, section 5), and what a suite lacks of it."""
+"""The five-step protocol of Marchisio et al. (2020, section 5), and the steps that a suite does not meet."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ def runs_cell(supervision: Supervision, condition: Condition) -> bool:
 
 
 class CellOutline(BaseModel, frozen=True):
-    """What kind of scenario a cell is. It holds no paths, so it can be stored beside results."""
+    """The facts about a cell that reports need. There are no paths, so it can be stored with results."""
 
     id: str
     languages: tuple[str, str]
@@ -30,7 +30,7 @@ class CellOutline(BaseModel, frozen=True):
     bitext: bool
     low_resource: bool
     cut: str = ""
-    """A hash of the keys that choose its training lines."""
+    """A hash of the keys that choose the cell's training lines."""
     scoring: Scoring | None = None
     """None in a results folder that did not store it."""
 
@@ -59,13 +59,13 @@ class CellOutline(BaseModel, frozen=True):
 class ProtocolStep:
     title: str
     lacks: list[str]
-    """Empty if the step is met."""
+    """The reasons why the step is not met. Empty if it is met."""
 
 
 def check_protocol(cells: Sequence[CellOutline], covered: Collection[str]) -> list[ProtocolStep]:
-    """Check a suite's cells against the protocol. `covered` holds the ids of those that were run."""
+    """Check a suite's cells against the protocol. `covered` holds the ids of the cells that were run."""
     cells = [cell for cell in cells if cell.condition != "supervised"]
-    left_out = sum(cell.id not in covered for cell in cells)
+    not_run = _too_few(sum(cell.id in covered for cell in cells), len(cells), "unsupervised cells run")
     # A pair and its reverse are one language pair.
     low_resource = {frozenset(cell.languages) for cell in cells if cell.low_resource}
     return [
@@ -75,20 +75,15 @@ def check_protocol(cells: Sequence[CellOutline], covered: Collection[str]) -> li
             "Parallel, non-parallel and different-domain text for each pair", _lacking_conditions(cells)
         ),
         ProtocolStep(
-            "Two true low-resource pairs",
-            _too_few(len(low_resource), 2, "pairs marked as low_resource"),
+            "Two true low-resource pairs", _too_few(len(low_resource), 2, "pairs marked as low_resource")
         ),
-        ProtocolStep(
-            "Judged on all scenarios",
-            _too_few(len(cells) - left_out, len(cells), "unsupervised cells run")
-            if cells
-            else ["no unsupervised cell"],
-        ),
+        ProtocolStep("Judged on all scenarios", not_run if cells else ["no unsupervised cell"]),
     ]
 
 
-def _too_few(count: int, wanted: int, what: str) -> list[str]:
-    return [f"{'only ' * (count > 0)}{count} of {wanted} {what}"] if count < wanted else []
+def _too_few(count: int, wanted: int, things: str) -> list[str]:
+    amount = f"only {count}" if count else "0"
+    return [f"{amount} of {wanted} {things}"] if count < wanted else []
 
 
 def _lacking_pairs(cells: Sequence[CellOutline]) -> list[str]:
@@ -109,11 +104,11 @@ def _lacking_conditions(cells: Sequence[CellOutline]) -> list[str]:
     pairs = list(dict.fromkeys(cell.pair for cell in cells if not cell.low_resource))
     lacks = []
     for pair in pairs:
-        own = [cell for cell in cells if cell.pair == pair]
+        of_pair = [cell for cell in cells if cell.pair == pair]
         has = {
-            "parallel": any(cell.condition == "parallel" for cell in own),
-            "disjoint or monolingual": any(cell.condition in ("disjoint", "monolingual") for cell in own),
-            "different-domain": any(len(set(cell.domains)) == 2 for cell in own),
+            "parallel": any(cell.condition == "parallel" for cell in of_pair),
+            "disjoint or monolingual": any(cell.condition in ("disjoint", "monolingual") for cell in of_pair),
+            "different-domain": any(len(set(cell.domains)) == 2 for cell in of_pair),
         }
         lacks += [f"{pair} has no {condition} cell" for condition, present in has.items() if not present]
     return lacks if pairs else ["no pair besides the low-resource ones"]

@@ -16,20 +16,20 @@ from umtbench.system.params import Params
 SIZES = ("lines", "lm_lines", "dev_lines")
 PARAMETER = "system."
 MAX_JOBS = 10_000
-"""Of one sweep, for one system on one cell."""
+"""The most jobs that one sweep may have, for one system on one cell."""
 
 Values = Mapping[str, JsonValue]
-"""A point: a value on each axis."""
+"""A point of a sweep: one value for each axis."""
 
 
-def lines_in(size: JsonValue, whole: int) -> int:
-    """For a number of lines, or a share such as `12.5%`."""
-    return size if isinstance(size, int) else max(1, round(whole * float(str(size)[:-1]) / 100))
+def lines_in(size: JsonValue, total: int) -> int:
+    """The number of lines in a size, which is a number or a share of `total`, such as `12.5%`."""
+    return size if isinstance(size, int) else max(1, round(total * float(str(size)[:-1]) / 100))
 
 
 def _check_size(size: JsonValue) -> None:
-    share = isinstance(size, str) and re.fullmatch(r"\d+(\.\d+)?%", size) and 0 < float(size[:-1]) <= 100
-    if not (share or (type(size) is int and size > 0)):
+    is_share = isinstance(size, str) and re.fullmatch(r"\d+(\.\d+)?%", size) and 0 < float(size[:-1]) <= 100
+    if not (is_share or (type(size) is int and size > 0)):
         raise ValueError(f"a size is a number of lines, or a share of up to 100% as in 25%, not {size!r}")
 
 
@@ -55,7 +55,7 @@ class Sweep(Config):
 
     @field_validator("axes")
     @classmethod
-    def _known_axes(cls, axes: dict[str, tuple[JsonValue, ...]]) -> dict[str, tuple[JsonValue, ...]]:
+    def _check_axes(cls, axes: dict[str, tuple[JsonValue, ...]]) -> dict[str, tuple[JsonValue, ...]]:
         for axis, values in axes.items():
             if axis not in SIZES and not axis.startswith(PARAMETER):
                 raise ValueError(unknown("axis", axis, [*SIZES, f"{PARAMETER}PARAM"]))
@@ -63,14 +63,15 @@ class Sweep(Config):
                 raise ValueError(
                     f"{axis} has {len(values):,} values, over the limit of {MAX_JOBS:,} jobs a cell"
                 )
-            if not values or any(value in values[:place] for place, value in enumerate(values)):
+            if not values or any(value in values[:index] for index, value in enumerate(values)):
                 raise ValueError(f"{axis} needs a list of values, each of them once")
-            for value in values if axis in SIZES else ():
-                _check_size(value)
+            if axis in SIZES:
+                for value in values:
+                    _check_size(value)
         return axes
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_repeats(self) -> Self:
         if self.repeat_by is not None and (
             not self.repeat_by.startswith(PARAMETER) or self.repeat_by in self.axes
         ):
@@ -88,8 +89,8 @@ class Sweep(Config):
         return [axis for axis, values in self.axes.items() if len(values) > 1]
 
     @property
-    def needs_bitext(self) -> list[str]:
-        """Its keys that only a supervised cell can honour."""
+    def supervised_keys(self) -> list[str]:
+        """The keys in use that need a supervised cell."""
         used = {
             "dev_lines": "dev_lines" in self.axes,
             "test_on_training": self.test_on_training,
@@ -107,5 +108,6 @@ class Sweep(Config):
         return values.keys() == self.axes.keys() and all(values[a] in self.axes[a] for a in values)
 
     def params(self, values: Values, repeat: int) -> Params:
-        given = {**values, **({self.repeat_by: repeat} if self.repeat_by else {})}
-        return {axis.removeprefix(PARAMETER): value for axis, value in given.items() if axis not in SIZES}
+        if self.repeat_by:
+            values = {**values, self.repeat_by: repeat}
+        return {axis.removeprefix(PARAMETER): value for axis, value in values.items() if axis not in SIZES}

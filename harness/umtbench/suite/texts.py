@@ -19,7 +19,7 @@ class TestFiles(Config):
     credit: str | None = None
 
     @model_validator(mode="after")
-    def _one_origin(self) -> Self:
+    def _check_origin(self) -> Self:
         if bool(self.files) == bool(self.sacrebleu):
             raise ValueError("give `files: {LANGUAGE: FILE}`, or else a test set's name as `sacrebleu`")
         return self
@@ -27,24 +27,23 @@ class TestFiles(Config):
     def check(self, name: str, pair: tuple[str, str]) -> None:
         if self.sacrebleu:
             sacrebleu_sets.check_test_set(self.sacrebleu, "-".join(pair))
-        elif lacking := [language for language in pair if language not in self.files]:
-            raise ValueError(f"test '{name}' has no '{lacking[0]}' file")
+        elif absent := [language for language in pair if language not in self.files]:
+            raise ValueError(f"test '{name}' has no '{absent[0]}' file")
 
     def missing(self, pair: tuple[str, str]) -> list[Remote]:
         if self.sacrebleu:
-            return sacrebleu_sets.missing(self.sacrebleu, "-".join(pair))
+            return sacrebleu_sets.missing_files(self.sacrebleu, "-".join(pair))
         return [remote for side in self.sides(pair) for remote in side.missing()]
 
     def sides(self, pair: tuple[str, str]) -> list[LanguageFiles]:
-        """The source, then each reference."""
+        """The source file, then each reference file."""
         source, target = pair
         if self.sacrebleu:
-            files = [
-                TextFile(file=path) for path in sacrebleu_sets.test_set_files(self.sacrebleu, "-".join(pair))
-            ]
+            paths = sacrebleu_sets.test_set_files(self.sacrebleu, "-".join(pair))
+            files = [TextFile(file=path) for path in paths]
         else:
             files = [self.files[source][0], *self.files[target]]
-        return [LanguageFiles((file,), target if place else source) for place, file in enumerate(files)]
+        return [LanguageFiles((file,), target if index else source) for index, file in enumerate(files)]
 
 
 class DictionaryFiles(Config):
@@ -56,7 +55,7 @@ class DictionaryFiles(Config):
 
 
 class DictionaryCorpus(Config):
-    """A dictionary that is extracted from another corpus than the cell's."""
+    """A dictionary that is extracted from a corpus other than the cell's."""
 
     extracted_from: str
     pairs: PositiveInt = 2000

@@ -1,4 +1,4 @@
-"""`bench diagnose`: what it measures, what it refuses, and the fit that it ships."""
+"""`bench diagnose`: what it measures, what it refuses, and its bundled forecast."""
 
 import gzip
 import json
@@ -15,10 +15,10 @@ from scipy.stats import mannwhitneyu
 
 from umtbench import api
 from umtbench.common.config import read_yaml
-from umtbench.diagnosis import fitting, forecast, survey
-from umtbench.diagnosis.diagnose import judge
-from umtbench.diagnosis.evidence import CorpusMeasurements, Signals
+from umtbench.diagnosis import corpus_statistics, fitting, forecast
+from umtbench.diagnosis.diagnose import apply_forecast
 from umtbench.diagnosis.formats import as_text
+from umtbench.diagnosis.measurements import CorpusMeasurements, CorpusSignals
 from umtbench.results.rows import COLLAPSED_BLI
 from umtbench.sources.textfile import TextFile
 from umtbench.stats.logistic import Logistic, auc
@@ -30,7 +30,7 @@ CYRILLIC = str.maketrans("abdegiklmnoprstuvz", "абдегиклмнопрсту
 
 @cache
 def made_up(prefix, domain, lines=3000):
-    """A domain decides which words follow which. A prefix makes a language, but for one word in five."""
+    """A domain decides which words follow which. A prefix marks the language, on four words in five."""
     rng = random.Random(domain)
     successors = {word: rng.sample(WORDS, 6) for word in WORDS}
     spelled = {word: prefix * bool(number % 5) + word for number, word in enumerate(WORDS)}
@@ -51,11 +51,11 @@ def combinations():
 
 
 @pytest.fixture(scope="module")
-def shipped():
+def bundled():
     return forecast.Forecast.load(forecast.FILE)
 
 
-def test_one_domain_is_told_from_two(project):
+def test_the_diagnosis_separates_one_domain_from_two(project):
     project.write("a.fr.gz", gzip.compress("\r\n".join(made_up("f", "law")).encode("utf-8-sig")))
     project.write("near.tsv", [f"{number}\t{line}" for number, line in enumerate(made_up("e", "law"))])
     project.write("far.en", [f"{line} !" for line in made_up("e", "fiction")])
@@ -70,32 +70,39 @@ def test_one_domain_is_told_from_two(project):
     assert 150 <= near.signals.agreed <= 160 and near.signals.closeness == pytest.approx(1, abs=0.05)
     assert near.chance > 0.5 and (near.signals.style_distance, near.advice) == (0, "more text")
     assert far.signals.closeness < 0.3 and far.signals.agreed < 20
-    assert far.signals.style_distance == pytest.approx(np.pi * 0.2**0.5)  # Two traits of ten differ wholly.
+    assert far.signals.style_distance == pytest.approx(np.pi * 0.2**0.5)  # Two of the ten features differ.
     assert (far.verdict, far.advice) == ("likely to collapse", "a closer domain")
 
 
-def test_a_survey_counts_repeats_and_lines_in_the_wrong_script(project):
+def test_the_statistics_count_duplicates_and_lines_in_the_wrong_script(project):
     latin = made_up("f", "law")[:400]
     lines = [line.translate(CYRILLIC) for line in made_up("", "law")[:360]] + latin[:40]
     path = project.write("a.ru", [*lines, "", " ", *(f" {line}\t" for line in lines[:100])])
-    found = survey.sample(TextFile(file=path), "ru").survey
-    assert (found.lines, found.tokens, found.distinct_tokens) == (500, 5000, 4000)
-    assert (found.duplicate_rate, found.wrong_script_rate) == pytest.approx((0.2, 0.1))
-    assert found.script == "Cyrl" and 0.85 < found.script_share < 0.9
-    assert survey.sample(TextFile(file=path), "ru-Latn").survey.wrong_script_rate == pytest.approx(0.9)
-    assert survey.sample(TextFile(file=path), "dv").survey.wrong_script_rate == 1
-    assert survey.sample(TextFile(file=path), "xx").survey.wrong_script_rate == pytest.approx(0.1)
-    assert survey.sample(TextFile(file=path), "de-Latf").survey.wrong_script_rate is None
+    statistics = corpus_statistics.sample_corpus(TextFile(file=path), "ru").statistics
+    assert (statistics.lines, statistics.tokens, statistics.distinct_tokens) == (500, 5000, 4000)
+    assert (statistics.duplicate_rate, statistics.wrong_script_rate) == pytest.approx((0.2, 0.1))
+    assert statistics.script == "Cyrl" and 0.85 < statistics.script_share < 0.9
+    assert corpus_statistics.sample_corpus(
+        TextFile(file=path), "ru-Latn"
+    ).statistics.wrong_script_rate == pytest.approx(0.9)
+    assert corpus_statistics.sample_corpus(TextFile(file=path), "dv").statistics.wrong_script_rate == 1
+    assert corpus_statistics.sample_corpus(
+        TextFile(file=path), "xx"
+    ).statistics.wrong_script_rate == pytest.approx(0.1)
+    assert (
+        corpus_statistics.sample_corpus(TextFile(file=path), "de-Latf").statistics.wrong_script_rate is None
+    )
 
 
 def test_a_large_corpus_is_sampled_throughout_whatever_its_order(project, monkeypatch):
-    monkeypatch.setattr(survey, "SAMPLE_TOKENS", 5000)
+    monkeypatch.setattr(corpus_statistics, "SAMPLE_TOKENS", 5000)
     lines = made_up("f", "law")
     first, second = (
-        survey.sample(TextFile(file=project.write("a.fr", own)), "fr") for own in (lines, lines[::-1] * 2)
+        corpus_statistics.sample_corpus(TextFile(file=project.write("a.fr", text)), "fr")
+        for text in (lines, lines[::-1] * 2)
     )
     assert first.lines == second.lines and len(set(first.lines)) == 500
-    assert (first.survey.sampled_tokens, first.survey.distinct_tokens) == (5000, 30_000)
+    assert (first.statistics.sampled_tokens, first.statistics.distinct_tokens) == (5000, 30_000)
     assert 200 < len(set(first.lines) & set(lines[1500:])) < 300
 
 
@@ -131,34 +138,36 @@ def test_bad_input_is_refused_with_its_cause(project, source, pair, cause):
     assert cause in finished.err
 
 
-def evidence_of(combination, language="fr", **changed):
-    figures = combination.figures.model_copy(update=changed)
+def measurements_of(combination, language="fr", **changed):
+    inputs = combination.inputs.model_copy(update=changed)
 
     def side(code, tokens):
         sizes = dict.fromkeys(["lines", "tokens", "distinct_tokens", "sampled_tokens"], tokens)
-        rates = {"duplicate_rate": 0, "script_share": 1, "wrong_script_rate": figures.wrong_script_rate}
-        return survey.Survey(file=code, language=code, script="Latn", **sizes, **rates)
+        rates = {"duplicate_rate": 0, "script_share": 1, "wrong_script_rate": inputs.wrong_script_rate}
+        return corpus_statistics.CorpusStatistics(file=code, language=code, script="Latn", **sizes, **rates)
 
     return CorpusMeasurements(
-        source=side(language, figures.source_tokens),
-        target=side("en", figures.target_tokens),
-        signals=Signals.model_validate(dict(figures)),
+        source=side(language, inputs.source_tokens),
+        target=side("en", inputs.target_tokens),
+        signals=CorpusSignals.model_validate(dict(inputs)),
     )
 
 
-def test_the_verdict_comes_with_its_record_and_says_what_was_not_tested(combinations, shipped):
-    worst, *_, best = sorted(combinations, key=lambda each: each.figures.agreed)
-    assert judge(evidence_of(worst), shipped).verdict == "likely to collapse"
-    text = " ".join(as_text(judge(evidence_of(best, "fr-CA"), shipped)).split())
-    record = shipped.verdicts["likely to work"]
+def test_the_verdict_gives_its_accuracy_and_says_what_was_not_tested(combinations, bundled):
+    worst, *_, best = sorted(combinations, key=lambda case: case.inputs.agreed)
+    assert apply_forecast(measurements_of(worst), bundled).verdict == "likely to collapse"
+    text = " ".join(as_text(apply_forecast(measurements_of(best, "fr-CA"), bundled)).split())
+    record = bundled.verdicts["likely to work"]
     assert "Verdict: likely to work. " in text and "utside" not in text
     assert f"{record.worked} of the {record.given} combinations with this verdict worked" in text
-    assert f"the AUC is {shipped.separation['all'].auc:.2f}, against" in text
+    assert f"the AUC is {bundled.separation['all'].auc:.2f}, against" in text
 
-    chechen = as_text(judge(evidence_of(best, "ce", wrong_script_rate=1.0), shipped))
+    chechen = as_text(apply_forecast(measurements_of(best, "ce", wrong_script_rate=1.0), bundled))
     assert "are not in Cyrl, which 'ce' was taken to use" in chechen and "taken to use" not in text
 
-    odd = judge(evidence_of(best, "de\x1b[2J", target_tokens=9_000_000, shared_words=0.99), shipped)
+    odd = apply_forecast(
+        measurements_of(best, "de\x1b[2J", target_tokens=9_000_000, shared_words=0.99), bundled
+    )
     assert [reason.partition(":")[0] for reason in odd.untested] == [
         "language",
         "the larger corpus's tokens",
@@ -170,30 +179,30 @@ def test_the_verdict_comes_with_its_record_and_says_what_was_not_tested(combinat
 def numbers(value):
     if isinstance(value, dict):
         value = list(value.values())
-    return [each for part in value for each in numbers(part)] if isinstance(value, list) else [value]
+    return [number for part in value for number in numbers(part)] if isinstance(value, list) else [value]
 
 
-def test_the_shipped_forecast_is_the_fit_to_the_stored_combinations(combinations, shipped):
+def test_the_bundled_forecast_is_the_fit_to_the_stored_combinations(combinations, bundled):
     design = read_yaml(ROOT / "benchmarks/forecast.yaml")
     assert len(combinations) == sum(len(cell["sizes"]) for cell in design["cells"]) >= 100
-    assert len({each.label.text for each in combinations}) == len(combinations)
-    assert all(each.worked == (each.label.bli >= COLLAPSED_BLI) for each in combinations)
+    assert len({case.label.text for case in combinations}) == len(combinations)
+    assert all(case.worked == (case.label.bli >= COLLAPSED_BLI) for case in combinations)
     again = fitting.fit_forecast(combinations)
     assert numbers(json.loads(again.model_dump_json())) == pytest.approx(
-        numbers(json.loads(shipped.model_dump_json()))
+        numbers(json.loads(bundled.model_dump_json()))
     )
     manual = (ROOT / "docs/diagnose.md").read_text()
-    for own in again.separation.values():
-        assert f"| {own.combinations} | {own.worked} | {own.auc:.3f} |" in manual
+    for row in again.separation.values():
+        assert f"| {row.combinations} | {row.worked} | {row.auc:.3f} |" in manual
 
 
 def test_a_held_out_forecast_has_seen_neither_of_its_corpora(combinations):
-    def flipped(each):
-        return replace(each, label=each.label.model_copy(update={"collapsed": each.worked}))
+    def flipped(case):
+        return replace(case, label=case.label.model_copy(update={"collapsed": case.worked}))
 
     before = fitting.WORKING.held_out(combinations)
     after = fitting.WORKING.held_out([flipped(e) if "games" in e.corpora else e for e in combinations])
-    assert any(each.corpora == ("manuals", "games") for each in combinations)
+    assert any(case.corpora == ("manuals", "games") for case in combinations)
     assert [a == b for a, b in zip(before, after, strict=True)] == [
         "games" in e.corpora for e in combinations
     ]

@@ -19,8 +19,8 @@ def read(tmp_path, text):
 
 
 def ciphered_pairs():
-    draw = random.Random(1)
-    lines = [draw.sample(list(KEY), 6) for _ in range(400)]
+    rng = random.Random(1)
+    lines = [rng.sample(list(KEY), 6) for _ in range(400)]
     return [(" ".join(line).title(), " ".join(KEY[word] for word in reversed(line))) for line in lines]
 
 
@@ -42,7 +42,7 @@ def entries(pairs, **options):
         '"chien"\t"dog"\n"chat"\t"cat"\n"chien"\t"hound"\n',
     ],
 )
-def test_ordinary_layouts_read_alike(tmp_path, text):
+def test_common_layouts_give_the_same_dictionary(tmp_path, text):
     assert read(tmp_path, text) == {"chien": ("dog", "hound"), "chat": ("cat",)}
 
 
@@ -63,7 +63,7 @@ def test_a_file_without_pairs_is_refused(tmp_path):
         read(tmp_path, "\n")
 
 
-def test_a_ciphers_key_is_recovered_and_split():
+def test_the_key_of_a_cipher_is_recovered_and_split():
     test, dev = extract_dictionary(ciphered_pairs())
     assert test | dev == {word: (cipher,) for word, cipher in KEY.items()}
     assert not test.keys() & dev.keys()
@@ -76,7 +76,7 @@ def test_order_and_repeats_change_nothing():
     assert [list(part) for part in again] == [list(part) for part in extract_dictionary(pairs, limit=40)]
 
 
-def test_a_word_stays_in_its_part_whatever_the_limit():
+def test_a_word_stays_in_test_or_dev_at_any_limit():
     test, dev = extract_dictionary(ciphered_pairs())
     fewer_test, fewer_dev = extract_dictionary(ciphered_pairs(), limit=40)
     assert len(fewer_test) + len(fewer_dev) == 40

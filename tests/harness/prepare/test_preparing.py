@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from umtbench.common.store import TextStore
-from umtbench.prepare import engine, rows, vocabulary
+from umtbench.prepare import database, rows, vocabulary
 from umtbench.prepare.partition import partition
 from umtbench.prepare.preparer import Preparer
-from umtbench.prepare.sampling import Draw
+from umtbench.prepare.sampling import SampleSpec
 from umtbench.sources.debian.source import DebianSource
 from umtbench.sources.interface import CorpusText
 from umtbench.suite.loader import load_suite
@@ -23,7 +23,7 @@ NOTHING_HELD_OUT = {"held_out": {"test": 0, "dev": 0}}
 
 @pytest.fixture
 def prepare(project):
-    """Prepare a suite, and give each cell's record with its training text and its headline test and dev."""
+    """Prepare a suite, and give each cell's record with its training text and its main test and dev sets."""
 
     def prepare(name="suite.yaml"):
         suite, store = load_suite(name).suite, TextStore(project.root / "text")
@@ -71,7 +71,7 @@ def test_the_five_conditions(project, prepare):
         assert set(cell["data"].training) == {"src", "trg"}
 
 
-def test_order_depends_on_nothing_but_each_line(project, prepare):
+def test_the_order_depends_only_on_each_line(project, prepare):
     project.suite({"condition": "parallel", "part": "all"}, corpus=NOTHING_HELD_OUT)
     [before] = prepare()
     assert sum(pair in project.train for pair in zip(before["src"], before["trg"], strict=True)) < 6
@@ -144,7 +144,7 @@ def test_no_training_line_is_a_variant_of_a_test_or_dev_line(project, prepare, c
     leaks = [(tokenised(fr), f"x{n}") for n, (fr, _) in enumerate(banned)]
     leaks += [(f"y{n}", tokenised(en)) for n, (_, en) in enumerate(banned)]
     for column, language in enumerate(("fr", "en")):
-        # As many before as after, so that the halves meet where they did.
+        # As many lines are added before as after, so that the boundary between the halves stays.
         before = [pair[column] for pair in leaks]
         project.write(
             f"train.{language}", before + [p[column] for p in project.train] + [f"{x}!" for x in before]
@@ -168,7 +168,7 @@ def test_variants_that_are_in_no_test_stay_in_training(project, prepare):
     assert (sorted(cell["src"]), sorted(cell["trg"])) == (side(pairs, 0), side(pairs, 1))
 
 
-def test_a_sweep_draws_no_variant_of_a_test_line(project):
+def test_a_sweep_samples_no_variant_of_a_test_line(project):
     for column, language in enumerate(("fr", "en")):
         leaks = [tokenised(pair[column]) for pair in project.test]
         project.write(f"train.{language}", leaks + [pair[column] for pair in project.train])
@@ -176,7 +176,9 @@ def test_a_sweep_draws_no_variant_of_a_test_line(project):
     suite, store = load_suite("suite.yaml").suite, TextStore(project.root / "text")
     [cell] = suite.cells
     with Preparer(suite, store, project.root / "cells") as preparer:
-        sample = preparer.sampler(cell, preparer.prepare(cell)).sample(Draw({"lines": 150}, 1, None, ()))
+        sample = preparer.sampler(cell, preparer.prepare(cell)).sample(
+            SampleSpec({"lines": 150}, 1, None, ())
+        )
     assert set(store.read(sample.training["trg"])) < set(side(project.train, 1))
 
 
@@ -198,7 +200,7 @@ def test_a_corpus_without_a_test_holds_out_sets_that_shrink_to_fit(project, prep
     assert len({*cell["src"], *cell["trg"], *(x for pair in cell["test"] + cell["dev"] for x in pair)}) == 239
 
 
-def test_empty_sides_and_duplicates_go_before_halving_and_are_counted(project, prepare):
+def test_empty_sides_and_duplicates_are_removed_before_halving_and_are_counted(project, prepare):
     project.write("train.fr", ["a", "", "a", "b", "c", "a", "d", "e"])
     project.write("train.en", ["A", "lost", "A", "B", "C", "A", "D", " "])
     project.suite(corpus=NOTHING_HELD_OUT)
@@ -236,7 +238,7 @@ def test_how_a_file_was_saved_changes_nothing(project, prepare, name, change):
     assert prepare() == clean
 
 
-def test_an_edited_corpus_is_prepared_again_and_a_damaged_store_is_mended(project, prepare):
+def test_an_edited_corpus_is_prepared_again_and_a_damaged_store_is_repaired(project, prepare):
     [first] = prepare()
     project.write(f"text/{first['data'].training['src'].id}.txt", ["damaged"])
     assert prepare() == [first]
@@ -306,27 +308,27 @@ def test_smoke_reads_one_corpus_in_one_pair(prepare, debian):
 
 
 @pytest.fixture(scope="module")
-def database(tmp_path_factory):
-    with engine.open_engine(tmp_path_factory.mktemp("engine")) as opened:
+def shared_database(tmp_path_factory):
+    with database.open_database(tmp_path_factory.mktemp("database")) as opened:
         yield opened
 
 
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(st.lists(st.integers(1, 9), max_size=80), st.integers(0, 60), st.integers(0, 30))
-def test_a_partition_loses_no_row_and_divides_no_document(database, sizes, test, dev):
+def test_a_partition_loses_no_row_and_divides_no_document(shared_database, sizes, test, dev):
     documents = [[(f"f{d} {r}", f"e{d} {r}") for r in range(size)] for d, size in enumerate(sizes)]
     numbered = [(number, row) for number, document in enumerate(documents) for row in document]
-    loaded = rows.load(database, ("fr", "en"), numbered).rows
-    parts = partition(loaded, (test, dev), (True, True), grouped=True)
+    loaded, _, _ = rows.load_rows(shared_database, ("fr", "en"), numbered)
+    parts = partition(loaded, (test, dev), (True, True), has_documents=True)
     pieces = [parts.test, parts.dev, list(parts.half_a), list(parts.half_b)]
     assert sorted(row for piece in pieces for row in piece) == sorted(row for _, row in numbered)
     assert all(any(set(document) <= set(piece) for piece in pieces) for document in documents)
     assert len(parts.test) <= test and len(parts.dev) <= dev
     assert abs(len(pieces[2]) - len(pieces[3])) <= max(sizes, default=0)
-    assert partition(loaded, (test, dev), (False, True), grouped=True).dev == parts.dev
+    assert partition(loaded, (test, dev), (False, True), has_documents=True).dev == parts.dev
 
 
-def test_the_order_is_that_of_each_lines_sha256(project, prepare):
+def test_the_order_is_by_the_sha256_of_each_line(project, prepare):
     [cell] = prepare()
     assert cell["src"] == sorted(cell["src"], key=lambda line: hashlib.sha256(line.encode()).digest())
 
@@ -338,7 +340,11 @@ def test_the_size_of_a_batch_changes_nothing(project, prepare, monkeypatch):
     project.suite({"condition": "supervised", "test": None}, {"max_tokens": 300, "dictionary": "extracted"})
     whole = prepare()
     shutil.rmtree(project.root / "cells")
-    for module, name in ((engine, "BATCH_ROWS"), (rows, "BATCH_ROWS"), (vocabulary, "_MOST_RUNS")):
+    for module, name in (
+        (database, "BATCH_ROWS"),
+        (rows, "BATCH_ROWS"),
+        (vocabulary, "_MAX_DISTINCT_TOKENS"),
+    ):
         monkeypatch.setattr(module, name, 7)
     assert prepare() == whole
 
@@ -359,9 +365,9 @@ def test_skipped_lines_and_budgets_by_language(project, prepare):
     assert (sorted(monolingual["src"]), sorted(monolingual["trg"])) == (side(novels, 0), side(novels[:5], 1))
 
 
-def test_what_a_killed_preparation_spilled_is_removed(project, prepare):
+def test_temporary_files_of_a_killed_preparation_are_removed(project, prepare):
     left = project.write("cells/spill-killed/blocks/large", "...")
-    with engine.open_engine(project.root / "cells"):
+    with database.open_database(project.root / "cells"):
         prepare()
         assert not left.exists() and len(list(project.root.glob("cells/spill-*"))) == 1
     assert not list(project.root.glob("cells/spill-*"))

@@ -1,4 +1,4 @@
-"""Suites that name the wrong files, where only the text can tell."""
+"""Mistakes in a suite that only its text reveals, such as naming the wrong files."""
 
 import shutil
 
@@ -10,7 +10,7 @@ def warnings(project):
     return " ".join(project.rows()[0]["warnings"])
 
 
-def test_a_sound_suite_draws_no_warning(project):
+def test_a_correct_suite_gets_no_warning(project):
     project.suite({"dictionary": "extracted"})
     assert warnings(project) == ""
 
@@ -18,36 +18,36 @@ def test_a_sound_suite_draws_no_warning(project):
 @pytest.mark.parametrize(
     "cell", [{"extra_target": "again"}, {"condition": "different-domain", "target_corpus": "again"}]
 )
-def test_target_text_that_translates_the_source(project, cell):
+def test_target_text_that_translates_the_source_gets_a_warning(project, cell):
     shutil.copy("train.en", "again.en")
     project.suite(cell, corpora={"again": {"files": {"en": "again.en"}}})
     assert "have their translation on the target side" in warnings(project)
 
 
-def test_a_dev_set_that_is_the_test(project):
-    project.suite({"dev": "twin"}, tests={"twin": {"files": project.files("test")}})
-    assert "12 lines of the dev set 'twin' are in the test 'news'" in warnings(project)
+def test_a_dev_set_that_is_the_test_gets_a_warning(project):
+    project.suite({"dev": "same"}, tests={"same": {"files": project.files("test")}})
+    assert "12 lines of the dev set 'same' are in the test 'news'" in warnings(project)
 
 
-def test_a_dev_dictionary_that_is_the_test_dictionary(project):
+def test_a_dev_dictionary_that_is_the_test_dictionary_gets_a_warning(project):
     project.write("words.tsv", ["frba\tenba", "frca\tenca"])
     project.suite({"dictionary": {"test": "words.tsv", "dev": "words.tsv"}})
     assert "2 words are in both the dev and the test dictionary" in warnings(project)
 
 
-def test_a_reversed_dictionary(project):
+def test_a_reversed_dictionary_gets_a_warning(project):
     project.write("words.tsv", ["enba\tfrba", "enca\tfrca"])
     project.suite({"dictionary": "words.tsv"})
     assert "looks reversed" in warnings(project)
 
 
-def test_a_test_with_one_text_for_both_languages(project):
+def test_a_test_with_one_text_for_both_languages_gets_a_warning(project):
     shutil.copy("test.fr", "test.en")
     assert "test 'news' has the same text in fr and en" in warnings(project)
 
 
 @pytest.mark.parametrize("condition", ["parallel", "disjoint"])
-def test_a_parallel_corpus_with_one_text_for_both_languages(project, condition):
+def test_a_parallel_corpus_with_one_text_for_both_languages_is_refused(project, condition):
     project.write("train.en", [f" {fr}" for fr, _ in reversed(project.train)])
     project.suite({"condition": condition})
     assert "corpus 'parl' has the same text in en and fr" in project.refused()
@@ -61,7 +61,7 @@ def test_a_parallel_corpus_with_one_text_for_both_languages(project, condition):
         {"condition": "different-domain", "target_corpus": "web"},
     ],
 )
-def test_a_cell_with_one_text_for_both_languages(project, cell, budgets):
+def test_a_cell_with_one_text_for_both_languages_is_refused(project, cell, budgets):
     shutil.copy("train.fr", "web.en")
     project.suite(cell, corpora={"web": {"files": {"fr": "train.fr", "en": "web.en"}, "max_tokens": budgets}})
     assert "and the 'en' side of 'web' are the same text" in project.refused()
@@ -74,14 +74,14 @@ def test_close_languages_may_share_most_lines(project):
     assert project.rows()[0]["bleu"] > 80
 
 
-def test_swapped_files_of_one_script_are_seen_by_every_command(project):
+def test_swapped_files_of_one_script_are_reported_by_every_command(project):
     project.suite(corpus={"files": {"fr": "train.en", "en": "train.fr"}})
     assert "'news' has its languages the other way round" in warnings(project)
     for words in (["fetch=true"], ["export", "to=splits"]):
         assert "the other way round" in project.bench("data", *words, "suite=suite.yaml").err
 
 
-def test_a_column_of_numbers_and_a_dictionary_with_headings(project):
+def test_a_column_of_numbers_and_a_dictionary_with_headings_are_reported(project):
     project.write("words.tsv", ["FR\tEN", "frba\tenba"])
     project.suite({"dictionary": "words.tsv"})
     assert "begins with the headings FR and EN" in project.refused()
@@ -90,7 +90,7 @@ def test_a_column_of_numbers_and_a_dictionary_with_headings(project):
     assert "the 'fr' side of the training text has no letters" in warnings(project)
 
 
-def test_swapped_files_of_two_scripts(project):
+def test_swapped_files_of_two_scripts_get_a_warning(project):
     for name in ("train", "test"):
         russian = (project.root / f"{name}.fr").read_text().translate(str.maketrans("frbcdgkl", "фрбцдгкл"))
         project.write(f"{name}.ru", russian)
@@ -115,18 +115,18 @@ def test_an_unknown_language_code_gets_a_warning_if_the_scripts_differ(project, 
     ("script", "cause"),
     [("#!/bin/sh\r\ncp $1 $2\r\n", "CRLF line ends"), ("\ufeff#!/bin/sh\n", "a byte-order mark")],
 )
-def test_a_shell_script_saved_on_windows(project, command, script, cause):
+def test_a_shell_script_saved_on_windows_is_refused(project, command, script, cause):
     project.write("toy/run.sh", script).chmod(0o755)
     project.manifest(translate=command)
     assert f"run.sh has {cause}" in project.refused()
 
 
-def test_a_no_break_space_in_yaml(project):
+def test_a_no_break_space_in_yaml_is_refused(project):
     project.write("toy/system.yaml", ["name:\u00a0toy", "supervision: none"])
     assert "no-break spaces" in project.refused()
 
 
-def test_another_folders_system_of_the_same_name(project):
+def test_a_system_of_the_same_name_from_another_folder_supersedes_the_first(project):
     project.run()
     project.manifest("moved")
     assert "supersedes" not in project.run("system=moved").err

@@ -24,7 +24,7 @@ def url(web, tmp_path, monkeypatch):
     return f"{web.url}/text.gz"
 
 
-def forget_downloads():
+def delete_downloads():
     for path in published_cache().iterdir():
         if path.name != "hashes":
             shutil.rmtree(path)
@@ -38,7 +38,7 @@ def test_a_download_is_retried_from_where_it_stopped(web, url):
 
 
 @pytest.mark.parametrize("ranges", [True, False])
-def test_a_later_run_goes_on_from_a_failed_one(web, url, ranges):
+def test_a_later_run_resumes_a_failed_download(web, url, ranges):
     web.ranges, web.faults = ranges, ["cut", 503, 503]
     with pytest.raises(InputError, match=r"answered 503 .* put a copy of text\.gz in a folder"):
         Remote((url,)).fetch()
@@ -60,7 +60,7 @@ def test_a_file_that_changed_is_not_joined_to_its_old_start(web, url, other):
     assert Remote((url,)).fetch().read_bytes() == other
 
 
-def test_neither_a_silent_cut_nor_a_web_page_passes_for_the_file(web, url):
+def test_a_truncated_transfer_or_a_web_page_is_not_accepted_as_the_file(web, url):
     web.faults += ["page", "cut without a length", "cut without a length"]
     with pytest.raises(InputError, match="answered with a web page"):
         Remote((url,)).fetch()
@@ -81,7 +81,7 @@ def test_a_hash_is_recorded_on_first_use(web, url):
     Remote((url,)).fetch()
     [record] = published_cache().glob("hashes/*")
     assert record.read_text() == f"{SHA256}  {url}\n"
-    forget_downloads()
+    delete_downloads()
     web.files["/text.gz"] = b"other"
     with pytest.raises(InputError, match=f"when first used.* delete {record} to accept it"):
         Remote((url,)).fetch()
@@ -108,7 +108,7 @@ def test_a_download_stops_at_the_token_budget(web, url):
     web.files["/next.gz"] = gzip.compress(b"one two\nthree\n")
     assert head(80_002) == [*LINES, "one two"]
 
-    forget_downloads()
+    delete_downloads()
     web.files["/text.gz"] = gzip.compress(b"other text\n" * 5000)
     with pytest.raises(InputError, match=r"the start of .* was when first used"):
         head(2001)

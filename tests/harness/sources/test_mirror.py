@@ -8,7 +8,7 @@ from umtbench.common import digest
 from umtbench.common.errors import InputError
 from umtbench.sources.language_files import LanguageFiles
 from umtbench.sources.named_files import mark_shared_names
-from umtbench.sources.remote import published_cache, same_as_first
+from umtbench.sources.remote import check_unchanged, published_cache
 from umtbench.sources.textfile import TextFile
 from umtbench.suite.loader import load_suite
 
@@ -29,7 +29,7 @@ def read(url, *others, max_tokens=None, **keys):
     return list(LanguageFiles((file,), "en", max_tokens).lines())
 
 
-def test_a_name_that_one_address_has_is_enough(web, copy):
+def test_a_short_name_is_enough_if_only_one_address_has_it(web, copy):
     copy("train.txt", "copy")
     url = f"{web.url}/en/train.txt?signature={'a' * 300}"
     assert read(url, url, f"{web.url}/en/test.txt") == read(url) == ["copy"]
@@ -37,24 +37,24 @@ def test_a_name_that_one_address_has_is_enough(web, copy):
 
 
 @pytest.mark.parametrize(
-    ("own", "other"),
+    ("path", "other"),
     [
         ("/en/train.txt", "{}/fr/train.txt"),
         ("/train.txt?language=en", "{}/train.txt?language=fr"),
         ("/train.txt", "http://other.invalid/train.txt"),
     ],
 )
-def test_a_name_that_two_addresses_have_is_not_enough(web, copy, own, other):
-    url, other = web.url + own, other.format(web.url)
+def test_a_short_name_is_not_enough_if_two_addresses_have_it(web, copy, path, other):
+    url, other = web.url + path, other.format(web.url)
     copy("train.txt", "either")
     with pytest.raises(InputError, match="is not enough, as another address has it too") as refusal:
         read(url, other)
     assert f"put a copy of {url.removeprefix('http://')} in" in str(refusal.value)
-    copy(f"HOST{own}", "english")
+    copy(f"HOST{path}", "english")
     assert read(url, other) == ["english"]
 
 
-def test_a_hash_tells_whose_copy_it_is(web, copy):
+def test_a_hash_decides_which_address_a_copy_belongs_to(web, copy):
     french, english = f"{web.url}/fr/train.txt", f"{web.url}/en/train.txt"
     copy("train.txt", "french")
     web.files["/en/train.txt"] = b"english\n"
@@ -63,7 +63,7 @@ def test_a_hash_tells_whose_copy_it_is(web, copy):
 
 
 @pytest.mark.parametrize("pieces", [["train.txt"], ["train.txt.00", "train.txt.01"]])
-def test_a_copy_that_one_suite_took_is_not_given_to_another(web, copy, pieces):
+def test_a_copy_that_one_address_used_is_not_used_for_another(web, copy, pieces):
     for name in pieces:
         copy(name, "french")
         web.files[f"/en/{name}"] = b"english\n"
@@ -80,7 +80,7 @@ def test_pieces_that_differ_only_in_their_query(web, copy):
 @pytest.mark.parametrize(
     ("pieces", "max_tokens"), [(["train.txt"], None), (["train.txt"], 9), (["a.txt.00", "a.txt.01"], None)]
 )
-def test_what_the_cache_has_from_a_copy_is_not_used_once_its_name_is_shared(web, copy, pieces, max_tokens):
+def test_text_cached_from_a_copy_is_not_used_once_its_name_is_shared(web, copy, pieces, max_tokens):
     urls, other = [f"{web.url}/en/{name}" for name in pieces], f"{web.url}/fr/{pieces[0]}"
     for name in pieces:
         copy(name, "french")
@@ -93,10 +93,10 @@ def test_what_the_cache_has_from_a_copy_is_not_used_once_its_name_is_shared(web,
     assert read(urls, other, max_tokens=max_tokens) == ["english"] * len(pieces)
 
 
-def test_a_cache_in_which_the_first_release_took_one_copy_for_two_addresses(project, web, copy):
+def test_a_cache_that_used_one_copy_for_two_addresses_is_not_trusted(project, web, copy):
     url, french = f"{web.url}/en/train.txt", copy("train.txt", "french")
     for code in ("fr", "en"):
-        same_as_first(french, f"{web.url}/{code}/train.txt")
+        check_unchanged(french, f"{web.url}/{code}/train.txt")
     head = digest.of_values([TextFile(url=url).model_dump(exclude={"size", "by_hand"})], "en", 9)
     project.write(published_cache() / f"heads/{head}.txt", ["french"])
     with pytest.raises(InputError, match="another address has it too"):
@@ -116,10 +116,10 @@ def test_each_language_of_a_suite_gets_its_own_file(project, web, copy):
 @pytest.mark.parametrize(
     "other", [{"files": {"en": "http://other.invalid/en-new.xz"}}, {"use": "published/common-crawl"}]
 )
-def test_an_address_in_another_tier_counts(project, web, copy, other):
+def test_an_address_in_another_tier_makes_a_name_ambiguous(project, web, copy, other):
     def is_here(paper):
-        own = {"web": {"files": {"en": f"{web.url}/en-new.xz"}}}
-        project.suite(tiers={"small": {"corpora": own}, "paper": paper})
+        corpora = {"web": {"files": {"en": f"{web.url}/en-new.xz"}}}
+        project.suite(tiers={"small": {"corpora": corpora}, "paper": paper})
         [side] = load_suite("suite.yaml").suite.corpora["web"].sides(["en"])
         return not side.missing()
 

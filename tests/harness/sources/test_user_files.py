@@ -1,4 +1,4 @@
-"""Corpora as they really come: each gives the clean file's lines, or a message that names the cause."""
+"""Files as users have them. Each gives the clean file's lines, or a message that names the cause."""
 
 import bz2
 import csv
@@ -34,7 +34,7 @@ def read(project):
     return read
 
 
-def sheet(**dialect):
+def spreadsheet(**dialect):
     csv.writer(text := io.StringIO(), **dialect).writerows(PAIRS)
     return text.getvalue()
 
@@ -43,7 +43,7 @@ def tmx(units, encoding="utf-8"):
     variants = (
         "".join(f'<tuv xml:lang="{k}"><seg>{v}</seg></tuv>' for k, v in unit.items()) for unit in units
     )
-    body = "".join(f"<tu>{each}</tu>\n" for each in variants)
+    body = "".join(f"<tu>{unit}</tu>\n" for unit in variants)
     head = f'<?xml version="1.0" encoding="{encoding}"?><!DOCTYPE tmx SYSTEM "tmx14.dtd">'
     return f'{head}<tmx version="1.4"><header/><body>{body}</body></tmx>'.encode(encoding)
 
@@ -74,7 +74,7 @@ def test_an_archive_of_one_file_needs_no_member(project, read):
     assert read(shutil.make_archive("corpus", "zip", "content"), "corpus.en") == PAIRS
 
 
-def test_files_in_a_row_are_one_text(project, read):
+def test_a_list_of_files_is_read_as_one_text(project, read):
     project.write("a.fr.gz", gzip.compress(FRENCH.rstrip(b"\n")))
     project.write("b.fr", FRENCH)
     project.write("corpus.en", ENGLISH * 2)
@@ -87,11 +87,11 @@ def test_files_in_a_row_are_one_text(project, read):
         ("pairs.tsv", TSV, {}),
         ("pairs.txt", "\ufeff" + TSV.replace("\n", "\r\n").rstrip(), {}),
         ("pairs.tsv.gz", gzip.compress(TSV.encode(), mtime=0), {}),
-        ("pairs.tsv", sheet(dialect="excel-tab"), {"quoted": True}),
-        ("pairs.tsv", sheet(dialect="excel-tab", quoting=csv.QUOTE_ALL), {"quoted": True}),
-        ("pairs.csv", sheet(), {}),
-        ("pairs.csv", sheet(delimiter=";"), {"separator": ";"}),
-        ("pairs.csv", sheet().replace(",lost", ", lost"), {}),
+        ("pairs.tsv", spreadsheet(dialect="excel-tab"), {"quoted": True}),
+        ("pairs.tsv", spreadsheet(dialect="excel-tab", quoting=csv.QUOTE_ALL), {"quoted": True}),
+        ("pairs.csv", spreadsheet(), {}),
+        ("pairs.csv", spreadsheet(delimiter=";"), {"separator": ";"}),
+        ("pairs.csv", spreadsheet().replace(",lost", ", lost"), {}),
     ],
 )
 def test_tables(project, read, name, content, keys):
@@ -99,7 +99,7 @@ def test_tables(project, read, name, content, keys):
     assert read({"file": name, **keys}) == PAIRS
 
 
-def test_columns_by_heading_and_marks_that_belong_to_the_text(project, read):
+def test_columns_by_heading_and_quotation_marks_that_belong_to_the_text(project, read):
     project.write("pairs.tsv", ["id\tEN\tfr", '1\t"Yes," "no."\t"Oui"', " "])
     assert read(*({"file": "pairs.tsv", "column": code} for code in ("fr", "en"))) == [
         ('"Oui"', '"Yes," "no."'),
@@ -112,7 +112,7 @@ def test_columns_by_heading_and_marks_that_belong_to_the_text(project, read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (sheet(dialect="excel-tab"), "line 1: its quotation marks may be a spreadsheet's"),
+        (spreadsheet(dialect="excel-tab"), "line 1: its quotation marks may be a spreadsheet's"),
         ('"un"\t"one"\n', "line 1: its quotation marks may be a spreadsheet's"),
         ("FR\tEN\n" + TSV, "looks like a row of headings; write `column: FR`"),
         (TSV + "a\tb\tc\n", "line 4: 3 columns, where the first row has 2"),
@@ -122,7 +122,7 @@ def test_columns_by_heading_and_marks_that_belong_to_the_text(project, read):
         ("", "holds no text"),
     ],
 )
-def test_a_doubtful_table_is_refused(project, read, content, cause):
+def test_an_ambiguous_or_broken_table_is_refused(project, read, content, cause):
     project.write("pairs.tsv", content)
     with pytest.raises(InputError, match=cause):
         read({"file": "pairs.tsv"})
@@ -144,7 +144,7 @@ def test_tmx(project, read, encoding):
     assert read("memory.tmx.gz", "memory.tmx.gz") == [*PAIRS, ("Un mot seul.", "One.")]
 
 
-def test_a_doubtful_tmx_is_refused(project, read):
+def test_an_ambiguous_or_broken_tmx_is_refused(project, read):
     project.write("memory.tmx", tmx([{"fr-FR": "un", "fr-CA": "une", "en": "one"}]))
     with pytest.raises(InputError, match="has fr-ca and fr-fr; choose one as `language`"):
         read("memory.tmx", "memory.tmx")
@@ -157,7 +157,7 @@ def test_a_doubtful_tmx_is_refused(project, read):
         read("memory.tmx", "memory.tmx")
 
 
-def test_a_tmx_cannot_pull_in_another_file(project, read):
+def test_a_tmx_cannot_include_another_file(project, read):
     entity = f'<!DOCTYPE tmx [<!ENTITY x SYSTEM "{(project.root / "test.en").as_uri()}">]>'.encode()
     project.write(
         "memory.tmx", tmx([{"fr": "un", "en": "&x;"}]).replace(b'<!DOCTYPE tmx SYSTEM "tmx14.dtd">', entity)

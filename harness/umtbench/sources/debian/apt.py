@@ -1,4 +1,4 @@
-"""The machine's own apt, with its sources, keys and proxies, but with lists of our own and no root."""
+"""Downloads through this machine's apt. It uses the machine's sources and proxies, but needs no root."""
 
 import logging
 import os
@@ -15,8 +15,8 @@ from umtbench.common.errors import InputError
 from umtbench.sources.debian.recipe import DebianFile, Index, Package
 from umtbench.sources.download import has_hash
 
-# Read after the machine's settings. The hooks would touch the machine's state, and the extra indexes are
-# large. With an empty status file, what is installed has no say in which version is chosen.
+# These override the machine's settings. Its hooks would change the machine, and the extra indexes are
+# large. With an empty status file, the installed packages do not affect which version is chosen.
 _SETTINGS = """\
 #clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;
@@ -35,13 +35,13 @@ _log = logging.getLogger(__name__)
 
 
 def runs_release(release: str) -> bool:
-    """Whether this machine is that release of Debian, and so has its packages."""
+    """True if this machine runs that release of Debian, and so has its packages."""
     try:
         system = platform.freedesktop_os_release()
     except OSError:
         return False
-    ours = system.get("ID") == "debian" and system.get("VERSION_CODENAME") == release
-    return ours and shutil.which("apt-get") is not None
+    is_release = system.get("ID") == "debian" and system.get("VERSION_CODENAME") == release
+    return is_release and shutil.which("apt-get") is not None
 
 
 @dataclass(frozen=True)
@@ -64,19 +64,19 @@ class Apt:
         _log.info("Updating a private copy of apt's lists")
         try:
             self._apt("update", languages)
-            trouble = ""
+            update_failure = ""
         except InputError as error:
             # One broken source fails the command, but the lists of the others have arrived.
-            trouble = f" (before that, {error})"
+            update_failure = f" (before that, {error})"
         try:
             return self._packages(packages) | {index: self._index(index, languages) for index in indexes}
         except InputError as error:
-            raise InputError(f"{error}{trouble}") from error
+            raise InputError(f"{error}{update_failure}") from error
 
     def _packages(self, packages: Sequence[Package]) -> dict[DebianFile, Path]:
         if not packages:
             return {}
-        # In an empty folder, for apt says nothing of a file that is already there.
+        # The folder must be empty, because apt does not list a file that is already there.
         with TemporaryDirectory(dir=self.state) as scratch:
             names = [package.name for package in packages]
             paths, missing = {}, []
@@ -96,12 +96,12 @@ class Apt:
         return {package: paths[package.name] for package in packages}
 
     def _index(self, index: Index, languages: str) -> Path:
-        which = ("Origin: Debian", f"Codename: {self.release}", f"MetaKey: {index.path}")
-        listed = self._apt("indextargets", languages, "--format", "$(FILENAME)", *which).splitlines()
+        filters = ("Origin: Debian", f"Codename: {self.release}", f"MetaKey: {index.path}")
+        listed = self._apt("indextargets", languages, "--format", "$(FILENAME)", *filters).splitlines()
         if not listed:
             raise InputError(f"apt could not get {index.path} of {self.release}")
         path = self.downloads / str(index)
-        # apt stores its lists in a compression of its own choosing.
+        # apt chooses the compression of its lists, so its own helper reads them.
         content = _run(["/usr/lib/apt/apt-helper", "cat-file", listed[0]])
         with atomic.replacing(path) as stream:
             stream.write(content)
@@ -114,11 +114,11 @@ class Apt:
 
 
 def _run(command: Sequence[str], folder: str | None = None) -> bytes:
-    environment = os.environ | {"LC_ALL": "C"}
-    done = subprocess.run(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
-    if done.returncode:
-        lines = done.stderr.decode(errors="replace").splitlines()
+    env = os.environ | {"LC_ALL": "C"}
+    result = subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True)
+    if result.returncode:
+        lines = result.stderr.decode(errors="replace").splitlines()
         # Root always gets this warning about a private folder, and it is never the cause.
-        said = " ".join(line for line in lines if "unsandboxed" not in line)
-        raise InputError(f"`{command[0]} {command[1]}` failed: {said}")
-    return done.stdout
+        message = " ".join(line for line in lines if "unsandboxed" not in line)
+        raise InputError(f"`{command[0]} {command[1]}` failed: {message}")
+    return result.stdout

@@ -1,4 +1,4 @@
-"""Reading Debian's containers, with no need for dpkg or apt."""
+"""Reading Debian's packages and index files, without dpkg or apt."""
 
 import lzma
 import re
@@ -15,14 +15,15 @@ from debian.debfile import DebError, DebFile
 from xopen import xopen
 
 from umtbench.common.errors import InputError
+from umtbench.common.names import listed
 
-_DAMAGED = (OSError, EOFError, ValueError, lzma.LZMAError, zlib.error)
-_LISTED = 12
+_READ_ERRORS = (OSError, EOFError, ValueError, lzma.LZMAError, zlib.error)
+_MAX_LISTED = 12
 
 
 def read_members(package: Path, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, bytes]:
     """The files of a .deb that match a pattern, by name. Each `required` pattern must match some file."""
-    names, found = [], {}
+    names, members = [], {}
     try:
         with package.open("rb") as stream:
             archive = DebFile(fileobj=stream).data.tgz()
@@ -33,15 +34,17 @@ def read_members(package: Path, required: Sequence[str], optional: Sequence[str]
                     names.append(name)
                     if any(fnmatchcase(name, pattern) for pattern in (*required, *optional)):
                         content = archive.extractfile(member)
-                        found[name] = content.read() if content else b""
-            # The compression's checksum comes after the last member.
+                        members[name] = content.read() if content else b""
+            # Read to the end, so that the checksum of the compression is verified.
             archive.fileobj.read(-1)
-    except (*_DAMAGED, ArError, DebError, tarfile.TarError) as error:
+    except (*_READ_ERRORS, ArError, DebError, tarfile.TarError) as error:
         raise InputError(f"{package} is not a whole Debian package ({error}); replace it") from error
     for pattern in required:
-        if not any(fnmatchcase(name, pattern) for name in found):
-            raise InputError(f"{package} has no file that matches {pattern}; {_listing(names, pattern)}")
-    return dict(sorted(found.items()))
+        if not any(fnmatchcase(name, pattern) for name in members):
+            nearest = sorted(names, key=lambda name: (-len(commonprefix([name, pattern])), name))  # noqa: RUF071
+            contents = listed(nearest, _MAX_LISTED) or "no files"
+            raise InputError(f"{package} has no file that matches {pattern}; it holds {contents}")
+    return dict(sorted(members.items()))
 
 
 def read_stanzas(index: Path, field: str, values: set[str] | None = None) -> Iterator[Deb822]:
@@ -49,18 +52,10 @@ def read_stanzas(index: Path, field: str, values: set[str] | None = None) -> Ite
     try:
         with xopen(index, "rb", threads=0) as stream:
             text = stream.read().decode()
-    except _DAMAGED as error:
+    except _READ_ERRORS as error:
         raise InputError(f"{index} is not a whole Debian index file ({error}); replace it") from error
     wanted = re.compile(rf"^{re.escape(field)}: *(\S+)", re.MULTILINE)
     for stanza in text.split("\n\n"):
         # An index has 60,000 stanzas, and parsing one costs far more than this search.
         if (match := wanted.search(stanza)) and (values is None or match[1] in values):
             yield Deb822(stanza.split("\n"))
-
-
-def _listing(names: Sequence[str], pattern: str) -> str:
-    if not names:
-        return "it holds no files"
-    nearest = sorted(names, key=lambda name: (-len(commonprefix([name, pattern])), name))  # noqa: RUF071
-    rest = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-    return f"it holds {', '.join(nearest[:_LISTED])}{rest}"

@@ -1,4 +1,4 @@
-"""Rules for all formats: what a clean line is, and when a string has not been translated."""
+"""Rules for all formats: how a line is cleaned, and when a string counts as translated."""
 
 import re
 import unicodedata
@@ -10,8 +10,8 @@ _INVISIBLE = regex.compile(r"[^\P{Cc}\s]|[^\P{Cf}\u200c\u200d]|[\p{Co}\ufffd]|(?
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _PLAIN = re.compile(r"[ -~\n\t]*")
 
-_LONG_ENOUGH_TO_JUDGE = 8  # words
-_LEFT_IN_ENGLISH = 0.8  # share of a translation's words that are the original's
+_MIN_WORDS = 8  # A shorter translation is dropped only if all its words are in the English.
+_MAX_ENGLISH_SHARE = 0.8  # A longer one is dropped if this share of its words is in the English.
 
 
 def one_line(text: str) -> str:
@@ -26,12 +26,12 @@ def has_words(text: str) -> bool:
 
 
 def is_translated(english: str, translation: str, script: str) -> bool:
-    """False if a side has no words, or if the translation is the English, or an earlier wording of it."""
+    """False if a side has no words, or if the translation is the English, or an old version of it."""
     original = set(_WORD.findall(english.lower()))
     if not original or not regex.search(rf"\p{{Script={script}}}", translation):
         return False
     words = _WORD.findall(translation.lower())
     shared = sum(word in original for word in words)
-    if len(words) < _LONG_ENOUGH_TO_JUDGE:
+    if len(words) < _MIN_WORDS:
         return shared < len(words)
-    return shared < _LEFT_IN_ENGLISH * len(words)
+    return shared < _MAX_ENGLISH_SHARE * len(words)

@@ -10,8 +10,8 @@ from umtbench.sources.debian.documents import Segment
 
 _KEY = "Description-md5"
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]+\.[ \t]*(?=\n|$)")
-_UNFINISHED = "<trans>"  # what Debian's translation server puts where a translator has yet to write
-_FAMILY_WORDS = 8
+_UNFINISHED = "<trans>"  # Debian's translation server puts this in place of a missing translation.
+_NAME_WORDS = 8
 
 
 def segments(english: Path, translated: Path, locale: str) -> Iterator[Segment]:
@@ -22,7 +22,7 @@ def segments(english: Path, translated: Path, locale: str) -> Iterator[Segment]:
         translation = translations[key]
         # If a translator merged or split paragraphs, only the one-line synopses are sure to correspond.
         count = len(original) if len(original) == len(translation) else 1
-        document = _family(original)
+        document = _document_name(original)
         for source, target in zip(original[:count], translation[:count], strict=True):
             if _UNFINISHED not in target:
                 yield Segment(document, source, target)
@@ -30,21 +30,20 @@ def segments(english: Path, translated: Path, locale: str) -> Iterator[Segment]:
 
 def _read(index: Path, locale: str, keys: set[str] | None = None) -> dict[str, list[str]]:
     """Each description as its synopsis followed by its paragraphs."""
-    found = {}
+    descriptions = {}
     for stanza in read_stanzas(index, _KEY, keys):
         if description := stanza.get(f"Description-{locale}"):
             synopsis, _, body = description.partition("\n")
-            found[stanza[_KEY]] = [synopsis, *filter(str.strip, _PARAGRAPH_BREAK.split(body))]
-    if not found:
+            descriptions[stanza[_KEY]] = [synopsis, *filter(str.strip, _PARAGRAPH_BREAK.split(body))]
+    if not descriptions:
         raise InputError(f"{index} holds no usable Description-{locale} field; replace it")
-    return found
+    return descriptions
 
 
-def _family(description: list[str]) -> str:
+def _document_name(description: list[str]) -> str:
     """The opening words of the longest paragraph, which a project's library, tools and manual share.
 
-    The source package would be the natural document, but only an index that differs from one
-    architecture to the next records it.
+    The source package would be a better document, but only the indexes of each architecture record it.
     """
     longest = max(description, key=len)
-    return " ".join(re.findall(r"[a-z]+", longest.lower())[:_FAMILY_WORDS])
+    return " ".join(re.findall(r"[a-z]+", longest.lower())[:_NAME_WORDS])

@@ -36,9 +36,7 @@ def group_rows(rows: Iterable[tuple[str, TextRow]]) -> Documents:
             seen.add(row)
             documents.setdefault(name, []).append(row)
     # The order of the paths would put all of Calc in one half of the corpus and all of Writer in the other.
-    return {
-        name: documents[name] for name in sorted(documents, key=lambda name: sha256(name.encode()).digest())
-    }
+    return dict(sorted(documents.items(), key=lambda item: sha256(item[0].encode()).digest()))
 
 
 def serialise(documents: Documents) -> bytes:

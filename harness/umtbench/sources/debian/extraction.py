@@ -1,4 +1,4 @@
-"""From fetched files to clean documents: a language's pairs with English, or English alone."""
+"""Extracting clean documents from fetched files: a language's pairs with English, or English alone."""
 
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -17,13 +17,11 @@ FetchedFiles = Mapping[DebianFile, Path]
 
 def files_needed(recipe: DebianRecipe, language: str) -> list[DebianFile]:
     """The files that `extract` reads for this language, and no others."""
-    wanted = (
-        file
-        for part in recipe.parts
-        for locale in _locales(recipe, part, language)
-        for file in part.files(locale)
-    )
-    return list(dict.fromkeys(wanted))
+    files = []
+    for part in recipe.parts:
+        for locale in _locales(recipe, part, language):
+            files += part.files(locale)
+    return list(dict.fromkeys(files))
 
 
 def extract(recipe: DebianRecipe, language: str, files: FetchedFiles) -> Documents:
@@ -50,9 +48,9 @@ def _locales(recipe: DebianRecipe, part: PackagePart | IndexPart, language: str)
     if part.format in ("libreoffice-help", "descriptions"):
         languages = list(dict.fromkeys([ENGLISH, language]))
     else:
-        # gettext has no English catalogue: English is the key of every other.
+        # gettext has no English catalogue. The English messages are the keys of the other catalogues.
         languages = list(recipe.translations) if language == ENGLISH else [language]
-    return [recipe.locale(language) for language in languages]
+    return [recipe.locales.get(language, language) for language in languages]
 
 
 def _segments(part: PackagePart | IndexPart, locales: list[str], files: FetchedFiles) -> Iterator[Segment]:
@@ -80,13 +78,10 @@ def _pages(part: PackagePart, locale: str, files: FetchedFiles) -> dict[str, byt
 
 def _messages(part: PackagePart, package: Path, patterns: list[str]) -> Iterator[Segment]:
     members = read_members(package, patterns, part.scenarios)
-    catalogues = {name: members.pop(name) for name in list(members) if _matches(name, patterns)}
+    names = [name for name in members if any(fnmatchcase(name, pattern) for pattern in patterns)]
+    catalogues = {name: members.pop(name) for name in names}
     if part.format == "wesnoth-messages":
         return messages.wesnoth(catalogues, scripts=members)
     if part.format == "freeciv-messages":
         return messages.freeciv(catalogues)
     return messages.libreoffice(catalogues)
-
-
-def _matches(name: str, patterns: list[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)

@@ -1,4 +1,4 @@
-"""Trying each source of files in turn, until one gives the pinned text."""
+"""Trying each origin of Debian's files in turn, until one gives the pinned text."""
 
 import logging
 import os
@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 
 
 def fetch_text(recipe: DebianRecipe, language: str, folder: Path) -> bytes:
-    """The language's serialised documents: the pinned text if any source has it, else the first found."""
+    """The language's serialised documents: the pinned text if any origin has it, or else the first."""
     wanted = files_needed(recipe, language)
     pin = recipe.sha256.get(language)
     failures: list[str] = []
@@ -28,7 +28,7 @@ def fetch_text(recipe: DebianRecipe, language: str, folder: Path) -> bytes:
         try:
             text = serialise(extract(recipe, language, files))
         except InputError as error:
-            _note(failures, origin, error)
+            _record_failure(failures, origin, error)
             continue
         if pin in (None, sha256(text).hexdigest()):
             return text
@@ -48,8 +48,8 @@ def fetch_text(recipe: DebianRecipe, language: str, folder: Path) -> bytes:
 def _candidates(
     recipe: DebianRecipe, wanted: Sequence[DebianFile], folder: Path, failures: list[str]
 ) -> Iterator[tuple[str, FetchedFiles]]:
-    """Complete sets of files, each fetched only when the one before has been turned down."""
-    copies = _copies(wanted)
+    """Complete sets of files, with their origins. Each is fetched only if the one before was rejected."""
+    copies = _mirror_copies(wanted)
     missing = [file for file in wanted if file not in copies]
     if not missing:
         yield "BENCH_MIRROR", copies
@@ -59,7 +59,7 @@ def _candidates(
                 yield f"BENCH_MIRROR and {archive}", copies | archive.fetch(missing)
             yield str(archive), archive.fetch(wanted)
         except InputError as error:
-            _note(failures, str(archive), error)
+            _record_failure(failures, str(archive), error)
 
 
 def _archives(recipe: DebianRecipe, folder: Path) -> Iterator[apt.Apt | Mirror]:
@@ -71,22 +71,22 @@ def _archives(recipe: DebianRecipe, folder: Path) -> Iterator[apt.Apt | Mirror]:
             yield Mirror(url, recipe.release, downloads)
 
 
-def _copies(wanted: Sequence[DebianFile]) -> dict[DebianFile, Path]:
-    """Those of the files that are in the `BENCH_MIRROR` folder."""
+def _mirror_copies(wanted: Sequence[DebianFile]) -> dict[DebianFile, Path]:
+    """The wanted files that have a copy in the `BENCH_MIRROR` folder."""
     if not (folder := mirror_folder()):
         return {}
-    found = {}
+    copies = {}
     for file in wanted:
         if isinstance(file, Package):
-            # The pinned version first. apt, unlike a mirror, puts the epoch before it.
+            # The pinned version is preferred. In apt's file names, an epoch comes before the version.
             patterns = [f"{file.name}_*{file.version}_*.deb", f"{file.name}_*.deb"]
         else:
             patterns = [f"{file}{suffix}" for suffix in COMPRESSIONS]
         if paths := [path for pattern in patterns for path in sorted(folder.glob(pattern))]:
-            found[file] = paths[0]
-    return found
+            copies[file] = paths[0]
+    return copies
 
 
-def _note(failures: list[str], origin: str, error: InputError) -> None:
+def _record_failure(failures: list[str], origin: str, error: InputError) -> None:
     failures.append(f"{origin}: {error}")
     _log.warning("Could not use %s", failures[-1])

@@ -13,41 +13,42 @@ _PARSER = etree.HTMLParser(encoding="utf-8", remove_comments=True)
 
 class _Paragraph(NamedTuple):
     text: str
-    embedded: bool
+    is_embedded: bool
 
 
 def segments(english: Mapping[str, bytes], translated: Mapping[str, bytes]) -> list[Segment]:
     """Align two sets of pages, each keyed by its path below the language's folder."""
-    own: list[Segment] = []
-    borrowed: list[Segment] = []
+    original: list[Segment] = []
+    copies: list[Segment] = []
     for name, page in english.items():
         if name not in translated:
             continue
         originals = _paragraphs(page)
         translations = originals if translated[name] is page else _paragraphs(translated[name])
-        for position, (key, (text, embedded)) in enumerate(originals.items()):
+        for position, (key, (text, is_embedded)) in enumerate(originals.items()):
             if key in translations:
                 segment = Segment(section_name(name, position), text, translations[key].text)
-                (borrowed if embedded else own).append(segment)
-    # Pages embed each other's paragraphs. The first copy is kept, which should be the one at home.
-    return own + borrowed
+                destination = copies if is_embedded else original
+                destination.append(segment)
+    # Pages embed each other's paragraphs. Only the first copy is kept, so the originals go first.
+    return original + copies
 
 
 def _paragraphs(page: bytes) -> dict[tuple[str, int, int], _Paragraph]:
-    """Keyed by (id, which of that id's elements, out of how many): embedding repeats ids in a page."""
+    """A page's paragraphs, by (id, occurrence of the id, total occurrences). Embedding repeats ids."""
     root = etree.fromstring(page, _PARSER) if page.strip() else None
     if root is None:
         return {}
     elements = [e for e in root.iterfind(".//*[@id]") if e.get("id", "").startswith(("par_", "hd_"))]
     totals = Counter(element.get("id", "") for element in elements)
     seen: Counter[str] = Counter()
-    found = {}
+    paragraphs = {}
     for element in elements:
         key = element.get("id", "")
         seen[key] += 1
-        embedded = any(div.get("class") == "embedded" for div in element.iterancestors("div"))
-        found[key, seen[key], totals[key]] = _Paragraph("".join(_text(element)), embedded)
-    return found
+        is_embedded = any(div.get("class") == "embedded" for div in element.iterancestors("div"))
+        paragraphs[key, seen[key], totals[key]] = _Paragraph("".join(_text(element)), is_embedded)
+    return paragraphs
 
 
 def _text(element: etree._Element) -> Iterator[str]:
@@ -63,7 +64,7 @@ def _text(element: etree._Element) -> Iterator[str]:
 
 
 def _shown_case(switch: etree._Element) -> str:
-    """A script shows one case of a switch, by platform or application. All of them read "CommandCtrl"."""
+    """The one case of a switch that a browser shows. All cases together would read "CommandCtrl"."""
     cases = [case for case in switch if case.get("class") != "MAC"]
     cases.sort(key=lambda case: not case.get("id", "").startswith("default"))
     texts = ("".join(_text(case)) for case in cases)

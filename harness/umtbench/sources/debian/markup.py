@@ -1,4 +1,4 @@
-"""What programs put in their messages that is not language."""
+"""Removing markup from programs' messages, and finding messages that are not plain language."""
 
 import html
 import re
@@ -8,7 +8,7 @@ _LINE_BREAK = re.compile(r"<br ?/?>|</?(?:p|h[1-6])>|\\n", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d+);")
 _BULLET = re.compile(r"^[ \t]*[*•-][ \t]+", re.MULTILINE)
 
-# Scripts with no key for the accelerator append it in brackets.
+# Languages in other scripts add the accelerator (the shortcut key) in brackets.
 _APPENDED_ACCELERATOR = re.compile(r" ?\( ?(?:[_~] ?\w|\w[_~]) ?\)")
 _ACCELERATOR = re.compile(r"[_~](?=[^\s_~)])")
 _LABEL_WORDS = 15
@@ -45,7 +45,7 @@ def freeciv(message: str) -> str:
 
 
 def has_placeholder(message: str) -> bool:
-    """Whether the program fills part of this in.
+    """True if the program fills in a part of the message.
 
     Such a message is left out: without its placeholder it is ungrammatical, and with it any system that
     copies unknown words earns BLEU.
@@ -54,7 +54,7 @@ def has_placeholder(message: str) -> bool:
 
 
 def is_drawing(message: str) -> bool:
-    """Freeciv's help draws its map grids in text."""
+    """True for a drawing in text, such as the map grids in Freeciv's help."""
     return _DRAWING.search(message) is not None
 
 
@@ -65,7 +65,7 @@ def _plain(message: str) -> str:
 
 def _without_accelerator(message: str) -> str:
     message = _APPENDED_ACCELERATOR.sub("", message)
-    # Only a label has one, and no more than one. Other underscores belong to identifiers.
+    # Only a short label has an accelerator, and only one. Other underscores belong to identifiers.
     if len(message.split()) <= _LABEL_WORDS and len(_ACCELERATOR.findall(message)) == 1:
         return _ACCELERATOR.sub("", message)
     return message

@@ -1,4 +1,4 @@
-"""gettext catalogues. A whole .mo file is too large a document, so each program has its own unit."""
+"""Reading gettext catalogues. A .mo file is too large to be one document, so each reader divides it."""
 
 import re
 import struct
@@ -32,21 +32,24 @@ def libreoffice(catalogues: Mapping[str, bytes]) -> Iterator[Segment]:
 
 def wesnoth(catalogues: Mapping[str, bytes], scripts: Mapping[str, bytes]) -> Iterator[Segment]:
     """A document is the scenario, or other script, in which the message first occurs."""
-    places: dict[str, tuple[int, str]] = {}
+    positions: dict[str, tuple[int, str]] = {}
     for path, script in scripts.items():
         name = path.rpartition("/campaigns/")[2]
         for position, (quoted, raw) in enumerate(_WESNOTH_STRING.findall(script.decode(errors="replace"))):
-            places.setdefault(quoted.replace('""', '"') or raw, (len(places), section_name(name, position)))
-    unplaced = (len(places), "")
+            message = quoted.replace('""', '"') or raw
+            positions.setdefault(message, (len(positions), section_name(name, position)))
+    in_no_script = (len(positions), "")
     # A catalogue is alphabetical; the scripts give the order of the story.
-    for domain, entry in sorted(_entries(catalogues), key=lambda item: places.get(item[1].msgid, unplaced)):
-        _, scenario = places.get(entry.msgid, unplaced)
+    for domain, entry in sorted(
+        _entries(catalogues), key=lambda item: positions.get(item[1].msgid, in_no_script)
+    ):
+        _, scenario = positions.get(entry.msgid, in_no_script)
         document = scenario or _bucket(domain, markup.wesnoth(entry.msgid), _WESNOTH_BUCKETS)
         yield from _segments(document, entry, markup.wesnoth)
 
 
 def freeciv(catalogues: Mapping[str, bytes]) -> Iterator[Segment]:
-    """Nothing says where a message is used, so documents are buckets of a hash."""
+    """Freeciv does not record where a message is used, so a document is a bucket of a hash."""
     for domain, entry in _entries(catalogues):
         document = _bucket(domain, markup.freeciv(entry.msgid), _FREECIV_BUCKETS)
         yield from _segments(document, entry, markup.freeciv)
@@ -74,7 +77,7 @@ def _segments(document: str, entry: polib.MOEntry, clean: Callable[[str], str]) 
     elif len(entry.msgstr_plural) == 2:
         forms = [(entry.msgid, entry.msgstr_plural[0]), (entry.msgid_plural, entry.msgstr_plural[1])]
     else:
-        return  # The language divides numbers otherwise than English does.
+        return  # The language's plural forms do not correspond to the English ones.
     for form in forms:
         english, translation = (_PARAGRAPH_BREAK.split(clean(side).strip()) for side in form)
         if len(english) != len(translation):

@@ -15,13 +15,13 @@ from umtbench.sources.download import download
 
 COMPRESSIONS = (".xz", ".bz2", ".gz", "")
 
-# Text comes in packages for all architectures, which every architecture's index lists.
+# The text is in packages of the architecture "all", which the index of every architecture lists.
 _PACKAGES = Index("main/binary-amd64/Packages")
 
 
 @dataclass(frozen=True)
 class Mirror:
-    """Paths and hashes come from the archive's own indexes, because updates rename packages."""
+    """Paths and hashes are read from the archive's own indexes, because updates rename packages."""
 
     url: str
     release: str
@@ -32,15 +32,15 @@ class Mirror:
 
     def fetch(self, wanted: Sequence[DebianFile]) -> dict[DebianFile, Path]:
         packages = [file for file in wanted if isinstance(file, Package)]
-        found: dict[DebianFile, Path] = {}
+        paths: dict[DebianFile, Path] = {}
         with TemporaryDirectory() as scratch:
             hashes = self._index_hashes(Path(scratch))
             if packages:
-                found |= self._packages(packages, self._index(_PACKAGES, hashes, Path(scratch)))
+                paths |= self._packages(packages, self._index(_PACKAGES, hashes, Path(scratch)))
         for file in wanted:
             if isinstance(file, Index):
-                found[file] = self._index(file, hashes, self.downloads)
-        return found
+                paths[file] = self._index(file, hashes, self.downloads)
+        return paths
 
     def _address(self, path: str) -> str:
         return f"{self.url.rstrip('/')}/{path}"
@@ -64,8 +64,8 @@ class Mirror:
         newest = {s["Package"]: s for s in sorted(stanzas, key=lambda s: Version(s["Version"]))}
         if missing := [package.name for package in packages if package.name not in newest]:
             raise InputError(f"{self.url} has no package {', '.join(missing)} in {self.release}")
-        found: dict[DebianFile, Path] = {}
+        paths: dict[DebianFile, Path] = {}
         for package in packages:
             path, sha256 = newest[package.name]["Filename"], newest[package.name]["SHA256"]
-            found[package] = download(self._address(path), self.downloads / PurePosixPath(path).name, sha256)
-        return found
+            paths[package] = download(self._address(path), self.downloads / PurePosixPath(path).name, sha256)
+        return paths

@@ -1,4 +1,4 @@
-"""What a corpus's `debian:` key says: which files hold its text, and what that text must hash to."""
+"""The value of a corpus's `debian` key: the files that hold its text, and the hash of that text."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -14,7 +14,7 @@ _Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
 @dataclass(frozen=True)
 class Package:
-    """A binary package, in whichever version a source has. `version` is the one that was pinned."""
+    """A binary package, in any version. `version` is the one that was pinned."""
 
     name: str
     version: str
@@ -36,12 +36,12 @@ class Index:
 DebianFile = Package | Index
 
 
-class _Model(BaseModel):
+class _RecipeKeys(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class PackagePart(_Model):
-    """Text inside packages. `{locale}` is filled in names (lowercased) and in member patterns."""
+class PackagePart(_RecipeKeys):
+    """Text inside packages. `{locale}` is replaced in `members`, and in lower case in `packages`."""
 
     format: Literal["libreoffice-help", "libreoffice-messages", "wesnoth-messages", "freeciv-messages"]
     packages: tuple[_Name, ...] = Field(min_length=1)
@@ -57,7 +57,7 @@ class PackagePart(_Model):
         return self.members.replace("{locale}", locale)
 
 
-class IndexPart(_Model):
+class IndexPart(_RecipeKeys):
     """Package descriptions, from the archive's own translation indexes."""
 
     format: Literal["descriptions"]
@@ -67,7 +67,7 @@ class IndexPart(_Model):
         return [Index(self.index.replace("{locale}", locale))]
 
 
-class DebianRecipe(_Model):
+class DebianRecipe(_RecipeKeys):
     """English text and its translations, as one Debian release ships them."""
 
     release: _Name
@@ -77,13 +77,13 @@ class DebianRecipe(_Model):
     """The packages' name for a language, where it is not the language's code."""
     parts: tuple[Annotated[PackagePart | IndexPart, Field(discriminator="format")], ...] = Field(min_length=1)
     snapshot: str | None = None
-    """The address of an archive that never changes: the source of last resort."""
+    """The address of an archive that never changes. It is tried last."""
     sha256: dict[str, _Sha256] = {}
     """The hash of each language's extracted text: of its pairs with English, and of English alone."""
 
     @field_validator("translations")
     @classmethod
-    def _scripts_exist(cls, translations: dict[str, str]) -> dict[str, str]:
+    def _check_translations(cls, translations: dict[str, str]) -> dict[str, str]:
         if ENGLISH in translations:
             raise ValueError("English is the original; list only the languages it is translated into")
         for script in translations.values():
@@ -92,6 +92,3 @@ class DebianRecipe(_Model):
             except regex.error:
                 raise ValueError(f"{script!r} is not a Unicode script, such as Latin or Cyrillic") from None
         return translations
-
-    def locale(self, language: str) -> str:
-        return self.locales.get(language, language)

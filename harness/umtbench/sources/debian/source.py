@@ -69,9 +69,8 @@ class DebianSource(CorpusSource):
     def cache_path(self, language: str) -> Path:
         recipe = self.debian.model_dump_json(exclude={"snapshot", "sha256"})
         key = sha256(f"{_RULES_VERSION} {recipe} {self.debian.sha256.get(language)}".encode()).hexdigest()
-        return (
-            locations.data_cache() / "debian" / f"{self.debian.parts[0].format}.{language}.{key[:16]}.jsonl"
-        )
+        name = f"{self.debian.parts[0].format}.{language}.{key[:16]}.jsonl"
+        return locations.data_cache() / "debian" / name
 
     def _cached_languages(self, languages: tuple[str, ...]) -> list[str]:
         """The languages whose cache files hold the text of `languages`."""

@@ -50,13 +50,13 @@ def _deb(files):
 
 @pytest.fixture
 def deb():
-    """Makes a package's bytes from a mapping of member names to contents."""
+    """A function that makes a package's bytes from a mapping of member names to contents."""
     return _deb
 
 
 @pytest.fixture
 def help_package():
-    """Makes a help package of one page, with a paragraph for each text."""
+    """A function that makes a help package of one page, with a paragraph for each text."""
 
     def make(language, *texts):
         page = "".join(f'<p id="par_{number}">{text}</p>' for number, text in enumerate(texts))
@@ -132,7 +132,7 @@ class _Archive(ThreadingHTTPServer):
 
 @pytest.fixture
 def serve():
-    """Starts an archive of packages and index files. Its `fault` spoils the downloads of packages."""
+    """A function that starts an archive server. Its `fault` makes the downloads of packages fail."""
     archives = []
 
     def start(packages, indexes=None, version="1.0+deb12u7"):

@@ -19,7 +19,7 @@ def archive(serve, packages, indexes):
 
 @pytest.fixture(autouse=True)
 def machine(tmp_path, archive, monkeypatch):
-    """It has never run `apt-get update`; it has hooks, no translations, and a broken source."""
+    """A machine that has never run `apt-get update`. It has hooks, no translations, and a broken source."""
     root = tmp_path / "machine"
     for folder in ("apt.conf.d", "preferences.d", "sources.list.d"):
         (root / "etc/apt" / folder).mkdir(parents=True)
@@ -38,7 +38,7 @@ def machine(tmp_path, archive, monkeypatch):
     return root
 
 
-def test_packages_arrive_once_and_the_machine_is_left_alone(manuals, archive, machine, rows):
+def test_packages_are_downloaded_once_and_the_machine_is_unchanged(manuals, archive, machine, rows):
     before = set(machine.rglob("*"))
     assert ("Le bateau rouge.", "The red boat.") in rows(manuals.read(("fr", "en")))
     assert archive.packages_requested() == ["help-en", "help-fr"]
@@ -47,7 +47,7 @@ def test_packages_arrive_once_and_the_machine_is_left_alone(manuals, archive, ma
     assert set(machine.rglob("*")) == before
 
 
-def test_translations_arrive_after_an_update_without_them(manuals, catalogue, rows):
+def test_translations_are_fetched_after_an_update_without_them(manuals, catalogue, rows):
     manuals.read(("en",))
     assert rows(catalogue.read(("fr", "en"))) == [("jeu de rame", "rowing game")]
 
@@ -64,7 +64,7 @@ def test_apt_comes_before_a_mirror_and_its_failure_does_not_end_the_search(
     assert "help-fr" in mirror.packages_requested()
 
 
-def test_apts_own_words_are_passed_on(manuals, archive):
+def test_the_error_message_of_apt_is_shown(manuals, archive):
     archive.files.clear()
     with pytest.raises(InputError, match=r"Unable to locate package help-en.*does not have a Release file"):
         manuals.read(("en",))

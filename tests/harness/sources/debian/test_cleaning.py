@@ -51,7 +51,7 @@ def test_what_counts_as_translated(english, translation, script, kept):
         (markup.freeciv, '* Ready? Then: [l tgt="city"]row[/l]', "Ready? Then: row"),
     ],
 )
-def test_markup_goes_and_language_stays(clean, message, text):
+def test_markup_is_removed_and_text_is_kept(clean, message, text):
     assert clean(message) == text
 
 
@@ -67,6 +67,6 @@ def test_signs_in_prose_are_not_placeholders(message):
     assert not markup.has_placeholder(message)
 
 
-def test_drawings_are_told_from_prose():
+def test_drawings_are_distinguished_from_prose():
     assert markup.is_drawing("Hexes: \\_/a\\_/")
     assert not markup.is_drawing("Row and/or sail")

@@ -58,14 +58,14 @@ def test_only_files_without_a_copy_are_downloaded(pinned, mirror, copies, packag
 
 
 @pytest.mark.parametrize("damaged", [False, True])
-def test_a_wrong_copy_gives_way_to_the_pinned_text(pinned, copies, help_package, rows, damaged):
+def test_the_pinned_text_is_preferred_to_a_wrong_copy(pinned, copies, help_package, rows, damaged):
     body = help_package("fr", "Le navire rouge.")
     (copies / "help-fr_1.0_all.deb").write_bytes(body[:-100] if damaged else body)
     text = pinned.read(PAIR)
     assert text.is_pinned and rows(text) == ROWS
 
 
-def test_the_snapshot_is_the_last_resort(pinned, changed, mirror, serve, packages):
+def test_the_snapshot_is_tried_last(pinned, changed, mirror, serve, packages):
     snapshot = serve(packages, version="0.9")
     source = changed(pinned, snapshot=snapshot.url)
     source.read(("en",))
@@ -75,7 +75,9 @@ def test_the_snapshot_is_the_last_resort(pinned, changed, mirror, serve, package
     assert snapshot.packages_requested() == ["help-en", "help-fr"]
 
 
-def test_text_that_no_source_has_pinned_is_used_with_a_warning(manuals, changed, mirror, rows, caplog):
+def test_unpinned_text_is_used_with_a_warning_if_no_origin_has_the_pinned_text(
+    manuals, changed, mirror, rows, caplog
+):
     source = changed(manuals, sha256={"fr": "0" * 64})
     for _ in ("fresh", "cached"):
         caplog.clear()
@@ -109,7 +111,7 @@ def test_a_failed_download_leaves_nothing_and_says_what_to_do(
 
 def test_a_damaged_download_in_the_cache_is_replaced(manuals, mirror, rows):
     manuals.read(("en",))
-    next(locations.data_cache().rglob("help-en*.deb")).write_bytes(b"rot")
+    next(locations.data_cache().rglob("help-en*.deb")).write_bytes(b"damaged")
     assert rows(manuals.read(PAIR)) == ROWS
 
 

@@ -68,10 +68,13 @@ def test_help_reads_as_a_browser_shows_it(pages, rows, markup, shown):
     assert rows(text) == [(shown, "Ramez")]
 
 
-def test_an_embedded_paragraph_stays_on_its_own_page_though_ids_clash(pages):
-    def site(own, shared):
-        home = f'<p id="par_1">{shared}</p>'
-        return {"a.html": f'<div class="embedded">{home}</div><p id="par_1">{own}</p>', "b.html": home}
+def test_an_embedded_paragraph_stays_on_its_own_page_even_if_ids_repeat(pages):
+    def site(original, shared):
+        paragraph = f'<p id="par_1">{shared}</p>'
+        return {
+            "a.html": f'<div class="embedded">{paragraph}</div><p id="par_1">{original}</p>',
+            "b.html": paragraph,
+        }
 
     text = pages(site("Row.", "Sail."), site("Ramez.", "Naviguez."))
     assert documents(text) == {"a.html": [("Row.", "Ramez.")], "b.html": [("Sail.", "Naviguez.")]}
@@ -82,10 +85,12 @@ def test_documents_are_small_and_in_the_order_of_their_hashes(pages):
         long = "".join(f'<p id="par_{i}">{word} {i}</p>' for i in range(250))
         return {"long.html": long} | {f"{name}.html": f'<p id="par_1">{word} {name}</p>' for name in "abcdef"}
 
-    found = documents(pages(site("Boat"), site("Bateau")))
-    assert [len(found[f"long.html{section}"]) for section in ("", "#2", "#3")] == [100, 100, 50]
+    by_name = documents(pages(site("Boat"), site("Bateau")))
+    assert [len(by_name[f"long.html{section}"]) for section in ("", "#2", "#3")] == [100, 100, 50]
     assert (
-        list(found) == sorted(found, key=lambda name: hashlib.sha256(name.encode()).digest()) != sorted(found)
+        list(by_name)
+        == sorted(by_name, key=lambda name: hashlib.sha256(name.encode()).digest())
+        != sorted(by_name)
     )
 
 
@@ -122,8 +127,8 @@ def test_descriptions_are_aligned_by_hash_and_paragraph(catalogue, copies):
     }
 
 
-def test_a_file_that_is_no_index_is_refused(catalogue, copies):
-    (copies / "Translation-en").write_text("<html>Not found</html>")
+def test_a_file_that_is_not_an_index_is_refused(catalogue, copies):
+    (copies / "Translation-en").write_text("<html>Not by_name</html>")
     with pytest.raises(InputError, match="Translation-en holds no usable Description-en"):
         catalogue.read(("en",))
 
@@ -135,8 +140,8 @@ def test_interface_messages_are_grouped_by_dialog(messages):
         {"msgctxt": "STR_UNDO_SAIL_UP", "msgid": "~Hoist", "msgstr": "~Hisser"},
         {"msgctxt": "STR_UNDO_SAIL_SET", "msgid": "Set $(ARG1)", "msgstr": "Régler $(ARG1)"},
     ]
-    found = documents(messages("libreoffice", entries))
-    assert {name: set(rows) for name, rows in found.items()} == {
+    by_name = documents(messages("libreoffice", entries))
+    assert {name: set(rows) for name, rows in by_name.items()} == {
         "tale/dock": {("Moor", "Amarrer"), ("Harbour", "Port")},
         "tale/STR_UNDO_SAIL": {("Hoist", "Hisser")},
     }

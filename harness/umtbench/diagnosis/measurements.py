@@ -1,4 +1,4 @@
-"""All that is measured of two corpora. The toolkit gives its part from another process."""
+"""The measurements of two corpora. The toolkit computes most signals, in another process."""
 
 import json
 import subprocess
@@ -11,16 +11,16 @@ from pydantic import BaseModel
 
 from umtbench.common.errors import InputError
 from umtbench.common.text import printable, write_lines
+from umtbench.diagnosis.corpus_statistics import SCRIPT_LINES, CorpusSample, CorpusStatistics, sample_corpus
 from umtbench.diagnosis.settings import DiagnoseSettings
-from umtbench.diagnosis.style import style_distance
-from umtbench.diagnosis.survey import SCRIPT_LINES, CorpusSample, Survey, sample
+from umtbench.diagnosis.style_distance import style_distance
 from umtbench.language.writing_systems import usual_script
 
-_MOST_IN_COMMON = 0.5  # of the smaller corpus's lines
+_MAX_SHARED = 0.5  # The share of the smaller corpus's lines that may also be in the other.
 
 
-class Signals(BaseModel, frozen=True):
-    """docs/diagnose.md defines each."""
+class CorpusSignals(BaseModel, frozen=True):
+    """docs/diagnose.md defines each signal."""
 
     usable: float
     shared_strings: int
@@ -33,14 +33,14 @@ class Signals(BaseModel, frozen=True):
     style_distance: float
 
 
-class Figures(Signals, frozen=True):
-    """What a forecast depends on."""
+class ForecastInputs(CorpusSignals, frozen=True):
+    """Everything that a forecast depends on."""
 
     source_tokens: int
     target_tokens: int
-    """Of distinct lines."""
+    """Both counts are of distinct lines."""
     wrong_script_rate: float
-    """The higher of the two."""
+    """The higher of the two corpora's rates."""
 
     @property
     def fewer_tokens(self) -> int:
@@ -52,13 +52,13 @@ class Figures(Signals, frozen=True):
 
 
 class CorpusMeasurements(BaseModel, frozen=True):
-    source: Survey
-    target: Survey
-    signals: Signals
+    source: CorpusStatistics
+    target: CorpusStatistics
+    signals: CorpusSignals
 
     @property
-    def figures(self) -> Figures:
-        return Figures(
+    def inputs(self) -> ForecastInputs:
+        return ForecastInputs(
             **dict(self.signals),
             source_tokens=self.source.distinct_tokens,
             target_tokens=self.target.distinct_tokens,
@@ -66,16 +66,18 @@ class CorpusMeasurements(BaseModel, frozen=True):
         )
 
 
-def gather(settings: DiagnoseSettings) -> CorpusMeasurements:
-    source, target = map(sample, (settings.src, settings.trg), settings.pair)
+def measure_corpora(settings: DiagnoseSettings) -> CorpusMeasurements:
+    source, target = map(sample_corpus, (settings.src, settings.trg), settings.pair)
     _check_files(source, target)
-    return CorpusMeasurements(source=source.survey, target=target.survey, signals=_signals(source, target))
+    signals = _measure_signals(source, target)
+    return CorpusMeasurements(source=source.statistics, target=target.statistics, signals=signals)
 
 
 def _check_files(source: CorpusSample, target: CorpusSample) -> None:
     common = len(np.intersect1d(source.hashes, target.hashes, assume_unique=True))
-    first, second = source.survey, target.survey
-    if common > _MOST_IN_COMMON * (fewer := min(len(source.hashes), len(target.hashes))):
+    first, second = source.statistics, target.statistics
+    fewer = min(len(source.hashes), len(target.hashes))
+    if common > _MAX_SHARED * fewer:
         raise InputError(
             f"src= and trg= hold the same text ({common:,} of {fewer:,} distinct lines); "
             f"give a file in '{first.language}' and one in '{second.language}'"
@@ -88,17 +90,18 @@ def _check_files(source: CorpusSample, target: CorpusSample) -> None:
         )
 
 
-def _signals(*samples: CorpusSample) -> Signals:
+def _measure_signals(*samples: CorpusSample) -> CorpusSignals:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-P", "-m", "umtkit.signals"]
-        for number, own in enumerate(samples):
-            write_lines(path := Path(folder, str(number)), own.lines)
-            command += [own.survey.language, str(path)]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+        for number, sample in enumerate(samples):
+            write_lines(path := Path(folder, str(number)), sample.lines)
+            command += [sample.statistics.language, str(path)]
+        result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if result.returncode:
+        cause = result.stderr.strip().rpartition("\n")[2] or f"exit status {result.returncode}"
         raise InputError(f"the toolkit failed ({printable(cause)}); `bench doctor` may say why")
-    found = json.loads(done.stdout)
-    if "refused" in found:
-        raise InputError(found["refused"])
-    return Signals(**found, style_distance=style_distance(*(own.lines[:SCRIPT_LINES] for own in samples)))
+    signals = json.loads(result.stdout)
+    if "refused" in signals:
+        raise InputError(signals["refused"])
+    distance = style_distance(*(sample.lines[:SCRIPT_LINES] for sample in samples))
+    return CorpusSignals(**signals, style_distance=distance)

@@ -1,4 +1,4 @@
-"""The form in which a training line is compared with the test and dev lines."""
+"""The normalised forms in which lines are compared."""
 
 import html
 import re
@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 # The last three are the word boundary of SentencePiece, the joiner of OpenNMT (after NFKC), and the
 # tatweel, which only stretches an Arabic word.
-_UNSEEN = r"\p{Z}\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2581\u25a0\u0640"
-# Unicode calls the others symbols or letters, but people type them for quotes, dashes and the danda.
+_INVISIBLE = r"\p{Z}\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2581\u25a0\u0640"
+# To Unicode the last ones are symbols or letters, but people type them for quotes, dashes and the danda.
 _PUNCTUATION = r"\p{P}`|~\u2212\u02b9-\u02bd"
 
 # A tokeniser may have put spaces into an escape, or escaped its ampersand again.
@@ -25,16 +25,22 @@ _TREEBANK_BRACKET = re.compile(r"-[lr][rsc]b-")
 _LINES_AT_ONCE = 200
 
 
-def wordings(lines: Iterable[str]) -> Iterator[str]:
+def strict_form(line: str) -> str:
+    """The line in NFC with single spaces. A corpus's lines are compared with each other in this form."""
+    return unicodedata.normalize("NFC", " ".join(line.split()))
+
+
+def loose_forms(lines: Iterable[str]) -> Iterator[str]:
     """Each line's letters, marks, digits and symbols, in one case and one Unicode form.
 
-    A line that has none of them keeps its punctuation, so that `...` and `?` stay different.
+    Training lines are compared with test and dev lines in this form. A line that has only punctuation
+    keeps it, so that `...` and `?` stay different.
     """
-    rest = map(_folded, lines)
-    while part := list(islice(rest, _LINES_AT_ONCE)):
-        for line, form in zip(part, _without(_UNSEEN + _PUNCTUATION, part), strict=True):
-            # What was removed may have stood between a letter and its mark.
-            yield unicodedata.normalize("NFC", form or _without(_UNSEEN, [line])[0])
+    folded = map(_folded, lines)
+    while batch := list(islice(folded, _LINES_AT_ONCE)):
+        for line, form in zip(batch, _without(_INVISIBLE + _PUNCTUATION, batch), strict=True):
+            # Normalise again, because a removed character may have been between a letter and its mark.
+            yield unicodedata.normalize("NFC", form or _without(_INVISIBLE, [line])[0])
 
 
 def _folded(line: str) -> str:
@@ -56,14 +62,14 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 def _without(characters: str, lines: Sequence[str]) -> list[str]:
-    """All the lines at once, which is several times quicker than a regular expression on each."""
+    """Remove characters from all lines at once. A regular expression on each is several times slower."""
     codes = np.frombuffer("\n".join([*lines, ""]).encode("utf-32-le"), "<u4")
     return codes.compress(_kept(characters).take(codes)).tobytes().decode("utf-32-le").split("\n")[:-1]
 
 
 @cache
 def _kept(characters: str) -> NDArray[np.bool_]:
-    """By code point: whether it is the end of a line, or outside this class of a regular expression."""
+    """A mask over all code points: False for those in this regex character class, except the line end."""
     kept = np.ones(sys.maxunicode + 1, np.bool_)
     everything = np.arange(len(kept), dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
     for run in regex.finditer(f"[{characters}]+", everything):

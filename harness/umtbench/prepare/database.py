@@ -1,4 +1,4 @@
-"""A database that spills to disk, so that preparing text takes the same memory at any size."""
+"""A DuckDB database that spills to disk, so that preparing text takes the same memory at any size."""
 
 import shutil
 import tempfile
@@ -16,7 +16,7 @@ from umtbench.common.processes import available_cores
 
 MEMORY_MB = 400
 BATCH_ROWS = 20_000
-_MOST_THREADS = 2  # Each needs its own share of the memory.
+_MAX_THREADS = 2  # Each thread needs its own share of the memory.
 
 _Item = TypeVar("_Item")
 
@@ -26,24 +26,24 @@ def batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
     return iter(lambda: list(islice(rest, BATCH_ROWS)), [])
 
 
-class Engine:
+class Database:
     def __init__(self, connection: Any) -> None:
         self._connection, self._numbers = connection, count()
 
-    def table(self, columns: str) -> str:
-        """The name of a new table."""
+    def create_table(self, columns: str) -> str:
+        """Create a table, and return its name."""
         name = f"t{next(self._numbers)}"
         self.run(f"CREATE TABLE {name} ({columns})")
         return name
 
-    def table_of(self, numbers: Iterable[int]) -> str:
-        """With the one column `value`."""
-        name = self.table("value BIGINT")
+    def create_number_table(self, numbers: Iterable[int]) -> str:
+        """Create a table of these numbers, and return its name."""
+        name = self.create_table("value BIGINT")
         self.append(name, {"value": np.fromiter(numbers, np.int64)})
         return name
 
     def append(self, table: str, columns: Mapping[str, Sequence[str] | np.ndarray]) -> None:
-        """The columns go in the table's order."""
+        """Add rows to a table. `columns` must be in the table's order."""
         arrays = {
             name: v if isinstance(v, np.ndarray) else np.array(v, object) for name, v in columns.items()
         }
@@ -64,13 +64,13 @@ class Engine:
                 yield from rows
 
     def hash_ordered(self, query: str) -> Iterator[str]:
-        """Its column `line`, in a fixed pseudo-random order that depends on nothing but each line."""
+        """The query's column `line`, in a fixed pseudo-random order that depends only on each line."""
         return (line for (line,) in self.stream(f"SELECT line FROM ({query}) ORDER BY unhex(sha256(line))"))
 
 
 @contextmanager
-def open_engine(scratch: Path) -> Iterator[Engine]:
-    """It spills into a folder in `scratch`, and first removes any that a killed process left."""
+def open_database(scratch: Path) -> Iterator[Database]:
+    """Open a database that spills into a folder in `scratch`. Folders of killed processes are removed."""
     import duckdb
 
     with ExitStack() as stack:
@@ -84,17 +84,16 @@ def open_engine(scratch: Path) -> Iterator[Engine]:
         settings: dict[str, Any] = {
             "memory_limit": f"{MEMORY_MB}MB",
             "temp_directory": str(folder / "blocks"),
-            "threads": min(_MOST_THREADS, available_cores()),
+            "threads": min(_MAX_THREADS, available_cores()),
             "autoinstall_known_extensions": False,
         }
         connection = stack.enter_context(duckdb.connect(config=settings))
         connection.execute("SET enable_progress_bar = false")
         try:
-            yield Engine(connection)
+            yield Database(connection)
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             cause = str(error).splitlines()[0]
-            raise InputError(
-                f"cannot prepare text in {scratch}; check that its disk has room ({cause})"
-            ) from error
+            message = f"cannot prepare text in {scratch}; check that its disk has room ({cause})"
+            raise InputError(message) from error
         except RuntimeError as error:  # DuckDB turns Ctrl-C into this.
             raise KeyboardInterrupt if "interrupted" in str(error) else error from None

@@ -1,4 +1,4 @@
-"""One corpus: its size, repeats and scripts, and a sample of it that does not depend on its lines' order."""
+"""The size, duplicates and scripts of a corpus, and a sample that does not depend on the order of lines."""
 
 import hashlib
 from array import array
@@ -13,31 +13,31 @@ from umtbench.common.errors import InputError
 from umtbench.common.names import escaped
 from umtbench.common.units import counted
 from umtbench.language.writing_systems import letter_patterns, script_shares, usual_script
-from umtbench.prepare.rows import comparable
+from umtbench.prepare.line_forms import strict_form
 from umtbench.sources.textfile import TextFile
 
-SAMPLE_TOKENS = 2_000_000  # No larger text is among those that the forecast was fitted on.
+SAMPLE_TOKENS = 2_000_000  # The forecast was not fitted on any larger text.
 SCRIPT_LINES = 5_000
-_FEWEST_LINES = 200
-_FEWEST_TOKENS = 2_000
+_MIN_LINES = 200
+_MIN_TOKENS = 2_000
 
 
-class Survey(BaseModel, frozen=True):
-    """Tokens are counted between spaces, and blank lines not at all. A rate is a share of 1."""
+class CorpusStatistics(BaseModel, frozen=True):
+    """Tokens are separated by spaces, and blank lines are not counted. A rate is between 0 and 1."""
 
     file: str
     language: str
     lines: int
     tokens: int
     distinct_tokens: int
-    """In the first copy of each line."""
+    """The tokens of the distinct lines."""
     sampled_tokens: int
     duplicate_rate: float
     script: str
-    """The commonest of those that the harness knows."""
+    """The script that most letters are in."""
     script_share: float
     wrong_script_rate: float | None
-    """Of lines with more letters outside the language's script than in it, if that script is known."""
+    """The share of lines with most letters outside `expected_script`. None if Unicode lacks that script."""
 
     @property
     def expected_script(self) -> str:
@@ -47,49 +47,50 @@ class Survey(BaseModel, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class CorpusSample:
-    survey: Survey
+    statistics: CorpusStatistics
     lines: list[str]
-    """Distinct, in the order of their hashes."""
+    """Distinct lines, in the order of their hashes."""
     hashes: NDArray[np.uint64]
-    """Of all the corpus's distinct lines."""
+    """The hashes of all the corpus's distinct lines."""
 
 
-def sample(file: TextFile, language: str) -> CorpusSample:
-    """The file is read twice, so that only the sample is ever held."""
-    every_hash, every_length = array("Q"), array("I")
-    for line in map(comparable, file.lines(language)):
-        every_hash.append(int.from_bytes(hashlib.blake2b(line.encode(), digest_size=8).digest()))
-        every_length.append(line.count(" ") + bool(line))
-    lengths = np.asarray(every_length)
-    filled = np.flatnonzero(lengths)
-    hashes, firsts = np.unique(np.asarray(every_hash)[filled], return_index=True)
-    distinct = filled[firsts]
+def sample_corpus(file: TextFile, language: str) -> CorpusSample:
+    """Measure and sample a corpus. The file is read twice, so that only the sample is held in memory."""
+    line_hashes, line_lengths = array("Q"), array("I")
+    for line in map(strict_form, file.lines(language)):
+        line_hashes.append(int.from_bytes(hashlib.blake2b(line.encode(), digest_size=8).digest()))
+        line_lengths.append(line.count(" ") + 1 if line else 0)
+    lengths = np.asarray(line_lengths)
+    not_blank = np.flatnonzero(lengths)
+    hashes, firsts = np.unique(np.asarray(line_hashes)[not_blank], return_index=True)
+    distinct = not_blank[firsts]
     totals = lengths[distinct].cumsum()
     _check_size(file, len(distinct), int(totals.max(initial=0)))
 
     chosen = distinct[totals <= SAMPLE_TOKENS].tolist()
-    found = dict.fromkeys(chosen, "")
+    by_number = dict.fromkeys(chosen, "")
     for number, line in enumerate(file.lines(language)):
-        if number in found:
-            found[number] = comparable(line)
-    lines = list(found.values())
-    if not any(map(str.isalpha, "".join(some := lines[:SCRIPT_LINES]))):
+        if number in by_number:
+            by_number[number] = strict_form(line)
+    lines = list(by_number.values())
+    first_lines = lines[:SCRIPT_LINES]
+    if not any(map(str.isalpha, "".join(first_lines))):
         raise InputError(f"{file} has no letters; check the file, or its column")
-    shares, usual = script_shares(some), usual_script(language)
+    shares, usual = script_shares(first_lines), usual_script(language)
     script = max(shares, key=lambda name: (shares[name], name == usual))
-    survey = Survey(
+    statistics = CorpusStatistics(
         file=escaped(str(file)),
         language=language,
-        lines=len(filled),
+        lines=len(not_blank),
         tokens=lengths.sum(),
         distinct_tokens=totals[-1],
         sampled_tokens=lengths[chosen].sum(),
-        duplicate_rate=1 - len(distinct) / len(filled),
+        duplicate_rate=1 - len(distinct) / len(not_blank),
         script=script,
         script_share=shares[script],
-        wrong_script_rate=_wrong_script_rate(some, usual or script),
+        wrong_script_rate=_wrong_script_rate(first_lines, usual or script),
     )
-    return CorpusSample(survey, lines, hashes)
+    return CorpusSample(statistics, lines, hashes)
 
 
 def _check_size(file: TextFile, lines: int, tokens: int) -> None:
@@ -99,11 +100,11 @@ def _check_size(file: TextFile, lines: int, tokens: int) -> None:
         raise InputError(
             f"{file} has mostly one token a line; give sentences, with spaces between their words"
         )
-    if lines < _FEWEST_LINES or tokens < _FEWEST_TOKENS:
+    if lines < _MIN_LINES or tokens < _MIN_TOKENS:
         remedy = "put one sentence on each line" if tokens >= 50 * lines else "give far more text"
         raise InputError(
             f"{file} has {counted(tokens, 'token')} in {counted(lines, 'distinct line')}, and a diagnosis "
-            f"needs {_FEWEST_TOKENS:,} in {_FEWEST_LINES}; {remedy}"
+            f"needs {_MIN_TOKENS:,} in {_MIN_LINES}; {remedy}"
         )
 
 

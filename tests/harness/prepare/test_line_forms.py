@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacremoses import MosesTokenizer
 
-from umtbench.prepare.wording import wordings
+from umtbench.prepare.line_forms import loose_forms
 
 SAME = [
     ("A man runs.", "a  man runs .", "A MAN RUNS", "A\u00a0man\truns…", "Amanruns!"),
@@ -47,19 +47,19 @@ DIFFERENT = [
 
 
 @pytest.mark.parametrize("lines", SAME, ids=range(len(SAME)))
-def test_variants_of_a_line_have_one_wording(lines):
-    first, *others = wordings(lines)
+def test_variants_of_a_line_have_the_same_loose_form(lines):
+    first, *others = loose_forms(lines)
     assert others == [first] * (len(lines) - 1)
 
 
 @pytest.mark.parametrize("lines", DIFFERENT, ids=range(len(DIFFERENT)))
 def test_lines_that_differ_stay_different(lines):
-    assert len(set(wordings(lines))) == len(lines)
+    assert len(set(loose_forms(lines))) == len(lines)
 
 
-def test_each_line_of_a_long_text_gets_its_own_wording():
+def test_each_line_of_a_long_text_gets_its_own_form():
     lines = [f"No.&#10;{number}" for number in range(1001)]
-    assert list(wordings(lines)) == [f"no{number}" for number in range(1001)]
+    assert list(loose_forms(lines)) == [f"no{number}" for number in range(1001)]
 
 
 PIECES = [*"abiIİıßéǰΐςйが한ﬁ²1 -'\"&<[|.।", "कि", "क्", "කො"]
@@ -76,6 +76,6 @@ CHANGES = [
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(CHANGES))
-def test_no_usual_change_gives_a_line_another_wording(text, change):
-    before, after = wordings([f"x{text}", change(f"x{text}")])
+def test_common_changes_keep_the_loose_form(text, change):
+    before, after = loose_forms([f"x{text}", change(f"x{text}")])
     assert before == after

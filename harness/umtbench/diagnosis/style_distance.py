@@ -1,4 +1,4 @@
-"""How differently two texts are written, by what no translation changes much: marks and digits."""
+"""How much two texts differ in their use of punctuation and digits, which translation hardly changes."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-_TRAITS = [
+_FEATURES = [
     regex.compile(pattern)
     for pattern in (
         r"\p{Nd}",
@@ -24,10 +24,10 @@ _TRAITS = [
 
 
 def style_distance(first: Sequence[str], second: Sequence[str]) -> float:
-    """The root mean square, over the traits, of Cohen's h between the shares of lines that have each."""
+    """The root mean square, over the features, of Cohen's h between the shares of lines that have each."""
     return float(np.sqrt(np.square(_angles(first) - _angles(second)).mean()))
 
 
 def _angles(lines: Sequence[str]) -> NDArray[np.float64]:
-    shares = np.array([sum(1 for _ in filter(trait.search, lines)) for trait in _TRAITS]) / len(lines)
+    shares = np.array([sum(1 for _ in filter(feature.search, lines)) for feature in _FEATURES]) / len(lines)
     return np.asarray(2 * np.arcsin(np.sqrt(shares)))
