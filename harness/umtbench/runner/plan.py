@@ -8,7 +8,7 @@ from umtbench.common import digest
 from umtbench.common.errors import InputError
 from umtbench.prepare.model import PreparedCell
 from umtbench.prepare.preparer import Preparer
-from umtbench.prepare.sampling import Draw
+from umtbench.prepare.sampling import SampleSpec
 from umtbench.results import identity
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job, Point, SystemSetting, Until
@@ -69,7 +69,7 @@ class Planner:
                     raise InputError(
                         f"test_lines={longest} is more than the test's {tests[0].source.lines:,} lines"
                     )
-                sample = sampler.sample(Draw.of(trial.sweep, trial.values, trial.seed, tests[:1]))
+                sample = sampler.sample(SampleSpec.of(trial.sweep, trial.values, trial.seed, tests[:1]))
             except InputError as error:
                 raise InputError(f"{cell.id}, sweep '{trial.sweep.name}': {error}") from None
             point = Point(
