@@ -17,15 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
-from umtbench.common import digest
-from umtbench.common.atomic import write_text
-from umtbench.common.config import read_yaml
-from umtbench.common.folders import remove_folder
-from umtbench.common.tables import as_csv
-from umtbench.diagnosis import forecast
-from umtbench.diagnosis.fitting import (
+from forecast_fit import (
     WORKING,
     Combination,
     LexiconLabel,
@@ -34,6 +26,14 @@ from umtbench.diagnosis.fitting import (
     read_combinations,
     read_table,
 )
+from pydantic import BaseModel
+
+from umtbench.common import digest
+from umtbench.common.atomic import write_text
+from umtbench.common.config import read_yaml
+from umtbench.common.folders import remove_folder
+from umtbench.common.tables import as_csv
+from umtbench.diagnosis import forecast
 from umtbench.diagnosis.measurements import measure_corpora
 from umtbench.diagnosis.settings import DiagnoseSettings
 from umtbench.prepare.model import PreparedCell

@@ -3,10 +3,12 @@
 import gzip
 import json
 import random
+import runpy
 from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +17,7 @@ from scipy.stats import mannwhitneyu
 
 from umtbench import api
 from umtbench.common.config import read_yaml
-from umtbench.diagnosis import corpus_statistics, fitting, forecast
+from umtbench.diagnosis import corpus_statistics, forecast
 from umtbench.diagnosis.diagnose import apply_forecast
 from umtbench.diagnosis.formats import as_text
 from umtbench.diagnosis.measurements import CorpusMeasurements, CorpusSignals
@@ -24,6 +26,7 @@ from umtbench.sources.textfile import TextFile
 from umtbench.stats.logistic import Logistic, auc
 
 ROOT = Path(__file__).parents[3]
+fitting = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks/forecast_fit.py")))
 WORDS = ["".join(letters) for letters in product("bdgklmnp", "aeiou", "rstvz")]
 CYRILLIC = str.maketrans("abdegiklmnoprstuvz", "абдегиклмнопрстувз")
 
