@@ -50,7 +50,7 @@ class CorpusText:
 class CorpusSource(Config):
     """An entry under a suite's `corpora`. Every kind takes the keys below, and a subclass adds its own.
 
-    `languages` is always one language, or a pair that the source aligns.
+    The argument `languages` is always one language, or a pair that the source aligns.
     Only `fingerprint` and `read` may download anything.
     """
 
