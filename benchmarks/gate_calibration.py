@@ -25,21 +25,22 @@ from gate_simulation import (
     Scenario,
     failure_rate,
     failures,
-    ruined,
     runs_of,
     simulate_test,
+    with_loss,
 )
 from numpy.typing import NDArray
 
 from umtbench.api import RunSettings, run_suite
 from umtbench.gate.compare import run_gate
-from umtbench.gate.outputs import read_statistics
 from umtbench.gate.rule import CellComparison
 from umtbench.gate.settings import GateSettings
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
-from umtbench.scoring.statistics import Floats
-from umtbench.stats.noise import Runs
+from umtbench.results.rows import is_below_floor, scored_jobs
+from umtbench.results.statistics import read_statistics
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.stats.bootstrap import Floats, ResampledScores
 
 SEEDS = 20
 FAULTS = 40
@@ -55,7 +56,7 @@ class RealCell:
     name: str
     statistics: Floats
     floor: float
-    runs: Runs
+    runs: ResampledScores
 
 
 def read_cells(root: Path) -> list[RealCell]:
@@ -66,9 +67,11 @@ def read_cells(root: Path) -> list[RealCell]:
         results = list(group)
         if [result.job.seed - 1 for result in results if result.status == "ok"] != [*range(SEEDS)]:
             raise SystemExit(f"{root} must hold one system, with {SEEDS} finished seeds on {name}")
-        job, statistics = results[0].job, read_statistics(results, folder.store)
-        floor = job.floors[job.tests[0].name].bleu
-        cells.append(RealCell(name, statistics, floor, runs_of(statistics, floor)))
+        finals = scored_jobs(results)
+        statistics = np.array(
+            [read_statistics(folder, r.job, final)[BLEU] for r, final in finals], dtype=float
+        )
+        cells.append(RealCell(name, statistics, results[0].job.floor.bleu, runs_of(statistics)))
     return cells
 
 
@@ -77,12 +80,11 @@ def draw_groups(trials: int, size: int = 3) -> list[Groups]:
     return [np.sort(random.permutation(SEEDS)[: 2 * size].reshape(2, size)) for _ in range(trials)]
 
 
-def contest(baseline: Runs, candidate: Runs, groups: Groups) -> CellComparison:
-    """Both sides are numbered alike, as in CI, where the gate may take seeds for twins."""
+def compare(cell: RealCell, candidate: ResampledScores, groups: Groups) -> CellComparison:
+    """Both sides' seeds get the same numbers, as in CI, so that the gate may test them in pairs."""
     seeds = np.arange(groups.shape[1])
-    return CellComparison(
-        replace(baseline[groups[0]], seeds=seeds), replace(candidate[groups[1]], seeds=seeds)
-    )
+    before, after = replace(cell.runs[groups[0]], seeds=seeds), replace(candidate[groups[1]], seeds=seeds)
+    return CellComparison(before, after, cell.floor)
 
 
 def check_through_folders(root: Path, cells: Sequence[RealCell], groups: Groups) -> None:
@@ -95,14 +97,16 @@ def check_through_folders(root: Path, cells: Sequence[RealCell], groups: Groups)
                     shutil.copytree(root / "jobs" / job.id, side / "jobs" / job.id)
             (side / "text").symlink_to(root.resolve() / "text")
         verdict = run_gate(GateSettings(baseline=sides[0], candidate=sides[1]))
-    expected = failures([CellComparison(cell.runs[groups[0]], cell.runs[groups[1]]) for cell in cells])
+    expected = failures(
+        [CellComparison(cell.runs[groups[0]], cell.runs[groups[1]], cell.floor) for cell in cells]
+    )
     if [cell.regression for cell in verdict.cells] != expected:
-        raise SystemExit(f"the gate judges folders with the seeds {(groups + 1).tolist()} otherwise")
+        raise SystemExit(f"the gate judges folders with the seeds {(groups + 1).tolist()} differently")
 
 
 def print_false_alarms(root: Path, cells: Sequence[RealCell], trials: int) -> None:
     drawn = draw_groups(trials)
-    alarms = [groups for groups in drawn if any(failures([contest(c.runs, c.runs, groups) for c in cells]))]
+    alarms = [groups for groups in drawn if any(failures([compare(c, c.runs, groups) for c in cells]))]
     for groups in drawn[:THROUGH_FOLDERS] + alarms[:THROUGH_FOLDERS]:
         check_through_folders(root, cells, groups)
     print(f"\nThree real seeds against three others fail {len(alarms) / trials:.2%} of {trials} times.")
@@ -117,15 +121,15 @@ def print_power(cells: Sequence[RealCell], trials: int) -> None:
     designs = [three, draw_groups(trials, 10), [groups[[0, 0]] for groups in three]]
     for place, cell in enumerate(cells):
         for loss in (LOSS, 2 * LOSS):
-            share = loss / cell.runs.bleu.mean()
-            faults = [runs_of(ruined(cell.statistics, share, random), cell.floor) for _ in range(FAULTS)]
+            share = loss / cell.runs.scores.mean()
+            faults = [runs_of(with_loss(cell.statistics, share, random)) for _ in range(FAULTS)]
             rates = []
             for design in designs:
                 caught = 0
                 for trial, groups in enumerate(design):
                     worse = [faults[trial % FAULTS] if c is cell else c.runs for c in cells]
-                    contests = [contest(c.runs, w, groups) for c, w in zip(cells, worse, strict=True)]
-                    caught += failures(contests)[place]
+                    comparisons = [compare(c, w, groups) for c, w in zip(cells, worse, strict=True)]
+                    caught += failures(comparisons)[place]
                 rates.append(f"{caught / trials:.1%}")
             print(f"| {loss:g} BLEU in {cell.name} | {' | '.join(rates)} |", flush=True)
 
@@ -139,7 +143,7 @@ def print_simulations(cells: Sequence[RealCell], trials: int) -> None:
         f"{np.mean([test.bleu for test in tests]):.1f}, and the difference between two runs has a standard "
         f"error of {np.mean(errors):.2f} from sentences."
     )
-    spreads = tuple(float(cell.runs.bleu.std(ddof=1)) for cell in cells)
+    spreads = tuple(float(cell.runs.scores.std(ddof=1)) for cell in cells)
     tables = {
         "No change | False alarms": [*NO_CHANGE, Scenario("Seed noise as in the real cells", noise=spreads)],
         f"Loss of {LOSS:g} in one cell | Caught": LOSSES
@@ -164,10 +168,11 @@ def main() -> None:
 
     cells = read_cells(arguments.runs)
     for cell in cells:
-        bleu = cell.runs.bleu
+        bleu = cell.runs.scores
+        collapses = sum(is_below_floor(score, cell.floor) for score in bleu)
         print(
             f"{cell.name}: BLEU {bleu.mean():.2f}, from {bleu.min():.2f} to {bleu.max():.2f}, standard "
-            f"deviation {bleu.std(ddof=1):.2f}; {cell.runs.collapsed.sum()} of {SEEDS} seeds are at or "
+            f"deviation {bleu.std(ddof=1):.2f}; {collapses} of {SEEDS} seeds are at or "
             f"below the floor of {cell.floor:.2f}"
         )
     print_false_alarms(arguments.runs, cells, arguments.trials)

@@ -12,16 +12,14 @@ import numpy as np
 
 from umtbench.gate.rule import CellComparison, judge
 from umtbench.gate.settings import MARGIN
-from umtbench.scoring.bootstrap import bleu_of_sums
-from umtbench.scoring.statistics import Floats
-from umtbench.stats.noise import Runs
+from umtbench.scoring.metrics.bleu import BLEU, MATCHES
+from umtbench.stats.bootstrap import Floats, ResampledScores
 
 CELLS = 12
 SENTENCES = 1000
 LOSS = 2.0
 
-_MATCHES = slice(2, 6)
-_SOUND_RUNS = 20
+_NORMAL_RUNS = 20
 _FAULTS = 8
 _FAULTY_RUNS = 3
 
@@ -73,33 +71,34 @@ class SimulatedTest:
     """Runs on one test set, resampled once so that many trials can draw on them."""
 
     bleu: float
-    runs: Runs
-    """The sound runs, then a group of runs for each fault that costs LOSS."""
+    runs: ResampledScores
+    """The normal runs, then a group of runs for each fault that costs LOSS."""
 
 
-def runs_of(statistics: Floats, floor: float = 0) -> Runs:
-    bleu = bleu_of_sums(statistics.sum(axis=1))
-    return Runs.of(range(len(bleu)), bleu, bleu <= floor, statistics)
+def runs_of(statistics: Floats) -> ResampledScores:
+    return ResampledScores.of(
+        dict(enumerate(BLEU.score(statistics.sum(axis=1)))), statistics, BLEU.score, "0"
+    )
 
 
-def ruined(statistics: Floats, share: float, random: np.random.Generator) -> Floats:
-    """A loss of that share of BLEU, of the hard kind: some sentences lose every match, for every seed."""
+def with_loss(statistics: Floats, share: float, random: np.random.Generator) -> Floats:
+    """Lose that share of BLEU in the way that is hardest to detect: some sentences lose every match."""
     result = statistics.copy()
-    result[:, random.random(result.shape[1]) < share, _MATCHES] = 0
+    result[:, random.random(result.shape[1]) < share, MATCHES] = 0
     return result
 
 
 def simulate_test(statistics: Floats, random: np.random.Generator) -> SimulatedTest:
     """`statistics` has shape (outputs, sentences, 10)."""
     outputs, size, _ = statistics.shape
-    bleu = float(bleu_of_sums(statistics.sum(axis=(0, 1))))
+    bleu = float(BLEU.score(statistics.sum(axis=(0, 1))))
     sentences = random.integers(size, size=SENTENCES)
 
     def draw(count: int) -> Floats:
         return statistics[random.integers(outputs, size=(count, SENTENCES)), sentences]
 
-    faulty = [ruined(draw(_FAULTY_RUNS), LOSS / bleu, random) for _ in range(_FAULTS)]
-    return SimulatedTest(bleu, runs_of(np.concatenate([draw(_SOUND_RUNS), *faulty])))
+    faulty = [with_loss(draw(_FAULTY_RUNS), LOSS / bleu, random) for _ in range(_FAULTS)]
+    return SimulatedTest(bleu, runs_of(np.concatenate([draw(_NORMAL_RUNS), *faulty])))
 
 
 def failures(cells: Sequence[CellComparison]) -> list[bool]:
@@ -118,21 +117,20 @@ def failure_rate(scenario: Scenario, tests: Sequence[SimulatedTest], trials: int
 
 def _cell(scenario: Scenario, place: int, test: SimulatedTest, random: np.random.Generator) -> CellComparison:
     before, after = scenario.seeds
-    sound = random.permutation(_SOUND_RUNS)
-    picks = [sound[:before], sound[before : before + after]]
+    normal = random.permutation(_NORMAL_RUNS)
+    picks = [normal[:before], normal[before : before + after]]
     if scenario.loss and place == 0:
-        picks[1] = _SOUND_RUNS + _FAULTY_RUNS * random.integers(_FAULTS) + np.arange(after)
+        picks[1] = _NORMAL_RUNS + _FAULTY_RUNS * random.integers(_FAULTS) + np.arange(after)
     rate = (*[0] * CELLS, *scenario.collapse)[place - CELLS]
 
     sides = []
     for which in picks:
         count = len(which)
         runs = test.runs[which[:1].repeat(count) if scenario.repeats else which]
-        luck = 1 - random.exponential(size=count) if scenario.skewed else random.normal(size=count)
+        seed_effect = 1 - random.exponential(size=count) if scenario.skewed else random.normal(size=count)
         # Scaling every count of matches scales BLEU by as much, on every resampled test set.
-        scale = np.maximum(0, 1 + scenario.noise[place % len(scenario.noise)] * luck / runs.bleu)
+        scale = np.maximum(0, 1 + scenario.noise[place % len(scenario.noise)] * seed_effect / runs.scores)
         scale = np.where(random.random(count) < rate, random.uniform(0.01, 0.05, count), scale)
-        bleu, shifts = runs.bleu * scale, runs.shifts * scale[:, None]
-        collapsed = bleu <= test.bleu / 10
-        sides.append(replace(runs, seeds=np.arange(count), bleu=bleu, collapsed=collapsed, shifts=shifts))
-    return CellComparison(*sides)
+        bleu, shifts = runs.scores * scale, runs.shifts * scale[:, None]
+        sides.append(replace(runs, seeds=np.arange(count), scores=bleu, shifts=shifts))
+    return CellComparison(sides[0], sides[1], floor=test.bleu / 10)

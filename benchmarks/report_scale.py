@@ -17,14 +17,14 @@ from pathlib import Path
 
 import numpy as np
 
-from umtbench.analysis.evidence import read_statistics
 from umtbench.analysis.runs import CellRuns, by_system
 from umtbench.common import digest
 from umtbench.results import identity
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job, SuiteOutline
-from umtbench.scoring.statistics import scores_of
+from umtbench.results.statistics import read_statistics
+from umtbench.scoring import Scores
 
 SYSTEMS, CELLS, SEEDS = 20, 14, 10
 
@@ -33,7 +33,8 @@ def multiply(real: ResultsFolder, cell: CellRuns, suffix: str, folder: ResultsFo
     outline = cell.job.cell
     outline = outline.model_copy(update={"id": outline.id + suffix, "corpus": outline.corpus + suffix})
     lines = [real.store.read(final.translation.output) for _, final in cell.scored]
-    statistics = np.array([read_statistics(real, result.job, final) for result, final in cell.scored])
+    statistics = [read_statistics(real, result.job, final) for result, final in cell.scored]
+    tables = {metric: np.array([seed[metric] for seed in statistics]) for metric in statistics[0]}
     random, places, jobs = np.random.default_rng(0), np.arange(len(lines[0])), []
     for number, seed in product(range(SYSTEMS), range(1, SEEDS + 1)):
         result = cell.scored[seed % len(lines)][0]
@@ -48,10 +49,11 @@ def multiply(real: ResultsFolder, cell: CellRuns, suffix: str, folder: ResultsFo
         final = next(test for test in outcome.tests if test.measured)
         assert final.measured
         final.translation.output = folder.store.add([lines[which][n] for n, which in enumerate(chosen)])
-        bleu, chrf, ter = scores_of(statistics[chosen, places].sum(axis=0, dtype=np.float64))
-        final.scored.scores = final.scored.scores.model_copy(update={"bleu": bleu, "chrf": chrf})
-        final.measured.id, final.measured.ter = name, ter
-        np.save(folder.statistics(name), statistics[chosen, places])
+        mixed = {metric: table[chosen, places] for metric, table in tables.items()}
+        scores = {metric.name: metric.corpus_score(rows) for metric, rows in mixed.items()}
+        final.scored.scores = Scores(**dict(final.scored.scores) | scores)
+        final.measured.id, final.measured.ter = name, scores["ter"]
+        np.save(folder.statistics(name), np.hstack(list(mixed.values())))
         outcome.save(folder.outcome_path(name))
     return jobs
 

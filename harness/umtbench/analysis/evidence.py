@@ -1,61 +1,54 @@
-"""All that one edition's results hold, ready to be judged and tabled."""
+"""All that one set of comparable results hold, ready to be judged and tabled."""
 
 from collections.abc import Sequence
-from functools import cached_property
-
-import numpy as np
+from functools import cache, cached_property
 
 from umtbench.analysis.runs import CellRuns, SystemRuns, by_system
 from umtbench.results.comparable import ComparableResults, signature_of
 from umtbench.results.folder import ResultsFolder
-from umtbench.results.model import Job, TestResult
 from umtbench.results.rows import test_digest
-from umtbench.scoring.statistics import Floats, measure
-from umtbench.stats.estimates import Resampled, Seeds
+from umtbench.results.statistics import read_statistics
+from umtbench.scoring.metrics import Metric
+from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.statistics import resample
+from umtbench.stats.bootstrap import ResampledScores
+from umtbench.stats.significance import Estimate, estimate_mean
 from umtbench.suite.protocol import CellOutline, ProtocolStep, check_protocol, runs_cell
-
-
-def read_statistics(folder: ResultsFolder, job: Job, final: TestResult) -> Floats:
-    """Of an output on the headline test: those stored when it was scored, or else from its text."""
-    if final.measured and (path := folder.statistics(final.measured.id)).exists():
-        return np.asarray(np.load(path))
-    output, *references = map(folder.store.read, (final.translation.output, *job.tests[0].references))
-    return measure(output, references, *job.scoring)
 
 
 class Evidence:
     def __init__(
-        self, folder: ResultsFolder, edition: ComparableResults, suite: Sequence[CellOutline]
+        self, folder: ResultsFolder, comparable: ComparableResults, suite: Sequence[CellOutline]
     ) -> None:
-        self.folder, self.edition = folder, edition
-        self.jobs = {result.job.cell.id: result.job for result in edition.results}
+        self.folder, self.comparable = folder, comparable
+        self.jobs = {result.job.cell.id: result.job for result in comparable.results}
         """A job of each cell that has one, for its data."""
-        # In an earlier edition, the cells are as they were then.
+        # In results on earlier data, the cells are as they were then.
         self.cells = list(
             {cell.id: cell for cell in (*suite, *(j.cell for j in self.jobs.values()))}.values()
         )
         """All of the suite's, so that a cell that was not run differs from one that does not exist."""
-        self.everyone = by_system(edition.results)
+        self.everyone = by_system(comparable.results)
         self.systems = [runs for runs in self.everyone if not runs.system.is_floor]
         self.tested = [runs for runs in self.systems if not runs.system.baseline] or self.systems
+        self.estimate = cache(self._estimate)
 
     @cached_property
-    def seeds(self) -> dict[CellRuns, Seeds]:
-        """For each system's cell that has a score."""
+    def resampled(self) -> dict[CellRuns, dict[Metric, ResampledScores]]:
+        """For each system's cell that has a score, the metrics that all its scored seeds have."""
         scored = [cell for runs in self.systems for cell in runs.cells.values() if cell.scored]
-        # Test by test, so that the samples of each are drawn once.
-        return {
-            cell: self._resampled(cell) for cell in sorted(scored, key=lambda c: c.job.tests[0].source.id)
-        }
+        # In order of test size, so that the samples for each size are drawn once.
+        scored.sort(key=lambda cell: cell.job.tests[0].source.lines)
+        return {cell: self._resample(cell) for cell in scored}
 
-    def _resampled(self, cell: CellRuns) -> Seeds:
+    def _resample(self, cell: CellRuns) -> dict[Metric, ResampledScores]:
         test = test_digest(cell.job.tests[0])
-        return Seeds(
-            {
-                result.job.seed: Resampled.of(read_statistics(self.folder, result.job, final), test)
-                for result, final in cell.scored
-            }
-        )
+        by_seed = {r.job.seed: read_statistics(self.folder, r.job, final) for r, final in cell.scored}
+        return {metric: scores for metric in METRICS if (scores := resample(metric, by_seed, test))}
+
+    def _estimate(self, cell: CellRuns, metric: Metric) -> Estimate | None:
+        scores = self.resampled.get(cell, {}).get(metric)
+        return estimate_mean(scores) if scores else None
 
     def cells_for(self, runs: SystemRuns) -> list[CellOutline]:
         """The cells that a system of its kind runs."""
@@ -65,7 +58,9 @@ class Evidence:
         """None for a cell that was not run."""
         return signature_of(self.jobs[cell]) if cell in self.jobs else None
 
-    def comparable(self, cells: Sequence[CellOutline], test: str, signature: str) -> list[CellOutline]:
+    def cells_with_signature(
+        self, cells: Sequence[CellOutline], test: str, signature: str
+    ) -> list[CellOutline]:
         """Without the cells that score this test under another signature."""
         others = {
             name
@@ -78,7 +73,7 @@ class Evidence:
         self, cells: Sequence[CellOutline], test: str, signature: str, pretraining: str = "none"
     ) -> tuple[SystemRuns, CellRuns] | None:
         """A supervised system on the same test: the suite's baseline if that has a score, else the best."""
-        cells = self.comparable(cells, test, signature)
+        cells = self.cells_with_signature(cells, test, signature)
         candidates = [
             (runs, found)
             for runs in self.systems

@@ -131,7 +131,7 @@ def _seeds(cells: _Cells) -> Iterator[Case]:
 
 
 def _lexicon(cells: _Cells) -> Iterator[Case]:
-    for signature in cells.evidence.edition.signatures:
+    for signature in cells.evidence.comparable.signatures:
         rows = [
             (pd.Series(cell.blis).mean(), bleu)
             for cell, bleu in cells.bleu.items()
@@ -140,7 +140,7 @@ def _lexicon(cells: _Cells) -> Iterator[Case]:
         table = pd.DataFrame(rows, columns=["bli", "bleu"]).rank()
         if len(table) >= CELLS_TO_CORRELATE and (table.nunique() > 1).all():
             rho = table["bli"].corr(table["bleu"])
-            label = cells.evidence.edition.labels.get(signature)
+            label = cells.evidence.comparable.labels.get(signature)
             yield Case(
                 rho >= CORRELATED, f"{rho:.2f} over {len(table)} cells" + (f" of {label}" if label else "")
             )

@@ -11,7 +11,7 @@ from statistics import fmean
 from umtbench.common import digest
 from umtbench.results.comparable import signature_of
 from umtbench.results.model import Job, SystemSetting, TestResult
-from umtbench.results.rows import JobResult
+from umtbench.results.rows import JobResult, scored_jobs
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class CellRuns:
 
     @property
     def floor(self) -> float:
-        return self.job.floors[self.test].bleu
+        return self.job.floor.bleu
 
     @property
     def signature(self) -> str:
@@ -45,8 +45,7 @@ class CellRuns:
 
     @cached_property
     def scored(self) -> list[tuple[JobResult, TestResult]]:
-        """At the last stage, on the headline test."""
-        return [(result, final) for result in self.full if (final := result.headline)]
+        return scored_jobs(self.full)
 
     @property
     def failed(self) -> bool:
@@ -54,7 +53,7 @@ class CellRuns:
 
     @cached_property
     def bleus(self) -> list[float]:
-        return [final.scored.scores.bleu for _, final in self.scored]
+        return [final.bleu for _, final in self.scored]
 
     @property
     def bleu(self) -> float | None:
@@ -70,7 +69,7 @@ class CellRuns:
         return [result.final(test) if stage is None else result.at(test, stage) for result in self.full]
 
     def mean(self, test: str, stage: str | None = None) -> float | None:
-        scores = [found.scored.scores.bleu for found in self.at(test, stage) if found]
+        scores = [found.bleu for found in self.at(test, stage) if found]
         return fmean(scores) if scores else None
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.common.units import counted
 from umtbench.language.writing_systems import have_different_scripts
-from umtbench.results.rows import COLLAPSED_BLI
+from umtbench.results.rows import COLLAPSED_BLI, is_below_floor
 from umtbench.suite.protocol import CellOutline
 
 # The runs that the paper calls failures have at most 3.9 BLEU, and the others at least 13.8.
@@ -28,7 +28,7 @@ Answer = Literal["yes", "partly", "no", "failed", "open", "untested"]
 
 
 @dataclass(frozen=True)
-class Question:
+class VerdictQuestion:
     key: str
     title: str
     rule: str
@@ -36,7 +36,7 @@ class Question:
 
 @dataclass(frozen=True)
 class QuestionVerdict:
-    question: Question
+    question: VerdictQuestion
     cells: list[str]
     answer: Answer
     word: str
@@ -66,30 +66,30 @@ def _datasets(cells: Sequence[CellOutline]) -> list[CellOutline]:
     return chosen if len({cell.corpus for cell in chosen}) > 1 else []
 
 
-_CELLS: dict[Question, Callable[[Sequence[CellOutline]], list[CellOutline]]] = {
-    Question(
+_CELLS: dict[VerdictQuestion, Callable[[Sequence[CellOutline]], list[CellOutline]]] = {
+    VerdictQuestion(
         "languages",
         "Dissimilar languages",
         "Cells whose two scripts differ, other than the low-resource and different-domain ones. Where some "
         "are of a corpus that the pair has a parallel cell for, only those count, "
         "since the rest vary the dataset too.",
     ): _languages,
-    Question(
+    VerdictQuestion(
         "domains", "Dissimilar domains", "The different-domain cells, other than the low-resource ones."
     ): lambda cells: [
         cell for cell in cells if cell.condition == "different-domain" and not cell.low_resource
     ],
-    Question(
+    VerdictQuestion(
         "datasets",
         "Diverse datasets",
         "The disjoint and monolingual cells, other than the low-resource ones, "
         "if they span two corpora or more.",
     ): _datasets,
-    Question("low-resource", "Low-resource pairs", "The cells that the suite marks as low_resource."): (
-        lambda cells: [cell for cell in cells if cell.low_resource]
-    ),
+    VerdictQuestion(
+        "low-resource", "Low-resource pairs", "The cells that the suite marks as low_resource."
+    ): (lambda cells: [cell for cell in cells if cell.low_resource]),
 }
-STABILITY = Question(
+STABILITY = VerdictQuestion(
     "stability",
     "Stability",
     f"A cell with two seeds or more is unstable if their BLEU spans {WIDE_SPAN:g} points, "
@@ -102,7 +102,7 @@ QUESTIONS = (*_CELLS, STABILITY)
 
 
 def cleared(cell: CellRuns) -> bool:
-    if cell.bleu is None or cell.failed or min(cell.bleus) <= cell.floor:
+    if cell.bleu is None or cell.failed or is_below_floor(min(cell.bleus), cell.floor):
         return False
     return gain(cell.bleu, cell.floor) >= CLEAR_GAIN
 

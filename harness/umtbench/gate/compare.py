@@ -1,47 +1,48 @@
-"""Two results folders in, a verdict out. Nothing is written."""
+"""Comparing two results folders to give a verdict. No file is written."""
 
 from collections.abc import Iterator, Sequence
 
-from umtbench.gate.outputs import read_runs
+from umtbench.gate.rescoring import resample_bleu
 from umtbench.gate.rule import CellComparison, Judgement, judge
-from umtbench.gate.selection import Match, Results, find_matches, scored, signature
+from umtbench.gate.selection import JobResults, MatchedJobs, find_matches
 from umtbench.gate.settings import GateSettings
-from umtbench.gate.verdict import REGRESSIONS, CellVerdict, Outcome, SeedScore, Verdict
+from umtbench.gate.verdict import REGRESSIONS, CellOutcome, CellVerdict, SeedScore, Verdict
 from umtbench.results.folder import ResultsFolder
-from umtbench.stats.noise import Runs
+from umtbench.results.rows import scored_jobs
 
 
 def run_gate(settings: GateSettings) -> Verdict:
     """Compare the folders cell by cell. Raises InputError if they are not comparable."""
-    matches = find_matches(settings)
-    before, after = (ResultsFolder.open(root).store for root in (settings.baseline, settings.candidate))
-    runs = [(read_runs(match.baseline, before), read_runs(match.candidate, after)) for match in matches]
-    contests = {i: CellComparison(old, new) for i, (old, new) in enumerate(runs) if old and new}
-    judged = dict(zip(contests, judge([*contests.values()], settings.margin), strict=True))
+    matches, comparisons = find_matches(settings), {}
+    before, after = ResultsFolder.open(settings.baseline), ResultsFolder.open(settings.candidate)
+    for i, match in enumerate(matches):
+        old, new = resample_bleu(match.baseline, before), resample_bleu(match.candidate, after)
+        if old and new:
+            comparisons[i] = CellComparison(old, new, match.job.floor.bleu)
+    judgements = dict(zip(comparisons, judge([*comparisons.values()], settings.margin), strict=True))
 
     cells = []
-    for i, (match, (old, new)) in enumerate(zip(matches, runs, strict=True)):
+    for i, match in enumerate(matches):
         job, figures = match.job, {}
-        if contest := contests.get(i):
-            change, error = 0 - contest.loss.size, contest.loss.error
-            figures = {"change": change, "low": max(-100, change - error), "high": min(100, change + error)}
-            figures["p_value"] = judged[i].p_value
-        outcome, reason = _fault(match) or (judged[i].outcome, _reason(contests[i], judged[i]))
-        cells.append(
-            CellVerdict(
-                system=job.system.title,
-                cell=job.cell.id,
-                test=job.tests[0].name,
-                outcome=outcome,
-                regression=outcome in REGRESSIONS or (settings.strict and outcome == "unclear"),
-                reason=reason,
-                baseline=_scores(old),
-                candidate=_scores(new),
-                floor_bleu=job.floors[job.tests[0].name].bleu,
-                bleu_signature=signature(job),
-                **figures,
-            )
+        if comparison := comparisons.get(i):
+            change, margin = 0 - comparison.loss.size, comparison.loss.margin
+            figures = {"change": change, "low": max(-100, change - margin), "high": min(100, change + margin)}
+            figures["p_value"] = judgements[i].p_value
+        outcome, reason = _outcome_without_scores(match) or _explain(comparisons[i], judgements[i])
+        verdict = CellVerdict(
+            system=job.system.title,
+            cell=job.cell.id,
+            test=job.tests[0].name,
+            outcome=outcome,
+            regression=outcome in REGRESSIONS or (settings.strict and outcome == "unclear"),
+            reason=reason,
+            baseline=_seed_scores(match.baseline),
+            candidate=_seed_scores(match.candidate),
+            floor_bleu=job.floor.bleu,
+            bleu_signature=job.floor.bleu_signature,
+            **figures,
         )
+        cells.append(verdict)
     job = matches[0].job
     return Verdict(
         suite=job.suite,
@@ -55,12 +56,14 @@ def run_gate(settings: GateSettings) -> Verdict:
     )
 
 
-def _scores(runs: Runs | None) -> list[SeedScore]:
-    seeds = zip(runs.seeds.tolist(), runs.bleu.tolist(), runs.collapsed.tolist(), strict=True) if runs else []
-    return [SeedScore(seed=seed, bleu=bleu, below_floor=collapsed) for seed, bleu, collapsed in seeds]
+def _seed_scores(results: JobResults) -> list[SeedScore]:
+    pairs = scored_jobs(results)
+    return [
+        SeedScore(seed=r.job.seed, bleu=final.bleu, below_floor=r.below_floor(final)) for r, final in pairs
+    ]
 
 
-def _failures(results: Results) -> dict[int, str]:
+def _failures(results: JobResults) -> dict[int, str]:
     return {
         result.job.seed: f"seed {result.job.seed} {failure.status} at {failure.step}: {failure.cause}"
         for result in results
@@ -68,8 +71,8 @@ def _failures(results: Results) -> dict[int, str]:
     }
 
 
-def _fault(match: Match) -> tuple[Outcome, str] | None:
-    """The outcome of a cell that its scores do not decide."""
+def _outcome_without_scores(match: MatchedJobs) -> tuple[CellOutcome, str] | None:
+    """Return the outcome and its reason if a job is missing, pending or failed. Otherwise scores decide."""
     old, new = _failures(match.baseline), _failures(match.candidate)
     pending = sum(result.status == "pending" for result in match.candidate)
     if not match.candidate:
@@ -82,36 +85,39 @@ def _fault(match: Match) -> tuple[Outcome, str] | None:
         return "pending", f"{pending} of {len(match.candidate)} jobs never finished; repeat `bench run`"
     if not match.baseline:
         return "new", "the baseline has no job on this cell"
-    if not scored(match.candidate):
+    if not scored_jobs(match.candidate):
         cause = next(iter(new.values()), "the candidate has only lexicon reruns")
-        return ("failed" if new else "missing") if scored(match.baseline) else "still-failing", cause
-    if not scored(match.baseline):
+        return ("failed" if new else "missing") if scored_jobs(match.baseline) else "still-failing", cause
+    if not scored_jobs(match.baseline):
         return "fixed", "the baseline has no score on this cell"
     return None
 
 
-def _reason(contest: CellComparison, judgement: Judgement) -> str:
-    before, after = (f"{r.collapsed.sum()} of {len(r)}" for r in (contest.baseline, contest.candidate))
-    collapses = f"{after} seeds are no better than copying the source, against {before} in the baseline"
-    if judgement.outcome == "collapse":
-        return collapses
+def _explain(comparison: CellComparison, judgement: Judgement) -> tuple[CellOutcome, str]:
     if judgement.outcome == "ok":
-        return ""
-    loss = contest.tested.loss
+        return "ok", ""
+    before, after = comparison.collapses
+    collapses = (
+        f"{after} of {len(comparison.candidate)} seeds are no better than copying the source, "
+        f"against {before} of {len(comparison.baseline)} in the baseline"
+    )
+    if judgement.outcome == "collapse":
+        return "collapse", collapses
+    loss = comparison.tested.loss
     reason = f"BLEU {'fell' if loss.size > 0 else 'rose'} by {abs(loss.size):.2f}"
     if abs(loss.size) < 0.005:
         reason = "BLEU is unchanged"
-    if contest.working:
+    if comparison.tested is not comparison:
         reason += " among the working seeds"
-    if contest.mixed:
+    if comparison.is_unstable:
         reason += f"; {collapses}"
     if judgement.outcome == "unclear":
-        remedy = "more seeds" if contest.mixed or loss.p_sentences < loss.p / 2 else "a larger test set"
-        reason += f". Chance could explain that; try {remedy}"
-    return reason
+        needs_seeds = comparison.is_unstable or loss.p_sentences < loss.p_one_sided / 2
+        reason += f". Chance could explain that; try {'more seeds' if needs_seeds else 'a larger test set'}"
+    return judgement.outcome, reason
 
 
-def _notes(matches: Sequence[Match], cells: Sequence[CellVerdict]) -> Iterator[str]:
+def _notes(matches: Sequence[MatchedJobs], cells: Sequence[CellVerdict]) -> Iterator[str]:
     """What a reader should know before trusting the verdict."""
     seeds = [sorted((len(c.baseline), len(c.candidate))) for c in cells if c.change is not None]
     if single := sum(most == 1 for _, most in seeds):
@@ -133,14 +139,15 @@ def _notes(matches: Sequence[Match], cells: Sequence[CellVerdict]) -> Iterator[s
     for before, after in sorted(pair for pair in tracks if pair[0] != pair[1]):
         yield f"The two are on different tracks: the baseline is {before}, and the candidate {after}."
     for side in ("baseline", "candidate"):
-        results: Results = [result for match in matches for result in getattr(match, side)]
+        results: JobResults = [result for match in matches for result in getattr(match, side)]
         systems = [result.job.system for result in results]
         if len({(s.title, s.code, str(s.params)) for s in systems}) > len({s.title for s in systems}):
             yield f"The {side}'s cells ran with different code or parameters, so some may be out of date."
         for title, warning in sorted({(r.job.system.title, w) for r in results for w in r.folder_warnings}):
             yield f"The {side}'s {title}: {warning}."
         if any(
-            result.outcome and not result.outcome.failure and not result.outcome.stands for result in results
+            result.outcome and not result.outcome.failure and not result.outcome.is_reusable
+            for result in results
         ):
             yield f"The {side}'s code was edited while it ran."
 

@@ -6,8 +6,8 @@ from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from umtbench.common.tables import Table
-from umtbench.gate.rule import ALPHA
 from umtbench.gate.verdict import CellVerdict, SeedScore, Verdict
+from umtbench.stats.significance import ALPHA
 
 Format = Literal["table", "markdown", "junit", "json"]
 

@@ -9,31 +9,32 @@ from pathlib import Path
 from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
 from umtbench.gate.settings import GateSettings
+from umtbench.results.comparable import signature_of
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
-from umtbench.results.model import Job, TestResult
-from umtbench.results.rows import JobResult
+from umtbench.results.model import Job
+from umtbench.results.rows import JobResult, scored_jobs
 from umtbench.system.sourcetree import RESULTS_MARKER, holds_results
 
 _SCOPE = ("suite", "tier", "split")
 _DIFFERENCES_SHOWN = 5
 
-Results = Sequence[JobResult]
+JobResults = Sequence[JobResult]
 
 
 @dataclass(frozen=True)
-class Match:
+class MatchedJobs:
     """One system's jobs on one cell, in the order of their seeds. One side may have none."""
 
-    baseline: Results
-    candidate: Results
+    baseline: JobResults
+    candidate: JobResults
 
     @property
     def job(self) -> Job:
         return (self.candidate or self.baseline)[0].job
 
 
-def find_matches(settings: GateSettings) -> list[Match]:
+def find_matches(settings: GateSettings) -> list[MatchedJobs]:
     """In the order of the baseline's cells, and then of those that only the candidate has."""
     baseline, candidate = _compared(
         _read("baseline", settings.baseline, settings),
@@ -47,7 +48,7 @@ def find_matches(settings: GateSettings) -> list[Match]:
     for side, results in enumerate((baseline, candidate)):
         for result in results:
             sides[result.job.system.title * by_title, result.job.cell.id][side].append(result)
-    matches = [Match(*pair) for pair in sides.values()]
+    matches = [MatchedJobs(*pair) for pair in sides.values()]
 
     if by_title and not set(_titles(baseline)) & set(_titles(candidate)):
         raise InputError(
@@ -71,7 +72,9 @@ def find_matches(settings: GateSettings) -> list[Match]:
     return matches
 
 
-def _compared(baseline: Results, candidate: Results, settings: GateSettings) -> tuple[Results, Results]:
+def _compared(
+    baseline: JobResults, candidate: JobResults, settings: GateSettings
+) -> tuple[JobResults, JobResults]:
     """A suite's baselines are left out, unless the other side asked for them and would miss them."""
     sides = {"baseline": baseline, "candidate": candidate}
     asked = {}
@@ -83,7 +86,7 @@ def _compared(baseline: Results, candidate: Results, settings: GateSettings) -> 
         _ids(candidate)
     )
 
-    def chosen(side: str) -> Results:
+    def chosen(side: str) -> JobResults:
         wanted = asked[side] if one_each else everyone
         found = [result for result in sides[side] if result.job.system.title in wanted]
         if not found:
@@ -96,11 +99,11 @@ def _compared(baseline: Results, candidate: Results, settings: GateSettings) -> 
     return chosen("baseline"), chosen("candidate")
 
 
-def _titles(results: Results) -> list[str]:
+def _titles(results: JobResults) -> list[str]:
     return _distinct(result.job.system.title for result in results)
 
 
-def _ids(results: Results) -> list[str]:
+def _ids(results: JobResults) -> list[str]:
     return [result.job.id for result in results]
 
 
@@ -108,7 +111,7 @@ def _distinct(values: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(values))
 
 
-def _read(side: str, root: Path, settings: GateSettings) -> Results:
+def _read(side: str, root: Path, settings: GateSettings) -> JobResults:
     """The current jobs of one folder that the settings choose."""
     where = f"{side}={root}"
     if not holds_results(root):
@@ -140,7 +143,7 @@ def _field(job: Job, key: str) -> str | None:
     return {"system": job.system.name, "label": job.system.label}.get(key, getattr(job, key, None))
 
 
-def _in_scope_of(baseline: Results, candidate: Results) -> Results:
+def _in_scope_of(baseline: JobResults, candidate: JobResults) -> JobResults:
     """The candidate's jobs on the baseline's one suite, tier and split."""
     for key in _SCOPE:
         ours, theirs = (_distinct(getattr(r.job, key) for r in side) for side in (baseline, candidate))
@@ -155,7 +158,7 @@ def _in_scope_of(baseline: Results, candidate: Results) -> Results:
     return candidate
 
 
-def _of_cells(matches: list[Match], globs: Sequence[str]) -> list[Match]:
+def _of_cells(matches: list[MatchedJobs], globs: Sequence[str]) -> list[MatchedJobs]:
     ids, chosen = [match.job.cell.id for match in matches], set()
     for glob in globs:
         if not (found := {cell for cell in ids if cell == glob or fnmatchcase(cell, glob)}):
@@ -164,7 +167,7 @@ def _of_cells(matches: list[Match], globs: Sequence[str]) -> list[Match]:
     return [match for match in matches if not globs or match.job.cell.id in chosen]
 
 
-def _check_comparable(matches: Sequence[Match]) -> None:
+def _check_comparable(matches: Sequence[MatchedJobs]) -> None:
     differences = _distinct(
         f"{match.job.cell.id} has {difference}"
         for match in matches
@@ -182,7 +185,7 @@ def _check_comparable(matches: Sequence[Match]) -> None:
     baseline = [result for match in matches for result in match.baseline]
     if pending := [result.job.title for result in baseline if result.status == "pending"]:
         raise InputError(f"the baseline is unfinished: {pending[0]} is pending; repeat its `bench run`")
-    if not any(map(scored, (match.baseline for match in matches))):
+    if not scored_jobs(baseline):
         raise InputError("nothing to compare: no full run of the baseline on these cells has a score")
 
 
@@ -193,14 +196,5 @@ def _differences(before: Job, after: Job) -> Iterator[str]:
     tests = before.tests[0], after.tests[0]
     if changed := [part for part in ("source", "references") if len({getattr(t, part) for t in tests}) > 1]:
         yield f"other test text ({', '.join(changed)})"
-    if signature(before) != signature(after):
-        yield f"the signature {signature(before)} in the baseline and {signature(after)} in the candidate"
-
-
-def signature(job: Job) -> str:
-    return job.floors[job.tests[0].name].bleu_signature
-
-
-def scored(results: Results) -> list[tuple[JobResult, TestResult]]:
-    """Each job with its last stage on the headline test. Failures and lexicon reruns have none."""
-    return [(result, final) for result in results if (final := result.final(result.job.tests[0].name))]
+    if (signature := signature_of(before)) != signature_of(after):
+        yield f"the signature {signature} in the baseline and {signature_of(after)} in the candidate"

@@ -6,7 +6,7 @@ from pydantic import BaseModel, computed_field
 
 from umtbench.common.records import FORMAT
 
-Outcome = Literal[
+CellOutcome = Literal[
     "ok", "unclear", "loss", "collapse", "failed", "pending", "missing", "new", "fixed", "still-failing"
 ]
 REGRESSIONS = ("loss", "collapse", "failed", "pending", "missing")
@@ -24,7 +24,7 @@ class CellVerdict(BaseModel, frozen=True):
     system: str
     cell: str
     test: str
-    outcome: Outcome
+    outcome: CellOutcome
     regression: bool
     reason: str
     baseline: list[SeedScore]

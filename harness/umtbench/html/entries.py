@@ -1,15 +1,22 @@
 """Entries that both the report and the leaderboard have."""
 
+from collections.abc import Sequence
+
 from umtbench.common.units import show_duration, show_memory
 from umtbench.html.grid import NOT_APPLICABLE, Entry
 from umtbench.results.model import Cost
-from umtbench.stats.estimates import Estimate, rate_interval
+from umtbench.scoring.metrics import Metric
+from umtbench.stats.significance import Estimate, rate_interval
 
 COST_COLUMNS = ["Wall time", "CPU time", "GPU time", "Peak memory"]
 COST_CAPTION = (
     "Times are summed over jobs, some of which ran side by side. GPU time is the time for which cards were "
     "held, busy or not. Memory is the largest job's. The CSV has seconds and bytes."
 )
+
+
+def describe_directions(metrics: Sequence[Metric]) -> str:
+    return "".join(f"A lower {metric.title} is better. " for metric in metrics if not metric.higher_is_better)
 
 
 def estimated(found: Estimate | None) -> Entry:

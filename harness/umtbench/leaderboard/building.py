@@ -1,7 +1,7 @@
 """`bench leaderboard`: check every submission, rank those that pass, and write the site."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +11,12 @@ from umtbench.html.heat import heat_chart
 from umtbench.html.ownership import check_site
 from umtbench.html.site import Site
 from umtbench.leaderboard import checking, tables
-from umtbench.leaderboard.checking import CheckedSubmission, Checker, Refused
-from umtbench.leaderboard.ranking import Standing, ranked
+from umtbench.leaderboard.checking import Checker, Refused
+from umtbench.leaderboard.ranking import CheckedSubmission, Ranking, rank_entries
 from umtbench.leaderboard.settings import BoardSettings
 from umtbench.leaderboard.submission import SUBMISSION, Keeper
 from umtbench.results.folder import ResultsFolder
+from umtbench.scoring.metrics.bleu import BLEU
 
 log = logging.getLogger(__name__)
 
@@ -46,42 +47,42 @@ def build_leaderboard(settings: BoardSettings) -> Board:
     """A refused submission is left off the site, and keeps no other from it."""
     folders = _submissions(settings)
     check_site(settings.to, "leaderboard")
-    tracks: dict[tuple[str, str, str, bool, str], list[Standing]] = {}
+    tracks: dict[tuple[str, str, str, bool, str], list[CheckedSubmission]] = {}
     refused = {}
     with Checker(settings.suite, ResultsFolder.create(settings.out), Keeper.of(settings.entries)) as checker:
         for folder in folders:
             log.info("checking %s", folder.name)
             try:
-                entrant = checker.check(folder)
+                entry = checker.check(folder)
             except Refused as error:
                 refused[folder.name] = str(error)
                 continue
-            given, system = entrant.submission, entrant.submission.system
+            given, system = entry.submission, entry.submission.system
             # Tracks on today's text sort first.
             text = (
-                f", on the earlier training text of umtbench {entrant.earlier_release}"
-                if entrant.earlier_release
+                f", on the earlier training text of umtbench {entry.earlier_release}"
+                if entry.earlier_release
                 else ""
             )
             key = (text, given.suite, given.tier, system.supervision == "bitext", system.track)
-            tracks.setdefault(key, []).append(Standing(entrant))
+            tracks.setdefault(key, []).append(entry)
     rankings = {
-        f"{suite}, tier {tier}: {track}{text}": ranked(standings)
-        for (text, suite, tier, _, track), standings in sorted(tracks.items())
+        f"{suite}, tier {tier}: {track}{text}": rank_entries(entries)
+        for (text, suite, tier, _, track), entries in sorted(tracks.items())
     }
     places = [
         Place(
-            entry=standing.entrant.name,
-            system=tables.title(standing.entrant, ranking),
+            entry=entry.name,
+            system=tables.title(entry, ranking),
             track=track,
             rank=rank,
-            bleu=standing.mean("BLEU").value if rank else None,
-            origin=tables.assurance(standing.entrant),
-            flags=standing.entrant.flags,
-            earlier_release=standing.entrant.earlier_release,
+            bleu=entry.overall(BLEU).mean if rank else None,
+            origin=tables.assurance(entry),
+            flags=entry.flags,
+            earlier_release=entry.earlier_release,
         )
         for track, ranking in rankings.items()
-        for rank, standing in ranking
+        for rank, entry in ranking
     ]
     return Board(_write_site(Site(settings.to), rankings, checker.credits), places, refused)
 
@@ -101,38 +102,33 @@ def _submissions(settings: BoardSettings) -> list[Path]:
     ]
 
 
-def _write_site(site: Site, rankings: Mapping[str, tables.Ranking], credits: Mapping[str, str]) -> Path:
+def _write_site(site: Site, rankings: Mapping[str, Ranking], credits: Mapping[str, str]) -> Path:
     sections = []
-    entrants: Sequence[CheckedSubmission] = [s.entrant for ranking in rankings.values() for _, s in ranking]
-    pages = {entrant.name: site.address(entrant.name) for entrant in entrants}
+    entries = [entry for ranking in rankings.values() for _, entry in ranking]
+    pages = {entry.name: site.address(entry.name) for entry in entries}
     for track, ranking in rankings.items():
         gains = tables.gains(ranking, pages)
         exhibits = [
             site.table(tables.standings(ranking, pages), track),
             site.table(gains, track, drawn=heat_chart(gains)),
         ]
-        sections.append((track, ranking[0][1].entrant.earlier_release, exhibits))
-        for rank, standing in ranking:
-            entrant = standing.entrant
+        sections.append((track, ranking[0][1].earlier_release, exhibits))
+        for rank, entry in ranking:
             site.page(
-                pages[entrant.name],
+                pages[entry.name],
                 "entry",
-                entrant=entrant,
+                entry=entry,
                 track=track,
                 rank=rank,
-                assurance=tables.assurance(entrant),
-                tables=[
-                    site.table(grid, entrant.name) for grid in (tables.cells(entrant), tables.cost(entrant))
-                ],
+                assurance=tables.assurance(entry),
+                tables=[site.table(grid, entry.name) for grid in (tables.cells(entry), tables.cost(entry))],
             )
     site.page(
         INDEX,
         "leaderboard",
         sections=sections,
         credits=credits,
-        signatures=sorted(
-            {cell.cell.bleu_signature for entrant in entrants for cell in entrant.cells.values()}
-        ),
+        signatures=sorted({cell.floor.bleu_signature for entry in entries for cell in entry.cells.values()}),
         limits=checking,
     )
     return site.finish("leaderboard")

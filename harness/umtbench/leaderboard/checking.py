@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from umtbench.common import digest
 from umtbench.common.config import parse
@@ -17,6 +16,7 @@ from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
 from umtbench.common.store import Text
 from umtbench.common.text import iter_lines
+from umtbench.leaderboard.ranking import CheckedCell, CheckedSubmission
 from umtbench.leaderboard.submission import (
     SUBMISSION,
     Keeper,
@@ -34,11 +34,15 @@ from umtbench.results.folder import ResultsFolder
 from umtbench.results.outputs import output_limit
 from umtbench.results.rows import test_digest
 from umtbench.results.scorer import Scorer
+from umtbench.results.statistics import load_statistics
+from umtbench.scoring import Scores
 from umtbench.scoring.lexicon import score_marks
 from umtbench.scoring.metrics import Scoring
-from umtbench.scoring.statistics import COLUMNS, Floats, exact_matches
-from umtbench.stats.estimates import Estimate, Resampled, Seeds
-from umtbench.stats.noise import ROUNDING, Runs
+from umtbench.scoring.metrics.bleu import BLEU, count_exact_matches
+from umtbench.scoring.metrics.chrf import CHRF
+from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.statistics import FORMAT_1_COLUMNS, SentenceStatistics, resample, split_table
+from umtbench.stats.bootstrap import Floats
 from umtbench.suite.loader import SuiteFile, load_suite
 from umtbench.suite.protocol import runs_cell
 
@@ -47,6 +51,7 @@ SUSPECT_BLEU = 80
 SUSPECT_SHARE = 0.25
 LONG_TOKENS = 10
 _LEAST_LONG = 10
+_WIDTH = sum(FORMAT_1_COLUMNS.values())
 
 
 class Refused(InputError):
@@ -57,66 +62,11 @@ class Refused(InputError):
 class BoardCell:
     data: PreparedCell
     scoring: Scoring
-    floor: float
-    bleu_signature: str
+    floor: Scores
 
     @property
     def test(self) -> TestSet:
         return self.data.tests["test"][0]
-
-
-@dataclass(frozen=True)
-class CheckedCell:
-    cell: BoardCell
-    seeds: Seeds
-    """A failed job has a score of 0."""
-    failures: dict[int, str]
-    blis: list[float]
-
-    def runs(self, metric: str) -> Runs:
-        """With the mean of all the seeds, but only the noise of those that did not collapse.
-
-        As noise, a collapse would buy a system a tie with every better one.
-        """
-        runs, sound = self.seeds.runs(metric), ~self._collapsed
-        seeds, kept = len(runs), int(sound.sum())
-        if kept in (0, seeds):
-            return runs
-        # Stretched, so that a mean of all the seeds has the variance that those kept give to it.
-        stretch = kept / seeds * (seeds * (seeds - 1) / max(1, kept * (kept - 1))) ** 0.5
-        deviations = np.where(sound, runs.bleu - runs.bleu[sound].mean(), 0)
-        shifts = np.broadcast_to(runs.shifts.mean(axis=0), runs.shifts.shape)
-        return replace(runs, bleu=runs.bleu.mean() + stretch * deviations, shifts=shifts)
-
-    def estimate(self, metric: str) -> Estimate | None:
-        """A cell with a failed job has no TER."""
-        runs = self.runs(metric)
-        return Estimate.of(runs) if np.isfinite(runs.bleu).all() else None
-
-    @property
-    def _collapsed(self) -> NDArray[np.bool_]:
-        # The floor comes from sacreBLEU and these from sums, so a copy of the source may differ by rounding.
-        return self.seeds.bleu.bleu <= self.cell.floor + ROUNDING
-
-    @property
-    def collapses(self) -> int:
-        """Jobs that failed, or did no better than copying the source."""
-        return int(self._collapsed.sum())
-
-
-@dataclass(frozen=True)
-class CheckedSubmission:
-    """A submission that passed, with the board's own figures."""
-
-    name: str
-    submission: Submission
-    by_keeper: bool
-    wanted: list[str]
-    """The ids of all the suite's cells that such a system runs."""
-    cells: dict[str, CheckedCell]
-    flags: list[str]
-    earlier_release: str | None
-    """The release whose training text it had, if today's is different."""
 
 
 class Checker:
@@ -148,7 +98,7 @@ class Checker:
         test = data.tests["test"][0]
         floor = self._scorer.translations(test.source, test, scoring).scores
         self.credits |= data.credits
-        return BoardCell(data, scoring, floor.bleu, floor.bleu_signature)
+        return BoardCell(data, scoring, floor)
 
     def check(self, folder: Path) -> CheckedSubmission:
         try:
@@ -216,17 +166,21 @@ class _CellCheck:
         submitted, test = self.submission.cells[name], self.cell.test
         if differences := _differences(submitted.data, self.cell.data):
             raise InputError(f"it ran on other data than the board's: {differences[0]}")
-        outputs, failures, blis, flags = {}, {}, [], []
+        by_seed: dict[int, SentenceStatistics] = {}
+        failures, blis, flags = {}, [], []
         for seed, run in sorted(submitted.runs.items()):
             if run.output is None:
-                outputs[seed], failures[seed] = Resampled.nothing(test.source.lines), str(run.failure)
+                failures[seed] = str(run.failure)
+                # These statistics give a BLEU and a chrF of 0.
+                zeros = split_table(np.zeros((test.source.lines, _WIDTH)), FORMAT_1_COLUMNS)
+                by_seed[seed] = {metric: zeros[metric] for metric in (BLEU, CHRF)}
                 continue
-            statistics, bli = self._statistics(run.output), self._bli(run.lexicon)
-            outputs[seed] = Resampled.of(statistics, test_digest(test))
-            _compare(run, seed, outputs[seed].scores, bli)
+            by_seed[seed], bli = self._statistics(run.output), self._bli(run.lexicon)
+            _compare(run, seed, by_seed[seed], bli)
             blis += [] if bli is None else [bli]
-            flags += [f"{name}, seed {seed}: {flag}" for flag in _flags(statistics, outputs[seed].scores[0])]
-        return CheckedCell(self.cell, Seeds(outputs), failures, blis), flags
+            flags += [f"{name}, seed {seed}: {flag}" for flag in _flags(by_seed[seed][BLEU])]
+        by_metric = {m: scores for m in METRICS if (scores := resample(m, by_seed, test_digest(test)))}
+        return CheckedCell(self.cell.floor, by_metric, failures, blis), flags
 
     def _lines(self, name: str, source: Text) -> list[str]:
         path = plain_file(self.folder / file_of(name, statistics=self.submission.statistics))
@@ -241,12 +195,12 @@ class _CellCheck:
             raise InputError(f"{path} has changed since the board's keeper made it")
         return lines
 
-    def _statistics(self, name: str) -> Floats:
+    def _statistics(self, name: str) -> SentenceStatistics:
         lines = self._lines(name, self.cell.test.source)
         if self.submission.statistics:
-            return np.loadtxt(lines, ndmin=2, usecols=range(COLUMNS))
+            return split_table(np.loadtxt(lines, ndmin=2, usecols=range(_WIDTH)), FORMAT_1_COLUMNS)
         measured = self.scorer.measure(self.results.store.add(lines), self.cell.test, self.cell.scoring)
-        return np.asarray(np.load(self.results.statistics(measured.id)))
+        return load_statistics(self.results, measured)
 
     def _bli(self, name: str | None) -> float | None:
         dictionary = self.cell.data.dictionaries.get("test")
@@ -267,8 +221,9 @@ def _differences(theirs: dict[str, str], data: PreparedCell) -> list[str]:
     ]
 
 
-def _compare(run: Run, seed: int, scores: Floats, bli: float | None) -> None:
-    found = dict(zip(("bleu", "chrf", "ter", "bli"), [*scores, np.nan if bli is None else bli], strict=True))
+def _compare(run: Run, seed: int, statistics: SentenceStatistics, bli: float | None) -> None:
+    found = {metric.name: metric.corpus_score(rows) for metric, rows in statistics.items()}
+    found["bli"] = np.nan if bli is None else bli
     for metric, claimed in run.scores or ():
         # Another version may give a TER where this one leaves it out. The board then shows none.
         if metric == "ter" and np.isnan(found[metric]):
@@ -278,12 +233,9 @@ def _compare(run: Run, seed: int, scores: Floats, bli: float | None) -> None:
             raise InputError(f"seed {seed} claims a {metric} of {claimed:.3f}, but its files give {given}")
 
 
-def _flags(statistics: Floats, bleu: float) -> list[str]:
-    same, long = exact_matches(statistics, LONG_TOKENS)
-    signs = {
-        f"BLEU is {bleu:.1f}": bleu >= SUSPECT_BLEU,
-        f"{same:,} of {long:,} long sentences equal a reference": long >= _LEAST_LONG
-        and same > SUSPECT_SHARE * long,
-    }
-    found = [sign for sign, shown in signs.items() if shown]
-    return [", and ".join(found)] if found else []
+def _flags(statistics: Floats) -> list[str]:
+    bleu, (same, long) = BLEU.corpus_score(statistics), count_exact_matches(statistics, LONG_TOKENS)
+    signs = [f"BLEU is {bleu:.1f}"] if bleu >= SUSPECT_BLEU else []
+    if long >= _LEAST_LONG and same > SUSPECT_SHARE * long:
+        signs.append(f"{same:,} of {long:,} long sentences equal a reference")
+    return [", and ".join(signs)] if signs else []

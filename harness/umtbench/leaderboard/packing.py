@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 
-from umtbench.analysis.evidence import read_statistics
 from umtbench.analysis.runs import SystemRuns, by_system
 from umtbench.common import digest, written
 from umtbench.common.atomic import write_text
@@ -34,12 +33,14 @@ from umtbench.leaderboard.submission import (
     file_of,
     read_json,
 )
-from umtbench.results.comparable import split_editions
+from umtbench.results.comparable import split_comparable
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Cost, Job
 from umtbench.results.rows import JobResult, signatures
+from umtbench.results.statistics import read_statistics
 from umtbench.scoring.lexicon import mark_answers
+from umtbench.scoring.statistics import FORMAT_1_COLUMNS
 from umtbench.settings import RunSettings
 from umtbench.suite.loader import load_suite
 from umtbench.suite.protocol import runs_cell
@@ -89,12 +90,14 @@ def _check_target(target: Path, settings: SubmitSettings) -> None:
 
 
 def _choose(folder: ResultsFolder, settings: SubmitSettings) -> SystemRuns:
-    editions = [
-        e for e in split_editions(current_results(folder)) if e.split == "test" and not (e.earlier or e.swept)
+    comparable_sets = [
+        e
+        for e in split_comparable(current_results(folder))
+        if e.split == "test" and not (e.earlier or e.swept)
     ]
     everyone = [
         (runs, {"system": runs.system.name, "label": runs.system.label, "suite": e.suite, "tier": e.tier})
-        for e in editions
+        for e in comparable_sets
         for runs in by_system(e.results)
     ]
     if not everyone:
@@ -163,13 +166,14 @@ class _Packer:
         output = store.read(final.translation.output)
         answers = store.read(lexicon.translation.output) if lexicon else None
         if self.statistics:
-            rows = read_statistics(self.folder, job, final)
+            tables = {m.name: table for m, table in read_statistics(self.folder, job, final).items()}
+            rows = np.hstack([tables[name] for name in FORMAT_1_COLUMNS])
             output = ["\t".join(np.format_float_positional(x, trim="-") for x in row) for row in rows]
             if answers is not None and job.dictionary:
                 entries = job.dictionary.read(store)
                 answers = list(map(str, mark_answers(entries, dict(zip(entries, answers, strict=True)))))
         claim = Claim(
-            bleu=final.scored.scores.bleu,
+            bleu=final.bleu,
             chrf=final.scored.scores.chrf,
             ter=final.measured.ter if final.measured else None,
             bli=lexicon.score.bli if lexicon else None,

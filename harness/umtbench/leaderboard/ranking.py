@@ -1,63 +1,102 @@
-"""Ranks within a track."""
+"""The board's own scores of a submission, and the ranks that follow from them within a track."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
-from umtbench.leaderboard.checking import CheckedSubmission
-from umtbench.leaderboard.submission import SEEDS
-from umtbench.stats.estimates import Difference, Estimate, pooled
-from umtbench.stats.noise import Runs
+import numpy as np
+from numpy.typing import NDArray
+
+from umtbench.leaderboard.submission import SEEDS, Submission
+from umtbench.results.rows import is_below_floor
+from umtbench.scoring import Scores
+from umtbench.scoring.metrics import Metric
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.stats.bootstrap import ResampledScores, mean_over_cells
+from umtbench.stats.significance import Estimate, ScoreDifference, estimate_mean, is_significant
 
 
-@dataclass(frozen=True, eq=False)
-class Standing:
-    entrant: CheckedSubmission
+@dataclass(frozen=True)
+class CheckedCell:
+    floor: Scores
+    by_metric: dict[Metric, ResampledScores]
+    """A failed job has a BLEU and a chrF of 0. If a job failed, the cell has no other metric."""
+    failures: dict[int, str]
+    blis: list[float]
+
+    @property
+    def bleu(self) -> ResampledScores:
+        return self.by_metric[BLEU]
+
+    @property
+    def collapsed(self) -> NDArray[np.bool_]:
+        """For each seed, whether its job failed or did no better than copying the source."""
+        return np.array([is_below_floor(bleu, self.floor.bleu) for bleu in self.bleu.scores])
+
+    def without_collapse_noise(self, metric: Metric) -> ResampledScores:
+        """Keep the mean of all the seeds, but only the variance of the seeds that did not collapse.
+
+        Otherwise a collapse would widen the interval until the system tied with every better one.
+        """
+        system, working = self.by_metric[metric], ~self.collapsed
+        seeds, kept = len(system), int(working.sum())
+        if kept in (0, seeds):
+            return system
+        # Scaled so that the mean of all the seeds has the variance that the working seeds give to it.
+        scale = kept / seeds * (seeds * (seeds - 1) / max(1, kept * (kept - 1))) ** 0.5
+        deviations = np.where(working, system.scores - system[working].mean, 0)
+        shifts = np.broadcast_to(system.shifts.mean(axis=0), system.shifts.shape)
+        return replace(system, scores=system.mean + scale * deviations, shifts=shifts)
+
+    def estimate(self, metric: Metric) -> Estimate | None:
+        return estimate_mean(self.without_collapse_noise(metric)) if metric in self.by_metric else None
+
+
+@dataclass(frozen=True)
+class CheckedSubmission:
+    name: str
+    submission: Submission
+    by_keeper: bool
+    wanted: list[str]
+    """The ids of all the suite's cells that such a system runs."""
+    cells: dict[str, CheckedCell]
+    flags: list[str]
+    earlier_release: str | None
+    """The release whose training text it had, if today's is different."""
 
     @property
     def jobs(self) -> int:
-        return sum(len(cell.seeds.outputs) for cell in self.entrant.cells.values())
+        return sum(len(cell.bleu) for cell in self.cells.values())
 
     @property
     def jobs_wanted(self) -> int:
-        return len(self.entrant.wanted) * len(SEEDS)
+        return len(self.wanted) * len(SEEDS)
 
-    @property
-    def complete(self) -> bool:
-        return self.jobs == self.jobs_wanted
-
-    @cached_property
-    def bleu(self) -> Runs:
-        """Only a complete run has it."""
-        return pooled([cell.runs("BLEU") for cell in self.entrant.cells.values()])
-
-    def mean(self, metric: str) -> Estimate:
-        return Estimate.of(pooled([cell.runs(metric) for cell in self.entrant.cells.values()]))
-
-    @property
-    def worst(self) -> tuple[float, str]:
-        return min((float(cell.seeds.bleu.bleu.mean()), name) for name, cell in self.entrant.cells.items())
-
-    @property
-    def collapses(self) -> int:
-        return sum(cell.collapses for cell in self.entrant.cells.values())
+    def overall(self, metric: Metric) -> ResampledScores:
+        """Each seed's mean over the cells. Only a complete submission has it."""
+        return mean_over_cells([cell.without_collapse_noise(metric) for cell in self.cells.values()])
 
 
-def ranked(standings: Sequence[Standing]) -> list[tuple[int | None, Standing]]:
-    """The complete ones by mean BLEU, and then the others with no rank."""
-    complete = sorted((s for s in standings if s.complete), key=lambda s: -s.bleu.bleu.mean())
-    ranks = shared_ranks([standing.bleu for standing in complete])
-    return [*zip(ranks, complete, strict=True), *((None, s) for s in standings if not s.complete)]
+Ranking = Sequence[tuple[int | None, CheckedSubmission]]
 
 
-def shared_ranks(runs: Sequence[Runs]) -> list[int]:
-    """For runs in falling order. Each takes the rank above it, unless one that holds that rank beats it.
+def rank_entries(entries: Sequence[CheckedSubmission]) -> Ranking:
+    """Rank the complete entries by mean BLEU. The others follow with no rank."""
+    complete = [entry for entry in entries if entry.jobs == entry.jobs_wanted]
+    complete.sort(key=lambda entry: -entry.overall(BLEU).mean)
+    ranks = shared_ranks([entry.overall(BLEU) for entry in complete])
+    incomplete = [(None, entry) for entry in entries if entry.jobs != entry.jobs_wanted]
+    return [*zip(ranks, complete, strict=True), *incomplete]
+
+
+def shared_ranks(systems: Sequence[ResampledScores]) -> list[int]:
+    """Each system, from the best down, shares the rank above it unless a system with that rank beats it.
 
     Ties do not chain. If they did, one erratic entry would give the whole board one rank.
     """
     ranks, start = [], 0
-    for place, own in enumerate(runs):
-        if any(Difference.between(above, own).significant for above in runs[start:place]):
+    for place, system in enumerate(systems):
+        differences = (ScoreDifference.between(above, system) for above in systems[start:place])
+        if any(is_significant(difference.p_two_sided) for difference in differences):
             start = place
         ranks.append(start + 1)
     return ranks

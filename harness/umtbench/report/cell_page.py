@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from umtbench.analysis.evidence import Evidence, read_statistics
+from umtbench.analysis.evidence import Evidence
 from umtbench.common.errors import InputError
 from umtbench.report import comparisons
 from umtbench.report.layout import Layout
 from umtbench.results.model import Job
-from umtbench.scoring.statistics import chrf_of
+from umtbench.results.statistics import read_statistics
+from umtbench.scoring.metrics.chrf import CHRF
 
 
 def write_cell_page(layout: Layout, name: str) -> None:
@@ -20,12 +21,12 @@ def write_cell_page(layout: Layout, name: str) -> None:
     layout.site.page(
         layout.cell_pages[name],
         "cell",
-        edition=evidence.edition,
+        comparable=evidence.comparable,
         job=job,
         tables=[layout.site.table(grid, layout.prefix, name) for grid in grids],
         sentences=sentences,
         lost=lost,
-        failures=[r for r in evidence.edition.results if r.failed and r.job.cell.id == name],
+        failures=[r for r in evidence.comparable.results if r.failed and r.job.cell.id == name],
         credits=job.data.credits,
     )
 
@@ -49,12 +50,10 @@ def _outputs(evidence: Evidence, name: str) -> Iterator[dict[str, object]]:
             result, final = cell.scored[cell.bleus.index(choose(cell.bleus)) if choose else 0]
             if (runs, final.translation.output) not in shown:
                 shown.add((runs, final.translation.output))
+                statistics = read_statistics(evidence.folder, result.job, final, [CHRF])[CHRF]
                 yield {
                     "name": runs.title + f", seed {result.job.seed}" * (len(cell.full) > 1),
                     "first": choose is None,
                     "lines": evidence.folder.store.read(final.translation.output),
-                    "chrf": chrf_of(read_statistics(evidence.folder, result.job, final))
-                    .astype(float)
-                    .round(1)
-                    .tolist(),
+                    "chrf": CHRF.score(statistics).astype(float).round(1).tolist(),
                 }

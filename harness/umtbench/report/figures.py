@@ -60,7 +60,7 @@ def _lexicons(runs: SystemRuns) -> pd.DataFrame:
                 one_line(name),
                 cell.job.cell.pair,
                 r.lexicon.score.bli,
-                r.headline and r.headline.scored.scores.bleu,
+                r.headline and r.headline.bleu,
             )
             for name, cell in runs.cells.items()
             for r in cell.results

@@ -1,4 +1,4 @@
-"""One edition's evidence, with the addresses of its pages, and the entry that sums up a cell's seeds."""
+"""The evidence of one section, with the addresses of its pages, and the entry that sums up a cell's seeds."""
 
 from dataclasses import replace
 from statistics import fmean
@@ -8,16 +8,17 @@ from umtbench.analysis.published import marchisio
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.html.grid import BELOW, NOT_APPLICABLE, NOT_RUN, PARTIAL, Entry, Label, Link
 from umtbench.html.site import Site
+from umtbench.scoring.metrics.bleu import BLEU
 
 
 class Layout:
     def __init__(self, evidence: Evidence, site: Site, prefix: str) -> None:
-        """`prefix` tells this edition's files from another's."""
+        """`prefix` tells this section's files from another's."""
         self.evidence, self.site, self.prefix = evidence, site, prefix
         self.system_pages = {runs: site.address(prefix, "system", runs.title) for runs in evidence.systems}
         self.cell_pages = {cell: site.address(prefix, "cell", cell) for cell in evidence.jobs}
-        edition = evidence.edition
-        self.quoted = marchisio().cells(edition.suite, edition.tier, edition.split)
+        comparable = evidence.comparable
+        self.quoted = marchisio().cells(comparable.suite, comparable.tier, comparable.split)
 
     def system(self, runs: SystemRuns) -> Label:
         return Link(runs.title, self.system_pages[runs]) if runs in self.system_pages else runs.title
@@ -40,11 +41,11 @@ class Layout:
                 return NOT_APPLICABLE
             return Entry(", ".join(statuses), kind="failed" if cell.failed else "muted", href=href)
 
-        mean = fmean(scored.scored.scores.bleu for _, scored in done)
+        mean = fmean(scored.bleu for _, scored in done)
         below = sum(result.below_floor(scored) for result, scored in done)
         details = []
         if len(found) > 1:
-            each = [f"{s.scored.scores.bleu:.1f}" if s else r.status.replace("ok", "n/a") for r, s in found]
+            each = [f"{s.bleu:.1f}" if s else r.status.replace("ok", "n/a") for r, s in found]
             among = "mean of" if len(done) == len(found) else f"mean of {len(done)} among"
             details.append(f"{among} {', '.join(each)}")
         if below:
@@ -56,6 +57,5 @@ class Layout:
             details=details,
             kind="collapsed" if below else "plain",
         )
-        if (test, stage) != (cell.test, None):
-            return entry
-        return replace(entry, margin=self.evidence.seeds[cell].estimates["BLEU"].margin, href=href)
+        estimate = self.evidence.estimate(cell, BLEU) if (test, stage) == (cell.test, None) else None
+        return replace(entry, margin=estimate.margin, href=href) if estimate else entry

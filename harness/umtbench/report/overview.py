@@ -20,7 +20,7 @@ from umtbench.html.heat import shaded
 from umtbench.report.layout import Layout
 from umtbench.report.signatures import HEADING, explained, signature_entry, with_signatures
 from umtbench.results.comparable import signature_of
-from umtbench.suite.protocol import CellOutline
+from umtbench.suite.protocol import CellOutline, runs_cell
 
 
 def verdict_table(layout: Layout, systems: Sequence[SystemRuns]) -> Grid:
@@ -60,16 +60,18 @@ def grounds(layout: Layout, runs: SystemRuns, verdict: QuestionVerdict) -> Grid:
         ["BLEU", "BLI", "Failed jobs", "Outcome"] if question is STABILITY else ["BLEU", "Floor", "Gain"]
     )
     grid = Grid(f"{question.title}: {verdict.word}", question.rule, ["Cell"], [*columns], rows)
-    return with_signatures(layout.evidence.edition, grid, list(map(layout.evidence.signature, verdict.cells)))
+    return with_signatures(
+        layout.evidence.comparable, grid, list(map(layout.evidence.signature, verdict.cells))
+    )
 
 
 def heat_map(layout: Layout) -> Grid:
     evidence = layout.evidence
-    kinds = {runs.supervised for runs in evidence.tested} or {False}
-    cells = [cell for cell in evidence.cells if (cell.condition == "supervised") in kinds]
+    kinds = {runs.system.supervision for runs in evidence.tested} or {"none"}
+    cells = [cell for cell in evidence.cells if any(runs_cell(kind, cell.condition) for kind in kinds)]
     rows: list[GridRow] = []
     for runs in evidence.systems:
-        if runs.supervised in kinds:
+        if runs.system.supervision in kinds:
             own = evidence.cells_for(runs)
             entries = [_gain(layout, runs.cells.get(c.id)) if c in own else NOT_APPLICABLE for c in cells]
             rows.append(([layout.system(runs)], entries))
@@ -78,16 +80,16 @@ def heat_map(layout: Layout) -> Grid:
         rows.append((["Ceiling"], ceilings))
     rows = shaded(rows)
     jobs = [evidence.jobs.get(cell.id) for cell in cells]
-    rows.append(
-        (["Floor's BLEU"], [figure(j.floors[j.tests[0].name].bleu if j else None, "muted") for j in jobs])
-    )
+    rows.append((["Floor's BLEU"], [figure(j.floor.bleu if j else None, "muted") for j in jobs]))
     caption = (
         "Mean BLEU less that of copying the source. "
         "The ceiling is a supervised system on the same pair and test."
     )
-    if evidence.edition.labels:
+    if evidence.comparable.labels:
         signatures = [evidence.signature(cell.id) for cell in cells]
-        rows.append(([HEADING], [signature_entry(evidence.edition, signature) for signature in signatures]))
+        rows.append(
+            ([HEADING], [signature_entry(evidence.comparable, signature) for signature in signatures])
+        )
         caption = explained(caption, signatures)
     return Grid("Gain over the floor", caption, ["System"], [layout.cell(c.id) for c in cells], rows, "heat")
 
@@ -132,7 +134,7 @@ def finding_table(layout: Layout) -> Grid:
         len(evidence.cells_for(runs)) > sum(bool(c.scored) for c in runs.cells.values()) for runs in systems
     ):
         caption += " Some cells have no score, and these outcomes rest on the others."
-    if evidence.edition.labels:
+    if evidence.comparable.labels:
         caption += " No outcome rests on comparing figures of different BLEU signatures."
     columns = ["Rule", "The paper (quoted)", *map(layout.system, systems)]
     return Grid("The paper's findings", caption, ["Finding"], columns, rows, "words")

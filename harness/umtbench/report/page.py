@@ -24,7 +24,7 @@ from umtbench.report.cell_page import write_cell_page
 from umtbench.report.layout import Layout
 from umtbench.report.study_section import study_section
 from umtbench.report.system_page import write_system_page
-from umtbench.results.comparable import ComparableResults, split_editions
+from umtbench.results.comparable import ComparableResults, split_comparable
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.rows import JobResult, signatures
@@ -39,16 +39,16 @@ def write_report(out: Path | str = "runs", to: Path | str | None = None) -> Path
 
 def draw_report(folder: ResultsFolder, results: Sequence[JobResult], root: Path) -> Site:
     site = Site(root)
-    editions, sections = split_editions(results), []
-    for number, edition in enumerate(editions, 1):
+    comparable_sets, sections = split_comparable(results), []
+    for number, comparable in enumerate(comparable_sets, 1):
         prefix = f"part {number}" * (number > 1)
-        if edition.swept:
-            own = study_section(site, prefix, edition, folder)
+        if comparable.swept:
+            own = study_section(site, prefix, comparable, folder)
         else:
-            evidence = Evidence(folder, edition, edition.results[0].suite.cells)
+            evidence = Evidence(folder, comparable, comparable.results[0].suite.cells)
             own = _section(Layout(evidence, site, prefix))
-        sections.append(_common(edition) | own)
-    stressed = not all(edition.swept for edition in editions)
+        sections.append(_common(comparable) | own)
+    stressed = not all(comparable.swept for comparable in comparable_sets)
     site.page(
         INDEX,
         "report",
@@ -62,7 +62,7 @@ def draw_report(folder: ResultsFolder, results: Sequence[JobResult], root: Path)
 
 
 def _section(layout: Layout) -> dict[str, object]:
-    """Write an edition's other pages and files, and give what the first page shows of it."""
+    """Write a section's other pages and files, and give what the first page shows of it."""
     evidence, site = layout.evidence, layout.site
     cells = [cell.id for cell in evidence.cells]
 
@@ -94,10 +94,10 @@ def _section(layout: Layout) -> dict[str, object]:
     }
 
 
-def _common(edition: ComparableResults) -> dict[str, object]:
-    results = edition.results
+def _common(comparable: ComparableResults) -> dict[str, object]:
+    results = comparable.results
     return {
-        "edition": edition,
+        "comparable": comparable,
         "pending": sum(result.status == "pending" for result in results),
         "failures": [result for result in results if result.failed],
         "warnings": remarks.warnings(results),

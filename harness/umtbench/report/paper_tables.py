@@ -30,7 +30,7 @@ def conditions(layout: Layout) -> Grid:
     signatures: list[str | None] = []
     for (pair, corpus, test, signature), systems in keys.items():
         own = [cell for cell in cells if (cell.pair, cell.corpus) == (pair, corpus)]
-        own = layout.evidence.comparable(own, test, signature)
+        own = layout.evidence.cells_with_signature(own, test, signature)
         places = [next((cell.id for cell in own if _column(cell) == name), None) for name in columns]
         for system, (floor, ceiling, *entries) in _rows(layout, systems, own, places, test):
             rows.append(
@@ -40,7 +40,7 @@ def conditions(layout: Layout) -> Grid:
     caption = f"BLEU, as in the paper's Table 3. In brackets, the loss against supervised. {INTERVAL}"
     labels = ["Pair", "Corpus", "Test", "System"]
     grid = Grid("Data conditions", caption, labels, ["Floor", "Supervised", *columns], rows)
-    return with_signatures(layout.evidence.edition, grid, signatures)
+    return with_signatures(layout.evidence.comparable, grid, signatures)
 
 
 def datasets(layout: Layout) -> Grid:
@@ -54,14 +54,16 @@ def datasets(layout: Layout) -> Grid:
     rows: list[GridRow] = []
     signatures: list[str | None] = []
     for (pair, test, signature), systems in keys.items():
-        own = layout.evidence.comparable([cell for cell in cells if cell.pair == pair], test, signature)
+        own = layout.evidence.cells_with_signature(
+            [cell for cell in cells if cell.pair == pair], test, signature
+        )
         places = [next((c.id for c in own if unaligned(c) and c.corpus == name), None) for name in corpora]
         for system, entries in _rows(layout, systems, own, places, test):
             rows.append(([pair, test, system], entries))
             signatures.append(None if system == QUOTED else signature)
     caption = f"BLEU by training corpus, as in the paper's Table 4. {INTERVAL}"
     grid = Grid("Datasets", caption, ["Pair", "Test", "System"], ["Floor", "Supervised", *corpora], rows)
-    return with_signatures(layout.evidence.edition, grid, signatures)
+    return with_signatures(layout.evidence.comparable, grid, signatures)
 
 
 def _unsupervised(layout: Layout) -> list[tuple[SystemRuns, CellRuns]]:
@@ -163,7 +165,7 @@ def by_stage(layout: Layout, runs: SystemRuns) -> Grid:
         rows.append(([layout.cell(name)], [figure(cell.floor, "muted"), *entries]))
     caption = "BLEU and chrF on the headline test after each stage."
     grid = Grid("By stage", caption, ["Cell"], ["Floor", *runs.stages], rows)
-    grid = with_signatures(layout.evidence.edition, grid, [cell.signature for cell in runs.cells.values()])
+    grid = with_signatures(layout.evidence.comparable, grid, [cell.signature for cell in runs.cells.values()])
     return grid if runs.stages else replace(grid, rows=[])
 
 

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 HEADING = "Signature"
 
 
-def signature_entry(edition: ComparableResults, signature: str | None) -> Entry:
-    return Entry(edition.labels[signature], kind="muted") if signature else NOT_APPLICABLE
+def signature_entry(comparable: ComparableResults, signature: str | None) -> Entry:
+    return Entry(comparable.labels[signature], kind="muted") if signature else NOT_APPLICABLE
 
 
 def explained(caption: str, signatures: Sequence[str | None]) -> str:
@@ -26,12 +26,12 @@ def explained(caption: str, signatures: Sequence[str | None]) -> str:
     return f"{caption} BLEU signature: {own[0]}." if own else caption
 
 
-def with_signatures(edition: ComparableResults, grid: Grid, signatures: Sequence[str | None]) -> Grid:
+def with_signatures(comparable: ComparableResults, grid: Grid, signatures: Sequence[str | None]) -> Grid:
     """With a last column that gives each row's signature."""
-    if not edition.labels:
+    if not comparable.labels:
         return grid
     rows = [
-        (labels, [*entries, signature_entry(edition, signature)])
+        (labels, [*entries, signature_entry(comparable, signature)])
         for (labels, entries), signature in zip(grid.rows, signatures, strict=True)
     ]
     return replace(
@@ -39,13 +39,13 @@ def with_signatures(edition: ComparableResults, grid: Grid, signatures: Sequence
     )
 
 
-def with_signature(edition: ComparableResults, chart: Chart, signature: str) -> Chart:
+def with_signature(comparable: ComparableResults, chart: Chart, signature: str) -> Chart:
     """With the signature in the picture too, as its file may be used alone."""
-    if not edition.labels:
+    if not comparable.labels:
         return chart
 
     def draw(figure: "Figure") -> None:
         chart.draw(figure)
         figure.suptitle(f"BLEU signature: {signature}", size=7)
 
-    return replace(chart, title=f"{chart.title}, {edition.labels[signature]}", draw=draw)
+    return replace(chart, title=f"{chart.title}, {comparable.labels[signature]}", draw=draw)

@@ -11,18 +11,18 @@ from umtbench.results.folder import ResultsFolder
 
 
 def study_section(
-    site: Site, prefix: str, edition: ComparableResults, folder: ResultsFolder
+    site: Site, prefix: str, comparable: ComparableResults, folder: ResultsFolder
 ) -> dict[str, object]:
-    systems = by_system(edition.results)
+    systems = by_system(comparable.results)
     studies = analyse(systems, folder)
     for study in studies:
-        if edition.labels:
-            study.scope += f", {edition.labels[study.signature]}"
-        study.charts = [with_signature(edition, chart, study.signature) for chart in study.charts]
-        study.tables = [with_signatures(edition, g, [study.signature] * len(g.rows)) for g in study.tables]
-    jobs = {result.job.cell.id: result.job for result in edition.results}.values()
+        if comparable.labels:
+            study.scope += f", {comparable.labels[study.signature]}"
+        study.charts = [with_signature(comparable, chart, study.signature) for chart in study.charts]
+        study.tables = [with_signatures(comparable, g, [study.signature] * len(g.rows)) for g in study.tables]
+    jobs = {result.job.cell.id: result.job for result in comparable.results}.values()
     return {
-        "claims": site.table(claims(edition.suite, edition.tier, studies), prefix),
+        "claims": site.table(claims(comparable.suite, comparable.tier, studies), prefix),
         "studies": [
             (
                 study,

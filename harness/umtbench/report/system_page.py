@@ -24,12 +24,12 @@ class SystemSummary:
 
 def write_system_page(layout: Layout, runs: SystemRuns) -> SystemSummary:
     site, owner = layout.site, (layout.prefix, runs.title)
-    edition, stages, lexicons = layout.evidence.edition, [], list(figures.rerun_chart(runs))
+    comparable, stages, lexicons = layout.evidence.comparable, [], list(figures.rerun_chart(runs))
     # No axis holds scores of two signatures.
-    for signature in edition.signatures:
+    for signature in comparable.signatures:
         own = replace(runs, cells={name: c for name, c in runs.cells.items() if c.signature == signature})
-        stages += [with_signature(edition, chart, signature) for chart in figures.stage_chart(own)]
-        lexicons += [with_signature(edition, chart, signature) for chart in figures.relation_chart(own)]
+        stages += [with_signature(comparable, chart, signature) for chart in figures.stage_chart(own)]
+        lexicons += [with_signature(comparable, chart, signature) for chart in figures.relation_chart(own)]
     summary = SystemSummary(
         runs=runs,
         href=layout.system_pages[runs],
@@ -41,7 +41,7 @@ def write_system_page(layout: Layout, runs: SystemRuns) -> SystemSummary:
     site.page(
         summary.href,
         "system",
-        edition=edition,
+        comparable=comparable,
         system=summary,
         params=remarks.parameters(runs),
         rule=RULE,

@@ -52,7 +52,7 @@ class ComparableResults:
 
 def signature_of(job: Job, test: str | None = None) -> str:
     """BLEU's, by default on the headline test."""
-    return job.floors[test or job.tests[0].name].bleu_signature
+    return (job.floors[test] if test else job.floor).bleu_signature
 
 
 def _facts(result: JobResult) -> dict[tuple[object, ...], object]:
@@ -76,12 +76,14 @@ def _facts(result: JobResult) -> dict[tuple[object, ...], object]:
     return facts
 
 
-def split_editions(results: Sequence[JobResult]) -> list[ComparableResults]:
-    """Give each result to the newest edition that it does not contradict. Order within one is kept."""
-    editions: dict[tuple[str, str, str], list[ComparableResults]] = {_key(result): [] for result in results}
+def split_comparable(results: Sequence[JobResult]) -> list[ComparableResults]:
+    """Give each result to the newest set that it does not contradict. Order within one is kept."""
+    comparable_sets: dict[tuple[str, str, str], list[ComparableResults]] = {
+        _key(result): [] for result in results
+    }
     homes = {}
     for result in sorted(results, key=lambda result: (result.in_suite, result.job.planned), reverse=True):
-        facts, candidates = _facts(result), editions[_key(result)]
+        facts, candidates = _facts(result), comparable_sets[_key(result)]
         home = next((e for e in candidates if all(e.facts.get(k, v) == v for k, v in facts.items())), None)
         if home is None:
             home = ComparableResults(*_key(result), earlier=bool(candidates) or not result.in_suite)
@@ -90,11 +92,13 @@ def split_editions(results: Sequence[JobResult]) -> list[ComparableResults]:
         homes[result.job.id] = home
     for result in results:
         homes[result.job.id].results.append(result)
-    return [edition for candidates in editions.values() for edition in candidates]
+    return [comparable for candidates in comparable_sets.values() for comparable in candidates]
 
 
 def rows_of(results: Sequence[JobResult]) -> list[Row]:
-    earlier = {r.job.id: edition.earlier for edition in split_editions(results) for r in edition.results}
+    earlier = {
+        r.job.id: comparable.earlier for comparable in split_comparable(results) for r in comparable.results
+    }
     return [row.model_copy(update={"earlier_data": earlier[row.job]}) for r in results for row in r.rows()]
 
 

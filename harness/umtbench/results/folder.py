@@ -106,11 +106,11 @@ class ResultsFolder:
 
     def succeeded(self, job_id: str) -> bool:
         outcome = self.outcome(job_id)
-        return outcome is not None and outcome.stands
+        return outcome is not None and outcome.is_reusable
 
     def finished(self, jobs: Iterable[Job]) -> dict[str, Outcome]:
         """By id, the outcomes of those that need not run again."""
-        return {job.id: outcome for job in jobs if (outcome := self.outcome(job.id)) and outcome.stands}
+        return {job.id: outcome for job in jobs if (outcome := self.outcome(job.id)) and outcome.is_reusable}
 
     def jobs(self) -> list[Job]:
         """Superseded ones too."""

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from umtbench.common.tables import Table, as_csv
 from umtbench.common.units import show_duration
-from umtbench.results.comparable import ComparableResults, rows_of, signature_of, split_editions
+from umtbench.results.comparable import ComparableResults, rows_of, signature_of, split_comparable
 from umtbench.results.rows import COLLAPSED_BLI, JobResult, Row
 
 _SHORT_ID = 8
@@ -23,8 +23,8 @@ def render(results: Sequence[JobResult], form: str) -> str:
     show = {"table": Table.as_text, "markdown": Table.as_markdown, "latex": Table.as_latex}[form]
     tables = [
         table
-        for edition in split_editions(results)
-        for table in _tables(edition, [[result] for result in edition.results])
+        for comparable in split_comparable(results)
+        for table in _tables(comparable, [[result] for result in comparable.results])
     ]
     return "\n\n".join(map(show, tables)) or "No jobs yet."
 
@@ -32,17 +32,17 @@ def render(results: Sequence[JobResult], form: str) -> str:
 def render_by_cell(results: Sequence[JobResult]) -> str:
     """A shorter table, with a line for each system and cell that lists its seeds' figures in order."""
     tables: list[Table] = []
-    for edition in split_editions(results):
-        shown = [r for r in edition.results if not (r.job.system.is_floor and r.status == "ok")]
+    for comparable in split_comparable(results):
+        shown = [r for r in comparable.results if not (r.job.system.is_floor and r.status == "ok")]
         groups = groupby(shown, key=lambda result: (result.job.system.title, result.job.place))
-        tables += _tables(edition, [list(seeds) for _, seeds in groups])
+        tables += _tables(comparable, [list(seeds) for _, seeds in groups])
     return "\n\n".join(map(Table.as_text, tables))
 
 
-def _tables(edition: ComparableResults, groups: Sequence[Sequence[JobResult]]) -> list[Table]:
+def _tables(comparable: ComparableResults, groups: Sequence[Sequence[JobResult]]) -> list[Table]:
     """One for each signature. Pretrained systems stand apart: they have seen other text than the cell's."""
     tables = []
-    for signature in edition.signatures:
+    for signature in comparable.signatures:
         tracks: dict[str, list[Sequence[JobResult]]] = defaultdict(list)
         for group in groups:
             job = group[0].job
@@ -50,20 +50,20 @@ def _tables(edition: ComparableResults, groups: Sequence[Sequence[JobResult]]) -
                 tracks["" if job.system.pretraining == "none" else f"; track: {job.system.track}"].append(
                     group
                 )
-        tables += [_table(edition, signature, track, tracks[track]) for track in sorted(tracks) or [""]]
+        tables += [_table(comparable, signature, track, tracks[track]) for track in sorted(tracks) or [""]]
     return tables
 
 
 def _table(
-    edition: ComparableResults, signature: str, track: str, groups: Sequence[Sequence[JobResult]]
+    comparable: ComparableResults, signature: str, track: str, groups: Sequence[Sequence[JobResult]]
 ) -> Table:
-    numeric = ["repeat" if edition.swept else "seed", "BLEU", "chrF", "floor", "BLI", "time"]
+    numeric = ["repeat" if comparable.swept else "seed", "BLEU", "chrF", "floor", "BLI", "time"]
     header = ["job", "system", "cell", "test", *numeric, "status"]
     footer = f"floor: BLEU of copying the source. BLEU signature: {signature}"
     lines = list(map(_line, groups))
     if any("odd output" in line[-1] for line in lines):
         footer += ". odd output: its form may lower the score; see the report's warnings"
-    return Table(header, lines, numeric, edition.title + track, footer)
+    return Table(header, lines, numeric, comparable.title + track, footer)
 
 
 def _line(seeds: Sequence[JobResult]) -> list[str]:
@@ -81,7 +81,7 @@ def _line(seeds: Sequence[JobResult]) -> list[str]:
         job.place,
         test if finals else "-",
         f"{job.repeat}-{seeds[-1].job.repeat}" if len(seeds) > 1 else str(job.repeat),
-        _figures([final.scored.scores.bleu if final else None for final in finals]),
+        _figures([final.bleu if final else None for final in finals]),
         _figures([final.scored.scores.chrf if final else None for final in finals]),
         _figures([job.floors[test].bleu] if finals else []),
         _figures([result.lexicon.score.bli if result.lexicon else None for result in seeds]),

@@ -15,6 +15,7 @@ from umtbench.runtimes.calls import FailureStatus, Image, Limits, Usage
 from umtbench.runtimes.machine import Machine
 from umtbench.scoring import LexiconScore, Scores
 from umtbench.scoring.metrics import Scoring
+from umtbench.scoring.statistics import FORMAT_1_COLUMNS
 from umtbench.scoring.subsets import Subset
 from umtbench.settings import Runtime, Split
 from umtbench.suite.protocol import CellOutline
@@ -157,6 +158,11 @@ class Job(Record):
         return self.data.tests[self.split]
 
     @property
+    def floor(self) -> Scores:
+        """The scores of copying the source on the headline test."""
+        return self.floors[self.tests[0].name]
+
+    @property
     def dictionary(self) -> WordList | None:
         return self.data.dictionaries.get(self.split)
 
@@ -216,15 +222,19 @@ class Scored(Record):
     warnings: list[str]
 
 
-class Measured(Record):
-    """What is taken only at the last stage on the headline test, since TER is slow."""
+class HeadlineScores(Record):
+    """The scores that are computed only at the last stage on the headline test, since some are slow."""
 
     id: str
-    """Names the file of per-sentence statistics."""
+    """The name of the file of per-sentence statistics."""
+    columns: dict[str, int] = FORMAT_1_COLUMNS
+    """The name and width of each metric in that file, in order."""
     ter: float | None
     ter_signature: str
+    metrics: dict[str, float | None] = Field(default_factory=dict)
+    metric_signatures: dict[str, str] = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
-    """Why TER is left out."""
+    """The reasons why any metric is left out."""
 
 
 class Subsets(Record):
@@ -239,8 +249,12 @@ class TestResult(BaseModel):
     test: str
     translation: Translation
     scored: Scored
-    measured: Measured | None = None
+    measured: HeadlineScores | None = None
     subsets: Subsets | None = None
+
+    @property
+    def bleu(self) -> float:
+        return self.scored.scores.bleu
 
     @property
     def warnings(self) -> list[str]:
@@ -279,7 +293,7 @@ class Outcome(Record):
         return list({step.id: step for step in steps}.values())
 
     @property
-    def stands(self) -> bool:
+    def is_reusable(self) -> bool:
         """Whether the job need not run again."""
         return self.failure is None and not any(step.edited for step in self.steps)
 

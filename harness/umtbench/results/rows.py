@@ -10,10 +10,11 @@ from umtbench.common import digest
 from umtbench.prepare.model import TestSet
 from umtbench.results.model import Job, LexiconResult, Outcome, Stats, Step, SuiteOutline, TestResult, Until
 from umtbench.runtimes.calls import FailureStatus
+from umtbench.stats.bootstrap import ROUNDING
 
 COLLAPSED_BLI = 5.0
 
-Status = Literal["ok", "pending"] | FailureStatus
+JobStatus = Literal["ok", "pending"] | FailureStatus
 
 
 class Row(BaseModel, frozen=True):
@@ -43,7 +44,7 @@ class Row(BaseModel, frozen=True):
     final: bool = False
     test: str | None = None
     headline: bool = False
-    status: Status
+    status: JobStatus
     bleu: float | None = None
     chrf: float | None = None
     ter: float | None = None
@@ -76,6 +77,13 @@ class Row(BaseModel, frozen=True):
     error: str | None = None
     log: str | None = None
     log_tail: str | None = None
+    metrics: dict[str, float | None] = {}
+    metric_signatures: dict[str, str] = {}
+
+
+def is_below_floor(bleu: float, floor: float) -> bool:
+    """True if the score is no better than copying the source, allowing for rounding in either figure."""
+    return bleu <= floor + ROUNDING
 
 
 def test_digest(test: TestSet) -> str:
@@ -98,7 +106,7 @@ class JobResult:
         return [*self.job.warnings, *self.folder_warnings]
 
     @property
-    def status(self) -> Status:
+    def status(self) -> JobStatus:
         if self.outcome is None:
             return "pending"
         return self.outcome.failure.status if self.outcome.failure else "ok"
@@ -125,7 +133,7 @@ class JobResult:
         return self.status not in ("ok", "pending")
 
     def below_floor(self, result: TestResult) -> bool:
-        return result.scored.scores.bleu <= self.job.floors[result.test].bleu
+        return is_below_floor(result.bleu, self.job.floors[result.test].bleu)
 
     @property
     def outcome_warnings(self) -> list[str]:
@@ -164,7 +172,9 @@ class JobResult:
                     "below_floor": self.below_floor(result),
                 }
                 if result.measured:
-                    scores |= result.measured.model_dump(include={"ter", "ter_signature"})
+                    scores |= result.measured.model_dump(
+                        include={"ter", "ter_signature", "metrics", "metric_signatures"}
+                    )
                 scores |= self._step_fields(outcome.training, result, result.warnings)
                 rows.append(base.model_copy(update=fields | scores))
             if lexicon and not results:
@@ -247,8 +257,16 @@ def _notes(step: Step) -> list[str]:
     return [str(note) for note in (notes if isinstance(notes, list) else [notes])]
 
 
+def scored_jobs(results: Sequence[JobResult]) -> list[tuple[JobResult, TestResult]]:
+    """Pair each job with its last stage on the headline test. Failed jobs and lexicon reruns are left out."""
+    return [(result, final) for result in results if (final := result.headline)]
+
+
 def signatures(results: Sequence[JobResult]) -> list[str]:
     floors = [floor for result in results for floor in result.job.floors.values()]
-    found = {text for f in floors for text in (f"BLEU {f.bleu_signature}", f"chrF {f.chrf_signature}")}
-    measured = (result.headline and result.headline.measured for result in results)
-    return sorted(found | {f"TER {each.ter_signature}" for each in measured if each})
+    texts = {f"BLEU {f.bleu_signature}" for f in floors} | {f"chrF {f.chrf_signature}" for f in floors}
+    for _, final in scored_jobs(results):
+        if final.measured:
+            texts.add(f"TER {final.measured.ter_signature}")
+            texts.update(f"{name} {text}" for name, text in final.measured.metric_signatures.items())
+    return sorted(texts)

@@ -1,4 +1,4 @@
-"""Scores of stored outputs, computed once for each identity."""
+"""Scoring stored outputs. Each result is cached in the results folder, under the hash of its inputs."""
 
 import threading
 from importlib.metadata import version
@@ -10,12 +10,14 @@ from umtbench.common.atomic import replacing
 from umtbench.common.store import Text
 from umtbench.prepare.model import TestSet, WordList
 from umtbench.results.folder import ResultsFolder
-from umtbench.results.model import Job, Measured, Scored, Subsets
-from umtbench.scoring import LexiconScore, output_warnings, score, score_lexicon, tokenizer_warnings
+from umtbench.results.model import HeadlineScores, Job, Scored, Subsets
+from umtbench.results.statistics import load_statistics
+from umtbench.scoring import LexiconScore, Scores, output_warnings, score_lexicon, tokenizer_warnings
 from umtbench.scoring.metrics import Scoring
-from umtbench.scoring.statistics import measure_with_warnings, scores_of
-from umtbench.scoring.subsets import score_subsets, variants
-from umtbench.scoring.ter import ter_signature
+from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.scores import score_fields
+from umtbench.scoring.statistics import left_out_warnings, measure
+from umtbench.scoring.subsets import describe_variants, score_subsets
 from umtbench.suite.sweep import Sweep
 
 # Outputs are scored again when the code of one of these packages changes.
@@ -26,59 +28,58 @@ class Scorer:
     def __init__(self, folder: ResultsFolder) -> None:
         self._folder = folder
         # sacreBLEU does not promise that its tokenisers are thread-safe.
-        self._one_at_a_time = threading.Lock()
-        self.version = digest.of_values(version("sacrebleu"), digest.of_own_code(*SCORING_PACKAGES))
+        self._lock = threading.Lock()
+        names = [metric.name for metric in METRICS]
+        self.version = digest.of_values(version("sacrebleu"), digest.of_own_code(*SCORING_PACKAGES), names)
 
     def translations(self, output: Text, test: TestSet, scoring: Scoring) -> Scored:
-        path = self._folder.score(
-            digest.of_values(self.version, output, test.source, test.references, scoring)
-        )
-        with self._one_at_a_time:
-            if scored := Scored.find(path):
+        """Score an output with the fast metrics, and check its form."""
+        identity = digest.of_values(self.version, output, test.source, test.references, scoring)
+        with self._lock:
+            if scored := Scored.find(self._folder.score(identity)):
                 return scored
             source, lines, *references = map(self._folder.store.read, (test.source, output, *test.references))
+            fast_metrics = [metric for metric in METRICS if not metric.is_slow]
+            scores = Scores(**score_fields(measure(fast_metrics, lines, references, scoring)))
+            warnings = output_warnings(source, lines, references)
             scored = Scored(
-                scores=score(lines, references, **scoring._asdict()),
-                warnings=output_warnings(source, lines, references)
-                + tokenizer_warnings(references, scoring.tokenize),
+                scores=scores, warnings=warnings + tokenizer_warnings(references, scoring.tokenize)
             )
-            scored.save(path)
+            scored.save(self._folder.score(identity))
             return scored
 
-    def measure(self, output: Text, test: TestSet, scoring: Scoring) -> Measured:
-        name = digest.of_values("sentences", self.version, output, test.references, scoring)
-        path, table = self._folder.score(name), self._folder.statistics(name)
-        with self._one_at_a_time:
-            if (measured := Measured.find(path)) and table.exists():
+    def measure(self, output: Text, test: TestSet, scoring: Scoring) -> HeadlineScores:
+        """Score an output with every metric, and store its per-sentence statistics."""
+        identity = digest.of_values("sentences", self.version, output, test.references, scoring)
+        path, table_path = self._folder.score(identity), self._folder.statistics(identity)
+        with self._lock:
+            if (measured := HeadlineScores.find(path)) and table_path.exists():
                 return measured
             lines, *references = map(self._folder.store.read, (output, *test.references))
-            statistics, warnings = measure_with_warnings(lines, references, *scoring)
-            with replacing(table) as stream:
-                np.save(stream, statistics.astype(np.float32))
-            ter = scores_of(statistics.sum(axis=0))[2]
-            measured = Measured(
-                id=name,
-                ter=None if np.isnan(ter) else ter,
-                ter_signature=ter_signature(references, scoring.tokenize),
-                warnings=warnings,
+            measurements = measure(METRICS, lines, references, scoring)
+            tables = {metric.name: measurement.statistics for metric, measurement in measurements.items()}
+            with replacing(table_path) as stream:
+                np.save(stream, np.hstack(list(tables.values())).astype(np.float32))
+            columns = {name: table.shape[1] for name, table in tables.items()}
+            warnings = left_out_warnings(measurements)
+            measured = HeadlineScores(
+                id=identity, columns=columns, warnings=warnings, **score_fields(measurements)
             )
             measured.save(path)
             return measured
 
-    def subsets(self, output: Text, measured: Measured, job: Job, sweep: Sweep) -> Subsets:
+    def subsets(self, output: Text, measured: HeadlineScores, job: Job, sweep: Sweep) -> Subsets:
         language, sizes = job.cell.languages[1], (sweep.test_lines, sweep.test_repeats)
-        path = self._folder.score(digest.of_values(measured.id, variants(language), sizes))
-        with self._one_at_a_time:
-            if found := Subsets.find(path):
-                return found
+        path = self._folder.score(digest.of_values(measured.id, describe_variants(language), sizes))
+        with self._lock:
+            if subsets := Subsets.find(path):
+                return subsets
             lines, *references = map(self._folder.store.read, (output, *job.tests[0].references))
-            statistics = np.load(self._folder.statistics(measured.id))
-            scores = score_subsets(
-                lines, references, statistics, *sizes, language=language, **job.scoring._asdict()
-            )
-            found = Subsets(scores=scores, variants=variants(language))
-            found.save(path)
-            return found
+            statistics = load_statistics(self._folder, measured)
+            scores = score_subsets(lines, references, statistics, *sizes, language, job.scoring)
+            subsets = Subsets(scores=scores, variants=describe_variants(language))
+            subsets.save(path)
+            return subsets
 
     def lexicon(self, output: Text, dictionary: WordList) -> LexiconScore:
         entries = dictionary.read(self._folder.store)

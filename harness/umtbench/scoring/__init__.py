@@ -1,9 +1,10 @@
 """Scores of translations and lexicons, and checks on whether an output is fit to be scored."""
 
-from umtbench.scoring.bootstrap import Comparison, paired_bootstrap
+from umtbench.scoring.comparison import Comparison, paired_bootstrap
 from umtbench.scoring.diagnostics import output_warnings, tokenizer_warnings
 from umtbench.scoring.lexicon import LexiconScore, score_lexicon
-from umtbench.scoring.metrics import Scores, check_tokenizer, score, score_files
+from umtbench.scoring.metrics.bleu import check_tokenizer
+from umtbench.scoring.scores import Scores, score, score_files
 
 __all__ = [
     "Comparison",

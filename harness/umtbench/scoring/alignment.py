@@ -1,26 +1,28 @@
-"""Refusal of texts that cannot be compared line by line, which sacreBLEU's API would truncate silently."""
+"""The check that texts can be compared line by line. sacreBLEU's API would truncate them silently."""
 
 from collections.abc import Sequence
 
 from umtbench.common.errors import InputError
+from umtbench.common.units import counted
 
-Named = tuple[str, Sequence[str]]
+NamedLines = tuple[str, Sequence[str]]
 
 
-def check_aligned(outputs: Sequence[Named], references: Sequence[Named]) -> None:
-    """Raise unless there is a reference, and every text has the same, positive number of lines."""
+def check_aligned(outputs: Sequence[NamedLines], references: Sequence[NamedLines]) -> None:
+    """Raise InputError unless there is a reference, and every text has the same, positive number of lines."""
     if not references:
         raise InputError("no reference to score against; give at least one")
     texts = [*references, *outputs]
     first_name, first = texts[0]
+    expected = counted(len(first), "line")
     for name, lines in texts:
         if isinstance(lines, str):
-            raise InputError(f"{name} is one string; give a list of lines, and one such list a reference")
+            raise InputError(f"{name} is one string; give a list of lines, and one such list per reference")
         if not lines:
             raise InputError(f"{name} is empty; it needs one line for each test sentence")
         if len(lines) != len(first):
             raise InputError(
-                f"{name} has {_count(lines)} but {first_name} has {_count(first)}; "
+                f"{name} has {counted(len(lines), 'line')} but {first_name} has {expected}; "
                 "each needs one line for each test sentence, in the same order"
             )
     for name, lines in references:
@@ -28,10 +30,5 @@ def check_aligned(outputs: Sequence[Named], references: Sequence[Named]) -> None
             raise InputError(f"{name} has only blank lines, so nothing can be scored against it")
 
 
-def numbered(references: Sequence[Sequence[str]]) -> list[Named]:
-    """Names for references that did not come from files."""
+def name_references(references: Sequence[Sequence[str]]) -> list[NamedLines]:
     return [(f"reference {number}", lines) for number, lines in enumerate(references, 1)]
-
-
-def _count(lines: Sequence[str]) -> str:
-    return "1 line" if len(lines) == 1 else f"{len(lines)} lines"

@@ -12,7 +12,7 @@ from unicodedata import is_normalized
 import regex
 
 from umtbench.language.dictionary import words
-from umtbench.scoring.alignment import check_aligned, numbered
+from umtbench.scoring.alignment import check_aligned, name_references
 
 # Not ? ! : or ; which French sets off with a space.
 _STOP = re.compile(r"[.,।](?!\S)")
@@ -34,7 +34,7 @@ def output_warnings(
     sources: Sequence[str], hypotheses: Sequence[str], references: Sequence[Sequence[str]]
 ) -> list[str]:
     """One sentence for each way in which the output looks tokenised, escaped, decomposed or out of order."""
-    check_aligned([("the source", sources), ("the output", hypotheses)], numbered(references))
+    check_aligned([("the source", sources), ("the output", hypotheses)], name_references(references))
     # NUL is in no line, and unlike a newline it is no space for a leading stop to be detached by.
     given = [" \0".join(lines) for lines in zip(sources, *references, strict=True)]
     found = (check(hypotheses, given) for check in (_tokenised, _escaped, _decomposed, _reordered))

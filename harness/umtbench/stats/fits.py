@@ -1,5 +1,6 @@
 """Least squares on the logarithms of sizes, with intervals that allow for unequal noise."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
-from umtbench.scoring.statistics import Floats
-from umtbench.stats.estimates import ALPHA, Estimate
-from umtbench.stats.noise import ROUNDING
+from umtbench.stats.bootstrap import ROUNDING, Floats
+from umtbench.stats.significance import ALPHA, Estimate
 
 SPLITS = 1000
 HELD_OUT = 0.2
@@ -81,14 +81,17 @@ def bend(doublings: ArrayLike, scores: ArrayLike) -> tuple[float, float] | None:
 
 
 def step(before: ArrayLike, after: ArrayLike) -> tuple[float, float | None]:
-    """The difference of two means, and half its 95% interval by Welch's rule if both have repeats."""
-    sides = [np.asarray(side, dtype=float) for side in (before, after)]
-    change = float(sides[1].mean() - sides[0].mean())
-    if min(map(len, sides)) < 2:
+    """Return the difference of two means, and half of Welch's 95% interval if both sides have repeats."""
+    from scipy.stats import ttest_ind  # It is slow to import.
+
+    old, new = np.asarray(before, dtype=float), np.asarray(after, dtype=float)
+    change = float(new.mean() - old.mean())
+    if min(len(old), len(new)) < 2:
         return change, None
-    variances = np.array([side.var(ddof=1) / len(side) for side in sides]) + ROUNDING**2
-    freedom = variances.sum() ** 2 / (variances**2 / [len(side) - 1 for side in sides]).sum()
-    return change, float(stdtrit(freedom, 1 - ALPHA / 2) * variances.sum() ** 0.5)
+    # SciPy warns if all the repeats of a side are equal, which is usual for a deterministic system.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        interval = ttest_ind(new, old, equal_var=False).confidence_interval(1 - ALPHA)
+    return change, float(np.nan_to_num(interval.high - change))
 
 
 def prediction_errors(predictors: ArrayLike, scores: ArrayLike) -> Floats:

@@ -56,5 +56,8 @@ class Logistic(BaseModel, frozen=True):
 
 def auc(scores: ArrayLike, outcomes: ArrayLike) -> float:
     """The chance that a true case scores above a false one. A tie counts as half."""
-    values, true = np.asarray(scores), np.asarray(outcomes, np.bool_)
-    return float((np.sign(np.subtract.outer(values[true], values[~true])).mean() + 1) / 2)
+    from scipy.stats import mannwhitneyu  # It is slow to import.
+
+    values, is_true = np.asarray(scores, dtype=float), np.asarray(outcomes, np.bool_)
+    wins = mannwhitneyu(values[is_true], values[~is_true], method="asymptotic").statistic
+    return float(wins / (is_true.sum() * (~is_true).sum()))

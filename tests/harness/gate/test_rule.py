@@ -5,18 +5,20 @@ import pytest
 from scipy import stats
 
 from umtbench.gate.rule import CellComparison, judge
-from umtbench.stats.noise import Runs, ScoreDifference
+from umtbench.stats.bootstrap import ResampledScores
+from umtbench.stats.significance import ScoreDifference
 
-QUIET = CellComparison(
-    *[Runs(np.arange(3), np.full(3, 20.0), np.zeros(3, bool), np.zeros((3, 1000)), 1000)] * 2
-)
+FLOOR = 1
 
 
-def runs(*bleu, shifts=None):
-    """Seeds at or under 1 BLEU have collapsed. Without `shifts`, the choice of sentences adds no noise."""
-    bleu = np.array(bleu, dtype=float)
-    shifts = np.zeros((len(bleu), 1000)) + (0 if shifts is None else shifts)
-    return Runs(np.arange(len(bleu)), bleu, bleu <= 1, shifts, 1000)
+def runs(*bleu, shifts=0):
+    """Without `shifts`, the choice of sentences adds no noise."""
+    return ResampledScores(
+        np.arange(len(bleu)), np.array(bleu, float), np.zeros((len(bleu), 1000)) + shifts, 1000
+    )
+
+
+UNCHANGED = CellComparison(runs(20, 20, 20), runs(20, 20, 20), FLOOR)
 
 
 def noise(error, seed, rows=1):
@@ -24,7 +26,7 @@ def noise(error, seed, rows=1):
 
 
 def outcome(baseline, candidate, cells=1, margin=0.5):
-    judgements = judge([CellComparison(baseline, candidate), *[QUIET] * (cells - 1)], margin)
+    judgements = judge([CellComparison(baseline, candidate, FLOOR), *[UNCHANGED] * (cells - 1)], margin)
     assert all(judgement.outcome == "ok" for judgement in judgements[1:])
     return judgements[0].outcome
 
@@ -39,9 +41,9 @@ def outcome(baseline, candidate, cells=1, margin=0.5):
     ],
 )
 def test_seeds_alone_give_students_test(a, b):
-    loss, wanted = ScoreDifference.between(runs(*a), runs(*b)), stats.ttest_ind(a, b)
-    assert loss.p == pytest.approx(wanted.pvalue / 2, rel=1e-3)
-    assert loss.size + loss.error == pytest.approx(wanted.confidence_interval().high, rel=1e-3)
+    loss, expected = ScoreDifference.between(runs(*a), runs(*b)), stats.ttest_ind(a, b)
+    assert loss.p_one_sided == pytest.approx(expected.pvalue / 2, rel=1e-3)
+    assert loss.size + loss.margin == pytest.approx(expected.confidence_interval().high, rel=1e-3)
 
 
 @pytest.mark.parametrize("seeds", [1, 3])
@@ -50,16 +52,16 @@ def test_sentences_alone_give_the_paired_bootstrap_however_often_an_output_is_re
     loss = ScoreDifference.between(
         runs(*[21] * seeds, shifts=shared + noise(0.5, 2)), runs(*[20] * seeds, shifts=shared)
     )
-    assert loss.p == pytest.approx(stats.norm.sf(2), rel=0.01)
+    assert loss.p_one_sided == pytest.approx(stats.norm.sf(2), rel=0.01)
 
 
-def test_seeds_are_paired_only_if_they_have_the_same_luck_with_the_sentences():
+def test_seeds_are_paired_only_if_they_do_well_on_the_same_sentences():
     a, b = [15, 20, 25], [13.9, 19, 24.1]
-    luck, other = noise(0.3, 1, rows=3), noise(0.3, 2, rows=3)
-    twins = ScoreDifference.between(runs(*a, shifts=luck), runs(*b, shifts=luck))
-    assert twins.p == pytest.approx(stats.ttest_rel(a, b).pvalue / 2, rel=1e-3)
-    assert outcome(runs(*a, shifts=luck), runs(*b, shifts=luck)) == "loss"
-    assert outcome(runs(*a, shifts=luck), runs(*b, shifts=other)) == "unclear"
+    by_sentence, other = noise(0.3, 1, rows=3), noise(0.3, 2, rows=3)
+    paired = ScoreDifference.between(runs(*a, shifts=by_sentence), runs(*b, shifts=by_sentence))
+    assert paired.p_one_sided == pytest.approx(stats.ttest_rel(a, b).pvalue / 2, rel=1e-3)
+    assert outcome(runs(*a, shifts=by_sentence), runs(*b, shifts=by_sentence)) == "loss"
+    assert outcome(runs(*a, shifts=by_sentence), runs(*b, shifts=other)) == "unclear"
 
 
 def test_a_loss_that_is_significant_alone_is_not_among_twelve_cells():
@@ -67,9 +69,9 @@ def test_a_loss_that_is_significant_alone_is_not_among_twelve_cells():
     assert (outcome(*sides), outcome(*sides, cells=12)) == ("loss", "unclear")
 
 
-def test_a_cell_that_stands_out_gets_more_than_a_twelfth_of_the_false_alarms():
+def test_a_cell_with_an_unusually_wide_spread_gets_more_than_a_twelfth_of_the_false_alarms():
     sides = runs(19.4, 20, 20.6), runs(17.4, 18, 18.6)
-    assert ScoreDifference.between(*sides).p > 0.05 / 12
+    assert ScoreDifference.between(*sides).p_one_sided > 0.05 / 12
     assert outcome(*sides, cells=12) == "loss"
 
 
@@ -78,12 +80,12 @@ def test_a_certain_loss_must_exceed_the_margin():
 
 
 @pytest.mark.parametrize("cells", [1, 12, 100])
-def test_no_collapse_against_three_always_fails(cells):
+def test_going_from_no_collapse_to_three_of_three_always_fails(cells):
     assert outcome(runs(5, 17, 30), runs(0, 0, 1), cells) == "collapse"
 
 
 @pytest.mark.parametrize(
-    ("baseline", "candidate", "wanted"),
+    ("baseline", "candidate", "expected"),
     [
         ([17, 17.2, 0], [17.1, 0, 0], "unclear"),
         ([17, 0, 0], [0, 0, 0], "unclear"),
@@ -95,13 +97,13 @@ def test_no_collapse_against_three_always_fails(cells):
         pytest.param([17, 17.2, 0], [12, 12.1, 12.2], "loss", id="nor does one in the baseline"),
     ],
 )
-def test_unstable_cells(baseline, candidate, wanted):
-    assert outcome(runs(*baseline), runs(*candidate)) == wanted
+def test_unstable_cells(baseline, candidate, expected):
+    assert outcome(runs(*baseline), runs(*candidate)) == expected
 
 
 def test_collapse_rates_get_fishers_test_corrected_for_the_unstable_cells():
-    rise = CellComparison(runs(*[17] * 9, 0), runs(*[17] * 3, *[0] * 7))
-    assert rise.p_collapse == pytest.approx(stats.fisher_exact([[7, 3], [1, 9]], "greater").pvalue)
-    unstable = CellComparison(rise.baseline, rise.baseline)
-    assert judge([rise, *[QUIET] * 11], 0.5)[0].outcome == "collapse"
+    rise = CellComparison(runs(*[17] * 9, 0), runs(*[17] * 3, *[0] * 7), FLOOR)
+    assert rise.p_collapse == pytest.approx(stats.hypergeom.sf(6, 20, 8, 10))
+    unstable = CellComparison(rise.baseline, rise.baseline, FLOOR)
+    assert judge([rise, *[UNCHANGED] * 11], 0.5)[0].outcome == "collapse"
     assert judge([rise, *[unstable] * 11], 0.5)[0].outcome == "unclear"

@@ -10,12 +10,11 @@ import pytest
 from lxml import html
 
 from umtbench.api import BoardSettings, build_leaderboard
-from umtbench.leaderboard.checking import CheckedCell
-from umtbench.leaderboard.ranking import shared_ranks
+from umtbench.leaderboard.ranking import CheckedCell, shared_ranks
 from umtbench.prepare.preparer import Preparer
 from umtbench.prepare.rules import EARLIER
-from umtbench.stats.estimates import Resampled, Seeds
-from umtbench.stats.noise import Runs
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.stats.bootstrap import ResampledScores
 
 BOARD = "reports/leaderboard"
 POOR = "system.fault=deciphers-4"
@@ -85,20 +84,19 @@ def test_ranks_count_every_cell_and_seed_and_a_failure_as_nothing(project, enter
 
 
 def test_a_failed_seed_leaves_the_variance_that_the_others_give():
-    outputs = [Resampled(np.array([bleu, 0, 0]), np.zeros((1000, 3)), 9) for bleu in (42.0, 46.0)]
-    seeds = Seeds(dict(enumerate([*outputs, Resampled.nothing(9)], 1)))
-    runs = CheckedCell(SimpleNamespace(floor=1), seeds, {3: "failed"}, []).runs("BLEU")
-    assert (runs.bleu.mean(), runs.bleu.var(ddof=1) / 3) == pytest.approx((88 / 3, (2 / 3) ** 2 * 8 / 2))
+    bleu = ResampledScores(np.arange(1, 4), np.array([42.0, 46, 0]), np.zeros((3, 1000)), 9)
+    runs = CheckedCell(SimpleNamespace(bleu=1), {BLEU: bleu}, {3: "failed"}, []).without_collapse_noise(BLEU)
+    assert (runs.mean, runs.scores.var(ddof=1) / 3) == pytest.approx((88 / 3, (2 / 3) ** 2 * 8 / 2))
 
 
 def test_close_systems_share_a_rank_but_ties_do_not_chain():
     random = np.random.default_rng(0)
     runs = [
-        Runs(np.array([1]), np.array([bleu]), np.array([False]), random.normal(size=(1, 1000)), 1000)
+        ResampledScores(np.array([1]), np.array([bleu]), random.normal(size=(1, 1000)), 1000)
         for bleu in (40.0, 30.0, 28.0, 26.0, 20.0, 19.9)
     ]
     assert shared_ranks(runs) == [1, 2, 2, 4, 5, 5]
-    erratic = Runs(np.arange(3), np.array([0.0, 45, 45]), np.zeros(3, bool), np.zeros((3, 1000)), 1000)
+    erratic = ResampledScores(np.arange(3), np.array([0.0, 45, 45]), np.zeros((3, 1000)), 1000)
     assert shared_ranks([runs[0], erratic, runs[4]]) == [1, 1, 3]
 
 

@@ -10,7 +10,7 @@ import pytest
 from umtbench.common import digest
 from umtbench.common.config import read_yaml
 from umtbench.leaderboard.submission import Keeper, Submission, file_of, read_json
-from umtbench.scoring.statistics import scores_of
+from umtbench.scoring.statistics import FORMAT_1_COLUMNS, split_table
 
 WORKFLOW = Path(__file__).parents[3] / ".github/workflows/leaderboard.yml"
 
@@ -24,8 +24,11 @@ def test_the_keepers_entries_open_and_their_statistics_give_their_scores():
         data = read_json(board / name / "submission.json")
         assert digest.of_values(data) == vouched and not (board / name / "outputs").exists()
         for run in (run for cell in Submission(**data).cells.values() for run in cell.runs.values()):
-            sums = np.loadtxt(board / name / file_of(run.output, statistics=True)).sum(axis=0)
-            assert scores_of(sums) == pytest.approx([run.scores.bleu, run.scores.chrf, run.scores.ter])
+            table = np.loadtxt(board / name / file_of(run.output, statistics=True))
+            scores = [
+                metric.corpus_score(rows) for metric, rows in split_table(table, FORMAT_1_COLUMNS).items()
+            ]
+            assert scores == pytest.approx([run.scores.bleu, run.scores.chrf, run.scores.ter])
 
 
 def script(name):

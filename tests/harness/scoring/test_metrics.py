@@ -5,11 +5,19 @@ import sys
 from pathlib import Path
 
 import pytest
+import sacrebleu
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from umtbench.common.errors import InputError
 from umtbench.scoring import check_tokenizer, score, score_files
+from umtbench.scoring.metrics import Scoring, blanks_as_missing
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.scoring.metrics.chrf import CHRF
+from umtbench.scoring.metrics.ter import TER
 
 LINES = ["The red boat sails at dawn.", "A blue car waits by the gate.", "Nobody saw the old miller."]
+LINE = st.lists(st.sampled_from(["a", "A", "bc", "дом", "ශ්‍රී", ".", "e,f"]), max_size=7).map(" ".join)
 
 
 def test_official_wmt22_scores_are_reproduced():
@@ -31,7 +39,20 @@ def test_official_wmt22_scores_are_reproduced():
         assert ours.chrf == pytest.approx(official[system, "chrf-A"], abs=0.01), system
 
 
-def test_bleu_of_an_example_worked_by_hand():
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.tuples(LINE, LINE.filter(bool), LINE.filter(bool)), min_size=1, max_size=4), st.booleans())
+def test_scores_equal_sacrebleus(rows, has_blank_reference):
+    output, *references = map(list, zip(*rows, strict=True))
+    if has_blank_reference and len(rows) > 1:
+        references[1][0] = ""
+    for ours, theirs in {BLEU: sacrebleu.BLEU, CHRF: sacrebleu.CHRF, TER: sacrebleu.TER}.items():
+        expected = theirs().corpus_score(output, blanks_as_missing(references)).score
+        statistics = ours.measure(output, references, Scoring()).statistics
+        assert ours.corpus_score(statistics) == expected
+        assert ours.score(statistics.sum(axis=0)) == pytest.approx(expected)
+
+
+def test_bleu_follows_its_formula():
     expected = 100 * math.exp(1 - 6 / 5) * (4 / 5 * 3 / 4 * 2 / 3 * 1 / 2) ** (1 / 4)
     assert score(["a b c d x"], [["a b c d e f"]]).bleu == pytest.approx(expected)
 
@@ -44,9 +65,9 @@ def test_any_reference_may_match_and_the_signatures_count_them():
 
 
 def test_case_counts_unless_asked_otherwise():
-    shouted = [line.upper() for line in LINES]
-    assert score(shouted, [LINES]).bleu < 10
-    folded = score(shouted, [LINES], lowercase=True)
+    upper_case = [line.upper() for line in LINES]
+    assert score(upper_case, [LINES]).bleu < 10
+    folded = score(upper_case, [LINES], lowercase=True)
     assert (folded.bleu, folded.chrf) == pytest.approx((100, 100))
     assert "case:lc" in folded.bleu_signature and "case:lc" in folded.chrf_signature
 
@@ -73,7 +94,7 @@ def test_blank_output_scores_zero():
         (LINES, [["", "", " "]], "only blank lines"),
     ],
 )
-def test_texts_that_do_not_line_up_are_refused(output, references, message):
+def test_texts_that_are_not_aligned_are_refused(output, references, message):
     with pytest.raises(InputError, match=message):
         score(output, references)
 
@@ -81,14 +102,14 @@ def test_texts_that_do_not_line_up_are_refused(output, references, message):
 def test_refusals_name_the_files_and_counts(tmp_path):
     (tmp_path / "hyp").write_text("one\ntwo\n")
     (tmp_path / "ref").write_text("one\ntwo\nthree\n")
-    (tmp_path / "void").write_text("")
+    (tmp_path / "empty").write_text("")
     with pytest.raises(InputError, match=r"hyp has 2 lines but .*ref has 3 lines"):
         score_files([tmp_path / "hyp"], [tmp_path / "ref"])
-    with pytest.raises(InputError, match="void is empty"):
-        score_files([tmp_path / "ref", tmp_path / "void"], [tmp_path / "ref"])
+    with pytest.raises(InputError, match="empty is empty"):
+        score_files([tmp_path / "ref", tmp_path / "empty"], [tmp_path / "ref"])
 
 
-def test_a_windows_file_scores_as_the_clean_one(tmp_path):
+def test_windows_line_ends_and_a_byte_order_mark_do_not_change_the_score(tmp_path):
     (tmp_path / "hyp").write_text("\r\n".join(LINES), encoding="utf-8-sig")
     (tmp_path / "ref").write_text("\n".join(LINES) + "\n")
     assert score_files([tmp_path / "hyp"], [tmp_path / "ref"]) == [score(LINES, [LINES])]

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.stats import ttest_ind
 
 from umtbench.stats.fits import Fit, bend, prediction_errors, step
 
@@ -50,10 +49,9 @@ def test_too_little_gives_no_fit_and_a_flat_curve_reaches_nothing():
 
 
 def test_a_step_has_welchs_interval():
-    before, after = [1.0, 1.4, 0.7], [2.0, 2.1, 2.05, 1.9]
-    change, margin = step(before, after)
-    interval = ttest_ind(after, before, equal_var=False).confidence_interval()
-    assert (change - margin, change + margin) == pytest.approx(tuple(interval))
+    # One side has no variance, so Welch's test has the other side's 2 degrees of freedom.
+    assert step([1, 2, 3], [5, 5, 5, 5]) == pytest.approx((3, 4.302653 / 3**0.5))
+    assert step([1, 1], [3, 3]) == (2, 0)
     assert step([1], [3, 5]) == (3, None)
 
 

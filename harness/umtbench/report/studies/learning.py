@@ -13,8 +13,8 @@ from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, figure
 from umtbench.report.studies import points
 from umtbench.report.studies.plots import Plot
 from umtbench.report.studies.series import Series, Study, title_of
-from umtbench.stats.estimates import ALPHA, Estimate
 from umtbench.stats.fits import SPLITS, Fit, bend, prediction_errors, step
+from umtbench.stats.significance import ALPHA, Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -46,10 +46,10 @@ def _figures(result: JobResult) -> dict[str, float | None]:
         return {}
     stats = {name: value for name, value in training.stats.items() if isinstance(value, int | float)}
     return {
-        "bleu": final.scored.scores.bleu,
+        "bleu": final.bleu,
         "chrf": final.scored.scores.chrf,
         "below": result.below_floor(final),
-        "training_bleu": seen.scored.scores.bleu if seen else None,
+        "training_bleu": seen.bleu if seen else None,
         "unknown": point_of(result.job).unknown[final.test],
         "seconds": training.usage.seconds,
         "memory": training.usage.peak_memory or None,

@@ -3,15 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from umtbench.html.entries import describe_directions
 from umtbench.html.grid import Grid, GridRow, figure
 from umtbench.report.studies.plots import Plot
 from umtbench.report.studies.series import Series, Study, point_of
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job, TestResult
 from umtbench.results.rows import JobResult
-from umtbench.scoring.bootstrap import bleu_of_sums, sentence_statistics
-from umtbench.scoring.statistics import Floats
-from umtbench.stats.estimates import SAMPLES
+from umtbench.results.statistics import read_statistics
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.scoring.metrics.registry import METRICS
+from umtbench.stats.bootstrap import SAMPLES, Floats, resample_sums
 
 _CRITICAL = 1.96
 
@@ -31,14 +33,11 @@ def analyse(study: Study, folder: ResultsFolder) -> None:
         lines[series.name] = scores.groupby("lines")["BLEU"].agg(["mean", "std"])
         rivals = [(other.name, first[1]) for other, first in jobs.items() if other is not series]
         rival = next(iter(rivals or _earlier_stage(result, final)), None)
-        _spread(
-            study,
-            series,
-            scores,
-            _statistics(folder, result.job, final, rival),
-            rival[0] if rival else None,
-            result.job,
+        outputs = [final, rival[1]] if rival else [final]
+        statistics = np.array(
+            [read_statistics(folder, result.job, output, [BLEU])[BLEU] for output in outputs]
         )
+        _spread(study, series, scores, statistics, rival[0] if rival else None, result.job)
         _correlations(study, series, scores, final.subsets.variants)
     caption = "Bars are one standard deviation over the subsets."
     study.charts += Plot("Test lines", "BLEU", lines).charts("BLEU on subsets of the test", caption)
@@ -53,22 +52,12 @@ def _earlier_stage(result: JobResult, final: TestResult) -> list[tuple[str, Test
     ]
 
 
-def _statistics(
-    folder: ResultsFolder, job: Job, final: TestResult, rival: tuple[str, TestResult] | None
-) -> Floats:
-    outputs = [folder.store.read(each.translation.output) for each in (final, *([rival[1]] if rival else []))]
-    references = list(map(folder.store.read, job.tests[0].references))
-    return sentence_statistics(outputs, references, **job.scoring._asdict())
-
-
 def detectable(statistics: Floats, lines: int) -> tuple[float, float | None]:
     """The least significant difference between two tests of this size, and between two outputs on one.
 
     Sentences are drawn with replacement: subsets of one test overlap, and so vary less than new tests would.
     """
-    size = statistics.shape[1]
-    draws = np.random.default_rng(lines).multinomial(lines, np.full(size, 1 / size), SAMPLES)
-    own, *other = bleu_of_sums(draws.astype(float) @ np.ascontiguousarray(statistics))
+    own, *other = BLEU.score(resample_sums(statistics, seed=lines, size=lines))
     return _CRITICAL * 2**0.5 * float(own.std()), _CRITICAL * float((own - other[0]).std()) if other else None
 
 
@@ -104,7 +93,7 @@ def _correlations(study: Study, series: Series, scores: pd.DataFrame, variants: 
     ]
     caption = (
         f"Pearson's, over all {len(scores)} subsets, each less the mean of its size, "
-        f"since NIST grows with size. A lower TER is better. {variants}"
+        f"since NIST grows with size. {describe_directions(METRICS)}{variants}"
     )
     study.tables.append(Grid(f"Correlations, {series.name}", caption, ["Metric"], list(matrix.columns), rows))
     with_bleu = matrix["BLEU"].drop("BLEU").dropna()

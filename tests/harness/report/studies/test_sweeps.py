@@ -11,7 +11,8 @@ import pytest
 
 from umtbench.api import RunSettings, list_jobs
 from umtbench.report.studies.testset import detectable
-from umtbench.scoring.statistics import measure
+from umtbench.scoring.metrics import Scoring
+from umtbench.scoring.metrics.ter import TER
 from umtbench.scoring.subsets import score_subsets
 
 SUPERVISED = {"condition": "supervised", "part": "all"}
@@ -214,10 +215,7 @@ def test_test_size_translates_once_and_scores_many_subsets(project, learner, rep
 
 def test_nist_and_meteor_have_their_known_values():
     def scores(output, reference, language="en"):
-        keys = {"language": language, "tokenize": None, "lowercase": False}
-        return score_subsets([output], [[reference]], measure([output], [[reference]], None), [1], 1, **keys)[
-            0
-        ].scores
+        return score_subsets([output], [[reference]], {}, [1], 1, language, Scoring())[0].scores
 
     # Each of 4 words carries 2 bits, and no longer n-gram adds any. They match in one chunk.
     same = scores("the red boat sails", "the red boat sails")
@@ -228,8 +226,8 @@ def test_nist_and_meteor_have_their_known_values():
 
 def test_a_subsets_ter_leaves_out_only_the_sentences_over_its_limit():
     output, references = ["a b c x", "w " * 300], [["a b c d", "v " * 300]]
-    keys = {"language": "en", "tokenize": None, "lowercase": False}
-    [subset] = score_subsets(output, references, measure(output, references, None), [2], 1, **keys)
+    statistics = {TER: TER.measure(output, references, Scoring()).statistics}
+    [subset] = score_subsets(output, references, statistics, [2], 1, "en", Scoring())
     assert subset.scores["TER"] == 25
 
 

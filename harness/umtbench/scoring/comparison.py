@@ -1,0 +1,47 @@
+"""The paired bootstrap test of two outputs' BLEU (Koehn 2004)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import BaseModel
+
+from umtbench.common.errors import InputError
+from umtbench.scoring.alignment import check_aligned, name_references
+from umtbench.scoring.metrics import References, Scoring
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.stats.bootstrap import ROUNDING, SAMPLES, SEED, resample_sums
+
+
+class Comparison(BaseModel, frozen=True):
+    """BLEU of `a` minus BLEU of `b`, with its 95% percentile interval and two-sided p-value."""
+
+    difference: float
+    low: float
+    high: float
+    p_value: float
+
+
+def paired_bootstrap(
+    a: Sequence[str],
+    b: Sequence[str],
+    references: References,
+    *,
+    samples: int = SAMPLES,
+    seed: int = SEED,
+    tokenize: str | None = None,
+    lowercase: bool = False,
+) -> Comparison:
+    """Test whether two outputs differ by more than the choice of test sentences explains."""
+    check_aligned([("the first output", a), ("the second output", b)], name_references(references))
+    if samples < 1:
+        raise InputError(f"the bootstrap needs at least 1 sample, not {samples}")
+    scoring = Scoring(tokenize, lowercase)
+    statistics = np.array([BLEU.measure(output, references, scoring).statistics for output in (a, b)])
+    observed = float(np.subtract(*BLEU.score(statistics.sum(axis=1))))
+    differences = np.subtract(*BLEU.score(resample_sums(statistics, samples, seed)))
+
+    # Shifting by the observed difference gives the distribution under the null hypothesis. Ties count as
+    # extreme, so that identical outputs get p = 1.
+    extreme = int(np.sum(np.abs(differences - observed) >= abs(observed) - ROUNDING))
+    low, high = np.percentile(differences, [2.5, 97.5])
+    return Comparison(difference=observed, low=low, high=high, p_value=(extreme + 1) / (samples + 1))

@@ -1,0 +1,86 @@
+"""The bootstrap over test sentences, from which every interval and test of a score is computed."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+SAMPLES = 1000
+SEED = 12345
+ROUNDING = 1e-9
+"""Numbers that differ by less than this are treated as equal."""
+_DRAWS_AT_ONCE = 2**23  # bounds memory on a large test set
+
+
+def resample_sums(statistics: Floats, samples: int = SAMPLES, seed: int = SEED, size: int = 0) -> Floats:
+    """Sum the statistics over test sets that are drawn with replacement, the same sets for every output.
+
+    Shape (outputs, sentences, columns) gives (outputs, samples, columns). `size` changes the sets' size.
+    """
+    sentences = statistics.shape[1]
+    draw = _cached_draws if samples * sentences <= _DRAWS_AT_ONCE else _draws
+    batches = draw(sentences, size or sentences, samples, seed)
+    sums = [np.tensordot(times_drawn, statistics, axes=(1, 1)) for times_drawn in batches]
+    return np.concatenate(sums, dtype=float).swapaxes(0, 1)
+
+
+def _draws(sentences: int, size: int, samples: int, seed: int) -> Iterator[NDArray[np.float32]]:
+    """Yield batches of shape (samples, sentences), which say how often each test set holds each sentence."""
+    random, batch = np.random.default_rng(seed), max(1, _DRAWS_AT_ONCE // sentences)
+    chances = np.full(sentences, 1 / sentences)
+    for start in range(0, samples, batch):
+        yield random.multinomial(size, chances, min(batch, samples - start)).astype(np.float32)
+
+
+@lru_cache(maxsize=4)
+def _cached_draws(sentences: int, size: int, samples: int, seed: int) -> list[NDArray[np.float32]]:
+    return list(_draws(sentences, size, samples, seed))
+
+
+@dataclass(frozen=True)
+class ResampledScores:
+    """One metric's score for each seed of a system, and how the scores move on resampled test sets."""
+
+    seeds: NDArray[np.int64]
+    scores: Floats
+    shifts: Floats
+    """Shape (seeds, SAMPLES): the score on each resampled test set, minus the mean of those scores."""
+    sentences: int
+
+    @classmethod
+    def of(
+        cls, scores: Mapping[int, float], statistics: Floats, score: Callable[[Floats], Floats], test: str
+    ) -> Self:
+        """`scores` is by seed, `statistics` has shape (seeds, sentences, columns), and `test` is a hash."""
+        resampled = score(resample_sums(statistics))
+        # Each test takes the samples in its own order, so that different tests vary independently in a mean.
+        order = np.random.default_rng(int(test, 16)).permutation(SAMPLES)
+        shifts = resampled[:, order] - resampled.mean(axis=1, keepdims=True)
+        return cls(np.array(list(scores)), np.array(list(scores.values())), shifts, statistics.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> Self:
+        return replace(self, seeds=self.seeds[rows], scores=self.scores[rows], shifts=self.shifts[rows])
+
+    @property
+    def mean(self) -> float:
+        return float(self.scores.mean())
+
+    @property
+    def residuals(self) -> Floats:
+        """The part of each seed's shifts that the other seeds do not share."""
+        return np.asarray(self.shifts - self.shifts.mean(axis=0))
+
+
+def mean_over_cells(cells: Sequence[ResampledScores]) -> ResampledScores:
+    """Average each seed's scores over the cells, which must all have the same seeds."""
+    scores = np.mean([cell.scores for cell in cells], axis=0)
+    shifts = np.mean([cell.shifts for cell in cells], axis=0)
+    return ResampledScores(cells[0].seeds, scores, shifts, min(cell.sentences for cell in cells))

@@ -1,0 +1,151 @@
+"""Intervals and tests that count both the choice of test sentences and the choice of seeds."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import chdtri, expit, ndtr, stdtr
+
+from umtbench.stats.bootstrap import ROUNDING, Floats, ResampledScores
+
+ALPHA = 0.05
+_PAIRED_CORRELATION = 0.5  # independent trainings are near 0, and one model decoded in two ways is near 1
+
+# Quantiles to integrate over, dense at the ends: a small p comes from the far tail of the seeds' variance.
+_QUANTILES = expit(np.linspace(-25, 25, 201))
+_WEIGHTS = _QUANTILES * (1 - _QUANTILES) / np.sum(_QUANTILES * (1 - _QUANTILES))
+
+
+class Estimate(NamedTuple):
+    value: float
+    margin: float
+    """Half the width of the 95% interval."""
+
+
+class _SeedNoise(NamedTuple):
+    """The variance that seeds add to a difference of means."""
+
+    variance: float
+    from_sentences: float
+    """The part of the variance that comes from the test sentences, which the bootstrap counts already."""
+    degrees_of_freedom: int
+
+
+@dataclass(frozen=True)
+class ScoreDifference:
+    """One mean score minus another, and the noise in that difference."""
+
+    size: float
+    sentences: int
+    sentence_variance: float
+    seed_noise: list[_SeedNoise]
+    """The unpaired estimate, and also the paired one if the seeds are paired."""
+
+    @classmethod
+    def between(cls, first: ResampledScores, second: ResampledScores) -> Self:
+        variance = _sentence_variance(first.shifts.mean(axis=0) - second.shifts.mean(axis=0), first.sentences)
+        noise = [_unpaired_noise(first, second)]
+        if _seeds_are_paired(first, second):
+            noise.append(_paired_noise(first, second))
+        return cls(first.mean - second.mean, first.sentences, variance, noise)
+
+    @property
+    def p_one_sided(self) -> float:
+        """The chance that sentences and seeds together put the first system so far ahead."""
+        return self._tail_probability(self.size)
+
+    @property
+    def p_two_sided(self) -> float:
+        return min(1, 2 * self._tail_probability(abs(self.size)))
+
+    @property
+    def p_sentences(self) -> float:
+        """The one-sided p-value from the choice of sentences alone."""
+        if self.size <= ROUNDING:
+            return 1
+        return float(stdtr(max(1, self.sentences - 1), -self.size / (self.sentence_variance**0.5 + ROUNDING)))
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the 95% interval."""
+        return float(brentq(lambda size: self._tail_probability(size) - ALPHA / 2, 0, 1e4, xtol=ROUNDING))
+
+    def _tail_probability(self, size: float) -> float:
+        if size <= ROUNDING:
+            return 1
+        chances = []
+        for variance, from_sentences, degrees_of_freedom in self.seed_noise:
+            # A few seeds estimate their own variance poorly, so average over every true variance that could
+            # have given the observed one. Where sentences add nothing, this is exactly Student's t.
+            from_seeds = np.maximum(0, variance * _variance_ratios(degrees_of_freedom) - from_sentences)
+            deviations = np.sqrt(self.sentence_variance + from_seeds) + ROUNDING
+            chances.append(float(_WEIGHTS @ ndtr(-size / deviations)))
+        return min(chances)
+
+
+def estimate_mean(system: ResampledScores) -> Estimate:
+    variance = _sentence_variance(system.shifts.mean(axis=0), system.sentences)
+    difference_from_zero = ScoreDifference(system.mean, system.sentences, variance, [_unpaired_noise(system)])
+    return Estimate(system.mean, difference_from_zero.margin)
+
+
+def is_significant(p_value: float) -> bool:
+    return p_value <= ALPHA + ROUNDING
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Correct p-values for the number of tests (Holm 1979)."""
+    corrected, highest = list(p_values), 0.0
+    for rank, index in enumerate(np.argsort(p_values)):
+        corrected[index] = highest = max(highest, min(1, (len(p_values) - rank) * p_values[index]))
+    return corrected
+
+
+@cache
+def rate_interval(count: int, trials: int) -> tuple[float, float]:
+    """Return the exact 95% interval of a proportion (Clopper and Pearson 1934)."""
+    from scipy.stats import binomtest  # It is slow to import.
+
+    low, high = binomtest(count, trials).proportion_ci(1 - ALPHA)
+    return float(low), float(high)
+
+
+def _sentence_variance(shifts: Floats, sentences: int) -> float:
+    # Resampling n sentences understates their variance by the factor (n - 1) / n.
+    return float(shifts.var()) * sentences / max(1, sentences - 1)
+
+
+@cache
+def _variance_ratios(degrees_of_freedom: int) -> Floats:
+    return np.asarray(degrees_of_freedom / chdtri(degrees_of_freedom, _QUANTILES))
+
+
+def _sums_of_squares(scores: Floats, residuals: Floats) -> Floats:
+    """Return the sum of squares between seeds, and the part of it that sentences alone would cause."""
+    return np.array([scores.var() * len(scores), np.square(residuals).mean(axis=1).sum()])
+
+
+def _unpaired_noise(*systems: ResampledScores) -> _SeedNoise:
+    """Variances are pooled, as in Student's test, so a system with one seed takes the other's variance."""
+    squares = np.sum([_sums_of_squares(system.scores, system.residuals) for system in systems], axis=0)
+    degrees_of_freedom = max(1, sum(len(system) - 1 for system in systems))
+    variance, from_sentences = squares / degrees_of_freedom * sum(1 / len(system) for system in systems)
+    return _SeedNoise(variance, from_sentences, degrees_of_freedom)
+
+
+def _paired_noise(first: ResampledScores, second: ResampledScores) -> _SeedNoise:
+    squares = _sums_of_squares(first.scores - second.scores, first.residuals - second.residuals)
+    variance, from_sentences = squares / math.perm(len(first), 2)
+    return _SeedNoise(variance, from_sentences, len(first) - 1)
+
+
+def _seeds_are_paired(first: ResampledScores, second: ResampledScores) -> bool:
+    """True if each seed does well on the same sentences in both systems, as after a change to decoding."""
+    if not np.array_equal(first.seeds, second.seeds):
+        return False
+    a, b = first.residuals, second.residuals
+    return bool(np.vdot(a, b) > _PAIRED_CORRELATION * np.linalg.norm(a) * np.linalg.norm(b) + ROUNDING)
