@@ -21,7 +21,7 @@ from ruamel.yaml import YAML
 
 from umtbench.api import Row, RunSettings, run_suite
 from umtbench.common.text import read_lines
-from umtbench.scoring.bootstrap import paired_bootstrap
+from umtbench.scoring import paired_bootstrap
 
 TEXTS = YAML(typ="safe").load(Path(__file__).with_name("neural.yaml"))
 UPDATES = 2000

@@ -5,14 +5,16 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
 
 import numpy as np
 from speed_race import Bench
 from speed_supervised import TRIGRAMS, europarl
 
 from umtbench.common.text import read_lines
-from umtbench.scoring.bootstrap import resampled_bleu, sentence_statistics
-from umtbench.scoring.statistics import Floats
+from umtbench.scoring.metrics import Scoring
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.stats.bootstrap import Floats, resample_sums
 from umtkit.smt.decoder import SearchSettings, Translator
 from umtkit.smt.kneser_ney import kneser_ney
 from umtkit.smt.training import PhraseSettings, align_words, extract_phrases
@@ -27,11 +29,13 @@ def bootstrap(bench: Bench) -> Iterator[str]:
     outputs, reference = sorted(folder.glob("*.hyp.*")), next(folder.glob("*.ref.A.*"))
     np.save(
         bench.out / "statistics.npy",
-        sentence_statistics(list(map(read_lines, outputs)), [read_lines(reference)]),
+        [BLEU.measure(read_lines(path), [read_lines(reference)], Scoring()).statistics for path in outputs],
     )
 
+    seeds = count(1)  # A repeated seed would reuse its draws, and so would not time them.
+
     def half_widths() -> Floats:
-        scores = resampled_bleu(np.load(bench.out / "statistics.npy"), samples=SAMPLES, seed=1)
+        scores = BLEU.score(resample_sums(np.load(bench.out / "statistics.npy"), SAMPLES, next(seeds)))
         return np.asarray(np.ptp(np.percentile(scores, [2.5, 97.5], axis=1), axis=0) / 2)
 
     words = (

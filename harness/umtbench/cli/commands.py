@@ -67,11 +67,17 @@ def score(keys: ScoreKeys) -> int:
     all_scores = score_files(keys.hyp, keys.ref, tokenize=keys.tokenize, lowercase=keys.lowercase)
     scored = list(zip(map(str, keys.hyp), all_scores, strict=True))
     if keys.format == "json":
-        show(json.dumps([{"hyp": hyp, **scores.model_dump()} for hyp, scores in scored], indent=1))
+        objects = [{"hyp": hyp, **scores.model_dump(exclude_defaults=True)} for hyp, scores in scored]
+        show(json.dumps(objects, indent=1))
     else:
-        rows = [[hyp, f"{scores.bleu:.2f}", f"{scores.chrf:.2f}"] for hyp, scores in scored]
-        signatures = f"BLEU: {all_scores[0].bleu_signature}\nchrF: {all_scores[0].chrf_signature}"
-        show(Table(["hyp", "BLEU", "chrF"], rows, ["BLEU", "chrF"]).as_text(), signatures)
+        first = all_scores[0]
+        signatures = {"BLEU": first.bleu_signature, "chrF": first.chrf_signature, **first.metric_signatures}
+        rows = []
+        for hyp, scores in scored:
+            values = [scores.bleu, scores.chrf, *scores.metrics.values()]
+            rows.append([hyp, *("-" if value is None else f"{value:.2f}" for value in values)])
+        footer = "\n".join(f"{name}: {signature}" for name, signature in signatures.items())
+        show(Table(["hyp", *signatures], rows, list(signatures)).as_text(), footer)
     return 0
 
 

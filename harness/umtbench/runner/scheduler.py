@@ -147,7 +147,7 @@ class Scheduler:
     def _work(self, running: _Running, runtimes: Runtimes, runner: Runner, lock: BinaryIO) -> Outcome:
         job, system = running.planned.job, running.planned.system
         with lock:
-            if (outcome := self._folder.outcome(job.id)) and outcome.stands:
+            if (outcome := self._folder.outcome(job.id)) and outcome.is_reusable:
                 return outcome
             self._folder.outcome_path(job.id).unlink(missing_ok=True)
             contract = Contract(

@@ -46,7 +46,7 @@ class Submitter:
                 entries = self._tend(waiting.values())
                 for job in [planned.job for planned in waiting.values()]:
                     entry, outcome = entries.get(job.id), self._folder.outcome(job.id)
-                    if outcome and (outcome.stands or (entry is None and job.id in self._last)):
+                    if outcome and (outcome.is_reusable or (entry is None and job.id in self._last)):
                         outcomes[job.id] = outcome
                         del waiting[job.id]
                         progress.ended(job, outcome)
@@ -98,7 +98,7 @@ class Submitter:
 
     def _needs_task(self, job_id: str) -> bool:
         outcome, last = self._folder.outcome(job_id), self._last.get(job_id)
-        if outcome and (outcome.stands or last):
+        if outcome and (outcome.is_reusable or last):
             return False
         if last and self._submissions[job_id] == SUBMISSIONS:
             cause = f"its task ended {SUBMISSIONS} times without a result, last as Slurm's job {last.id}"
