@@ -31,14 +31,14 @@ suites:
     si-en/monolingual/common-crawl: {bleu: 0.2}
     ne-en/monolingual/common-crawl: {bleu: 0.4}
 
-# The paper's own evidence for each finding. Shares are worked out from its Table 3.
+# Each finding in our words, with the paper's own evidence. Shares are worked out from its Table 3.
 findings:
-  parallel: fr-en 92%, ru-en 88%
-  disjoint: fr-en 98%, ru-en 89%
-  domains: fr-en 14%, ru-en 3%
-  languages: "disjoint: ru-en 5.7, fr-en 2.9"
-  test-domain: for fr-en; not for ru-en
-  low-resource: si-en 0.2, ne-en 0.4 BLEU
-  stages: Figure 2
-  seeds: 2 of 12 unstable
-  lexicon: Figure 3
+  parallel: {claim: "On parallel text, unsupervised comes near supervised", evidence: "fr-en 92%, ru-en 88%"}
+  disjoint: {claim: "Disjoint text costs little", evidence: "fr-en 98%, ru-en 89%"}
+  domains: {claim: "Different domains cost nearly everything", evidence: "fr-en 14%, ru-en 3%"}
+  languages: {claim: "Dissimilar languages lose more", evidence: "disjoint: ru-en 5.7, fr-en 2.9"}
+  test-domain: {claim: "Text of the test's own domain trains best", evidence: "for fr-en; not for ru-en"}
+  low-resource: {claim: "True low-resource pairs fail", evidence: "si-en 0.2, ne-en 0.4 BLEU"}
+  stages: {claim: "Later stages improve on the first", evidence: "Figure 2"}
+  seeds: {claim: "Some cells depend on the seed", evidence: "2 of 12 unstable"}
+  lexicon: {claim: "A better lexicon gives better translations", evidence: "Figure 3"}

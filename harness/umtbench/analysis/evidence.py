@@ -17,16 +17,13 @@ from umtbench.suite.protocol import CellOutline, ProtocolStep, check_protocol, r
 
 
 class Evidence:
-    def __init__(
-        self, folder: ResultsFolder, comparable: ComparableResults, suite: Sequence[CellOutline]
-    ) -> None:
+    def __init__(self, folder: ResultsFolder, comparable: ComparableResults) -> None:
         self.folder, self.comparable = folder, comparable
         self.jobs = {result.job.cell.id: result.job for result in comparable.results}
         """A job of each cell that has one, for its data."""
         # In results on earlier data, the cells are as they were then.
-        self.cells = list(
-            {cell.id: cell for cell in (*suite, *(j.cell for j in self.jobs.values()))}.values()
-        )
+        cells = [*comparable.results[0].suite.cells, *(job.cell for job in self.jobs.values())]
+        self.cells = list({cell.id: cell for cell in cells}.values())
         """All of the suite's, so that a cell that was not run differs from one that does not exist."""
         self.everyone = by_system(comparable.results)
         self.systems = [runs for runs in self.everyone if not runs.system.is_floor]
@@ -62,11 +59,8 @@ class Evidence:
         self, cells: Sequence[CellOutline], test: str, signature: str
     ) -> list[CellOutline]:
         """Without the cells that score this test under another signature."""
-        others = {
-            name
-            for name, job in self.jobs.items()
-            if test in job.floors and signature_of(job, test) != signature
-        }
+        with_test = [job for job in self.jobs.values() if test in job.floors]
+        others = {job.cell.id for job in with_test if signature_of(job, test) != signature}
         return [cell for cell in cells if cell.id not in others]
 
     def ceiling(

@@ -56,21 +56,38 @@ def _key(cell: CellRuns) -> tuple[str, str, str, str]:
     return cell.job.cell.pair, cell.job.cell.corpus, cell.test, cell.signature
 
 
+FindCases = Callable[[_Cells], Iterator[Case]]
+FINDINGS: dict[str, tuple[str, FindCases]] = {}
+"""Our rule for each finding, in words and in code. The keys are those of marchisio-2020.yaml."""
+
+
+def _finding(key: str, rule: str) -> Callable[[FindCases], FindCases]:
+    def register(find: FindCases) -> FindCases:
+        FINDINGS[key] = rule, find
+        return find
+
+    return register
+
+
+@_finding("parallel", f"It keeps at least {NEAR:.0%} of the ceiling's BLEU.")
 def _parallel(cells: _Cells) -> Iterator[Case]:
     for cell in cells.under("parallel"):
         yield from cells.share(cell, cells.ceiling(cell), lambda share: share >= NEAR)
 
 
+@_finding("disjoint", f"It keeps at least {NEAR:.0%} of the parallel BLEU.")
 def _disjoint(cells: _Cells) -> Iterator[Case]:
     for cell in cells.under("disjoint"):
         yield from cells.share(cell, cells.beside(cell, "parallel"), lambda share: share >= NEAR)
 
 
+@_finding("domains", f"It keeps under {FAR:.0%} of the same-domain BLEU.")
 def _domains(cells: _Cells) -> Iterator[Case]:
     for cell in cells.under("different-domain"):
         yield from cells.share(cell, cells.beside(cell, "disjoint", "monolingual"), lambda share: share < FAR)
 
 
+@_finding("languages", "The loss against supervised, in BLEU, is wider where the scripts differ.")
 def _languages(cells: _Cells) -> Iterator[Case]:
     losses = [
         (cell.job.cell, cell.signature, gain(ceiling, cells.bleu[cell]))
@@ -78,16 +95,16 @@ def _languages(cells: _Cells) -> Iterator[Case]:
         if (ceiling := cells.ceiling(cell)) is not None
     ]
     for far, far_signature, wide in losses:
-        for near, near_signature, narrow in losses:
-            alike = (far.condition, far.corpus, far_signature) == (
+        for near, signature, narrow in losses:
+            alike = (far.condition, far.corpus) == (
                 near.condition,
                 near.corpus,
-                near_signature,
-            )
+            ) and far_signature == signature
             if alike and scripts_differ(far) and not scripts_differ(near):
                 yield Case(wide > narrow, f"{far.condition}: {far.pair} {wide:.1f}, {near.pair} {narrow:.1f}")
 
 
+@_finding("test-domain", "On a test held out of a corpus, that corpus gives the highest BLEU.")
 def _test_domain(cells: _Cells) -> Iterator[Case]:
     own = [cell for cell in cells.bleu if unaligned(cell.job.cell)]
     for home in own:
@@ -106,6 +123,7 @@ def _test_domain(cells: _Cells) -> Iterator[Case]:
             yield Case(scores[test] == scores[best], f"{pair} on {test}: {best}")
 
 
+@_finding("low-resource", f"The gain over the floor is under {CLEAR_GAIN:g}.")
 def _low_resource(cells: _Cells) -> Iterator[Case]:
     for cell, bleu in cells.bleu.items():
         if cell.job.cell.low_resource:
@@ -113,6 +131,7 @@ def _low_resource(cells: _Cells) -> Iterator[Case]:
             yield Case(above < CLEAR_GAIN, f"{cell.job.cell.pair} {above:+.1f} over the floor")
 
 
+@_finding("stages", "In most same-domain cells, other than the low-resource ones.")
 def _stages(cells: _Cells) -> Iterator[Case]:
     changes = []
     for cell in cells.under("parallel", "disjoint", "monolingual"):
@@ -123,6 +142,7 @@ def _stages(cells: _Cells) -> Iterator[Case]:
         yield Case(sum(changes) > len(changes) / 2, f"{sum(changes)} of {len(changes)} improve")
 
 
+@_finding("seeds", "At least one cell is unstable.")
 def _seeds(cells: _Cells) -> Iterator[Case]:
     if judged := [found for cell in cells.runs.cells.values() if (found := unstable(cell)) is not None]:
         pending = any(result.status == "pending" for result in cells.runs.results)
@@ -130,84 +150,23 @@ def _seeds(cells: _Cells) -> Iterator[Case]:
             yield Case(any(judged), f"{sum(judged)} of {len(judged)} unstable")
 
 
+@_finding(
+    "lexicon",
+    f"Over {CELLS_TO_CORRELATE} cells or more, BLI and BLEU have a rank correlation of {CORRELATED:g}.",
+)
 def _lexicon(cells: _Cells) -> Iterator[Case]:
     for signature in cells.evidence.comparable.signatures:
-        rows = [
-            (pd.Series(cell.blis).mean(), bleu)
-            for cell, bleu in cells.bleu.items()
-            if cell.blis and cell.signature == signature
-        ]
+        paired = [cell for cell in cells.bleu if cell.blis and cell.signature == signature]
+        rows = [(pd.Series(cell.blis).mean(), cells.bleu[cell]) for cell in paired]
         table = pd.DataFrame(rows, columns=["bli", "bleu"]).rank()
         if len(table) >= CELLS_TO_CORRELATE and (table.nunique() > 1).all():
             rho = table["bli"].corr(table["bleu"])
             label = cells.evidence.comparable.labels.get(signature)
-            yield Case(
-                rho >= CORRELATED, f"{rho:.2f} over {len(table)} cells" + (f" of {label}" if label else "")
-            )
-
-
-@dataclass(frozen=True)
-class PaperFinding:
-    key: str
-    claim: str
-    rule: str
-    find: Callable[[_Cells], Iterator[Case]]
-
-
-FINDINGS = (
-    PaperFinding(
-        "parallel",
-        "On parallel text, unsupervised comes near supervised",
-        f"It keeps at least {NEAR:.0%} of the ceiling's BLEU.",
-        _parallel,
-    ),
-    PaperFinding(
-        "disjoint",
-        "Disjoint text costs little",
-        f"It keeps at least {NEAR:.0%} of the parallel BLEU.",
-        _disjoint,
-    ),
-    PaperFinding(
-        "domains",
-        "Different domains cost nearly everything",
-        f"It keeps under {FAR:.0%} of the same-domain BLEU.",
-        _domains,
-    ),
-    PaperFinding(
-        "languages",
-        "Dissimilar languages lose more",
-        "The loss against supervised, in BLEU, is wider where the scripts differ.",
-        _languages,
-    ),
-    PaperFinding(
-        "test-domain",
-        "Text of the test's own domain trains best",
-        "On a test held out of a corpus, that corpus gives the highest BLEU.",
-        _test_domain,
-    ),
-    PaperFinding(
-        "low-resource",
-        "True low-resource pairs fail",
-        f"The gain over the floor is under {CLEAR_GAIN:g}.",
-        _low_resource,
-    ),
-    PaperFinding(
-        "stages",
-        "Later stages improve on the first",
-        "In most same-domain cells, other than the low-resource ones.",
-        _stages,
-    ),
-    PaperFinding("seeds", "Some cells depend on the seed", "At least one cell is unstable.", _seeds),
-    PaperFinding(
-        "lexicon",
-        "A better lexicon gives better translations",
-        f"Over {CELLS_TO_CORRELATE} cells or more, BLI and BLEU have a rank correlation of {CORRELATED:g}.",
-        _lexicon,
-    ),
-)
+            where = f" of {label}" if label else ""
+            yield Case(rho >= CORRELATED, f"{rho:.2f} over {len(table)} cells{where}")
 
 
 def cases(evidence: Evidence, runs: SystemRuns) -> list[Sequence[Case]]:
     """For each of FINDINGS."""
     cells = _Cells(evidence, runs)
-    return [list(finding.find(cells)) for finding in FINDINGS]
+    return [list(find(cells)) for _, find in FINDINGS.values()]

@@ -24,12 +24,17 @@ class PublishedCell(Config):
     """The BLEU of Artetxe et al. (2019), as the paper quotes it."""
 
 
+class PublishedFinding(Config):
+    claim: str
+    evidence: str
+
+
 class Paper(Config):
     citation: str
     short: str
     suites: dict[str, dict[str, PublishedCell]]
     """By the suite and cell that repeat the experiment at tier `paper`."""
-    findings: dict[str, str]
+    findings: dict[str, PublishedFinding]
 
     def cells(self, suite: str, tier: str, split: str) -> dict[str, PublishedCell]:
         """Those that may stand beside our own figures."""

@@ -110,18 +110,15 @@ def by_system(results: Sequence[JobResult]) -> list[SystemRuns]:
     groups: dict[tuple[str, str], dict[str, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
         system, point = result.job.system, result.job.point
-        groups[system.title, digest.of_values(system.version, point.base if point else system.params)][
-            result.job.cell.id
-        ].append(result)
+        setting = digest.of_values(system.version, point.base if point else system.params)
+        groups[system.title, setting][result.job.cell.id].append(result)
     settings = Counter(title for title, _ in groups)
     seen: Counter[str] = Counter()
     runs = []
     for (title, _), cells in groups.items():
         seen[title] += 1
         which = f", setting {seen[title]} of {settings[title]}" if settings[title] > 1 else ""
-        latest = max(
-            (result.job for seeds in cells.values() for result in seeds), key=lambda job: job.planned
-        )
+        latest = max((r.job for seeds in cells.values() for r in seeds), key=lambda job: job.planned)
         by_cell = {cell: CellRuns(seeds) for cell, seeds in cells.items()}
         runs.append(SystemRuns(title + which, latest.system, by_cell))
     return sorted(runs, key=lambda run: (run.system.baseline, run.supervised))

@@ -76,9 +76,7 @@ _CELLS: dict[VerdictQuestion, Callable[[Sequence[CellOutline]], list[CellOutline
     ): _languages,
     VerdictQuestion(
         "domains", "Dissimilar domains", "The different-domain cells, other than the low-resource ones."
-    ): lambda cells: [
-        cell for cell in cells if cell.condition == "different-domain" and not cell.low_resource
-    ],
+    ): lambda cells: [c for c in cells if c.condition == "different-domain" and not c.low_resource],
     VerdictQuestion(
         "datasets",
         "Diverse datasets",
@@ -87,16 +85,14 @@ _CELLS: dict[VerdictQuestion, Callable[[Sequence[CellOutline]], list[CellOutline
     ): _datasets,
     VerdictQuestion(
         "low-resource", "Low-resource pairs", "The cells that the suite marks as low_resource."
-    ): (lambda cells: [cell for cell in cells if cell.low_resource]),
+    ): lambda cells: [cell for cell in cells if cell.low_resource],
 }
 STABILITY = VerdictQuestion(
     "stability",
     "Stability",
-    f"A cell with two seeds or more is unstable if their BLEU spans {WIDE_SPAN:g} points, "
-    "if only some of them "
-    f"fail, or if their BLI spans {WIDE_SPAN:g} points and the lowest is under {COLLAPSED_BLI:g}%. "
-    "One such cell "
-    "makes a system unstable. A system that always collapses is stable.",
+    f"A cell with two seeds or more is unstable if their BLEU spans {WIDE_SPAN:g} points, if only some of "
+    f"them fail, or if their BLI spans {WIDE_SPAN:g} points and the lowest is under {COLLAPSED_BLI:g}%. "
+    "One such cell makes a system unstable. A system that always collapses is stable.",
 )
 QUESTIONS = (*_CELLS, STABILITY)
 
@@ -140,11 +136,8 @@ def verdicts(runs: SystemRuns, cells: Sequence[CellOutline]) -> list[QuestionVer
 
 def _answer(runs: SystemRuns, names: Sequence[str]) -> tuple[Answer, str, str]:
     if not names:
-        return (
-            "untested",
-            "Not tested",
-            "no such cell is supervised" if runs.supervised else "the suite lacks the cells",
-        )
+        reason = "no such cell is supervised" if runs.supervised else "the suite lacks the cells"
+        return "untested", "Not tested", reason
     begun = [runs.cells[name] for name in names if name in runs.cells]
     ended = [cell for cell in begun if cell.full and all(result.outcome for result in cell.full)]
     passed, failed = sum(map(cleared, ended)), sum(cell.failed for cell in ended)

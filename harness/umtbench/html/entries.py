@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from umtbench.common.units import show_duration, show_memory
-from umtbench.html.grid import NOT_APPLICABLE, Entry
+from umtbench.html.grid import NOT_APPLICABLE, Entry, Kind
 from umtbench.results.model import Cost
 from umtbench.scoring.metrics import Metric
 from umtbench.stats.significance import Estimate, rate_interval
@@ -30,16 +30,13 @@ def rate(count: int, trials: int, left_out: int = 0) -> Entry:
         return Entry("failed", kind="failed") if left_out else NOT_APPLICABLE
     low, high = rate_interval(count, trials)
     text = f"{count} of {trials} [{low:.0%}–{high:.0%}]"
-    return Entry(
-        text, count / trials, interval=(low, high), details=failed, kind="collapsed" if count else "plain"
-    )
+    kind: Kind = "collapsed" if count else "plain"
+    return Entry(text, count / trials, interval=(low, high), details=failed, kind=kind)
 
 
 def cost_entries(cost: Cost) -> list[Entry]:
     """A figure of 0 was not measured: a container can end before its first sample."""
     times = (cost.seconds, cost.cpu_seconds if cost.peak_memory else 0, cost.gpu_seconds)
     entries = [Entry(show_duration(time), time) if time else NOT_APPLICABLE for time in times]
-    return [
-        *entries,
-        Entry(show_memory(cost.peak_memory), cost.peak_memory) if cost.peak_memory else NOT_APPLICABLE,
-    ]
+    memory = Entry(show_memory(cost.peak_memory), cost.peak_memory) if cost.peak_memory else NOT_APPLICABLE
+    return [*entries, memory]

@@ -1,5 +1,6 @@
 """Tables, before they are drawn or exported. They hold plain text, which each format escapes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -50,9 +51,8 @@ class Entry:
     def aside(self) -> str:
         margin = "" if self.margin is None else f"±{self.margin:.1f}"
         loss = "" if self.loss is None else f"({signed(self.loss)})"
-        return " ".join(
-            filter(None, [margin, loss, "" if self.p_value is None else f"({chance(self.p_value)})"])
-        )
+        p_value = "" if self.p_value is None else f"({chance(self.p_value)})"
+        return " ".join(filter(None, [margin, loss, p_value]))
 
 
 GridRow = tuple[list[Label], list[Entry]]
@@ -64,7 +64,7 @@ class Grid:
     caption: str
     labels: list[str]
     """The headings of the columns that name a row."""
-    columns: list[Label]
+    columns: Sequence[Label]
     rows: list[GridRow]
     style: Literal["figures", "words", "heat"] = "figures"
 

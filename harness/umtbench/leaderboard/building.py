@@ -1,6 +1,7 @@
 """`bench leaderboard`: check every submission, rank those that pass, and write the site."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +48,7 @@ def build_leaderboard(settings: BoardSettings) -> Board:
     """A refused submission is left off the site, and keeps no other from it."""
     folders = _submissions(settings)
     check_site(settings.to, "leaderboard")
-    tracks: dict[tuple[str, str, str, bool, str], list[CheckedSubmission]] = {}
+    tracks: dict[tuple[str, str, str, bool, str], list[CheckedSubmission]] = defaultdict(list)
     refused = {}
     with Checker(settings.suite, ResultsFolder.create(settings.out), Keeper.of(settings.entries)) as checker:
         for folder in folders:
@@ -57,15 +58,11 @@ def build_leaderboard(settings: BoardSettings) -> Board:
             except Refused as error:
                 refused[folder.name] = str(error)
                 continue
-            given, system = entry.submission, entry.submission.system
+            submission, system, release = entry.submission, entry.submission.system, entry.earlier_release
             # Tracks on today's text sort first.
-            text = (
-                f", on the earlier training text of umtbench {entry.earlier_release}"
-                if entry.earlier_release
-                else ""
-            )
-            key = (text, given.suite, given.tier, system.supervision == "bitext", system.track)
-            tracks.setdefault(key, []).append(entry)
+            text = f", on the earlier training text of umtbench {release}" if release else ""
+            key = (text, submission.suite, submission.tier, system.supervision == "bitext", system.track)
+            tracks[key].append(entry)
     rankings = {
         f"{suite}, tier {tier}: {track}{text}": rank_entries(entries)
         for (text, suite, tier, _, track), entries in sorted(tracks.items())
@@ -108,27 +105,15 @@ def _write_site(site: Site, rankings: Mapping[str, Ranking], credits: Mapping[st
     pages = {entry.name: site.address(entry.name) for entry in entries}
     for track, ranking in rankings.items():
         gains = tables.gains(ranking, pages)
-        exhibits = [
-            site.table(tables.standings(ranking, pages), track),
-            site.table(gains, track, drawn=heat_chart(gains)),
-        ]
-        sections.append((track, ranking[0][1].earlier_release, exhibits))
+        ranks = site.table(tables.standings(ranking, pages), track)
+        heat_map = site.table(gains, track, drawn=heat_chart(gains))
+        sections.append((track, ranking[0][1].earlier_release, [ranks, heat_map]))
         for rank, entry in ranking:
-            site.page(
-                pages[entry.name],
-                "entry",
-                entry=entry,
-                track=track,
-                rank=rank,
-                assurance=tables.assurance(entry),
-                tables=[site.table(grid, entry.name) for grid in (tables.cells(entry), tables.cost(entry))],
-            )
+            shown = [site.table(grid, entry.name) for grid in (tables.cells(entry), tables.cost(entry))]
+            context = {"entry": entry, "track": track, "rank": rank, "assurance": tables.assurance(entry)}
+            site.page(pages[entry.name], "entry", tables=shown, **context)
+    signatures = sorted({cell.floor.bleu_signature for entry in entries for cell in entry.cells.values()})
     site.page(
-        INDEX,
-        "leaderboard",
-        sections=sections,
-        credits=credits,
-        signatures=sorted({cell.floor.bleu_signature for entry in entries for cell in entry.cells.values()}),
-        limits=checking,
+        INDEX, "leaderboard", sections=sections, credits=credits, signatures=signatures, limits=checking
     )
     return site.finish("leaderboard")

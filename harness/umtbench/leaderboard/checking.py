@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
 
 import numpy as np
 
@@ -69,27 +68,21 @@ class BoardCell:
         return self.data.tests["test"][0]
 
 
-class Checker:
+class Checker(ExitStack):
+    """Use it in a `with` block, which closes the preparers that it opens."""
+
     def __init__(self, suites: Sequence[str], folder: ResultsFolder, keeper: Keeper) -> None:
+        super().__init__()
         self._folder, self._keeper, self._scorer = folder, keeper, Scorer(folder)
         self._suites = {load_suite(suite).suite.name: suite for suite in suites}
         self._suite, self._cell = cache(self._load), cache(self._prepare)
-        self._open = ExitStack()
         self.credits: dict[str, str] = {}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *ending: Any) -> None:
-        self._open.__exit__(*ending)
 
     def _load(self, name: str, tier: str, rule: Rule) -> tuple[SuiteFile, Preparer]:
         if name not in self._suites:
             raise InputError(f"it ran the suite '{name}', and this board takes {', '.join(self._suites)}")
         suite = load_suite(self._suites[name], tier)
-        return suite, self._open.enter_context(
-            Preparer(suite.suite, self._folder.store, self._folder.cells, rule)
-        )
+        return suite, self.enter_context(Preparer(suite.suite, self._folder.store, self._folder.cells, rule))
 
     def _prepare(self, name: str, tier: str, cell_id: str, rule: Rule) -> BoardCell:
         suite, preparer = self._suite(name, tier, rule)
@@ -110,10 +103,9 @@ class Checker:
         cells = self._cells(submission, rule)
         checked, flags = {}, []
         for name in filter(cells.__contains__, wanted):
+            check = _CellCheck(self._folder, self._scorer, folder, submission, cells[name])
             try:
-                checked[name], own = _CellCheck(
-                    self._folder, self._scorer, folder, submission, cells[name]
-                ).of(name)
+                checked[name], own = check.of(name)
             except InputError as error:
                 raise Refused(f"{name}: {error}") from None
             flags += own

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,7 @@ from umtbench.leaderboard.submission import (
 from umtbench.results.comparable import split_comparable
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
-from umtbench.results.model import Cost, Job
+from umtbench.results.model import Cost, Job, SystemDescription
 from umtbench.results.rows import JobResult, signatures
 from umtbench.results.statistics import read_statistics
 from umtbench.scoring.lexicon import mark_answers
@@ -134,12 +135,11 @@ def _check(runs: SystemRuns, results: Sequence[JobResult]) -> None:
     if any(step.edited for result in results if result.outcome for step in result.outcome.steps):
         raise InputError(f"the files of {runs.title} changed while it ran; repeat `bench run` first")
     cells = [c for c in results[0].suite.cells if runs_cell(runs.system.supervision, c.condition)]
-    if len(results) < (wanted := len(cells) * len(SEEDS)):
+    ended, wanted = len(results), len(cells) * len(SEEDS)
+    if ended < wanted:
+        advice = f"run every cell with seeds={len(SEEDS)}"
         log.warning(
-            "%d of %d jobs have ended, so this will be listed but not ranked; run every cell with seeds=%d",
-            len(results),
-            wanted,
-            len(SEEDS),
+            "%d of %d jobs have ended, so this will be listed but not ranked; %s", ended, wanted, advice
         )
     if not all(corpus.pinned for result in results for corpus in result.job.data.corpora):
         log.warning("a corpus was not the pinned text, so a board that has that text will refuse this")
@@ -172,12 +172,8 @@ class _Packer:
             if answers is not None and job.dictionary:
                 entries = job.dictionary.read(store)
                 answers = list(map(str, mark_answers(entries, dict(zip(entries, answers, strict=True)))))
-        claim = Claim(
-            bleu=final.bleu,
-            chrf=final.scored.scores.chrf,
-            ter=final.measured.ter if final.measured else None,
-            bli=lexicon.score.bli if lexicon else None,
-        )
+        ter, bli = final.measured.ter if final.measured else None, lexicon.score.bli if lexicon else None
+        claim = Claim(bleu=final.bleu, chrf=final.scored.scores.chrf, ter=ter, bli=bli)
         return Run(output=self._add(output), lexicon=self._add(answers) if answers else None, scores=claim)
 
     def _add(self, lines: Sequence[str]) -> str:
@@ -193,30 +189,27 @@ def _submission(
 ) -> Submission:
     system, job = runs.system, results[0].job
     outcomes = [result.outcome for result in results if result.outcome]
-    kept = {name for name in SubmittedSystem.model_fields if name != "image"}
+    machines = {
+        step.machine.model_dump_json(): step.machine for o in outcomes for step in o.steps if step.machine
+    }
+    cells = {}
+    for name, seeds in groupby(results, key=lambda result: result.job.cell.id):
+        packed = {result.job.seed: packer.run(result) for result in seeds}
+        cells[name] = SubmittedCell(data=data_hashes(runs.cells[name].job.data), runs=packed)
+    description = system.model_dump(include=set(SystemDescription.model_fields))
     return Submission(
         format=FORMAT,
         suite=job.suite,
         tier=job.tier,
-        system=SubmittedSystem(**system.model_dump(include=kept), image=system.image and system.image.id),
+        system=SubmittedSystem(**description, image=system.image and system.image.id),
         by=by,
         date=max(result.job.planned for result in results).date(),
         command=_command(runs, job),
-        machines=list(
-            {s.machine.model_dump_json(): s.machine for o in outcomes for s in o.steps if s.machine}.values()
-        ),
+        machines=list(machines.values()),
         cost=Cost.of(outcomes),
         signatures=signatures(results),
         statistics=packer.statistics,
-        cells={
-            name: SubmittedCell(
-                data=data_hashes(runs.cells[name].job.data),
-                runs={
-                    result.job.seed: packer.run(result) for result in results if result.job.cell.id == name
-                },
-            )
-            for name in dict.fromkeys(result.job.cell.id for result in results)
-        },
+        cells=cells,
     )
 
 

@@ -5,17 +5,16 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, FiniteFloat, JsonValue, StringConstraints, model_validator
+from pydantic import Field, FiniteFloat, StringConstraints, model_validator
 
 from umtbench.common import digest
 from umtbench.common.config import MAX_YAML_BYTES, Config, parse
 from umtbench.common.errors import InputError
 from umtbench.common.text import read_bounded
 from umtbench.prepare.model import PreparedCell
-from umtbench.results.model import Cost
+from umtbench.results.model import Cost, SystemDescription
 from umtbench.runtimes.calls import FailureStatus
 from umtbench.runtimes.machine import Machine
-from umtbench.system.manifest import Pretraining, Supervision, track_of
 
 FORMAT = 1
 SEEDS = (1, 2, 3)
@@ -24,25 +23,10 @@ SUBMISSION, KEEPER = "submission.json", "keeper.json"
 Hash = Annotated[str, StringConstraints(pattern=rf"^[0-9a-f]{{{digest.LENGTH}}}$")]
 
 
-class SubmittedSystem(Config):
+class SubmittedSystem(Config, SystemDescription, frozen=True):
     name: str = Field(min_length=1)
-    label: str | None
-    description: str
-    supervision: Supervision
-    pretraining: Pretraining
-    preset: str | None
-    params: dict[str, JsonValue]
-    code: str
     image: str | None
     """The digest of its image, if it ran in containers."""
-
-    @property
-    def title(self) -> str:
-        return f"{self.name} ({self.label})" if self.label else self.name
-
-    @property
-    def track(self) -> str:
-        return track_of(self.supervision, self.pretraining)
 
 
 class Claim(Config):
@@ -126,15 +110,11 @@ def plain_file(path: Path) -> Path:
 def read_json(path: Path) -> dict[str, Any]:
     try:
         data = json.loads("\n".join(read_bounded(plain_file(path), MAX_YAML_BYTES)))
-        json.dumps(
-            data, ensure_ascii=False
-        ).encode()  # JSON can spell half a character, which no page can hold.
+        json.dumps(data, ensure_ascii=False).encode()  # A lone surrogate could not be written to a page.
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from None
     if not isinstance(data, dict) or not isinstance(data.get("format"), int):
         raise InputError(f"{path} has no whole number for its `format`, so `bench submit` did not write it")
-    if data["format"] > FORMAT:
-        raise InputError(
-            f"{path} has format {data['format']}, written by a newer umtbench; upgrade to read it"
-        )
+    if (version := data["format"]) > FORMAT:
+        raise InputError(f"{path} has format {version}, written by a newer umtbench; upgrade to read it")
     return data

@@ -12,7 +12,6 @@ from umtbench.html.grid import (
     Entry,
     Grid,
     GridRow,
-    Label,
     Link,
     figure,
     signed,
@@ -56,11 +55,11 @@ def standings(ranking: Ranking, pages: Mapping[str, str]) -> Grid:
         rows.append(([place, _link(entry, ranking, pages)], entries))
     caption = (
         "Means over all cells and seeds 1 to 3. A failed job counts as 0, and as a collapse. "
-        "The 95% intervals "
-        "take the collapses as they fell, so read them beside the collapse rate."
+        ""
+        "The 95% intervals take the collapses as they fell, so read them beside the collapse rate."
     )
     columns = ["Mean BLEU", "Mean chrF", "Worst cell", "Collapse rate", "Origin", "Flag"]
-    return Grid("Ranking", caption, ["Rank", "System"], [*columns], rows)
+    return Grid("Ranking", caption, ["Rank", "System"], columns, rows)
 
 
 def gains(ranking: Ranking, pages: Mapping[str, str]) -> Grid:
@@ -73,14 +72,11 @@ def gains(ranking: Ranking, pages: Mapping[str, str]) -> Grid:
 
     names = ranking[0][1].wanted
     rows: list[GridRow] = [
-        (
-            [_link(entry, ranking, pages)],
-            [gain_entry(entry.cells.get(name)) for name in names],
-        )
+        ([_link(entry, ranking, pages)], [gain_entry(entry.cells.get(name)) for name in names])
         for _, entry in ranking
     ]
     caption = "Mean BLEU less that of copying the source."
-    return Grid("Gain over the floor", caption, ["System"], [*names], shaded(rows), "heat")
+    return Grid("Gain over the floor", caption, ["System"], names, shaded(rows), "heat")
 
 
 def title(entry: CheckedSubmission, ranking: Ranking) -> str:
@@ -96,7 +92,7 @@ def _link(entry: CheckedSubmission, ranking: Ranking, pages: Mapping[str, str]) 
 
 def cells(entry: CheckedSubmission) -> Grid:
     rows: list[GridRow] = []
-    columns: list[Label] = [*(metric.title for metric in METRICS), "Floor", "BLEU by seed", "BLI by seed"]
+    columns = [*(metric.title for metric in METRICS), "Floor", "BLEU by seed", "BLI by seed"]
     for name in entry.wanted:
         if (cell := entry.cells.get(name)) is None:
             rows.append(([name], [NOT_RUN, *[NOT_APPLICABLE] * (len(columns) - 1)]))
@@ -118,4 +114,4 @@ def cells(entry: CheckedSubmission) -> Grid:
 
 def cost(entry: CheckedSubmission) -> Grid:
     row: GridRow = ([entry.submission.system.title], cost_entries(entry.submission.cost))
-    return Grid("Cost", f"As submitted. {COST_CAPTION}", ["System"], [*COST_COLUMNS], [row])
+    return Grid("Cost", f"As submitted. {COST_CAPTION}", ["System"], COST_COLUMNS, [row])

@@ -56,12 +56,7 @@ def _draw_stages(points: pd.DataFrame, stages: list[str], down: int, across: int
 def _lexicons(runs: SystemRuns) -> pd.DataFrame:
     return pd.DataFrame(
         [
-            (
-                one_line(name),
-                cell.job.cell.pair,
-                r.lexicon.score.bli,
-                r.headline and r.headline.bleu,
-            )
+            (one_line(name), cell.job.cell.pair, r.lexicon.score.bli, r.headline and r.headline.bleu)
             for name, cell in runs.cells.items()
             for r in cell.results
             if r.lexicon

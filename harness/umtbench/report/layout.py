@@ -50,12 +50,9 @@ class Layout:
             details.append(f"{among} {', '.join(each)}")
         if below:
             details.append("below floor" if len(found) == 1 else f"{below} of {len(done)} below floor")
+        marks = (BELOW if below else "") + (PARTIAL if len(done) < len(found) else "")
         entry = Entry(
-            f"{mean:.1f}",
-            mean,
-            marks=BELOW * bool(below) + PARTIAL * (len(done) < len(found)),
-            details=details,
-            kind="collapsed" if below else "plain",
+            f"{mean:.1f}", mean, marks=marks, details=details, kind="collapsed" if below else "plain"
         )
         estimate = self.evidence.estimate(cell, BLEU) if (test, stage) == (cell.test, None) else None
         return replace(entry, margin=estimate.margin, href=href) if estimate else entry

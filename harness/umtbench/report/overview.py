@@ -26,14 +26,9 @@ from umtbench.suite.protocol import CellOutline, runs_cell
 def verdict_table(layout: Layout, systems: Sequence[SystemRuns]) -> Grid:
     rows: list[GridRow] = []
     for runs in systems:
+        page, answers = layout.system_pages[runs], verdicts(runs, layout.evidence.cells_for(runs))
         entries = [
-            Entry(
-                v.word,
-                details=[v.reason],
-                kind=v.answer,
-                href=f"{layout.system_pages[runs]}#{v.question.key}",
-            )
-            for v in verdicts(runs, layout.evidence.cells_for(runs))
+            Entry(v.word, details=[v.reason], kind=v.answer, href=f"{page}#{v.question.key}") for v in answers
         ]
         rows.append(([layout.system(runs)], entries))
     return Grid("Verdicts", CLEARING, ["System"], [question.title for question in QUESTIONS], rows, "words")
@@ -48,18 +43,15 @@ def grounds(layout: Layout, runs: SystemRuns, verdict: QuestionVerdict) -> Grid:
         if question is STABILITY and cell:
             spans = [Entry(", ".join(f"{x:.1f}" for x in each) or "n/a") for each in (cell.bleus, cell.blis)]
             failed = figure(sum(result.failed for result in cell.results), digits=0)
-            entries = [
-                *spans,
-                failed,
-                Entry("unstable", kind="no") if unstable(cell) else Entry("stable", kind="yes"),
-            ]
+            outcome = Entry("unstable", kind="no") if unstable(cell) else Entry("stable", kind="yes")
+            entries = [*spans, failed, outcome]
         else:
             entries = [layout.bleu(cell), figure(cell.floor if cell else None, "muted"), _gain(layout, cell)]
         rows.append(([layout.cell(name)], entries))
     columns = (
         ["BLEU", "BLI", "Failed jobs", "Outcome"] if question is STABILITY else ["BLEU", "Floor", "Gain"]
     )
-    grid = Grid(f"{question.title}: {verdict.word}", question.rule, ["Cell"], [*columns], rows)
+    grid = Grid(f"{question.title}: {verdict.word}", question.rule, ["Cell"], columns, rows)
     return with_signatures(
         layout.evidence.comparable, grid, list(map(layout.evidence.signature, verdict.cells))
     )
@@ -107,9 +99,8 @@ def _ceiling(layout: Layout, cell: CellOutline) -> Entry:
     if job is None or cell.condition == "supervised":
         return NOT_APPLICABLE
     test = job.tests[0].name
-    found = layout.evidence.ceiling(
-        [other for other in layout.evidence.cells if other.pair == cell.pair], test, signature_of(job)
-    )
+    same_pair = [other for other in layout.evidence.cells if other.pair == cell.pair]
+    found = layout.evidence.ceiling(same_pair, test, signature_of(job))
     if found is None:
         return NOT_APPLICABLE
     entry = layout.bleu(found[1], test)
@@ -125,10 +116,11 @@ def finding_table(layout: Layout) -> Grid:
     systems = [runs for runs in evidence.tested if not runs.supervised]
     found = [cases(evidence, runs) for runs in systems]
     rows: list[GridRow] = []
-    for finding, *each in zip(FINDINGS, *found, strict=True):
+    for (key, (rule, _)), *each in zip(FINDINGS.items(), *found, strict=True):
         if any(each):
-            quoted = Entry(marchisio().findings[finding.key], kind="quoted")
-            rows.append(([finding.claim], [Entry(finding.rule, kind="muted"), quoted, *map(_outcome, each)]))
+            finding = marchisio().findings[key]
+            quoted = Entry(finding.evidence, kind="quoted")
+            rows.append(([finding.claim], [Entry(rule, kind="muted"), quoted, *map(_outcome, each)]))
     caption = "Whether each finding of Marchisio et al. holds in these results. The rules are ours."
     if any(
         len(evidence.cells_for(runs)) > sum(bool(c.scored) for c in runs.cells.values()) for runs in systems

@@ -11,15 +11,7 @@ from umtbench.html.grid import Grid
 from umtbench.html.heat import heat_chart
 from umtbench.html.ownership import check_site
 from umtbench.html.site import RenderedTable, Site
-from umtbench.report import (
-    comparisons,
-    overview,
-    paper_tables,
-    quoted,
-    remarks,
-    resources,
-    stability,
-)
+from umtbench.report import comparisons, overview, paper_tables, quoted, remarks, resources, stability
 from umtbench.report.cell_page import write_cell_page
 from umtbench.report.layout import Layout
 from umtbench.report.study_section import study_section
@@ -45,19 +37,12 @@ def draw_report(folder: ResultsFolder, results: Sequence[JobResult], root: Path)
         if comparable.swept:
             own = study_section(site, prefix, comparable, folder)
         else:
-            evidence = Evidence(folder, comparable, comparable.results[0].suite.cells)
-            own = _section(Layout(evidence, site, prefix))
+            own = _section(Layout(Evidence(folder, comparable), site, prefix))
         sections.append(_common(comparable) | own)
     stressed = not all(comparable.swept for comparable in comparable_sets)
-    site.page(
-        INDEX,
-        "report",
-        sections=sections,
-        rule=RULE,
-        questions=QUESTIONS,
-        paper=marchisio(),
-        quoted=[site.table(grid) for grid in quoted.quoted_tables() if stressed],
-    )
+    published = [site.table(grid) for grid in quoted.quoted_tables() if stressed]
+    rules = {"rule": RULE, "questions": QUESTIONS}
+    site.page(INDEX, "report", sections=sections, paper=marchisio(), quoted=published, **rules)
     return site
 
 
@@ -73,6 +58,7 @@ def _section(layout: Layout) -> dict[str, object]:
         write_cell_page(layout, name)
     heat = overview.heat_map(layout)
     bleu = [paper_tables.conditions(layout), paper_tables.datasets(layout), *paper_tables.by_test(layout)]
+    corpora = resources.corpus_sizes(resources.jobs_of(evidence))
     return {
         "systems": [write_system_page(layout, runs) for runs in evidence.systems],
         "verdicts": tables([overview.verdict_table(layout, evidence.tested)]),
@@ -82,13 +68,7 @@ def _section(layout: Layout) -> dict[str, object]:
         "bleu": tables(bleu),
         "scores": tables([comparisons.scores(layout, cells), *comparisons.paired_tests(layout, cells)]),
         "stability": tables([stability.summary(layout)]),
-        "data": tables(
-            [
-                resources.cell_sizes(layout),
-                *resources.overlaps(evidence),
-                resources.corpus_sizes(resources.jobs_of(evidence)),
-            ]
-        ),
+        "data": tables([resources.cell_sizes(layout), *resources.overlaps(evidence), corpora]),
         "cost": tables([resources.costs({runs: layout.system(runs) for runs in evidence.everyone})]),
         "hashes": tables([resources.hashes(layout)]),
     }

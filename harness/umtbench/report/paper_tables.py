@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from statistics import fmean
 
 from umtbench.analysis.runs import CellRuns, SystemRuns
@@ -10,6 +11,7 @@ from umtbench.html.grid import NOT_APPLICABLE, NOT_RUN, Entry, Grid, GridRow, La
 from umtbench.report.layout import Layout
 from umtbench.report.quoted import QUOTED
 from umtbench.report.signatures import with_signatures
+from umtbench.results.comparable import signature_of
 from umtbench.suite.protocol import CellOutline
 
 _ORDER = ["parallel", "disjoint", "monolingual", "different-domain"]
@@ -33,9 +35,8 @@ def conditions(layout: Layout) -> Grid:
         own = layout.evidence.cells_with_signature(own, test, signature)
         places = [next((cell.id for cell in own if _column(cell) == name), None) for name in columns]
         for system, (floor, ceiling, *entries) in _rows(layout, systems, own, places, test):
-            rows.append(
-                ([pair, corpus, test, system], [floor, ceiling, *(_with_loss(e, ceiling) for e in entries)])
-            )
+            with_losses = [_with_loss(entry, ceiling) for entry in entries]
+            rows.append(([pair, corpus, test, system], [floor, ceiling, *with_losses]))
             signatures.append(None if system == QUOTED else signature)
     caption = f"BLEU, as in the paper's Table 3. In brackets, the loss against supervised. {INTERVAL}"
     labels = ["Pair", "Corpus", "Test", "System"]
@@ -85,10 +86,8 @@ def _rows(
     """For each system, and then for the paper: the floor, the ceiling among `cells`, and BLEU in `places`."""
     for runs, cell in systems.items():
         entries = [layout.bleu(runs.cells.get(place), test) if place else NOT_APPLICABLE for place in places]
-        yield (
-            layout.system(runs),
-            [figure(cell.floor, "muted"), _ceiling(layout, runs, cells, cell), *entries],
-        )
+        floor = figure(cell.floor, "muted")
+        yield layout.system(runs), [floor, _ceiling(layout, runs, cells, cell), *entries]
     supervised = next((cell.id for cell in cells if cell.condition == "supervised"), None)
     quoted = [layout.quoted.get(place or "") for place in (supervised, *places)]
     if any(quoted[1:]):
@@ -120,36 +119,26 @@ def by_test(layout: Layout) -> Iterator[Grid]:
     jobs = [layout.evidence.jobs.get(cell.id) for cell in layout.evidence.cells]
     several = [job for job in jobs if job and len(job.tests) > 1]
     for signature in dict.fromkeys(floor.bleu_signature for job in several for floor in job.floors.values()):
-        floors = {
-            job.cell.id: {
-                name: floor.bleu for name, floor in job.floors.items() if floor.bleu_signature == signature
-            }
-            for job in several
+        tests_of = {
+            job.cell.id: [t for t in job.floors if signature_of(job, t) == signature] for job in several
         }
-        tests = list(dict.fromkeys(test for own in floors.values() for test in own))
-        rows: list[GridRow] = [
-            (
-                [layout.cell(name), layout.system(runs)],
-                [
-                    _on_test(layout, cell, test, own[test]) if test in own else NOT_APPLICABLE
-                    for test in tests
-                ],
-            )
-            for name, own in floors.items()
-            for runs in layout.evidence.systems
-            if own and (cell := runs.cells.get(name))
-        ]
+        tests = list(dict.fromkeys(test for own in tests_of.values() for test in own))
+        rows: list[GridRow] = []
+        for (name, own), runs in product(tests_of.items(), layout.evidence.systems):
+            if own and (cell := runs.cells.get(name)):
+                entries = [_on_test(layout, cell, test) if test in own else NOT_APPLICABLE for test in tests]
+                rows.append(([layout.cell(name), layout.system(runs)], entries))
         caption = (
             f"BLEU of each training on every test. Shaded tests were held out of its corpus. {signature}"
         )
-        yield Grid("Training text by test", caption, ["Cell", "System"], [*tests], rows)
+        yield Grid("Training text by test", caption, ["Cell", "System"], tests, rows)
 
 
-def _on_test(layout: Layout, cell: CellRuns, test: str, floor: float) -> Entry:
+def _on_test(layout: Layout, cell: CellRuns, test: str) -> Entry:
     entry, home = layout.bleu(cell, test), test == cell.job.cell.corpus
     if entry.value is None:
         return entry
-    note = f"{_chrf(cell, test, None)}, floor {floor:.1f}" + ", in domain" * home
+    note = f"{_chrf(cell, test, None)}, floor {cell.job.floors[test].bleu:.1f}" + ", in domain" * home
     return replace(entry, margin=None, details=[note, *entry.details], heat=0.2 if home else None)
 
 

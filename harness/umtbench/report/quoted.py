@@ -57,15 +57,10 @@ def quoted_tables() -> list[Grid]:
         if cell.bli
     ]
     authors = ["Artetxe et al. (2019)", "Marchisio et al. (2020)"]
+    on_un = "BLEU by data condition, on the UN corpus."
     return [
-        Grid("Quoted Table 2", "BLEU with all of News Crawl.", ["Pair"], [*authors], repeated),
-        Grid(
-            "Quoted Table 3",
-            "BLEU by data condition, on the UN corpus.",
-            ["Pair"],
-            [*_CONDITIONS],
-            by_condition,
-        ),
+        Grid("Quoted Table 2", "BLEU with all of News Crawl.", ["Pair"], authors, repeated),
+        Grid("Quoted Table 3", on_un, ["Pair"], [*_CONDITIONS], by_condition),
         Grid("Quoted Table 4", "BLEU by training corpus.", ["Pair"], [*_DATASETS], by_dataset),
         Grid("Quoted Table 5", "BLI over reruns, in percent.", ["Cell"], [*BLI_COLUMNS, "Collapsed"], reruns),
     ]

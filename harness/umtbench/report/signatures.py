@@ -34,9 +34,8 @@ def with_signatures(comparable: ComparableResults, grid: Grid, signatures: Seque
         (labels, [*entries, signature_entry(comparable, signature)])
         for (labels, entries), signature in zip(grid.rows, signatures, strict=True)
     ]
-    return replace(
-        grid, caption=explained(grid.caption, signatures), columns=[*grid.columns, HEADING], rows=rows
-    )
+    caption = explained(grid.caption, signatures)
+    return replace(grid, caption=caption, columns=[*grid.columns, HEADING], rows=rows)
 
 
 def with_signature(comparable: ComparableResults, chart: Chart, signature: str) -> Chart:

@@ -26,9 +26,8 @@ def summary(layout: Layout) -> Grid:
         f"{_BLI} A lexicon under {COLLAPSED_BLI:g}% has collapsed. "
         "The last column counts full runs. In brackets, each rate's exact 95% interval."
     )
-    return Grid(
-        "Stability", caption, ["Cell", "System"], [*BLI_COLUMNS, "Collapsed", "Below the floor"], rows
-    )
+    columns = [*BLI_COLUMNS, "Collapsed", "Below the floor"]
+    return Grid("Stability", caption, ["Cell", "System"], columns, rows)
 
 
 def _summary(cell: CellRuns) -> list[Entry]:
@@ -44,25 +43,20 @@ def _summary(cell: CellRuns) -> list[Entry]:
 
 
 def by_seed(layout: Layout, runs: SystemRuns) -> Grid:
-    cells = {name: cell for name, cell in runs.cells.items() if cell.job.dictionary}
-    if not any(cell.blis for cell in cells.values()):
-        cells = {}
+    has_lexicons = any(cell.blis for cell in runs.cells.values())
+    cells = {name: cell for name, cell in runs.cells.items() if has_lexicons and cell.job.dictionary}
     seeds = sorted({result.job.seed for cell in cells.values() for result in cell.results})
     rows: list[GridRow] = []
     for name, cell in cells.items():
         found = {result.job.seed: _bli(result) for result in cell.results}
         coverage = pd.Series([r.lexicon.score.coverage for r in cell.results if r.lexicon], dtype=float)
         entries = [found.get(seed, NOT_APPLICABLE) for seed in seeds]
-        words = cell.job.dictionary
-        described = (
-            f"{words.words.lines:,} words" + ", automatically extracted" * words.extracted if words else ""
-        )
-        rows.append(
-            ([layout.cell(name), described], [*entries, figure(coverage.mean() if cell.blis else None)])
-        )
-    return Grid(
-        "BLI by seed", _BLI, ["Cell", "Dictionary"], [*(f"Seed {n}" for n in seeds), "Coverage"], rows
-    )
+        entries.append(figure(coverage.mean() if cell.blis else None))
+        if words := cell.job.dictionary:
+            origin = ", automatically extracted" if words.extracted else ""
+            rows.append(([layout.cell(name), f"{words.words.lines:,} words{origin}"], entries))
+    columns = [*(f"Seed {seed}" for seed in seeds), "Coverage"]
+    return Grid("BLI by seed", _BLI, ["Cell", "Dictionary"], columns, rows)
 
 
 def _bli(result: JobResult) -> Entry:

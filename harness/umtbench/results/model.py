@@ -26,21 +26,35 @@ Until = Literal["end", "lexicon"]
 Stats = dict[str, JsonValue]
 
 
-class SystemSetting(BaseModel, frozen=True):
-    """A system with its parameters chosen."""
+class SystemDescription(BaseModel, frozen=True):
+    """The fields that both a job and a submission to the leaderboard store about a system."""
 
     name: str
     label: str | None
     description: str
     supervision: Supervision
     pretraining: Pretraining
-    baseline: bool
     preset: str | None
     params: dict[str, JsonValue]
+    code: str
+    """The hash of the system's files."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.label})" if self.label else self.name
+
+    @property
+    def track(self) -> str:
+        """Systems are ranked only within a track."""
+        return track_of(self.supervision, self.pretraining)
+
+
+class SystemSetting(SystemDescription, frozen=True):
+    """A system with its parameters chosen."""
+
+    baseline: bool
     overridden: list[str] = []
     """The parameters that were set by hand."""
-    code: str
-    """The hash of its files."""
     variables: dict[str, str] = {}
     """The hash of each inherited variable that counts."""
     manifest: dict[str, str] = {}
@@ -55,18 +69,9 @@ class SystemSetting(BaseModel, frozen=True):
     gpus: int = 0
 
     @property
-    def track(self) -> str:
-        """Systems are ranked only within a track."""
-        return track_of(self.supervision, self.pretraining)
-
-    @property
     def version(self) -> list[object]:
         """What runs, and on what kind of device."""
         return [self.code, self.image and self.image.id, self.gpus, self.variables, self.revision]
-
-    @property
-    def title(self) -> str:
-        return f"{self.name} ({self.label})" if self.label else self.name
 
     @property
     def is_floor(self) -> bool:

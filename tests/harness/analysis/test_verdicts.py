@@ -74,7 +74,7 @@ def test_the_papers_own_figures_give_its_verdicts_and_findings(rewrite, report):
     [findings] = report.tables("The paper's findings")
     assert [row["toy"] for row in findings] == [
         *(
-            f"Holds {marchisio().findings[key].replace(',', '')}"
+            f"Holds {marchisio().findings[key].evidence.replace(',', '')}"
             for key in ("parallel", "disjoint", "domains")
         ),
         "Holds parallel: ru-en 3.2, fr-en 2.3 disjoint: ru-en 5.7, fr-en 2.9",

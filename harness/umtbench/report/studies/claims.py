@@ -28,9 +28,8 @@ def claims(suite: str, tier: str, studies: Sequence[Study]) -> Grid:
         for study in studies
         if study.sweep.name == claim.sweep and (found := study.figures.get(claim.figure))
     ]
-    caption = f"{paper.citation}" + " This tier's corpus is not theirs, so only the patterns compare." * (
-        tier != "paper"
-    )
-    return Grid(
-        "Beside the paper", caption, ["Its claim (quoted)", "Sweep"], ["Measured here"], rows, "words"
-    )
+    caption = paper.citation
+    if tier != "paper":
+        caption += " This tier's corpus is not theirs, so only the patterns compare."
+    labels = ["Its claim (quoted)", "Sweep"]
+    return Grid("Beside the paper", caption, labels, ["Measured here"], rows, "words")

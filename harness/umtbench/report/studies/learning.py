@@ -1,8 +1,8 @@
 """Learning curves: BLEU against the logarithm of one size, or of two (sections 4.1 and 4.2)."""
 
 import math
-from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Mapping
+from itertools import pairwise, product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +14,7 @@ from umtbench.report.studies import points
 from umtbench.report.studies.plots import Plot
 from umtbench.report.studies.series import Series, Study, title_of
 from umtbench.stats.fits import SPLITS, Fit, bend, prediction_errors, step
-from umtbench.stats.significance import ALPHA, Estimate
+from umtbench.stats.significance import ALPHA
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,16 +33,9 @@ def _fit(series: Series) -> Fit | None:
 
 
 def _with_interval(value: float, margin: float | None) -> Entry:
-    interval = "" if margin is None else f" [{value - margin:z.2f}, {value + margin:z.2f}]"
-    return Entry(
-        f"{value:z.2f}{interval}".replace("-", "−"),
-        value,
-        interval=None if margin is None else (value - margin, value + margin),
-    )
-
-
-def _slope(slope: Estimate) -> Entry:
-    return _with_interval(slope.value, slope.margin)
+    interval = None if margin is None else (value - margin, value + margin)
+    text = f"{value:z.2f} [{interval[0]:z.2f}, {interval[1]:z.2f}]" if interval else f"{value:z.2f}"
+    return Entry(text.replace("-", "−"), value, interval=interval)
 
 
 def curve(study: Study, bounds: Mapping[str, float]) -> None:
@@ -53,34 +46,24 @@ def curve(study: Study, bounds: Mapping[str, float]) -> None:
             if fit:
                 ends = series.scored[series.axes[0]].agg(["min", "max"]).to_numpy(float)
                 heights = fit.coefficients[0] + fit.coefficients[1] * np.log2(ends)
-                axes.plot(
-                    ends, heights, color=COLOURS[number % len(COLOURS)], linewidth=5, alpha=0.3, zorder=1
-                )
+                colour = COLOURS[number % len(COLOURS)]
+                axes.plot(ends, heights, color=colour, linewidth=5, alpha=0.3, zorder=1)
 
     points.curves(study, bounds, draw_fits)
     rows: list[GridRow] = []
     for series, fit in fits.items():
-        entries = (
-            [_slope(fit.slope()), figure(fit.explained, digits=3), _shape(series)] if fit else [_TOO_FEW] * 3
-        )
-        rows.append(([series.name], entries))
+        entries = [_TOO_FEW] * 3
         if fit:
+            entries = [_with_interval(*fit.slope()), figure(fit.explained, digits=3), _shape(series)]
             study.find("slope", series, f"{entries[0].text} a doubling")
             study.find("shape", series, f"{entries[2].text} {entries[2].aside}".strip())
+        rows.append(([series.name], entries))
     caption = (
         f"BLEU = a + b log2(lines). A logarithm fits unless a squared term is significant at 5%. {_INTERVALS}"
     )
-    study.tables += [
-        Grid(
-            "The fitted logarithm",
-            caption,
-            ["System"],
-            ["Gain for each doubling", "R squared", "Does it fit?"],
-            rows,
-        ),
-        _steps(study),
-        _targets(study, fits),
-    ]
+    columns = ["Gain for each doubling", "R squared", "Does it fit?"]
+    study.tables.append(Grid("The fitted logarithm", caption, ["System"], columns, rows))
+    study.tables += [_steps(study), _targets(study, fits)]
     if study.axes == ["lines"]:
         study.tables.append(_equivalents(study))
 
@@ -98,11 +81,9 @@ def _shape(series: Series) -> Entry:
 def _steps(study: Study) -> Grid:
     rows: list[GridRow] = []
     for series in study.series:
-        sizes = sorted(set(series.scored[series.axes[0]]))
-        for low, high in pairwise(sizes):
-            change, margin = step(
-                *(series.scored["bleu"][series.scored[series.axes[0]] == n] for n in (low, high))
-            )
+        sizes, bleus = series.scored[series.axes[0]], series.scored["bleu"]
+        for low, high in pairwise(sorted(set(sizes))):
+            change, margin = step(bleus[sizes == low], bleus[sizes == high])
             doublings = math.log2(high / low)
             entry = _with_interval(change / doublings, None if margin is None else margin / doublings)
             rows.append(([series.name, f"{low:,}", f"{high:,}"], [entry]))
@@ -116,24 +97,16 @@ def _targets(study: Study, fits: Mapping[Series, Fit | None]) -> Grid:
         if fit is None:
             continue
         sizes, best = series.scored[series.axes[0]], series.along("bleu")["mean"].max()
-        for target in study.sweep.target_bleu or [
-            t for ahead in _AHEAD if (t := math.ceil(best) + ahead) <= 100
-        ]:
+        ahead = [math.ceil(best) + points_ahead for points_ahead in _AHEAD]
+        for target in study.sweep.target_bleu or [bleu for bleu in ahead if bleu <= 100]:
             entries = [Entry("the fitted line rises too little to tell", kind="muted"), NOT_APPLICABLE]
             if found := fit.reaches(target):
                 lines, low, high = (2**doublings for doublings in found)
-                far = f"Extrapolation: {lines / sizes.max():,.1f} times the largest size"
-                basis = (
-                    far
-                    if lines > sizes.max()
-                    else "Extrapolation"
-                    if lines < sizes.min()
-                    else "Interpolation"
-                )
-                entries = [
-                    Entry(f"{_rough(lines)} [{_rough(low)} to {_rough(high)}]", lines, interval=(low, high)),
-                    Entry(basis, kind="muted"),
-                ]
+                basis = "Extrapolation" if lines < sizes.min() else "Interpolation"
+                if lines > sizes.max():
+                    basis = f"Extrapolation: {lines / sizes.max():,.1f} times the largest size"
+                text = f"{_rough(lines)} [{_rough(low)} to {_rough(high)}]"
+                entries = [Entry(text, lines, interval=(low, high)), Entry(basis, kind="muted")]
             rows.append(([series.name, f"{target:g}"], entries))
     caption = (
         "If the fitted logarithm went on. Where the gain shrinks with size, more will be needed. "
@@ -149,9 +122,8 @@ def _rough(lines: float) -> str:
 def _equivalents(study: Study) -> Grid:
     rows: list[GridRow] = [
         ([series.name, f"{lines:,}", peer.name], [figure(bleu), _lines_for(peer.along("bleu")["mean"], bleu)])
-        for series in study.series
-        for peer in _supervised(study)
-        if not series.system.supervised
+        for series, peer in product(study.series, repeat=2)
+        if not series.system.supervised and peer.system.supervised and not peer.scored.empty
         for lines, bleu in series.along("bleu")["mean"].items()
     ]
     caption = (
@@ -160,10 +132,6 @@ def _equivalents(study: Study) -> Grid:
     )
     labels = ["System", "Monolingual lines a side", "Supervised system"]
     return Grid("Worth in parallel text", caption, labels, ["BLEU", "Pairs needed"], rows)
-
-
-def _supervised(study: Study) -> Iterator[Series]:
-    return (series for series in study.series if series.system.supervised and not series.scored.empty)
 
 
 def _lines_for(curve: "pd.Series[float]", bleu: float) -> Entry:
@@ -191,15 +159,19 @@ def grid(study: Study) -> None:
         if fit := _fit(series):
             errors = prediction_errors(_doublings(series), series.scored["bleu"])
             error = Entry(f"{errors.mean():.2f}", errors.mean(), details=[f"deviation {errors.std():.2f}"])
-            entries = [_slope(fit.slope(1)), _slope(fit.slope(2)), figure(fit.explained, digits=3), error]
+            entries = [
+                _with_interval(*fit.slope(1)),
+                _with_interval(*fit.slope(2)),
+                figure(fit.explained, digits=3),
+                error,
+            ]
             for key, entry in zip(("tm", "lm", "explained", "error"), entries, strict=True):
                 study.find(key, series, entry.text)
         rows.append(([series.name], entries))
     caption = (
-        "BLEU = a + b log2(training lines) + c log2(language-model lines), "
-        "so each coefficient is the gain for a "
-        f"doubling. The error is the mean absolute one, in BLEU, over {SPLITS:,} random 80/20 splits. "
+        "BLEU = a + b log2(training lines) + c log2(language-model lines), so each coefficient is the gain "
+        f"for a doubling. The error is the mean absolute one, in BLEU, over {SPLITS:,} random 80/20 splits. "
         f"{_INTERVALS}"
     )
     columns = ["Translation model", "Language model", "R squared", "Prediction error"]
-    study.tables.append(Grid("Both coefficients", caption, ["System"], [*columns], rows))
+    study.tables.append(Grid("Both coefficients", caption, ["System"], columns, rows))

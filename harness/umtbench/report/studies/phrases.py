@@ -57,8 +57,5 @@ def lengths(study: Study) -> None:
         if "In the table" in shares:
             study.find("peak", series, f"most have {means['In the table'].idxmax()} words")
         if "Used on the test" in shares:
-            study.find(
-                "used",
-                series,
-                f"{means['Used on the test'].loc[:SHORT].sum():.1f}% have {SHORT} words or fewer",
-            )
+            share = means["Used on the test"].loc[:SHORT].sum()
+            study.find("used", series, f"{share:.1f}% have {SHORT} words or fewer")

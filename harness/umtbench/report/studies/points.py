@@ -8,7 +8,7 @@ from umtbench.common.units import show_duration, show_memory
 from umtbench.html.entries import rate
 from umtbench.html.grid import BELOW, NOT_APPLICABLE, PARTIAL, Entry, Grid, GridRow, figure, signed
 from umtbench.report.studies.plots import BARS, Plot
-from umtbench.report.studies.series import Series, Study, title_of
+from umtbench.report.studies.series import TRAINING_FIGURES, Series, Study, title_of
 from umtbench.suite.sweep import SIZES
 
 NEAR_BEST = 0.2
@@ -22,7 +22,6 @@ _OTHERS: dict[str, tuple[str, Callable[[float], str]]] = {
     "tuning_seconds": ("Tuning time", lambda seconds: show_duration(round(seconds, 1))),
     "iterations": ("Tuning iterations", "{:.1f}".format),
 }
-_OF_TRAINING = {"unknown", "seconds", "memory", "tuning_seconds", "iterations"}
 
 
 def shown(value: object) -> str:
@@ -33,7 +32,7 @@ def table(study: Study) -> None:
     everything = pd.concat([series.runs for series in study.series])
     # Where every job shares one training, its figures would only repeat.
     retrains = any(len({result.job.training for result in s.results}) > 1 for s in study.series)
-    others = [n for n in _OTHERS if everything[n].notna().any() and (retrains or n not in _OF_TRAINING)]
+    others = [n for n in _OTHERS if everything[n].notna().any() and (retrains or n not in TRAINING_FIGURES)]
     rows: list[GridRow] = []
     for series in study.series:
         for place, runs in series.runs.groupby(study.axes, sort=False) if study.axes else [((), series.runs)]:
@@ -44,14 +43,11 @@ def table(study: Study) -> None:
             ]
             rows.append(([series.name, *map(shown, place)], [*_bleu(runs), *entries]))
     caption = (
-        "Means over the repeats. "
-        "Unknown words are those of the test's source that the training source lacks, "
-        "lowercased and without numbers. In brackets, the exact 95% interval."
+        "Means over the repeats. Unknown words are those of the test's source that the training source "
+        "lacks, lowercased and without numbers. In brackets, the exact 95% interval."
     )
     columns = ["BLEU", "Deviation", "Below the floor", *(_OTHERS[name][0] for name in others)]
-    study.tables.append(
-        Grid("Every point", caption, ["System", *map(title_of, study.axes)], [*columns], rows)
-    )
+    study.tables.append(Grid("Every point", caption, ["System", *map(title_of, study.axes)], columns, rows))
 
 
 def _bleu(runs: pd.DataFrame) -> list[Entry]:
@@ -65,9 +61,8 @@ def _bleu(runs: pd.DataFrame) -> list[Entry]:
             for status, bleu in zip(statuses, runs["bleu"], strict=True)
         ]
         marks = BELOW * bool(below) + PARTIAL * (len(done) < len(runs))
-        first = Entry(
-            f"{done.mean():.2f}", done.mean(), marks=marks, details=[", ".join(each)] * (len(each) > 1)
-        )
+        details = [", ".join(each)] if len(each) > 1 else []
+        first = Entry(f"{done.mean():.2f}", done.mean(), marks=marks, details=details)
     return [first, figure(done.std() if len(done) > 1 else None, digits=2), rate(below, len(done), failed)]
 
 
@@ -87,9 +82,8 @@ def curves(study: Study, bounds: Mapping[str, float], add: Callable[..., None] |
     }
     for name, title in extra.get(axis, {}).items():
         lines = {series.name: series.along(name) for series in study.series}
-        study.charts += Plot(title_of(axis), title, lines, log=axis == "lines").charts(
-            title.partition(",")[0]
-        )
+        plot = Plot(title_of(axis), title, lines, log=axis == "lines")
+        study.charts += plot.charts(title.partition(",")[0])
     for series in study.series:
         _summarise(study, series)
 
@@ -98,14 +92,10 @@ def _summarise(study: Study, series: Series) -> None:
     for name in ("bleu", "training_bleu", "unknown", "tuning_seconds"):
         if len(means := series.along(name)["mean"]) > 1:
             (first, *_, last), (low, *_, high) = means, means.index
-            study.find(
-                name,
-                series,
-                f"{first:.1f} at {shown(low)}, {last:.1f} at {shown(high)} ({signed(last - first)})",
-            )
+            ends = f"{first:.1f} at {shown(low)}, {last:.1f} at {shown(high)}"
+            study.find(name, series, f"{ends} ({signed(last - first)})")
     if len(means := series.along("bleu")["mean"]) > 1:
         enough = means[means >= means.max() - NEAR_BEST].index[0]
         best = f"{means.max():.2f} at {shown(means.idxmax())}"
-        study.find(
-            "plateau", series, f"{shown(enough)} is the first within {NEAR_BEST} BLEU of the best, {best}"
-        )
+        text = f"{shown(enough)} is the first within {NEAR_BEST} BLEU of the best, {best}"
+        study.find("plateau", series, text)

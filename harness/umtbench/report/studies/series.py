@@ -17,6 +17,8 @@ from umtbench.results.rows import JobResult
 from umtbench.suite.sweep import PARAMETER, SIZES, Sweep, show_values
 
 _TEXT_OF = {"lines": ("src",), "lm_lines": ("mono_trg", "trg"), "dev_lines": ("dev_src",)}
+TRAINING_FIGURES = ["unknown", "seconds", "memory", "tuning_seconds", "iterations"]
+_FIGURES = ["bleu", "chrf", "below", "training_bleu", *TRAINING_FIGURES]
 _TITLES = {"lines": "Training lines", "lm_lines": "Language-model lines", "dev_lines": "Tuning lines"}
 
 
@@ -56,19 +58,6 @@ def _figures(result: JobResult) -> dict[str, float | None]:
         "tuning_seconds": stats.get("seconds_tuning"),
         "iterations": stats.get("tuning_iterations"),
     }
-
-
-_FIGURES = [
-    "bleu",
-    "chrf",
-    "below",
-    "training_bleu",
-    "unknown",
-    "seconds",
-    "memory",
-    "tuning_seconds",
-    "iterations",
-]
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,16 +121,16 @@ def studies_of(systems: Sequence[SystemRuns]) -> Iterator[Study]:
     for runs in systems:
         for result in runs.results:
             job = result.job
-            groups[point_of(job).sweep.name, job.cell.pair, job.tests[0].name, signature_of(job)].append(
-                (runs, result)
-            )
+            key = point_of(job).sweep.name, job.cell.pair, job.tests[0].name, signature_of(job)
+            groups[key].append((runs, result))
     for (_, pair, test, signature), members in groups.items():
         sweep = point_of(max((result.job for _, result in members), key=lambda job: job.planned)).sweep
         axes = _axes(sweep)
         lines: dict[tuple[SystemRuns, str], list[JobResult]] = defaultdict(list)
         for runs, result in members:
+            values = point_of(result.job).values
             held = {
-                a: v for a, v in point_of(result.job).values.items() if a in sweep.varying and a not in axes
+                axis: value for axis, value in values.items() if axis in sweep.varying and axis not in axes
             }
             cell = result.job.cell.id.partition("/")[2] * (len(runs.cells) > 1)
             lines[runs, " ".join(filter(None, [runs.title, cell, show_values(held)]))].append(result)

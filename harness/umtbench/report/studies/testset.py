@@ -9,7 +9,7 @@ from umtbench.report.studies.plots import Plot
 from umtbench.report.studies.series import Series, Study, point_of
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job, TestResult
-from umtbench.results.rows import JobResult
+from umtbench.results.rows import JobResult, scored_jobs
 from umtbench.results.statistics import read_statistics
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.registry import METRICS
@@ -20,11 +20,12 @@ _CRITICAL = 1.96
 
 def analyse(study: Study, folder: ResultsFolder) -> None:
     """Each series is judged on its first scored job."""
-    firsts = {
-        series: next(((r, final) for r in series.results if (final := r.headline) and final.subsets), None)
-        for series in study.series
-    }
-    jobs = {series: first for series, first in firsts.items() if first}
+    jobs = {}
+    for series in study.series:
+        if with_subsets := [
+            (result, final) for result, final in scored_jobs(series.results) if final.subsets
+        ]:
+            jobs[series] = with_subsets[0]
     lines = {}
     for series, (result, final) in jobs.items():
         assert final.subsets
@@ -45,11 +46,8 @@ def analyse(study: Study, folder: ResultsFolder) -> None:
 
 def _earlier_stage(result: JobResult, final: TestResult) -> list[tuple[str, TestResult]]:
     tests = result.outcome.tests if result.outcome else []
-    return [
-        (f"its stage {t.stage}", t)
-        for t in reversed(tests)
-        if t.test == final.test and t.stage != final.stage
-    ]
+    earlier = [other for other in tests if other.test == final.test and other.stage != final.stage]
+    return [(f"its stage {other.stage}", other) for other in reversed(earlier)]
 
 
 def detectable(statistics: Floats, lines: int) -> tuple[float, float | None]:
@@ -76,11 +74,11 @@ def _spread(
     )
     caption = (
         f"{job.title}. BLEU over random subsets, which overlap more as they near the whole test. "
-        "The last two columns are the "
-        f"smallest difference that is significant at 5%, from {SAMPLES:,} draws with replacement.{against}"
+        "The last two columns are the smallest difference that is significant at 5%, "
+        f"from {SAMPLES:,} draws with replacement.{against}"
     )
     columns = ["Mean", "Deviation", "Min", "Max", "Detectable between two tests", "Detectable on one test"]
-    study.tables.append(Grid(f"Test size, {series.name}", caption, ["Test lines"], [*columns], rows))
+    study.tables.append(Grid(f"Test size, {series.name}", caption, ["Test lines"], columns, rows))
 
 
 def _correlations(study: Study, series: Series, scores: pd.DataFrame, variants: str) -> None:
@@ -98,6 +96,5 @@ def _correlations(study: Study, series: Series, scores: pd.DataFrame, variants: 
     study.tables.append(Grid(f"Correlations, {series.name}", caption, ["Metric"], list(matrix.columns), rows))
     with_bleu = matrix["BLEU"].drop("BLEU").dropna()
     if not with_bleu.empty:
-        study.find(
-            "correlation", series, "with BLEU, " + ", ".join(f"{m} {r:.2f}" for m, r in with_bleu.items())
-        )
+        figures = ", ".join(f"{title} {correlation:.2f}" for title, correlation in with_bleu.items())
+        study.find("correlation", series, f"with BLEU, {figures}")
