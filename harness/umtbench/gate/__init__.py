@@ -1,1 +1,1 @@
-"""Whether a candidate's results are worse than a baseline's. docs/statistics.md states the rule."""
+"""The test of whether a candidate is worse than a baseline. docs/statistics.md states the rule."""

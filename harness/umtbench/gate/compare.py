@@ -78,9 +78,12 @@ def _outcome_without_scores(match: MatchedJobs) -> tuple[CellOutcome, str] | Non
     if not match.candidate:
         return "missing", "the candidate has no job on this cell"
     # A system that already crashed on one seed in three may crash on another seed in three.
-    more_often = len(new) / len(match.candidate) > len(old) / max(1, len(match.baseline))
-    if fresh := [cause for seed, cause in new.items() if seed not in old and more_often]:
-        return "failed", f"{len(new)} of {len(match.candidate)} jobs failed, against {len(old)}; {fresh[0]}"
+    fails_more_often = len(new) / len(match.candidate) > len(old) / max(1, len(match.baseline))
+    if new_causes := [cause for seed, cause in new.items() if seed not in old and fails_more_often]:
+        return (
+            "failed",
+            f"{len(new)} of {len(match.candidate)} jobs failed, against {len(old)}; {new_causes[0]}",
+        )
     if pending:
         return "pending", f"{pending} of {len(match.candidate)} jobs never finished; repeat `bench run`"
     if not match.baseline:
@@ -118,23 +121,21 @@ def _explain(comparison: CellComparison, judgement: Judgement) -> tuple[CellOutc
 
 
 def _notes(matches: Sequence[MatchedJobs], cells: Sequence[CellVerdict]) -> Iterator[str]:
-    """What a reader should know before trusting the verdict."""
+    """Yield the caveats that a reader should know before trusting the verdict."""
     seeds = [sorted((len(c.baseline), len(c.candidate))) for c in cells if c.change is not None]
     if single := sum(most == 1 for _, most in seeds):
         yield (
-            f"With one seed a side{_share(single, cells)}, training noise is not covered: the test covers "
+            f"With one seed a side{_in_cells(single, cells)}, training noise is not covered: the test covers "
             "only the choice of sentences, so an unlucky seed can fail it. Run both sides with seeds=3."
         )
-    if lopsided := sum(fewest == 1 < most for fewest, most in seeds):
+    if unequal := sum(fewest == 1 < most for fewest, most in seeds):
         yield (
-            f"With one seed on one side{_share(lopsided, cells)}, that side's training noise is not "
+            f"With one seed on one side{_in_cells(unequal, cells)}, that side's training noise is not "
             "covered, but taken to equal the other's. Run both sides with seeds=3."
         )
-    if flaky := sum(
-        bool(_failures(match.candidate)) and cell.change is not None and cell.outcome != "failed"
-        for match, cell in zip(matches, cells, strict=True)
-    ):
-        yield f"Some seeds fail on both sides{_share(flaky, cells)}. The others were compared."
+    with_failures = [cell for match, cell in zip(matches, cells, strict=True) if _failures(match.candidate)]
+    if flaky := sum(cell.change is not None and cell.outcome != "failed" for cell in with_failures):
+        yield f"Some seeds fail on both sides{_in_cells(flaky, cells)}. The others were compared."
     tracks = {(m.baseline[0].job.system.track, m.job.system.track) for m in matches if m.baseline}
     for before, after in sorted(pair for pair in tracks if pair[0] != pair[1]):
         yield f"The two are on different tracks: the baseline is {before}, and the candidate {after}."
@@ -145,12 +146,9 @@ def _notes(matches: Sequence[MatchedJobs], cells: Sequence[CellVerdict]) -> Iter
             yield f"The {side}'s cells ran with different code or parameters, so some may be out of date."
         for title, warning in sorted({(r.job.system.title, w) for r in results for w in r.folder_warnings}):
             yield f"The {side}'s {title}: {warning}."
-        if any(
-            result.outcome and not result.outcome.failure and not result.outcome.is_reusable
-            for result in results
-        ):
+        if any(r.status == "ok" and r.outcome and not r.outcome.is_reusable for r in results):
             yield f"The {side}'s code was edited while it ran."
 
 
-def _share(count: int, cells: Sequence[CellVerdict]) -> str:
+def _in_cells(count: int, cells: Sequence[CellVerdict]) -> str:
     return "" if count == len(cells) else f" in {count} of {len(cells)} cells"

@@ -1,4 +1,4 @@
-"""A verdict for the terminal, a pull request or a test reporter. In each of them, text stays text."""
+"""A verdict for the terminal, a pull request or a test reporter. Each format escapes the user's text."""
 
 import re
 from statistics import fmean
@@ -6,6 +6,7 @@ from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from umtbench.common.tables import Table
+from umtbench.common.units import counted
 from umtbench.gate.verdict import CellVerdict, SeedScore, Verdict
 from umtbench.stats.significance import ALPHA
 
@@ -26,31 +27,31 @@ def render_verdict(verdict: Verdict, form: Format = "table") -> str:
 
 
 def render_refusal(message: str, form: Format) -> str:
-    """In place of a verdict, so that the file of an earlier one is not read as this run's."""
+    """Render an error to replace the verdict's file, so that an earlier verdict is not read as new."""
     if form == "markdown":
         return _without_links(f"### {_TITLE}: NO VERDICT\n\nThe gate stopped: {_escaped(message)}")
     case = Element("testcase", classname=_TITLE, name="comparable results")
-    SubElement(case, "error", message=_plain(message)).text = _plain(message)
+    SubElement(case, "error", message=_printable(message)).text = _printable(message)
     return _xml(_TITLE, [case], [])
 
 
 def _headline(verdict: Verdict) -> str:
     cells = verdict.cells
-    total = f"{len(cells)} cell" + "s" * (len(cells) != 1)
+    total = counted(len(cells), "cell")
     if regressions := sum(cell.regression for cell in cells):
         return f"FAIL: a regression in {regressions} of {total}"
-    unclear = sum(cell.outcome == "unclear" for cell in cells)
-    new = sum(cell.outcome == "new" for cell in cells)
-    caveats = f", but {unclear} unclear" * bool(unclear) + f"; {new} new, and not compared" * bool(new)
-    return f"PASS: no regression in {total}{caveats}"
+    text = f"PASS: no regression in {total}"
+    if unclear := sum(cell.outcome == "unclear" for cell in cells):
+        text += f", but {unclear} unclear"
+    if new := sum(cell.outcome == "new" for cell in cells):
+        text += f"; {new} new, and not compared"
+    return text
 
 
 def _subject(verdict: Verdict) -> str:
-    return (
-        f"Candidate {', '.join(verdict.candidate_systems) or 'none'} against baseline "
-        f"{', '.join(verdict.baseline_systems)}, on {verdict.suite}, tier {verdict.tier}, "
-        f"split {verdict.split}"
-    )
+    candidate, baseline = ", ".join(verdict.candidate_systems) or "none", ", ".join(verdict.baseline_systems)
+    scope = f"{verdict.suite}, tier {verdict.tier}, split {verdict.split}"
+    return f"Candidate {candidate} against baseline {baseline}, on {scope}"
 
 
 def _legend(verdict: Verdict) -> list[str]:
@@ -58,22 +59,21 @@ def _legend(verdict: Verdict) -> list[str]:
     for cell in verdict.cells:
         cells.setdefault(cell.bleu_signature, {})[cell.cell] = None
     if len(cells) > 1:
-        signatures = "; ".join(f"{signature} in {', '.join(own)}" for signature, own in cells.items())
+        signatures = "; ".join(f"{signature} in {', '.join(names)}" for signature, names in cells.items())
     else:
         [signatures] = cells
-    unstable = any(len({s.below_floor for s in cell.baseline + cell.candidate}) > 1 for cell in verdict.cells)
-    return [
+    rule = (
         f"A loss fails if it is over {verdict.margin:g} BLEU and p, corrected for the number of cells, "
         f"is at most {ALPHA:g}."
-        + " Unlike the change and its interval, p leaves out collapsed seeds where it can."
-        * unstable,
-        f"Scores are means over seeds. BLEU signature: {signatures}",
-    ]
+    )
+    if any(len({seed.below_floor for seed in cell.baseline + cell.candidate}) > 1 for cell in verdict.cells):
+        rule += " Unlike the change and its interval, p leaves out collapsed seeds where it can."
+    return [rule, f"Scores are means over seeds. BLEU signature: {signatures}"]
 
 
 def _name(verdict: Verdict, cell: CellVerdict) -> str:
     several = len(verdict.baseline_systems) > 1 or len(verdict.candidate_systems) > 1
-    return _plain(f"{cell.system} {cell.cell}" if several else cell.cell)
+    return _printable(f"{cell.system} {cell.cell}" if several else cell.cell)
 
 
 def _outcome(cell: CellVerdict) -> str:
@@ -109,16 +109,16 @@ def _table(verdict: Verdict) -> Table:
     return Table(["cell", "verdict", *names], rows, names[2:])
 
 
-def _explained(verdict: Verdict) -> list[tuple[str, str]]:
-    """Regressions first."""
+def _explanations(verdict: Verdict) -> list[tuple[str, str]]:
+    """Return each cell's outcome and reason, with the regressions first."""
     cells = sorted((cell for cell in verdict.cells if cell.reason), key=lambda cell: not cell.regression)
-    return [(_outcome(cell), f"in {_name(verdict, cell)}: {_plain(cell.reason)}") for cell in cells]
+    return [(_outcome(cell), f"in {_name(verdict, cell)}: {_printable(cell.reason)}") for cell in cells]
 
 
 def _text(verdict: Verdict) -> str:
     blocks = [
-        [_plain(_subject(verdict)), _table(verdict).as_text(), *map(_plain, _legend(verdict))],
-        [f"{outcome} {reason}" for outcome, reason in _explained(verdict)],
+        [_printable(_subject(verdict)), _table(verdict).as_text(), *map(_printable, _legend(verdict))],
+        [f"{outcome} {reason}" for outcome, reason in _explanations(verdict)],
         verdict.notes,
         [_headline(verdict)],
     ]
@@ -129,7 +129,7 @@ def _markdown(verdict: Verdict) -> str:
     blocks = [
         f"### {_TITLE}: {_headline(verdict)}",
         _escaped(_subject(verdict)) + ".",
-        "\n".join(f"- **{outcome}** {_escaped(reason)}" for outcome, reason in _explained(verdict)),
+        "\n".join(f"- **{outcome}** {_escaped(reason)}" for outcome, reason in _explanations(verdict)),
         _table(verdict).as_markdown(),
         *(f"> {_escaped(note)}" for note in verdict.notes),
         _escaped(" ".join(_legend(verdict))),
@@ -140,9 +140,11 @@ def _markdown(verdict: Verdict) -> str:
 def _junit(verdict: Verdict) -> str:
     cases = []
     for cell in verdict.cells:
-        case = Element("testcase", classname=_plain(f"{verdict.suite}.{cell.system}"), name=_plain(cell.cell))
+        case = Element(
+            "testcase", classname=_printable(f"{verdict.suite}.{cell.system}"), name=_printable(cell.cell)
+        )
         figures = "\n".join(f"{name}: {value}" for name, value in _figures(cell).items())
-        message = _plain(f"{cell.outcome}: {cell.reason}" if cell.reason else cell.outcome)
+        message = _printable(f"{cell.outcome}: {cell.reason}" if cell.reason else cell.outcome)
         if cell.regression:
             SubElement(case, "failure", type=cell.outcome, message=message).text = f"{message}\n{figures}"
         elif cell.change is None:
@@ -157,19 +159,19 @@ def _xml(name: str, cases: list[Element], lines: list[str]) -> str:
     tags = {"failures": "failure", "errors": "error", "skipped": "skipped"}
     counts = {key: str(sum(case.find(tag) is not None for case in cases)) for key, tag in tags.items()}
     root = Element("testsuites")
-    suite = SubElement(root, "testsuite", {"name": _plain(name), "tests": str(len(cases)), **counts})
+    suite = SubElement(root, "testsuite", {"name": _printable(name), "tests": str(len(cases)), **counts})
     suite.extend(cases)
-    SubElement(suite, "system-out").text = "\n".join(map(_plain, lines))
+    SubElement(suite, "system-out").text = "\n".join(map(_printable, lines))
     indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode")
 
 
-def _plain(text: str) -> str:
+def _printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
 def _escaped(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", _plain(text))
+    return _MARKDOWN.sub(r"\\\g<0>", _printable(text))
 
 
 def _without_links(markdown: str) -> str:

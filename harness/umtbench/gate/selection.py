@@ -1,4 +1,4 @@
-"""Which jobs of two results folders stand against each other, and the refusal of any that cannot."""
+"""Matching the jobs of two results folders, and refusing any that are not comparable."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,19 +35,17 @@ class MatchedJobs:
 
 
 def find_matches(settings: GateSettings) -> list[MatchedJobs]:
-    """In the order of the baseline's cells, and then of those that only the candidate has."""
-    baseline, candidate = _compared(
-        _read("baseline", settings.baseline, settings),
-        _read("candidate", settings.candidate, settings),
-        settings,
-    )
+    """Return the matches in the order of the baseline's cells, then the cells of the candidate alone."""
+    baseline = _read_side("baseline", settings.baseline, settings)
+    candidate = _read_side("candidate", settings.candidate, settings)
+    baseline, candidate = _without_suite_baselines(baseline, candidate, settings)
     candidate = _in_scope_of(baseline, candidate)
-    # Two systems are set against each other whatever their names; more are matched by name and label.
+    # With one system on each side, names do not matter. Otherwise they are matched by name and label.
     by_title = len(_titles(baseline)) > 1 or len(_titles(candidate)) > 1
     sides: dict[tuple[str, str], tuple[list[JobResult], list[JobResult]]] = defaultdict(lambda: ([], []))
     for side, results in enumerate((baseline, candidate)):
         for result in results:
-            sides[result.job.system.title * by_title, result.job.cell.id][side].append(result)
+            sides[result.job.system.title if by_title else "", result.job.cell.id][side].append(result)
     matches = [MatchedJobs(*pair) for pair in sides.values()]
 
     if by_title and not set(_titles(baseline)) & set(_titles(candidate)):
@@ -67,34 +65,33 @@ def find_matches(settings: GateSettings) -> list[MatchedJobs]:
             f"nothing to compare: the baseline and the candidate have no cell in common (one has "
             f"{baseline[0].job.cell.id}, the other {candidate[0].job.cell.id}); run both on the same cells"
         )
-    matches = _of_cells(matches, settings.cells)
+    matches = _filter_cells(matches, settings.cells)
     _check_comparable(matches)
     return matches
 
 
-def _compared(
+def _without_suite_baselines(
     baseline: JobResults, candidate: JobResults, settings: GateSettings
 ) -> tuple[JobResults, JobResults]:
-    """A suite's baselines are left out, unless the other side asked for them and would miss them."""
+    """Leave out the suite's own baseline systems, unless the user named them on either side."""
     sides = {"baseline": baseline, "candidate": candidate}
     asked = {}
     for side, results in sides.items():
         named = getattr(settings, f"{side}_system") or settings.system
         asked[side] = set(_titles([r for r in results if named or not r.job.system.baseline]))
-    everyone = asked["baseline"] | asked["candidate"]
-    one_each = all(len(titles) == 1 for titles in asked.values()) and set(_ids(baseline)) != set(
-        _ids(candidate)
-    )
+    all_asked = asked["baseline"] | asked["candidate"]
+    jobs_differ = set(_ids(baseline)) != set(_ids(candidate))
+    is_one_against_one = jobs_differ and all(len(titles) == 1 for titles in asked.values())
 
     def chosen(side: str) -> JobResults:
-        wanted = asked[side] if one_each else everyone
-        found = [result for result in sides[side] if result.job.system.title in wanted]
-        if not found:
+        wanted = asked[side] if is_one_against_one else all_asked
+        selected = [result for result in sides[side] if result.job.system.title in wanted]
+        if not selected:
             raise InputError(
                 f"{side}={getattr(settings, side)}: {', '.join(_titles(sides[side]))} ran only as baselines; "
                 "choose one with system="
             )
-        return found
+        return selected
 
     return chosen("baseline"), chosen("candidate")
 
@@ -111,8 +108,8 @@ def _distinct(values: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(values))
 
 
-def _read(side: str, root: Path, settings: GateSettings) -> JobResults:
-    """The current jobs of one folder that the settings choose."""
+def _read_side(side: str, root: Path, settings: GateSettings) -> JobResults:
+    """Return the current jobs of one folder that match the settings."""
     where = f"{side}={root}"
     if not holds_results(root):
         raise InputError(
@@ -126,14 +123,14 @@ def _read(side: str, root: Path, settings: GateSettings) -> JobResults:
         for key in ("system", "label", *_SCOPE)
     }
     for key, value in wanted.items():
-        found = [_field(result.job, key) for result in results]
-        if value and value not in found:
-            raise InputError(f"{where}: {unknown(key, value, filter(None, found))}")
-        results = [result for result, own in zip(results, found, strict=True) if value in (None, own)]
-    if swept := next((result.job.suite for result in results if result.job.point), None):
+        values = [_field(result.job, key) for result in results]
+        if value and value not in values:
+            raise InputError(f"{where}: {unknown(key, value, filter(None, values))}")
+        results = [result for result in results if value in (None, _field(result.job, key))]
+    if sweep_suite := next((result.job.suite for result in results if result.job.point), None):
         results = [result for result in results if not result.job.point]
         if not results:
-            raise InputError(f"{where}: {swept} is a suite of sweeps, which the gate does not compare")
+            raise InputError(f"{where}: {sweep_suite} is a suite of sweeps, which the gate does not compare")
     if wanted["system"] and not wanted["label"]:
         return [result for result in results if not result.job.system.label] or results
     return results
@@ -146,24 +143,24 @@ def _field(job: Job, key: str) -> str | None:
 def _in_scope_of(baseline: JobResults, candidate: JobResults) -> JobResults:
     """The candidate's jobs on the baseline's one suite, tier and split."""
     for key in _SCOPE:
-        ours, theirs = (_distinct(getattr(r.job, key) for r in side) for side in (baseline, candidate))
-        if len(ours) > 1:
-            raise InputError(f"the baseline holds the {key}s {', '.join(ours)}; choose one with {key}=")
-        if ours[0] not in theirs:
+        old, new = (_distinct(getattr(r.job, key) for r in side) for side in (baseline, candidate))
+        if len(old) > 1:
+            raise InputError(f"the baseline holds the {key}s {', '.join(old)}; choose one with {key}=")
+        if old[0] not in new:
             raise InputError(
-                f"not comparable: the {key} is {ours[0]} in the baseline and {', '.join(theirs)} in the "
+                f"not comparable: the {key} is {old[0]} in the baseline and {', '.join(new)} in the "
                 f"candidate; run both with the same {key}="
             )
-        candidate = [result for result in candidate if getattr(result.job, key) == ours[0]]
+        candidate = [result for result in candidate if getattr(result.job, key) == old[0]]
     return candidate
 
 
-def _of_cells(matches: list[MatchedJobs], globs: Sequence[str]) -> list[MatchedJobs]:
+def _filter_cells(matches: list[MatchedJobs], globs: Sequence[str]) -> list[MatchedJobs]:
     ids, chosen = [match.job.cell.id for match in matches], set()
     for glob in globs:
-        if not (found := {cell for cell in ids if cell == glob or fnmatchcase(cell, glob)}):
+        if not (selected := {cell for cell in ids if cell == glob or fnmatchcase(cell, glob)}):
             raise InputError(f"cells= matches nothing: {unknown('cell', glob, ids)}")
-        chosen |= found
+        chosen |= selected
     return [match for match in matches if not globs or match.job.cell.id in chosen]
 
 
@@ -176,12 +173,11 @@ def _check_comparable(matches: Sequence[MatchedJobs]) -> None:
         for difference in _differences(before.job, after.job)
     )
     if differences:
-        hidden = len(differences) - _DIFFERENCES_SHOWN
-        raise InputError(
-            f"not comparable: {'; '.join(differences[:_DIFFERENCES_SHOWN])}"
-            + f"; and {hidden} more" * (hidden > 0)
-            + ". Run the baseline again on the candidate's suite and installation, or choose other cells="
-        )
+        shown = differences[:_DIFFERENCES_SHOWN]
+        if hidden := len(differences) - len(shown):
+            shown.append(f"and {hidden} more")
+        advice = "Run the baseline again on the candidate's suite and installation, or choose other cells="
+        raise InputError(f"not comparable: {'; '.join(shown)}. {advice}")
     baseline = [result for match in matches for result in match.baseline]
     if pending := [result.job.title for result in baseline if result.status == "pending"]:
         raise InputError(f"the baseline is unfinished: {pending[0]} is pending; repeat its `bench run`")

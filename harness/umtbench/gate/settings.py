@@ -1,4 +1,4 @@
-"""What the gate is asked to compare: the keys of `bench gate`."""
+"""The keys of `bench gate`."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""What the gate found."""
+"""The gate's result, which `format=json` prints."""
 
 from typing import Literal
 
@@ -32,12 +32,12 @@ class CellVerdict(BaseModel, frozen=True):
     floor_bleu: float
     bleu_signature: str
     change: float | None = None
-    """The candidate's mean BLEU less the baseline's."""
+    """The candidate's mean BLEU minus the baseline's."""
     low: float | None = None
     high: float | None = None
     """The 95% interval of the change, for this cell alone."""
     p_value: float | None = None
-    """Of a loss of BLEU, corrected for the number of cells. In an unstable cell, among the working seeds."""
+    """The p-value of a loss, corrected for the number of cells. Collapsed seeds are left out if possible."""
 
 
 class Verdict(BaseModel, frozen=True):

@@ -94,7 +94,7 @@ def _choose(folder: ResultsFolder, settings: SubmitSettings) -> SystemRuns:
     comparable_sets = [
         e
         for e in split_comparable(current_results(folder))
-        if e.split == "test" and not (e.earlier or e.swept)
+        if e.split == "test" and not (e.is_earlier or e.is_sweep)
     ]
     everyone = [
         (runs, {"system": runs.system.name, "label": runs.system.label, "suite": e.suite, "tier": e.tier})

@@ -34,12 +34,12 @@ def draw_report(folder: ResultsFolder, results: Sequence[JobResult], root: Path)
     comparable_sets, sections = split_comparable(results), []
     for number, comparable in enumerate(comparable_sets, 1):
         prefix = f"part {number}" * (number > 1)
-        if comparable.swept:
+        if comparable.is_sweep:
             own = study_section(site, prefix, comparable, folder)
         else:
             own = _section(Layout(Evidence(folder, comparable), site, prefix))
         sections.append(_common(comparable) | own)
-    stressed = not all(comparable.swept for comparable in comparable_sets)
+    stressed = not all(comparable.is_sweep for comparable in comparable_sets)
     published = [site.table(grid) for grid in quoted.quoted_tables() if stressed]
     rules = {"rule": RULE, "questions": QUESTIONS}
     site.page(INDEX, "report", sections=sections, paper=marchisio(), quoted=published, **rules)

@@ -1,4 +1,4 @@
-"""Which of a folder's jobs are shown. That follows from the jobs themselves, so folders can be merged."""
+"""Choosing which of a folder's jobs are current. This needs no index, so folders can be merged."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,39 +19,44 @@ def current_results(folder: ResultsFolder) -> list[JobResult]:
         slots[job.slot].append(job)
     newest = {(job.suite, job.tier): job for job in stored}
     outlines = {suite: folder.outline(job) for suite, job in newest.items()}
-    shown = [(job, _namesakes(jobs)) for jobs in slots.values() for job in _shown(jobs, folder)]
-    rebuilt = {suite: _outline_of(stored, suite) for suite, outline in outlines.items() if outline is None}
+    current = [
+        (job, _name_clash_warnings(jobs)) for jobs in slots.values() for job in _current_in_slot(jobs, folder)
+    ]
+    rebuilt = {
+        suite: _rebuild_outline(stored, suite) for suite, outline in outlines.items() if outline is None
+    }
 
     results = []
-    for job, warnings in shown:
+    for job, warnings in current:
         suite = job.suite, job.tier
         outline = outlines[suite] or rebuilt[suite]
-        in_suite = _along(job, outline) is not None and any(
+        in_suite = _position_in_sweeps(job, outline) is not None and any(
             (cell.id, cell.cut) == (job.cell.id, job.cell.cut) and cell.scoring in (None, job.scoring)
             for cell in outline.cells
         )
         if suite in rebuilt:
             warnings.append(_NO_OUTLINE)
-        if not in_suite and _other_suite_file(job, newest[suite]):
+        if not in_suite and _suite_files_differ(job, newest[suite]):
             warnings.append(
                 f"the suite {job.suite} from {newest[suite].suite_file} lacks this cell of the one from "
                 f"{job.suite_file}, so its results count as earlier data; give each suite its own `name`"
             )
         results.append(JobResult(job, folder.outcome(job.id), in_suite, outline, tuple(warnings)))
-    return sorted(results, key=_order)
+    return sorted(results, key=_sort_key)
 
 
-def _shown(jobs: Sequence[Job], folder: ResultsFolder) -> Iterator[Job]:
-    """Of a slot's jobs, oldest first: the setting last asked for, and any newer one of a baseline."""
+def _current_in_slot(jobs: Sequence[Job], folder: ResultsFolder) -> Iterator[Job]:
+    """From a slot's jobs, oldest first, yield the last requested setting and any newer baseline."""
     requests = sorted((job.last_asked, job.setting) for job in jobs if job.last_asked)
-    asked, latest = requests[-1][1] if requests else None, jobs[-1].setting
-    for setting in dict.fromkeys(filter(None, (asked, latest))):
+    latest = jobs[-1].setting
+    asked = requests[-1][1] if requests else None
+    for setting in dict.fromkeys([asked or latest, latest]):
         changes: dict[str, object] = {"baseline": setting != asked}
         if asked not in (None, setting):
             changes["label"] = BASELINE_LABEL
         seeds: dict[int, Job] = {}
         for job in (job for job in jobs if job.setting == setting):
-            # A full run holds what a lexicon rerun gives, once it has ended.
+            # A finished full run includes the lexicon, so a later lexicon rerun does not replace it.
             earlier = seeds.get(job.seed)
             if not (earlier and earlier.until == "end" and folder.outcome_path(earlier.id).exists()):
                 seeds[job.seed] = job
@@ -59,41 +64,34 @@ def _shown(jobs: Sequence[Job], folder: ResultsFolder) -> Iterator[Job]:
             yield job.model_copy(update={"system": job.system.model_copy(update=changes)})
 
 
-def _namesakes(jobs: Sequence[Job]) -> list[str]:
-    """A new version is meant to supersede the old, but one from another place may be someone else's."""
+def _name_clash_warnings(jobs: Sequence[Job]) -> list[str]:
+    """Warn if a job supersedes results that have the same name but come from another system or suite."""
     new, warnings = jobs[-1], list[str]()
     for old in jobs:
         if old.setting == new.setting or (new.system.baseline and old.last_asked):
             continue
         if old.system.origin != new.system.origin and old.system.version != new.system.version:
-            warning = (
-                f"it supersedes the results of {old.system.title} from {old.system.origin}; "
-                "label= would keep both"
-            )
-            warnings.append(warning)
-        if _other_suite_file(old, new) and old.data != new.data:
-            warning = (
-                f"it supersedes the results on the suite {old.suite} from {old.suite_file}; "
-                "another `name` would keep both"
-            )
-            warnings.append(warning)
+            superseded = f"of {old.system.title} from {old.system.origin}"
+            warnings.append(f"it supersedes the results {superseded}; label= would keep both")
+        if _suite_files_differ(old, new) and old.data != new.data:
+            superseded = f"on the suite {old.suite} from {old.suite_file}"
+            warnings.append(f"it supersedes the results {superseded}; another `name` would keep both")
     return list(dict.fromkeys(warnings))
 
 
-def _other_suite_file(old: Job, new: Job) -> bool:
+def _suite_files_differ(old: Job, new: Job) -> bool:
     return bool(old.suite_file) and old.suite_file != new.suite_file
 
 
-def _outline_of(stored: Sequence[Job], suite: tuple[str, str]) -> SuiteOutline:
+def _rebuild_outline(stored: Sequence[Job], suite: tuple[str, str]) -> SuiteOutline:
     jobs = [job for job in stored if (job.suite, job.tier) == suite]
     sweeps = {job.point.sweep.name: job.point.sweep for job in jobs if job.point and jobs[-1].point}
-    return SuiteOutline(
-        cells=list({job.cell.id: job.cell for job in jobs}.values()), sweeps=[*sweeps.values()]
-    )
+    cells = {job.cell.id: job.cell for job in jobs}
+    return SuiteOutline(cells=list(cells.values()), sweeps=list(sweeps.values()))
 
 
-def _along(job: Job, outline: SuiteOutline) -> list[int] | None:
-    """Its place among the suite's sweeps and on each axis; None if the suite no longer has it."""
+def _position_in_sweeps(job: Job, outline: SuiteOutline) -> list[int] | None:
+    """Return the index of the job's sweep and its index on each axis, or None if the suite lacks them."""
     if (point := job.point) is None:
         return None if outline.sweeps else []
     for number, sweep in enumerate(outline.sweeps):
@@ -102,8 +100,8 @@ def _along(job: Job, outline: SuiteOutline) -> list[int] | None:
     return None
 
 
-def _order(result: JobResult) -> tuple[object, ...]:
+def _sort_key(result: JobResult) -> tuple[object, ...]:
     job, cells = result.job, [cell.id for cell in result.suite.cells]
     place = cells.index(job.cell.id) if job.cell.id in cells else len(cells)
-    within = place, job.cell.id, _along(job, result.suite) or [], job.place, job.repeat
+    within = place, job.cell.id, _position_in_sweeps(job, result.suite) or [], job.place, job.repeat
     return job.suite, job.tier, job.split != "test", job.system.title, *within

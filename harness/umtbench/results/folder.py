@@ -1,4 +1,4 @@
-"""A results folder, and where everything lies in it. The jobs' own folders say what it holds."""
+"""The layout of a results folder. It has no index of jobs: each job has its own folder under jobs/."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -22,7 +22,7 @@ _ID = re.compile(rf"[0-9a-f]{{{digest.LENGTH}}}")
 
 
 class _Marker(Record):
-    """Marks a results folder. Release 0.1.0 kept the suites' outlines here, by suite and tier."""
+    """The file that marks a results folder. Release 0.1.0 kept outlines here, by suite and tier."""
 
     suites: dict[str, dict[str, list[CellOutline]]] = Field(default_factory=dict, exclude=True)
     sweeps: dict[str, dict[str, list[Sweep]]] = Field(default_factory=dict, exclude=True)
@@ -41,7 +41,7 @@ class ResultsFolder:
                     _Marker().save(folder.root / RESULTS_MARKER)
         except OSError as error:
             raise InputError(f"cannot use {root} as the results folder: {error.strerror}") from error
-        folder._marker()
+        folder._read_marker()
         return folder
 
     @classmethod
@@ -49,7 +49,7 @@ class ResultsFolder:
         folder = cls(root.resolve())
         if not holds_results(folder.root):
             raise InputError(f"there are no results in {root}; use `bench run` first, or set out=")
-        folder._marker()
+        folder._read_marker()
         return folder
 
     @property
@@ -78,11 +78,11 @@ class ResultsFolder:
         return self.root / "trainings" / identity
 
     def cache(self, identity: str) -> Path:
-        # One level down, so that the folder handed to a system has no other cell's cache for a sibling.
+        # One level down, so that no other cell's cache is next to the folder that a system is given.
         return self.root / "caches" / identity / "cache"
 
     def cache_lock(self, identity: str) -> Path:
-        """Each job that uses the cache shares it."""
+        """Each job that uses the cache holds this lock in shared mode."""
         return self.cache(identity).with_name("lock")
 
     def score(self, identity: str) -> Path:
@@ -101,7 +101,7 @@ class ResultsFolder:
         return self.root / "jobs" / job_id / "suite.json"
 
     def outcome(self, job_id: str) -> Outcome | None:
-        """None while the job is pending."""
+        """Return None while the job is pending."""
         return Outcome.find(self.outcome_path(job_id))
 
     def succeeded(self, job_id: str) -> bool:
@@ -109,19 +109,20 @@ class ResultsFolder:
         return outcome is not None and outcome.is_reusable
 
     def finished(self, jobs: Iterable[Job]) -> dict[str, Outcome]:
-        """By id, the outcomes of those that need not run again."""
+        """Return the outcomes of the jobs that need not run again, by job id."""
         return {job.id: outcome for job in jobs if (outcome := self.outcome(job.id)) and outcome.is_reusable}
 
     def jobs(self) -> list[Job]:
-        """Superseded ones too."""
+        """Return every stored job, including superseded ones."""
         return [job for job_id in self._ids() if (job := Job.find(self._job_path(job_id)))]
 
     def outline(self, job: Job) -> SuiteOutline | None:
-        """The suite as it was when this job was last planned, unless that record is gone."""
+        """Return the suite as it was when this job was last planned, or None if that record is missing."""
         if outline := SuiteOutline.find(self._outline_path(job.id)):
             return outline
-        marker = self._marker()
-        cells, sweeps = (each.get(job.suite, {}).get(job.tier, []) for each in (marker.suites, marker.sweeps))
+        marker = self._read_marker()
+        cells = marker.suites.get(job.suite, {}).get(job.tier, [])
+        sweeps = marker.sweeps.get(job.suite, {}).get(job.tier, [])
         return SuiteOutline(cells=cells, sweeps=sweeps) if cells else None
 
     def register(self, jobs: Sequence[Job], outline: SuiteOutline) -> None:
@@ -129,9 +130,8 @@ class ResultsFolder:
         with locks.acquire(self._lock):
             stored = {job.id: job for job in self.jobs()}
             # Jobs from a machine whose clock is ahead must not stay the newest.
-            now = max(
-                [datetime.now(UTC), *(job.planned + timedelta(microseconds=1) for job in stored.values())]
-            )
+            after_stored = [job.planned + timedelta(microseconds=1) for job in stored.values()]
+            now = max([datetime.now(UTC), *after_stored])
             for job in jobs:
                 job.planned = now
                 if SuiteOutline.find(self._outline_path(job.id)) != outline:
@@ -148,16 +148,15 @@ class ResultsFolder:
                 f"no job in {self.root} has an id that starts with '{prefix}'; see `bench results`"
             )
         if len(matches) > 1:
-            raise InputError(
-                f"'{prefix}' starts {len(matches)} job ids ({', '.join(matches[:3])}); give more"
-            )
+            examples = ", ".join(matches[:3])
+            raise InputError(f"'{prefix}' starts {len(matches)} job ids ({examples}); give more characters")
         return Job.load(self._job_path(matches[0]))
 
     def _ids(self) -> list[str]:
         return sorted(filter(_ID.fullmatch, (path.parent.name for path in self.root.glob("jobs/*/job.json"))))
 
-    def _marker(self) -> _Marker:
-        """Raises InputError if it has a newer format. No result depends on it, so it may be damaged."""
+    def _read_marker(self) -> _Marker:
+        """Raise InputError if the marker has a newer format. Damage is ignored, as no result needs it."""
         try:
             return _Marker.find(self.root / RESULTS_MARKER) or _Marker()
         except Damaged:

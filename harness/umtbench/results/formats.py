@@ -21,11 +21,9 @@ def render(results: Sequence[JobResult], form: str) -> str:
             return as_csv(Row.model_fields, [row.values() for row in rows])
         return json.dumps(rows, indent=1, ensure_ascii=False)
     show = {"table": Table.as_text, "markdown": Table.as_markdown, "latex": Table.as_latex}[form]
-    tables = [
-        table
-        for comparable in split_comparable(results)
-        for table in _tables(comparable, [[result] for result in comparable.results])
-    ]
+    tables = []
+    for comparable in split_comparable(results):
+        tables += _tables(comparable, [[result] for result in comparable.results])
     return "\n\n".join(map(show, tables)) or "No jobs yet."
 
 
@@ -40,16 +38,15 @@ def render_by_cell(results: Sequence[JobResult]) -> str:
 
 
 def _tables(comparable: ComparableResults, groups: Sequence[Sequence[JobResult]]) -> list[Table]:
-    """One for each signature. Pretrained systems stand apart: they have seen other text than the cell's."""
+    """Make a table for each signature. Pretrained systems have their own tables, as they saw more text."""
     tables = []
     for signature in comparable.signatures:
         tracks: dict[str, list[Sequence[JobResult]]] = defaultdict(list)
         for group in groups:
             job = group[0].job
             if signature_of(job) == signature:
-                tracks["" if job.system.pretraining == "none" else f"; track: {job.system.track}"].append(
-                    group
-                )
+                track = "" if job.system.pretraining == "none" else f"; track: {job.system.track}"
+                tracks[track].append(group)
         tables += [_table(comparable, signature, track, tracks[track]) for track in sorted(tracks) or [""]]
     return tables
 
@@ -57,7 +54,7 @@ def _tables(comparable: ComparableResults, groups: Sequence[Sequence[JobResult]]
 def _table(
     comparable: ComparableResults, signature: str, track: str, groups: Sequence[Sequence[JobResult]]
 ) -> Table:
-    numeric = ["repeat" if comparable.swept else "seed", "BLEU", "chrF", "floor", "BLI", "time"]
+    numeric = ["repeat" if comparable.is_sweep else "seed", "BLEU", "chrF", "floor", "BLI", "time"]
     header = ["job", "system", "cell", "test", *numeric, "status"]
     footer = f"floor: BLEU of copying the source. BLEU signature: {signature}"
     lines = list(map(_line, groups))
@@ -67,7 +64,7 @@ def _table(
 
 
 def _line(seeds: Sequence[JobResult]) -> list[str]:
-    """One job, or the consecutive seeds of one system on one cell."""
+    """Make the line of one job, or of the consecutive seeds of one system on one cell."""
     job = seeds[0].job
     test = job.tests[0].name
     finals = [result.final(test) for result in seeds if result.job.until == "end"]
@@ -83,12 +80,10 @@ def _line(seeds: Sequence[JobResult]) -> list[str]:
         f"{job.repeat}-{seeds[-1].job.repeat}" if len(seeds) > 1 else str(job.repeat),
         _figures([final.bleu if final else None for final in finals]),
         _figures([final.scored.scores.chrf if final else None for final in finals]),
-        _figures([job.floors[test].bleu] if finals else []),
+        _figures([job.floor.bleu] if finals else []),
         _figures([result.lexicon.score.bli if result.lexicon else None for result in seeds]),
         show_duration(sum(outcome.usage.seconds for outcome in outcomes)) if outcomes else "-",
-        ", ".join(
-            remark if count == len(seeds) else f"{count} {remark}" for remark, count in remarks.items()
-        ),
+        ", ".join(text if count == len(seeds) else f"{count} {text}" for text, count in remarks.items()),
     ]
 
 
@@ -101,9 +96,9 @@ def _figures(values: Sequence[float | None]) -> str:
 def _remarks(result: JobResult, test: str) -> list[str]:
     final, lexicon = result.final(test), result.lexicon
     remarks = {
-        "below floor": final and result.below_floor(final),
-        "lexicon collapsed": lexicon and lexicon.score.bli < COLLAPSED_BLI,
-        "odd output": final and final.scored.warnings,
+        "below floor": final is not None and result.below_floor(final),
+        "lexicon collapsed": lexicon is not None and lexicon.score.bli < COLLAPSED_BLI,
+        "odd output": final is not None and bool(final.scored.warnings),
         "unpinned text": not all(corpus.pinned for corpus in result.job.data.corpora),
     }
     return [result.status, *(remark for remark, applies in remarks.items() if applies)]

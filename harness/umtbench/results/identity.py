@@ -17,7 +17,7 @@ _REVERSED = {"src": "trg", "trg": "src", "dev_src": "dev_trg", "dev_trg": "dev_s
 
 @dataclass(frozen=True)
 class TrainingInput:
-    """All that `train` is handed, but for the seed and `until`."""
+    """Everything that `train` is given, except the seed and `until`."""
 
     languages: tuple[str, str]
     texts: dict[str, Text]
@@ -47,19 +47,19 @@ def of_manifest(manifest: Manifest) -> dict[str, str]:
 
 
 def of_version(system: SystemSetting, runtime: Runtime) -> str:
-    """All that is known of a system before it runs. Its revisions differ in what it then used."""
+    """Hash what is known of a system before it runs, which leaves out the dependencies that it uses."""
     known = system.model_copy(update={"revision": ""}).version
     return digest.of_values(system.name, known, runtime, *map(system.manifest.get, ("python", "env")))
 
 
-def of_cache(manifest: Manifest, system: SystemSetting, runtime: Runtime, given: TrainingInput) -> str:
-    """The same code on the same text, whatever the seed and the parameters."""
+def of_cache(manifest: Manifest, system: SystemSetting, runtime: Runtime, inputs: TrainingInput) -> str:
+    """Jobs share a cache if they run the same code on the same text, with any seed and parameters."""
     code = [of_version(system, runtime), system.revision, manifest.train]
-    return digest.of_values(code, given.languages, given.texts)
+    return digest.of_values(code, inputs.languages, inputs.texts)
 
 
-def of_training(cache: str, given: TrainingInput, seed: int, until: str) -> str:
-    return digest.of_values(cache, given.params, seed, until)
+def of_training(cache: str, inputs: TrainingInput, seed: int, until: str) -> str:
+    return digest.of_values(cache, inputs.params, seed, until)
 
 
 def of_job(setting: str, seed: int, until: str) -> str:

@@ -1,4 +1,4 @@
-"""What is stored about jobs and their steps."""
+"""The stored records of jobs and their steps."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -54,33 +54,33 @@ class SystemSetting(SystemDescription, frozen=True):
 
     baseline: bool
     overridden: list[str] = []
-    """The parameters that were set by hand."""
+    """The parameters that the user set."""
     variables: dict[str, str] = {}
-    """The hash of each inherited variable that counts."""
+    """The hash of each inherited environment variable that can change the output."""
     manifest: dict[str, str] = {}
     """The hash of each key of the manifest that says what runs."""
     revision: str = ""
-    """Stands for what its commands used outside its files; see `dependencies`."""
+    """The hash of the dependencies that its commands used from outside its own files."""
     origin: str
     """The bundled name or the folder, for `bench translate`."""
     excluded: list[str]
-    """The suite's own files, which `code` leaves out if they lie among the system's."""
+    """The suite's own files, which `code` leaves out if they are in the system's folder."""
     image: Image | None = None
     gpus: int = 0
 
     @property
     def version(self) -> list[object]:
-        """What runs, and on what kind of device."""
+        """The code that runs, and the kind of device that it runs on."""
         return [self.code, self.image and self.image.id, self.gpus, self.variables, self.revision]
 
     @property
     def is_floor(self) -> bool:
-        """Whether this is `copy` run as a baseline, whose scores only repeat every table's floor."""
+        """True if this is `copy` run as a baseline, whose scores only repeat every table's floor."""
         return self.baseline and self.origin == "copy"
 
 
 class Point(BaseModel, frozen=True):
-    """A job's place in a sweep."""
+    """A job's position in a sweep."""
 
     sweep: Sweep
     values: dict[str, JsonValue]
@@ -115,7 +115,7 @@ class FileHashes(Record):
 
 
 class Job(Record):
-    """What a job is asked to do."""
+    """The description of one job: a system, a cell and a seed."""
 
     id: str
     setting: str
@@ -137,12 +137,12 @@ class Job(Record):
     runtime: Runtime
     warnings: list[str]
     planned: datetime
-    """When a run last had it among its jobs."""
+    """The time of the last run that included this job."""
     asked: datetime | None = None
     """For a job that last ran as a baseline: when a run last named its system in `system=`."""
     suite_file: str = ""
     command: str = ""
-    """The last `bench run` that asked for it, less `out=`."""
+    """The last `bench run` that asked for this job, without `out=`."""
     point: Point | None = None
 
     @property
@@ -151,12 +151,10 @@ class Job(Record):
 
     @property
     def slot(self) -> str:
-        """Jobs that share it compete for one place in the results."""
+        """Of the jobs that share a slot, only the newest setting is shown in the results."""
         point = self.point.key if self.point else []
-        system = self.system
-        return digest.of_values(
-            self.suite, self.tier, self.split, system.name, system.label, self.cell.id, point
-        )
+        name, label = self.system.name, self.system.label
+        return digest.of_values(self.suite, self.tier, self.split, name, label, self.cell.id, point)
 
     @property
     def tests(self) -> list[TestSet]:
@@ -174,7 +172,7 @@ class Job(Record):
     @property
     def title(self) -> str:
         which = f"repeat {self.point.repeat}" if self.point else f"seed {self.seed}"
-        return f"{self.system.title} {self.place} {which}" + " (lexicon)" * (self.until == "lexicon")
+        return f"{self.system.title} {self.place} {which}{' (lexicon)' if self.until == 'lexicon' else ''}"
 
     @property
     def place(self) -> str:
@@ -198,7 +196,7 @@ class Stage(Config):
 
 
 class Step(Record):
-    """One command that ran to a good end."""
+    """One command that succeeded."""
 
     id: str
     name: str
@@ -209,9 +207,9 @@ class Step(Record):
     stats: Stats = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
     discarded: list[str] = Field(default_factory=list)
-    """Files that it wrote where the contract does not allow it."""
+    """The files that the command wrote where the contract does not allow it."""
     edited: bool = False
-    """Only in results of release 0.1.0, which ran no snapshot: the system's files changed while it ran."""
+    """True if the system's files changed while it ran. Only release 0.1.0, with no snapshots, sets this."""
 
 
 class Training(Step):
@@ -243,7 +241,7 @@ class HeadlineScores(Record):
 
 
 class Subsets(Record):
-    """Scores on random parts of the headline test."""
+    """Scores on random subsets of the headline test."""
 
     scores: list[Subset]
     variants: str
@@ -284,7 +282,7 @@ class Failure(BaseModel):
 
 
 class Outcome(Record):
-    """How a job ended. One that failed keeps no score."""
+    """How a job ended. A failed job has no scores."""
 
     failure: Failure | None = None
     training: Training | None = None
@@ -294,18 +292,19 @@ class Outcome(Record):
     @property
     def steps(self) -> list[Step]:
         results: list[LexiconResult | TestResult] = [*self.lexicons, *self.tests]
-        steps = [*filter(None, [self.training]), *(result.translation for result in results)]
+        steps: list[Step] = [self.training] if self.training else []
+        steps += [result.translation for result in results]
         return list({step.id: step for step in steps}.values())
 
     @property
     def is_reusable(self) -> bool:
-        """Whether the job need not run again."""
+        """True if the job need not run again."""
         return self.failure is None and not any(step.edited for step in self.steps)
 
     @property
     def limits(self) -> Limits | None:
-        """Those of the step that failed, or else of the first command."""
-        steps: list[Step | Failure] = [*filter(None, [self.failure]), *self.steps]
+        """The limits of the failed step, or of the first command if no step failed."""
+        steps: Sequence[Step | Failure] = [self.failure, *self.steps] if self.failure else self.steps
         return next((step.limits for step in steps if step.limits), None)
 
     @property
@@ -316,15 +315,15 @@ class Outcome(Record):
 
 class Cost(Usage, frozen=True):
     gpu_seconds: float = 0
-    """For which cards were held, summed over the cards."""
+    """The time for which GPUs were reserved, summed over the GPUs."""
 
     @classmethod
     def of(cls, outcomes: Sequence[Outcome]) -> Self:
         """Jobs can share a training, which is counted once."""
         done = {step.id: step for outcome in outcomes for step in outcome.steps}
         steps: list[Step | Failure] = [*done.values(), *(o.failure for o in outcomes if o.failure)]
-        held = sum(step.usage.seconds * len(step.limits.gpus) for step in steps if step.limits)
-        return cls(**dict(Usage.total(step.usage for step in steps)), gpu_seconds=held)
+        gpu_seconds = sum(step.usage.seconds * len(step.limits.gpus) for step in steps if step.limits)
+        return cls(**dict(Usage.total(step.usage for step in steps)), gpu_seconds=gpu_seconds)
 
 
 class StepFailed(Exception):

@@ -1,7 +1,7 @@
 """Reading what a system wrote, which is not trusted.
 
-Each reader raises InputError, with the cause, if the file breaks the contract. The system's processes are
-gone by then, so a file cannot change between its check and its reading.
+Each reader raises InputError, with the cause, if the file breaks the contract. The system's processes have
+ended by then, so a file cannot change between its check and its reading.
 """
 
 import json
@@ -21,13 +21,13 @@ _TAIL_BYTES = 4000
 
 
 def output_limit(input_bytes: int) -> int:
-    """Far more than any translation needs: a script can take three bytes a letter, and a model can ramble."""
+    """The limit is generous: a letter can take three bytes, and a model can write very long lines."""
     return 16_000_000 + 20 * input_bytes
 
 
 def read_output(path: Path, expected: int, limit: int) -> list[str]:
-    """One line for each line of the input."""
-    if not _is_there(path):
+    """Read an output, which must have one line for each line of the input."""
+    if not _file_exists(path):
         raise InputError(f"it exited with status 0 but wrote no {{output}} file; expected {expected} lines")
     too_large = InputError(f"it wrote over the limit of {show_memory(limit)}")
     if path.stat().st_size > limit:
@@ -35,7 +35,7 @@ def read_output(path: Path, expected: int, limit: int) -> list[str]:
     lines = []
     count = size = 0
     for count, line in enumerate(iter_lines(path), 1):
-        # A compressed file is read as it is, and can hold far more than its size.
+        # A compressed file is decompressed as it is read, and can hold far more than its size.
         if (size := size + len(line) + 1) > limit:
             raise too_large
         if count <= expected:
@@ -48,7 +48,7 @@ def read_output(path: Path, expected: int, limit: int) -> list[str]:
 def read_stages(model: Path, until: Until) -> list[Stage]:
     """The stages that `train` listed, or else the single stage `final`."""
     path = model / "stages.json"
-    if not _is_there(path):
+    if not _file_exists(path):
         return [Stage(name="final", translate=True, lexicon=True)]
     entries = _read_json(path)
     if not isinstance(entries, list):
@@ -63,22 +63,22 @@ def read_stages(model: Path, until: Until) -> list[Stage]:
 
 
 def read_stats(path: Path) -> Stats:
-    stats = _read_json(path) if _is_there(path) else {}
+    stats = _read_json(path) if _file_exists(path) else {}
     if not isinstance(stats, dict):
         raise InputError(f"{path.name} must hold a JSON object")
     return stats
 
 
 def log_tail(path: Path) -> str:
-    """The last lines of a log, without codes that would act on a terminal."""
+    """The last lines of a log, without terminal control codes."""
     with path.open("rb") as stream:
         stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
         text = printable(stream.read().decode(errors="replace"))
     return "\n".join(text.splitlines()[-_TAIL_LINES:])
 
 
-def _is_there(path: Path) -> bool:
-    """A link could lead to the references, and reading a pipe would never end."""
+def _file_exists(path: Path) -> bool:
+    """Refuse all but a regular file: a link could lead to the references, and a pipe might never end."""
     try:
         mode = path.lstat().st_mode
     except FileNotFoundError:

@@ -95,11 +95,11 @@ class JobResult:
     job: Job
     outcome: Outcome | None
     in_suite: bool = True
-    """Whether the suite, as last run, has this cell with the same budgets and scoring, and this point."""
+    """True if the suite, as last run, has this cell with the same budgets and scoring, and this point."""
     suite: SuiteOutline = field(default_factory=SuiteOutline)
-    """As last run."""
+    """The suite as it was last run."""
     folder_warnings: tuple[str, ...] = ()
-    """What the other jobs of its folder mean for it, such as results that it hides."""
+    """Warnings that concern other jobs of the folder, such as results that this job hides."""
 
     @property
     def job_warnings(self) -> list[str]:
@@ -146,7 +146,7 @@ class JobResult:
 
     @property
     def notes(self) -> list[str]:
-        """What the system itself had to say."""
+        """The notes that the system wrote in its statistics files."""
         steps = self.outcome.steps if self.outcome else []
         return list(dict.fromkeys(note for step in steps for note in _notes(step)))
 
@@ -156,7 +156,7 @@ class JobResult:
         if outcome is None or outcome.training is None or outcome.failure:
             if job.until == "lexicon":
                 return [base]
-            # Marked final, so that a script which keeps only final rows still meets the failure.
+            # Marked final, so that a script which keeps only final rows still sees the failure.
             return [base.model_copy(update=self._test_fields(test) | {"final": True}) for test in job.tests]
         tests = {test.name: test for test in job.tests}
         lexicons = {result.stage: result for result in outcome.lexicons}
@@ -167,10 +167,8 @@ class JobResult:
             results = [result for result in outcome.tests if result.stage == stage.name]
             for result in results:
                 scores = self._test_fields(tests[result.test]) | dict(result.scored.scores)
-                scores |= {
-                    "final": stage.name == outcome.tests[-1].stage,
-                    "below_floor": self.below_floor(result),
-                }
+                scores["final"] = stage.name == outcome.tests[-1].stage
+                scores["below_floor"] = self.below_floor(result)
                 if result.measured:
                     scores |= result.measured.model_dump(
                         include={"ter", "ter_signature", "metrics", "metric_signatures"}
@@ -190,21 +188,13 @@ class JobResult:
         sampled = usage if usage and usage.peak_memory else None
         return Row(
             job=job.id,
-            suite=job.suite,
-            tier=job.tier,
-            split=job.split,
+            **job.model_dump(include={"suite", "tier", "split", "seed", "until", "runtime"}),
             system=job.system.name,
-            label=job.system.label,
             track=job.system.track,
-            supervision=job.system.supervision,
-            pretraining=job.system.pretraining,
-            preset=job.system.preset,
-            params=job.system.params,
+            **job.system.model_dump(include={"label", "supervision", "pretraining", "preset", "params"}),
             cell=job.cell.id,
             pair=job.cell.pair,
             condition=job.cell.condition,
-            seed=job.seed,
-            until=job.until,
             sweep=job.point.sweep.name if job.point else None,
             point=job.point.values if job.point else {},
             repeat=job.repeat,
@@ -222,7 +212,6 @@ class JobResult:
             gpus=job.system.gpus,
             data=digest.of_values(job.data.training),
             pinned=all(corpus.pinned for corpus in job.data.corpora),
-            runtime=job.runtime,
             image=job.system.image.id if job.system.image else None,
             warnings=self.job_warnings,
             failed_step=failure.step if failure else None,

@@ -3,17 +3,15 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from umtbench.common.errors import InputError
 
 UNKNOWN, WRONG, RIGHT = range(3)
 
 
-class LexiconScore(BaseModel):
-    """Percentages of the dictionary's distinct source words: those answered rightly, and at all."""
-
-    model_config = ConfigDict(frozen=True)
+class LexiconScore(BaseModel, frozen=True):
+    """The percentages of the dictionary's source words that have a correct answer, and any answer."""
 
     bli: float
     coverage: float
@@ -31,9 +29,14 @@ def score_lexicon(dictionary: Mapping[str, Sequence[str]], answers: Mapping[str,
 
 
 def mark_answers(dictionary: Mapping[str, Sequence[str]], answers: Mapping[str, str]) -> list[int]:
-    """UNKNOWN, WRONG or RIGHT for each word."""
-    folded = ((_fold(answers.get(word, "")), map(_fold, accepted)) for word, accepted in dictionary.items())
-    return [(RIGHT if answer in accepted else WRONG) if answer else UNKNOWN for answer, accepted in folded]
+    """Mark each word as UNKNOWN, WRONG or RIGHT."""
+    marks = []
+    for word, accepted in dictionary.items():
+        if answer := _normalize(answers.get(word, "")):
+            marks.append(RIGHT if answer in map(_normalize, accepted) else WRONG)
+        else:
+            marks.append(UNKNOWN)
+    return marks
 
 
 def score_marks(marks: Sequence[int]) -> LexiconScore:
@@ -41,6 +44,6 @@ def score_marks(marks: Sequence[int]) -> LexiconScore:
     return LexiconScore(bli=100 * marks.count(RIGHT) / len(marks), coverage=100 * known / len(marks))
 
 
-def _fold(word: str) -> str:
+def _normalize(word: str) -> str:
     # Not casefold(), which would accept "Masse" for "Maße".
     return unicodedata.normalize("NFC", " ".join(word.split()).lower())

@@ -13,7 +13,7 @@ from umtbench.stats.significance import ALPHA, Estimate
 
 SPLITS = 1000
 HELD_OUT = 0.2
-_MOST_DOUBLINGS = 60
+_MAX_DOUBLINGS = 60
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,14 @@ class Fit:
 
     coefficients: Floats
     covariance: Floats
-    """HC3 (MacKinnon and White 1985): small subsets vary far more than large ones."""
-    freedom: int
-    explained: float
-    """R squared."""
+    """The HC3 estimate (MacKinnon and White 1985), since small subsets vary far more than large ones."""
+    degrees_of_freedom: int
+    r_squared: float
 
     @classmethod
     def of(cls, predictors: ArrayLike, scores: ArrayLike) -> Self | None:
-        """`predictors` has shape (runs, k). None if some run alone decides a coefficient."""
-        design, y = _design(predictors), np.asarray(scores, dtype=float)
+        """`predictors` has shape (runs, k). Return None if a single run determines a coefficient."""
+        design, y = _design_matrix(predictors), np.asarray(scores, dtype=float)
         solver = np.linalg.pinv(design)
         leverage = np.einsum("ij,ji->i", design, solver)
         if np.linalg.matrix_rank(design) < design.shape[1] or leverage.max() > 1 - 1e-6:
@@ -38,49 +37,50 @@ class Fit:
         coefficients = solver @ y
         residuals = y - design @ coefficients
         weighted = solver * (residuals / (1 - leverage))
-        explained = 1 - residuals.var() / y.var() if y.var() > ROUNDING else 1
-        return cls(coefficients, weighted @ weighted.T, len(y) - design.shape[1], float(explained))
+        r_squared = 1 - residuals.var() / y.var() if y.var() > ROUNDING else 1
+        return cls(coefficients, weighted @ weighted.T, len(y) - design.shape[1], float(r_squared))
 
     @property
-    def _critical(self) -> float:
-        return float(stdtrit(self.freedom, 1 - ALPHA / 2))
+    def _critical_t(self) -> float:
+        return float(stdtrit(self.degrees_of_freedom, 1 - ALPHA / 2))
 
-    def slope(self, number: int = 1) -> Estimate:
-        return Estimate(
-            float(self.coefficients[number]), self._critical * self.covariance[number, number] ** 0.5
-        )
+    def slope(self, index: int = 1) -> Estimate:
+        return Estimate(float(self.coefficients[index]), self._critical_t * self._standard_error(index))
 
-    def p_value(self, number: int) -> float:
-        size = abs(self.coefficients[number]) / (self.covariance[number, number] ** 0.5 + ROUNDING)
-        return float(2 * stdtr(self.freedom, -size))
+    def _standard_error(self, index: int) -> float:
+        return float(self.covariance[index, index] ** 0.5)
 
-    def reaches(self, target: float) -> tuple[float, float, float] | None:
-        """Where a line meets `target`, and Fieller's 95% interval. None unless it surely rises."""
+    def p_value(self, index: int) -> float:
+        t = abs(self.coefficients[index]) / (self._standard_error(index) + ROUNDING)
+        return float(2 * stdtr(self.degrees_of_freedom, -t))
+
+    def solve_for(self, target: float) -> tuple[float, float, float] | None:
+        """Return the x that gives `target`, with Fieller's 95% interval, if the slope is clearly positive."""
         slope = self.slope()
         if slope.value <= slope.margin + ROUNDING:
             return None
         # All x with (a + b x - target)^2 <= t^2 Var(a + b x).
         line = self.coefficients - [target, 0]
-        form = np.outer(line, line) - self._critical**2 * self.covariance
+        form = np.outer(line, line) - self._critical_t**2 * self.covariance
         low, high = np.sort(np.roots([form[1, 1], 2 * form[0, 1], form[0, 0]]).real)
         best = -line[0] / line[1]
-        return (float(best), float(low), float(high)) if high < _MOST_DOUBLINGS else None
+        return (float(best), float(low), float(high)) if high < _MAX_DOUBLINGS else None
 
 
-def _design(predictors: ArrayLike) -> Floats:
+def _design_matrix(predictors: ArrayLike) -> Floats:
     columns = np.asarray(predictors, dtype=float)
     return np.column_stack([np.ones(len(columns)), columns])
 
 
-def bend(doublings: ArrayLike, scores: ArrayLike) -> tuple[float, float] | None:
-    """The coefficient of a squared term, and its p-value. It needs four sizes."""
+def curvature(doublings: ArrayLike, scores: ArrayLike) -> tuple[float, float] | None:
+    """Return the coefficient of a squared term and its p-value, or None with fewer than four sizes."""
     x = np.asarray(doublings, dtype=float)
     x = x - x.mean()
     fit = Fit.of(np.column_stack([x, x**2]), scores) if len(set(x)) > 3 else None
     return (float(fit.coefficients[2]), fit.p_value(2)) if fit else None
 
 
-def step(before: ArrayLike, after: ArrayLike) -> tuple[float, float | None]:
+def difference_of_means(before: ArrayLike, after: ArrayLike) -> tuple[float, float | None]:
     """Return the difference of two means, and half of Welch's 95% interval if both sides have repeats."""
     from scipy.stats import ttest_ind  # It is slow to import.
 
@@ -95,8 +95,8 @@ def step(before: ArrayLike, after: ArrayLike) -> tuple[float, float | None]:
 
 
 def prediction_errors(predictors: ArrayLike, scores: ArrayLike) -> Floats:
-    """For each of SPLITS random splits: the mean absolute error on the runs that the fit did not see."""
-    design, y = _design(predictors), np.asarray(scores, dtype=float)
+    """Return the mean absolute error on the held-out runs, for each of SPLITS random splits."""
+    design, y = _design_matrix(predictors), np.asarray(scores, dtype=float)
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(y)), (SPLITS, 1)), axis=1)
     unseen, seen = np.split(orders, [max(1, round(HELD_OUT * len(y)))], axis=1)
     coefficients = np.linalg.pinv(design[seen]) @ y[seen][:, :, None]

@@ -38,15 +38,15 @@ class Logistic(BaseModel, frozen=True):
             gradient = x.T @ (p - outcomes) + penalty @ weights
             weights -= np.linalg.solve((x.T * p * (1 - p)) @ x + penalty, gradient)
         terms = {
-            name: Term(weight=weight, mean=mean, deviation=deviation, low=own.min(), high=own.max())
-            for name, weight, mean, deviation, own in zip(
+            name: Term(weight=weight, mean=mean, deviation=deviation, low=column.min(), high=column.max())
+            for name, weight, mean, deviation, column in zip(
                 rows[0], weights[1:], means, deviations, values.T, strict=True
             )
         }
         return cls(intercept=weights[0], terms=terms)
 
     def probability(self, row: Features) -> float:
-        """A feature beyond those it was fitted on counts as the nearest, so that no trend is extrapolated."""
+        """Each feature is clipped to the range that the fit saw, so that no trend is extrapolated."""
         parts = (
             t.weight * (np.clip(row[name], t.low, t.high) - t.mean) / t.deviation
             for name, t in self.terms.items()

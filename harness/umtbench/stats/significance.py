@@ -111,7 +111,8 @@ def rate_interval(count: int, trials: int) -> tuple[float, float]:
     from scipy.stats import binomtest  # It is slow to import.
 
     low, high = binomtest(count, trials).proportion_ci(1 - ALPHA)
-    return float(low), float(high)
+    # SciPy finds the limits by search. Its last digits must not decide how 2.5% is rounded in a table.
+    return round(float(low), 10), round(float(high), 10)
 
 
 def _sentence_variance(shifts: Floats, sentences: int) -> float:

@@ -16,14 +16,14 @@ def tests():
     random, outputs, size = np.random.default_rng(0), 20, 1000
     lengths = np.clip(random.lognormal(2.9, 0.6, size).astype(int), 1, 100)
     present = np.arange(100) < lengths[:, None]
-    ease = random.beta(3, 4, (size, 1))
+    accuracy = random.beta(3, 4, (size, 1))
     # Most words come out the same for every seed.
-    luck = np.where(
+    draws = np.where(
         random.random((outputs, size, 100)) < 0.5,
         random.random((outputs, size, 100)),
         random.random((size, 100)),
     )
-    right, matches = (luck < ease) & present, []
+    right, matches = (draws < accuracy) & present, []
     for _ in range(4):
         matches.append(right.sum(axis=-1))
         right = right[..., 1:] & right[..., :-1]

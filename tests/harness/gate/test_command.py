@@ -72,7 +72,7 @@ def test_one_seed_says_that_training_noise_is_not_covered(project):
         assert "training noise is not covered" in text
 
 
-def test_scores_are_the_reported_ones_with_gaps_in_references_and_another_tokeniser(project):
+def test_scores_are_the_reported_ones_with_blank_references_and_another_tokeniser(project):
     pairs = project.bitext("test", 150)
     project.write("long.en", [f"{en} {en}" if n % 5 else "" for n, (_, en) in enumerate(pairs)])
     project.write("gaps.en", [en if n % 2 else " " for n, (_, en) in enumerate(pairs)])
@@ -121,21 +121,21 @@ def test_a_job_that_newly_fails_is_a_regression_and_an_old_failure_is_not(projec
     assert "no full run of the baseline" in refusal(project, baseline="broken")
 
 
-def test_cells_that_one_side_lacks_or_fails(project):
+def test_the_outcome_of_a_cell_that_one_side_lacks_or_fails(project):
     project.suite({}, {"pair": "en-fr"})
     run(project, "both")
     run(project, "one", f"cells={CELL}")
     shutil.copytree("one", "broken")
     run(project, "broken", f"cells={OTHER_CELL}", crash_seeds=[1], status=1)
-    for baseline, candidate, wanted, status in [
+    for baseline, candidate, expected, status in [
         ("both", "one", "missing", 1),
         ("one", "both", "new", 0),
         ("one", "broken", "failed", 1),
         ("broken", "both", "fixed", 0),
         ("broken", "broken", "still-failing", 0),
     ]:
-        found = cells(project, baseline=baseline, candidate=candidate, status=status)
-        assert (found[CELL]["outcome"], found[OTHER_CELL]["outcome"]) == ("ok", wanted)
+        verdicts = cells(project, baseline=baseline, candidate=candidate, status=status)
+        assert (verdicts[CELL]["outcome"], verdicts[OTHER_CELL]["outcome"]) == ("ok", expected)
     assert list(cells(project, "cells=fr-en/*", baseline="both", candidate="one", status=0)) == [CELL]
     assert "cells= matches nothing" in refusal(project, "cells=de-*", baseline="both", candidate="one")
 
@@ -208,14 +208,14 @@ def test_a_refusal_replaces_the_files_of_an_earlier_verdict(project):
 
 def test_only_the_index_jobs_and_text_are_needed_and_they_must_be_intact(project):
     run(project, "old")
-    wanted, (row,) = cells(project, candidate="old", status=0), project.rows("old")
+    expected, (row,) = cells(project, candidate="old", status=0), project.rows("old")
     for name in ("jobs", "text"):
         shutil.copytree(f"old/{name}", f"new/{name}")
     shutil.copy("old/umtbench-index.json", "new")
     for name in ("old", "lossy"):
         shutil.rmtree(name)
     files = sorted(Path("new").rglob("*"))
-    assert cells(project, baseline="new", status=0) == wanted
+    assert cells(project, baseline="new", status=0) == expected
     assert sorted(Path("new").rglob("*")) == files
 
     record = Path("new/jobs", row["job"], "outcome.json")
@@ -225,7 +225,7 @@ def test_only_the_index_jobs_and_text_are_needed_and_they_must_be_intact(project
     assert f"the output of lossy {CELL} seed 1, was edited" in refusal(project, baseline="new")
 
 
-def test_users_text_stays_text(project):
+def test_names_are_escaped_in_every_format(project):
     name = "<b>x</b> | *a* [b](c) `d` &amp; ]]> @e #1 http://f www.g\n# h\x1b"
     project.manifest("lossy", name=name)
     project.suite(

@@ -9,8 +9,8 @@ REFERENCE = [" ".join(f"w{line}x{word}" for word in range(10)) for line in range
 
 
 def noisy(error_rate, seed):
-    draw = random.Random(seed)
-    return [" ".join("oops" if draw.random() < error_rate else w for w in line.split()) for line in REFERENCE]
+    rng = random.Random(seed)
+    return [" ".join("oops" if rng.random() < error_rate else w for w in line.split()) for line in REFERENCE]
 
 
 @pytest.mark.parametrize("output", [noisy(0.3, 1), [""] * 100])
@@ -29,7 +29,7 @@ def test_identical_outputs_do_not_differ(output):
         pytest.param(noisy(1, 2), id="no matches"),
     ],
 )
-def test_a_clear_difference_is_sacrebleus_and_significant(worse):
+def test_a_clear_difference_equals_sacrebleus_and_is_significant(worse):
     better = noisy(0.1, 1)
     result = paired_bootstrap(better, worse, [REFERENCE])
     assert result.difference == pytest.approx(
@@ -39,7 +39,7 @@ def test_a_clear_difference_is_sacrebleus_and_significant(worse):
     assert result.p_value == 1 / 1001
 
 
-def test_a_blank_reference_is_a_gap_as_it_is_in_a_score():
+def test_a_blank_reference_is_ignored_as_it_is_in_a_score():
     first = ["" if number % 10 == 0 else line for number, line in enumerate(REFERENCE)]
     references = [first, [line if number % 2 else " " for number, line in enumerate(REFERENCE)]]
     short = [" ".join(line.split()[:4]) for line in REFERENCE]
@@ -47,7 +47,7 @@ def test_a_blank_reference_is_a_gap_as_it_is_in_a_score():
     assert result.difference == pytest.approx(score(short, references).bleu, abs=1e-9)
 
 
-def test_equally_good_systems_are_seldom_told_apart():
+def test_equally_good_systems_are_seldom_significantly_different():
     pairs = [(noisy(0.3, seed), noisy(0.3, 100 + seed)) for seed in range(20)]
     p_values = sorted(paired_bootstrap(a, b, [REFERENCE], samples=200).p_value for a, b in pairs)
     assert p_values[3] > 0.05

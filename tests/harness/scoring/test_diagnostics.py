@@ -7,9 +7,9 @@ from umtbench.scoring import output_warnings
 
 
 def sentences(letters, seed):
-    draw = random.Random(seed)
-    vocabulary = ["".join(draw.choices(letters, k=6)) for _ in range(600)]
-    return ["{} {} {}, {}'s {} {} {} {}.".format(*draw.sample(vocabulary, 8)) for _ in range(200)]
+    rng = random.Random(seed)
+    vocabulary = ["".join(rng.choices(letters, k=6)) for _ in range(600)]
+    return ["{} {} {}, {}'s {} {} {} {}.".format(*rng.sample(vocabulary, 8)) for _ in range(200)]
 
 
 SOURCE, REFERENCE = sentences("абвгдежз", 1), sentences("abcdéfgh", 2)
@@ -32,16 +32,16 @@ def replaced(lines, old, new):
         pytest.param(REFERENCE[:1] * 200, id="one sentence for all"),
         pytest.param(
             [" ".join(random.Random(i).sample(" ".join(REFERENCE).split(), 8)) for i in range(200)],
-            id="salad",
+            id="random words",
         ),
         pytest.param([*replaced(REFERENCE[:5], ".", " ."), *REFERENCE[5:]], id="a few stray spaces"),
     ],
 )
-def test_honest_output_draws_no_warning(output):
+def test_well_formed_output_causes_no_warning(output):
     assert warnings(output) == []
 
 
-def test_a_copy_of_an_odd_source_draws_no_warning():
+def test_a_copy_of_a_tokenised_source_causes_no_warning():
     source = replaced(replaced(SOURCE, ".", " ."), "'", "&apos;")
     assert warnings(source, source) == []
 
@@ -60,6 +60,6 @@ def test_a_copy_of_an_odd_source_draws_no_warning():
         (sorted(SOURCE), "reordered"),
     ],
 )
-def test_each_fault_draws_its_own_warning(output, message):
+def test_each_fault_causes_its_own_warning(output, message):
     (warning,) = warnings(output)
     assert message in warning

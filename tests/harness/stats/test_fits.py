@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from umtbench.stats.fits import Fit, bend, prediction_errors, step
+from umtbench.stats.fits import Fit, curvature, difference_of_means, prediction_errors
 
 TRIALS = 1500
 SIZES = np.repeat(np.arange(10.0, 16), 3)
@@ -32,33 +32,35 @@ def test_coefficients_are_recovered_and_their_intervals_cover(design, truth, noi
 @pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
 def test_a_targets_interval_covers_and_a_true_logarithm_is_seldom_rejected(noise):
     curves = simulated(SIZES[:, None], [1.7], noise)
-    found = [Fit.of(SIZES, scores).reaches(2 + 1.7 * 19) for scores in curves]
-    assert 0.93 < np.mean([low <= 19 <= high for _, low, high in found]) < 0.98
-    assert 0.01 < np.mean([bend(SIZES, scores)[1] <= 0.05 for scores in curves]) < 0.07
-    size, p_value = bend(SIZES, curves[0] - 0.3 * (SIZES - 10) ** 2)
+    solutions = [Fit.of(SIZES, scores).solve_for(2 + 1.7 * 19) for scores in curves]
+    assert 0.93 < np.mean([low <= 19 <= high for _, low, high in solutions]) < 0.98
+    assert 0.01 < np.mean([curvature(SIZES, scores)[1] <= 0.05 for scores in curves]) < 0.07
+    size, p_value = curvature(SIZES, curves[0] - 0.3 * (SIZES - 10) ** 2)
     assert size == pytest.approx(-0.3, abs=0.1) and p_value < 0.01
 
 
-def test_too_little_gives_no_fit_and_a_flat_curve_reaches_nothing():
+def test_too_few_runs_give_no_fit_and_a_flat_curve_reaches_no_target():
     assert Fit.of([1, 2], [1, 2]) is Fit.of([1, 1, 1], [1, 2, 3]) is Fit.of([1, 1, 2], [1, 2, 3]) is None
-    assert bend([1, 2, 3] * 3, range(9)) is None
+    assert curvature([1, 2, 3] * 3, range(9)) is None
     assert (
-        Fit.of([1, 2, 3, 4], [5, 5, 5, 5]).reaches(6) is Fit.of([1, 2, 3, 4], [4, 3, 2, 1]).reaches(6) is None
+        Fit.of([1, 2, 3, 4], [5, 5, 5, 5]).solve_for(6)
+        is Fit.of([1, 2, 3, 4], [4, 3, 2, 1]).solve_for(6)
+        is None
     )
-    assert Fit.of([1, 2, 3, 4], [1, 2, 3, 4]).reaches(6) == pytest.approx((6, 6, 6))
+    assert Fit.of([1, 2, 3, 4], [1, 2, 3, 4]).solve_for(6) == pytest.approx((6, 6, 6))
 
 
-def test_a_step_has_welchs_interval():
+def test_a_difference_of_means_has_welchs_interval():
     # One side has no variance, so Welch's test has the other side's 2 degrees of freedom.
-    assert step([1, 2, 3], [5, 5, 5, 5]) == pytest.approx((3, 4.302653 / 3**0.5))
-    assert step([1, 1], [3, 3]) == (2, 0)
-    assert step([1], [3, 5]) == (3, None)
+    assert difference_of_means([1, 2, 3], [5, 5, 5, 5]) == pytest.approx((3, 4.302653 / 3**0.5))
+    assert difference_of_means([1, 1], [3, 3]) == (2, 0)
+    assert difference_of_means([1], [3, 5]) == (3, None)
 
 
-def test_prediction_error_is_of_unseen_runs():
+def test_prediction_error_is_measured_on_held_out_runs():
     assert prediction_errors(GRID, 2 + GRID @ [1.85, 1.4]).max() < 1e-9
     errors = [
         prediction_errors(GRID, scores).mean() for scores in simulated(GRID, [1.85, 1.4], NOISES["even"])[:60]
     ]
-    # The noise's own mean size is 0.24. On the runs that it was fitted to, a fit would show 0.21.
+    # The noise's mean absolute value is 0.24. On the runs that it was fitted to, a fit would show 0.21.
     assert 0.25 < np.mean(errors) < 0.3

@@ -13,7 +13,7 @@ from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, figure
 from umtbench.report.studies import points
 from umtbench.report.studies.plots import Plot
 from umtbench.report.studies.series import Series, Study, title_of
-from umtbench.stats.fits import SPLITS, Fit, bend, prediction_errors, step
+from umtbench.stats.fits import SPLITS, Fit, curvature, difference_of_means, prediction_errors
 from umtbench.stats.significance import ALPHA
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def curve(study: Study, bounds: Mapping[str, float]) -> None:
     for series, fit in fits.items():
         entries = [_TOO_FEW] * 3
         if fit:
-            entries = [_with_interval(*fit.slope()), figure(fit.explained, digits=3), _shape(series)]
+            entries = [_with_interval(*fit.slope()), figure(fit.r_squared, digits=3), _shape(series)]
             study.find("slope", series, f"{entries[0].text} a doubling")
             study.find("shape", series, f"{entries[2].text} {entries[2].aside}".strip())
         rows.append(([series.name], entries))
@@ -69,7 +69,7 @@ def curve(study: Study, bounds: Mapping[str, float]) -> None:
 
 
 def _shape(series: Series) -> Entry:
-    found = bend(_doublings(series).iloc[:, 0], series.scored["bleu"])
+    found = curvature(_doublings(series).iloc[:, 0], series.scored["bleu"])
     if found is None:
         return _TOO_FEW
     size, p_value = found
@@ -83,7 +83,7 @@ def _steps(study: Study) -> Grid:
     for series in study.series:
         sizes, bleus = series.scored[series.axes[0]], series.scored["bleu"]
         for low, high in pairwise(sorted(set(sizes))):
-            change, margin = step(bleus[sizes == low], bleus[sizes == high])
+            change, margin = difference_of_means(bleus[sizes == low], bleus[sizes == high])
             doublings = math.log2(high / low)
             entry = _with_interval(change / doublings, None if margin is None else margin / doublings)
             rows.append(([series.name, f"{low:,}", f"{high:,}"], [entry]))
@@ -100,7 +100,7 @@ def _targets(study: Study, fits: Mapping[Series, Fit | None]) -> Grid:
         ahead = [math.ceil(best) + points_ahead for points_ahead in _AHEAD]
         for target in study.sweep.target_bleu or [bleu for bleu in ahead if bleu <= 100]:
             entries = [Entry("the fitted line rises too little to tell", kind="muted"), NOT_APPLICABLE]
-            if found := fit.reaches(target):
+            if found := fit.solve_for(target):
                 lines, low, high = (2**doublings for doublings in found)
                 basis = "Extrapolation" if lines < sizes.min() else "Interpolation"
                 if lines > sizes.max():
@@ -162,7 +162,7 @@ def grid(study: Study) -> None:
             entries = [
                 _with_interval(*fit.slope(1)),
                 _with_interval(*fit.slope(2)),
-                figure(fit.explained, digits=3),
+                figure(fit.r_squared, digits=3),
                 error,
             ]
             for key, entry in zip(("tm", "lm", "explained", "error"), entries, strict=True):
