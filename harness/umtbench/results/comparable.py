@@ -50,9 +50,8 @@ class ComparableResults:
 
     @property
     def title(self) -> str:
-        return (
-            f"{self.suite}, tier {self.tier}, split {self.split}{', earlier data' if self.is_earlier else ''}"
-        )
+        title = f"{self.suite}, tier {self.tier}, split {self.split}"
+        return f"{title}, earlier data" if self.is_earlier else title
 
 
 def signature_of(job: Job, test: str | None = None) -> str:

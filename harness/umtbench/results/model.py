@@ -172,7 +172,8 @@ class Job(Record):
     @property
     def title(self) -> str:
         which = f"repeat {self.point.repeat}" if self.point else f"seed {self.seed}"
-        return f"{self.system.title} {self.place} {which}{' (lexicon)' if self.until == 'lexicon' else ''}"
+        title = f"{self.system.title} {self.place} {which}"
+        return f"{title} (lexicon)" if self.until == "lexicon" else title
 
     @property
     def place(self) -> str:
