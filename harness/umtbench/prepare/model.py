@@ -6,7 +6,7 @@ from umtbench.common.records import Record
 from umtbench.common.store import Text, TextStore
 
 # Text is prepared again when the code of one of these packages changes.
-PREPARING_PACKAGES = ("prepare", "suite", "sources", "system", "scoring", "language", "common")
+PREPARING_PACKAGES = ("prepare", "suite", "sources", "system", "scoring", "stats", "language", "common")
 
 
 class CorpusSummary(BaseModel, frozen=True):

@@ -21,7 +21,7 @@ from umtbench.scoring.subsets import describe_variants, score_subsets
 from umtbench.suite.sweep import Sweep
 
 # Outputs are scored again when the code of one of these packages changes.
-SCORING_PACKAGES = ("scoring", "language", "common")
+SCORING_PACKAGES = ("scoring", "stats", "language", "common")
 
 
 class Scorer:

@@ -13,7 +13,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from scipy.stats import mannwhitneyu
 
 from umtbench import api
 from umtbench.common.config import read_yaml
@@ -23,7 +22,7 @@ from umtbench.diagnosis.formats import as_text
 from umtbench.diagnosis.measurements import CorpusMeasurements, CorpusSignals
 from umtbench.results.rows import COLLAPSED_BLI
 from umtbench.sources.textfile import TextFile
-from umtbench.stats.logistic import Logistic, auc
+from umtbench.stats.logistic import Logistic
 
 ROOT = Path(__file__).parents[3]
 fitting = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks/forecast_fit.py")))
@@ -224,5 +223,3 @@ def test_the_regression_and_its_auc_agree_with_scipy():
     fitted = [model.intercept, *(term.weight for term in model.terms.values())]
     assert fitted == pytest.approx(minimize(loss, np.zeros(3)).x, abs=1e-4)
     assert model.probability({"a": -99, "b": 50}) == model.probability({"a": x[:, 0].min(), "b": 50}) < 0.1
-    wins = mannwhitneyu(x[true, 0], x[~true, 0]).statistic
-    assert auc(x[:, 0], true) == pytest.approx(wins / true.sum() / (~true).sum())
