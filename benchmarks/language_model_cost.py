@@ -21,8 +21,7 @@ import psutil
 from umtbench.common.text import iter_lines, read_lines
 from umtkit import files
 from umtkit.ragged import Ragged
-from umtkit.smt.estimator import Estimator
-from umtkit.smt.kneser_ney import LanguageModelSettings
+from umtkit.smt.estimator import Estimator, EstimatorSettings
 from umtkit.smt.language_model import LanguageModel
 from umtkit.text.pipeline import Language
 from umtkit.vocabulary import Vocabulary
@@ -89,8 +88,11 @@ def main() -> None:
         row("Tokenising", cost(tokenize, arguments.text, arguments.language, ids), "", "")
         for prune in arguments.prune:
             for budget in [0, *arguments.memory_mb]:
-                settings = LanguageModelSettings(
-                    order=arguments.order, prune=prune, estimator="lmplz" if budget else "builtin"
+                settings = EstimatorSettings(
+                    order=arguments.order,
+                    prune=prune,
+                    estimator="lmplz" if budget else "builtin",
+                    memory_mb=budget,
                 )
                 model = Path(folder, settings.estimator)
                 measured = cost(estimate, ids, Estimator(words, settings, budget), model)

@@ -9,16 +9,17 @@ from itertools import count
 
 import numpy as np
 from speed_race import Bench
-from speed_supervised import TRIGRAMS, europarl
+from speed_supervised import PHRASES, QUICK_SEARCH, TRIGRAMS, europarl
+from speed_unsupervised import artetxe_params
 
 from umtbench.common.text import read_lines
 from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.stats.bootstrap import Floats, resample_sums
-from umtkit.smt.decoder import SearchSettings, Translator
+from umtkit.smt.decoder import Translator
 from umtkit.smt.kneser_ney import kneser_ney
-from umtkit.smt.training import PhraseSettings, align_words, extract_phrases
-from umtkit.unsupervised.phrase2vec import EmbeddingSettings, phrase2vec
+from umtkit.smt.training import align_words, extract_phrases
+from umtkit.unsupervised.phrase2vec import EmbeddingSettings, train_embeddings
 
 SAMPLES = 1000
 
@@ -66,15 +67,16 @@ def threads(bench: Bench) -> Iterator[str]:
     text = europarl(bench)
     links = align_words(text.train, threads=2)
     translator = Translator.untuned(
-        extract_phrases(text.train, links, PhraseSettings(), 2), kneser_ney(text.train.target, TRIGRAMS)
+        extract_phrases(text.train, links, PHRASES, 2), kneser_ney(text.train.target, TRIGRAMS)
+    )
+    embedding = EmbeddingSettings.from_params(
+        artetxe_params(embedding_dimensions=128, embedding_epochs=2), "embedding"
     )
     stages: dict[str, Callable[..., object]] = {
         "Word alignment": partial(align_words, text.train),
-        "Phrase extraction": partial(extract_phrases, text.train, links, PhraseSettings()),
-        "Decoding": partial(translator.translate, text.test.source[:1000], SearchSettings(pop_limit=200)),
-        "Phrase embeddings": partial(
-            phrase2vec, text.train.target, EmbeddingSettings(dimensions=128, epochs=2), 1
-        ),
+        "Phrase extraction": partial(extract_phrases, text.train, links, PHRASES),
+        "Decoding": partial(translator.translate, text.test.source[:1000], QUICK_SEARCH),
+        "Phrase embeddings": partial(train_embeddings, text.train.target, embedding, 1),
     }
     for name, work in stages.items():
         times = bench.race(partial(work, threads=1), partial(work, threads=2), time.monotonic)

@@ -23,10 +23,14 @@ from umtkit.text.preprocess import Bitext, TextSettings, tokenize
 from umtkit.vocabulary import MARKERS, Vocabulary
 
 PAIRS = 50_000
+# The settings that Moses runs with here, which are its defaults.
+PHRASES = PhraseSettings(max_length=7, max_entries=100)
+STACK_SEARCH = SearchSettings(options=20, stack=200, pop_limit=0, distortion_limit=6)
+QUICK_SEARCH = STACK_SEARCH.model_copy(update={"pop_limit": 200})
 SEARCHES = {
-    "stack": (SearchSettings(), 300, ["-s", 200]),
+    "stack": (STACK_SEARCH, 300, ["-s", 200]),
     "cube": (
-        SearchSettings(stack=1000, pop_limit=1000),
+        STACK_SEARCH.model_copy(update={"stack": 1000, "pop_limit": 1000}),
         1000,
         ["-search-algorithm", 1, "-cube-pruning-pop-limit", 1000, "-s", 1000],
     ),
@@ -58,7 +62,7 @@ def europarl(bench: Bench) -> Europarl:
     def lines(name: str) -> list[str]:
         return read_lines(bench.data / "europarl" / name)
 
-    settings, english = TextSettings(min_tokens=1, lowercase=True), lines("train.en.xz")
+    settings, english = TextSettings(min_tokens=1, max_tokens=80, lowercase=True), lines("train.en.xz")
     text = tokenize("fr", lines("train.fr.xz")[:PAIRS], "en", english, settings)
     train = Bitext(text.source, text.target[:PAIRS]).cleaned(settings)
     bench.write("train.fr", train.source)
@@ -77,9 +81,7 @@ def _bleu(bench: Bench, table: PhraseTable) -> float:
     """On tokens, with default weights and our decoder."""
     text = europarl(bench)
     translator = Translator.untuned(table, kneser_ney(text.train.target, TRIGRAMS))
-    return 100 * corpus_bleu(
-        translator.translate(text.test.source, SearchSettings(pop_limit=200)), text.test.target
-    )
+    return 100 * corpus_bleu(translator.translate(text.test.source, QUICK_SEARCH), text.test.target)
 
 
 def _fast_align(bench: Bench) -> None:
@@ -98,8 +100,7 @@ def alignment(bench: Bench) -> Iterator[str]:
         bench.out / "their.links", (x.replace("-", " ") for x in read_lines(bench.out / "links.gdfa"))
     )
     theirs, ours = (
-        _bleu(bench, extract_phrases(train, bench.read(name), PhraseSettings()))
-        for name in ("their.links", "links")
+        _bleu(bench, extract_phrases(train, bench.read(name), PHRASES)) for name in ("their.links", "links")
     )
     yield times.row("Word alignment", "fast_align", f"BLEU {ours:.2f} against {theirs:.2f}")
 
@@ -175,9 +176,7 @@ def _moses_table(bench: Bench) -> PhraseTable:
 def training(bench: Bench) -> Iterator[str]:
     def train() -> None:
         bitext = _bitext(bench)
-        translator = Translator.untuned(
-            train_table(bitext, PhraseSettings()), kneser_ney(bitext.target, TRIGRAMS)
-        )
+        translator = Translator.untuned(train_table(bitext, PHRASES), kneser_ney(bitext.target, TRIGRAMS))
         files.write_arrays(bench.out / "ours", translator)
 
     europarl(bench)
@@ -224,7 +223,7 @@ def language_model(bench: Bench) -> Iterator[str]:
     numbers = Vocabulary(map(str, range(len(MARKERS), english.values.max() + 1)))
 
     def estimate() -> None:
-        model = kneser_ney(bench.read("english"), LanguageModelSettings())
+        model = kneser_ney(bench.read("english"), LanguageModelSettings(order=5, prune=1))
         files.write_bytes(bench.out / "ours.arpa", model.arpa(numbers))
 
     words = (bench.peers["moses"] / "bin/lmplz", "-o", 5, "--prune", 0, 0, 1, "-S", "2G", "-T", ".")

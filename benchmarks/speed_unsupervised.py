@@ -20,15 +20,27 @@ from umtbench.common.text import read_lines, write_lines
 from umtbench.language.dictionary import extract_dictionary
 from umtbench.scoring import score_files
 from umtkit.ragged import Ragged
+from umtkit.similarity import unit_length
 from umtkit.text.preprocess import TextSettings, clean_and_split, tokenize
-from umtkit.unsupervised.phrase2vec import Embeddings, EmbeddingSettings, phrase2vec
-from umtkit.unsupervised.similarity import unit_length
-from umtkit.unsupervised.vecmap import MappingSettings, SharedSpace, vecmap
+from umtkit.unsupervised.phrase2vec import Embeddings, EmbeddingSettings, train_embeddings
+from umtkit.unsupervised.vecmap import MappingSettings, SharedSpace, map_embeddings
+
+
+def artetxe_params(**changes: object) -> dict[str, object]:
+    """The defaults of `artetxe`, which are the published method's, with some changes."""
+    manifest = YAML(typ="safe").load(Path(__file__).parents[1] / "systems/artetxe/system.yaml")
+    return {**manifest["params"], **changes}
+
 
 HALF = 14_500
 CODES = ("fr", "en")
-EMBEDDING = EmbeddingSettings(bigrams=500, trigrams=500, dimensions=100, epochs=15)
-MAPPING = MappingSettings(seed="identical")
+EMBEDDING = EmbeddingSettings.from_params(
+    artetxe_params(
+        embedding_bigrams=500, embedding_trigrams=500, embedding_dimensions=100, embedding_epochs=15
+    ),
+    "embedding",
+)
+MAPPING = MappingSettings.from_params(artetxe_params(mapping_seed="identical"), "mapping")
 _JOINT = "&#32;"  # phrase2vec's, between the words of an n-gram
 
 
@@ -45,7 +57,7 @@ class Multi30k:
 @cache
 def multi30k(bench: Bench) -> Multi30k:
     french, english = (read_lines(bench.data / f"multi30k/train.{code}.gz") for code in CODES)
-    settings = TextSettings(lowercase=True)
+    settings = TextSettings.from_params(artetxe_params(text_lowercase=True), "text")
     text = tokenize("fr", french[:HALF], "en", english[-HALF:], settings)
     sides = [clean_and_split("", side, settings, 1, 1).train for side in (text.source, text.target)]
     for code, side in zip(CODES, sides, strict=True):
@@ -83,7 +95,7 @@ def embeddings(bench: Bench) -> Iterator[str]:
     """The peer is handed its list of n-grams, which we count as part of our time."""
     text, seeds = multi30k(bench), count()
     for code, side in zip(CODES, text.sides, strict=True):
-        phrases = phrase2vec(side, EMBEDDING.model_copy(update={"epochs": 1}), 0).phrases
+        phrases = train_embeddings(side, EMBEDDING.model_copy(update={"epochs": 1}), 0).phrases
         bench.write(f"phrases.{code}", phrases[phrases.lengths > 1])
     options = {
         "cbow": 0,
@@ -109,12 +121,12 @@ def embeddings(bench: Bench) -> Iterator[str]:
             _check_epochs(bench.out / "stdout")
 
     def bli(x: Embeddings, z: Embeddings) -> float:
-        return text.bli(vecmap(x, z, MAPPING.model_copy(update={"patience": 5}), 1))
+        return text.bli(map_embeddings(x, z, MAPPING.model_copy(update={"patience": 5}), 1))
 
     times = bench.race(
         theirs,
         lambda: ours.append(
-            [phrase2vec(bench.read(f"mono.{code}"), EMBEDDING, next(seeds)) for code in CODES]
+            [train_embeddings(bench.read(f"mono.{code}"), EMBEDDING, next(seeds)) for code in CODES]
         ),
     )
     peer = bli(*(_read_vectors(bench, f"theirs.{code}") for code in CODES))
@@ -127,7 +139,7 @@ def mapping(bench: Bench) -> Iterator[str]:
     """Both read and write text files. Each run has its own seed, and stops by the same rule."""
     text, their_bli, our_bli = multi30k(bench), list[float](), list[float]()
     for seed, (code, side) in enumerate(zip(CODES, text.sides, strict=True)):
-        _write_vectors(bench, f"vectors.{code}", phrase2vec(side, EMBEDDING, seed))
+        _write_vectors(bench, f"vectors.{code}", train_embeddings(side, EMBEDDING, seed))
     given, mapped = ([f"{name}.{code}" for code in CODES] for name in ("vectors", "mapped"))
 
     def bli() -> float:
@@ -140,7 +152,9 @@ def mapping(bench: Bench) -> Iterator[str]:
         their_bli.append(bli())
 
     def ours() -> None:
-        space = vecmap(_read_vectors(bench, given[0]), _read_vectors(bench, given[1]), MAPPING, len(our_bli))
+        space = map_embeddings(
+            _read_vectors(bench, given[0]), _read_vectors(bench, given[1]), MAPPING, len(our_bli)
+        )
         _write_vectors(bench, mapped[0], space.source)
         _write_vectors(bench, mapped[1], space.target)
         our_bli.append(bli())

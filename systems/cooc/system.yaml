@@ -10,9 +10,9 @@ train: >-
   --model {model} --until {until} --params {params} --stats {stats} --seed {seed} --threads {threads}
   --scratch {scratch}
 translate: >-
-  {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
+  {python} -m umtkit.commands.smt translate --model {model} --stage {stage} --input {input} --output {output}
   --params {params} --stats {stats} --threads {threads}
-lexicon: "{python} -m umtkit lexicon --model {model} --stage {stage} --input {input} --output {output}"
+lexicon: "{python} -m umtkit.commands.smt lexicon --model {model} --stage {stage} --input {input} --output {output}"
 
 # docs/cooc.md explains each.
 params:

@@ -11,10 +11,11 @@ from functools import partial
 from pathlib import Path
 
 from umtkit import files, stats
-from umtkit.contract.job import Job, run
-from umtkit.contract.model import Model, ModelWriter
+from umtkit.contract.job import JobArguments, run
+from umtkit.contract.model import NeuralModel, StoredModel
+from umtkit.contract.recipe import TrainingJob, recipe
 from umtkit.errors import ToolkitError
-from umtkit.neural.settings import BeamSettings, StopSettings, SupervisedSettings, best_epoch
+from umtkit.neural.settings import StopSettings, SupervisedSettings, best_epoch
 from umtkit.preflight import require
 from umtkit.ragged import Ragged
 
@@ -26,30 +27,38 @@ Epochs = dict[str, dict[str, str]]
 """By its number, the figures that fairseq printed for each epoch."""
 
 
-def preflight(job: Job) -> None:
+def preflight(job: JobArguments) -> None:
     if not shutil.which("fairseq-train"):
         raise ToolkitError(
             "fairseq-train is not on PATH; use runtime=docker, or add DIR/bin to the end of PATH after "
             "`micromamba create -p DIR -c conda-forge fairseq=0.12.3 'pytorch=*=cpu*'`"
         )
     require("fairseq's wrapper", "sentencepiece")
-    SupervisedSettings.from_sections(job.params)
+    _settings(job.params)
 
 
-def train(job: Job) -> None:
-    from umtkit.neural.corpus import read_corpus
+def _settings(params: Mapping[str, object]) -> SupervisedSettings:
+    return SupervisedSettings.from_sections({**params, "update_precision": "float32"})
+
+
+@recipe
+def train(job: TrainingJob) -> None:
+    # These import SentencePiece, so they must come after `preflight` has checked for it.
     from umtkit.neural.subwords import END
+    from umtkit.stages.subwords import joint_bpe, preprocess
 
-    settings, model = SupervisedSettings.from_sections(job.params), ModelWriter(job.model, job.stats)
-    corpus, scratch, work = read_corpus(job), job.paths["scratch"], model.workspace("fairseq")
+    settings, scratch, work = _settings(job.params), job.scratch, job.model.checkpoints / "fairseq"
+    if scratch is None:
+        raise ToolkitError("this command needs --scratch")
+    corpus = joint_bpe(*preprocess(job))
     files.write_lines(
-        job.model / "dict.txt", (f"{number} 1" for number in range(END + 1, len(corpus.subwords)))
+        job.model.folder / "dict.txt", (f"{number} 1" for number in range(END + 1, len(corpus.subwords)))
     )
     for name, bitext in (("train", corpus.train), ("valid", corpus.dev)):
         _write(scratch / f"{name}.src", bitext.source)
         _write(scratch / f"{name}.trg", bitext.target)
     texts = {"trainpref": scratch / "train", "validpref": scratch / "valid", "destdir": scratch / "data"}
-    joined = {"srcdict": job.model / "dict.txt", "joined-dictionary": True}
+    joined = {"srcdict": job.model.folder / "dict.txt", "joined-dictionary": True}
     list(_fairseq("preprocess", _LANGUAGES | texts | joined))
 
     options = _training(job, settings) | {"save-dir": work}
@@ -68,10 +77,8 @@ def train(job: Job) -> None:
         files.link(work / "checkpoint_last.pt", last)
     best = _best(epochs)
     checkpoints = [work / f"checkpoint{epoch}.pt" for epoch in settings.stop.ensemble(best)]
-    model.add_arrays("subwords", corpus.subwords)
-    model.add_ensemble("best", checkpoints[-1:], settings.network)
-    model.add_ensemble("ensemble", checkpoints, settings.network)
-    model.finish(corpus.pipeline)
+    job.stage("best", NeuralModel(checkpoints[-1:], settings.network.model_dump(), corpus.subwords))
+    job.stage("ensemble", NeuralModel(checkpoints, settings.network.model_dump(), corpus.subwords))
 
     done = 0
     for epoch in (epoch for epoch in epochs.values() if "train_wpb" in epoch):
@@ -115,7 +122,7 @@ def _best(epochs: Epochs) -> int:
     return best_epoch([float(epoch["valid_nll_loss"]) for epoch in epochs.values()])
 
 
-def _training(job: Job, settings: SupervisedSettings) -> dict[str, object]:
+def _training(job: TrainingJob, settings: SupervisedSettings) -> dict[str, object]:
     network, update, stop = settings.network, settings.update, settings.stop
     sizes = {
         "layers": network.layers,
@@ -154,18 +161,18 @@ def _training(job: Job, settings: SupervisedSettings) -> dict[str, object]:
     }
 
 
-def translate(job: Job) -> None:
+def translate(job: JobArguments) -> None:
     from umtkit.neural.subwords import Subwords
 
-    model, lines = Model(job.model), list(job.lines("input"))
+    model, lines = StoredModel(job.model), list(job.lines("input"))
     subwords = files.read_arrays(job.model / "subwords", Subwords)
     # In pieces, since fairseq would drop a line that is too long, and invent text for a blank one.
-    search = partial(_generate, job, model.ensembles[job.stage][0])
-    translations = subwords.translate(model.text.encode(lines), model.text.vocabulary, search)
-    files.write_lines(job.paths["output"], model.text.restore(translations, lines))
+    search = partial(_generate, job, model.ensemble(job.stage)[0])
+    translations = subwords.translate(model.pipeline.encode(lines), model.pipeline.vocabulary, search)
+    files.write_lines(job.paths["output"], model.pipeline.restore(translations, lines))
 
 
-def _generate(job: Job, checkpoints: list[Path], sentences: Ragged) -> Ragged:
+def _generate(job: JobArguments, checkpoints: list[Path], sentences: Ragged) -> Ragged:
     if not len(sentences):
         return sentences
     scratch = job.paths["scratch"]
@@ -178,7 +185,7 @@ def _generate(job: Job, checkpoints: list[Path], sentences: Ragged) -> Ragged:
     options = {
         "path": ":".join(path.name for path in checkpoints),
         "dataset-impl": "raw",
-        "beam": BeamSettings.from_params(job.params, "beam").size,
+        "beam": job.params["beam_size"],
         "max-len-a": 2,
         "max-len-b": 5,
         "max-tokens": _SEARCH_TOKENS,

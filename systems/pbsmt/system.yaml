@@ -10,7 +10,7 @@ train: >-
   --src_lang {src_lang} --trg_lang {trg_lang} --model {model} --params {params} --stats {stats}
   --seed {seed} --threads {threads} --scratch {scratch}
 translate: >-
-  {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
+  {python} -m umtkit.commands.smt translate --model {model} --stage {stage} --input {input} --output {output}
   --params {params} --stats {stats} --threads {threads}
 
 # The defaults are Moses' own. docs/bundled-systems.md explains each.

@@ -11,7 +11,7 @@ train: >-
   --src_lang {src_lang} --trg_lang {trg_lang} --model {model} --params {params} --stats {stats}
   --seed {seed} --threads {threads} --device {device} --scratch {scratch}
 translate: >-
-  {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
+  {python} -m umtkit.commands.nmt translate --model {model} --stage {stage} --input {input} --output {output}
   --params {params} --stats {stats} --threads {threads} --device {device}
 
 # The defaults are the paper's Transformer-big. docs/neural.md explains each.

@@ -1,25 +1,18 @@
-"""A supervised Transformer, trained as in section 3 of Marchisio et al."""
+"""A supervised Transformer, trained as in section 3 of Marchisio et al. (2020)."""
 
-from umtkit.contract.job import Job, run
-from umtkit.contract.model import ModelWriter
-from umtkit.neural.corpus import read_corpus
-from umtkit.neural.settings import SupervisedSettings
-from umtkit.neural.supervised import Supervised
-from umtkit.neural.workers import Team
+from umtkit.contract.job import run
+from umtkit.contract.recipe import TrainingJob, recipe
+from umtkit.stages.subwords import joint_bpe, preprocess
+from umtkit.stages.transformer import train_transformer
 
 
-def train(job: Job) -> None:
-    settings, model = SupervisedSettings.from_sections(job.params), ModelWriter(job.model, job.stats)
-    corpus = read_corpus(job)
-    training = Supervised(
-        corpus.train, corpus.dev, len(corpus.subwords), settings, job.seed, model.workspace("neural")
-    )
-    checkpoints = training.run(Team.on(job.device, job.threads, job.scratch))
-
-    model.add_arrays("subwords", corpus.subwords)
-    model.add_ensemble("best", checkpoints[-1:], settings.network)
-    model.add_ensemble("ensemble", checkpoints, settings.network)
-    model.finish(corpus.pipeline)
+@recipe
+def train(job: TrainingJob) -> None:
+    bitext, dev = preprocess(job)
+    corpus = joint_bpe(bitext, dev)
+    best, ensemble = train_transformer(corpus)
+    job.stage("best", best)
+    job.stage("ensemble", ensemble)
 
 
 if __name__ == "__main__":

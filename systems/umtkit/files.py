@@ -1,4 +1,4 @@
-"""Lines, JSON and arrays on disk. A file appears whole or not at all, and nothing is pickled."""
+"""Lines, JSON and arrays on disk. Every write is atomic, and nothing is pickled."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import IO, Any, TypeVar, get_origin, get_type_hints
 
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Lines:
-    """A file that can be read any number of times. A line ends at `\\n` or `\\r\\n` and nowhere else."""
+    """A text file that can be read any number of times. A line ends only at `\\n` or `\\r\\n`."""
 
     path: Path
 
@@ -35,16 +35,12 @@ class Lines:
             raise ToolkitError(f"cannot read {self.path} as UTF-8 text: {error}") from None
 
 
-def read_lines(path: Path) -> list[str]:
-    return list(Lines(path))
-
-
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     write_bytes(path, (f"{line}\n".encode() for line in lines))
 
 
 def write_bytes(path: Path, pieces: Iterable[bytes]) -> None:
-    with _atomically(path) as stream:
+    with _open_atomically(path) as stream:
         stream.writelines(pieces)
 
 
@@ -57,80 +53,82 @@ def write_json(path: Path, value: object) -> None:
 
 
 def write_arrays(folder: Path, value: object) -> None:
-    """Store a dataclass whose fields are arrays, or more such dataclasses, as a folder of `.npy` files.
+    """Store a dataclass as a folder, with a `.npy` file for each array and JSON for each dict or list.
 
-    A field that is a dict or a list is stored as JSON.
+    A field may be another such dataclass. Raises TypeError for any other value.
     """
 
-    def store(item: Any, name: Path) -> None:
-        if is_dataclass(item):
-            name.mkdir()
-            for field in fields(item):
-                store(getattr(item, field.name), name / field.name)
-        elif isinstance(item, dict | list):
-            write_json(name.with_suffix(".json"), item)
-        elif stored := _file_of(item):
-            link(stored, name.with_suffix(".npy"))
+    def store(item: Any, declared: Any, path: Path) -> None:
+        if is_dataclass(declared) and type(item) is declared:
+            path.mkdir()
+            for name, field_type in get_type_hints(declared).items():
+                store(getattr(item, name), field_type, path / name)
+        elif get_origin(declared) in (dict, list) and isinstance(item, dict | list):
+            write_json(path.with_suffix(".json"), item)
+        elif not isinstance(item, np.ndarray) or item.dtype.hasobject:
+            raise TypeError(
+                f"`{path.name}` is a {type(item).__name__}, where a numeric NumPy array is needed"
+            )
+        elif original := mapped_file(item):
+            link(original, path.with_suffix(".npy"))
         else:
-            with _durably(name.with_suffix(".npy")) as stream:
+            with _open_synced(path.with_suffix(".npy")) as stream:
                 np.save(stream, item)
 
-    with _draft(folder) as draft:
-        store(value, draft)
+    if not is_dataclass(value):
+        raise TypeError(f"it is a {type(value).__name__}, not a dataclass of arrays")
+    with draft_of(folder) as draft:
+        store(value, type(value), draft)
 
 
 def write_named_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    with _atomically(path) as stream:
+    with _open_atomically(path) as stream:
         np.savez(stream, **arrays)
 
 
 def read_arrays(folder: Path, kind: type[T]) -> T:
-    """The inverse of `write_arrays`. Large arrays are mapped, so only the pages that are used take memory."""
+    """Read what `write_arrays` stored. All arrays are read-only, and large ones are memory-mapped."""
 
-    def build(part: Any, name: Path) -> Any:
-        if isinstance(part, type) and is_dataclass(part):
-            return part(**{key: build(hint, name / key) for key, hint in get_type_hints(part).items()})
-        if get_origin(part) in (dict, list):
-            # JSON has only strings as keys, and the field's type says which were numbers.
-            return TypeAdapter(part).validate_python(read_json(name.with_suffix(".json")))
-        path = name.with_suffix(".npy")
-        return np.asarray(np.load(path, mmap_mode="r" if path.stat().st_size > SMALL_BYTES else None))
+    def build(declared: Any, path: Path) -> Any:
+        if isinstance(declared, type) and is_dataclass(declared):
+            field_types = get_type_hints(declared)
+            return declared(**{name: build(field_types[name], path / name) for name in field_types})
+        if get_origin(declared) in (dict, list):
+            # JSON has only strings as keys. The field's type says which of them were numbers.
+            return TypeAdapter(declared).validate_python(read_json(path.with_suffix(".json")))
+        path = path.with_suffix(".npy")
+        array = np.asarray(np.load(path, mmap_mode="r" if path.stat().st_size > SMALL_BYTES else None))
+        array.flags.writeable = False
+        return array
 
     value: T = build(kind, folder)
     return value
 
 
-def _file_of(array: NDArray[Any]) -> Path | None:
-    """The file from which `read_arrays` mapped just this array."""
-    whole = array.base
+def mapped_file(array: NDArray[Any]) -> Path | None:
+    """The `.npy` file that holds exactly this array, if `read_arrays` mapped it from one."""
+    mapping = array.base
     if (
-        isinstance(whole, np.memmap)
-        and whole.filename
-        and whole.__array_interface__ == array.__array_interface__
+        isinstance(mapping, np.memmap)
+        and mapping.filename
+        and mapping.__array_interface__ == array.__array_interface__
     ):
-        return Path(whole.filename)
+        return Path(mapping.filename)
     return None
 
 
-def link(source: Path, path: Path) -> None:
-    """A second name for a file or folder that will not change; or a copy, as between a container's mounts."""
-
-    def link_file(original: str | Path, name: str | Path) -> None:
+def link(original: Path, path: Path) -> None:
+    """Hard-link a file that will not change. Where that fails, as between a container's mounts, copy it."""
+    with draft_of(path) as draft:
         try:
-            os.link(original, name)
+            os.link(original, draft)
         except OSError:
-            with Path(original).open("rb") as stored, _durably(Path(name)) as stream:
-                shutil.copyfileobj(stored, stream)
-
-    with _draft(path) as draft:
-        if source.is_dir():
-            shutil.copytree(source, draft, copy_function=link_file)
-        else:
-            link_file(source, draft)
+            with original.open("rb") as source, _open_synced(draft) as copy:
+                shutil.copyfileobj(source, copy)
 
 
 def remove(folder: Path) -> None:
-    """It first loses its name, so that a kill leaves no part of it that could be taken for the whole."""
+    """Delete a folder. It is renamed first, so that a kill cannot leave a part of it under its name."""
     if folder.exists():
         with tempfile.TemporaryDirectory(
             dir=folder.parent, prefix=DRAFT_PREFIX, ignore_cleanup_errors=True
@@ -139,8 +137,8 @@ def remove(folder: Path) -> None:
 
 
 @contextmanager
-def _draft(path: Path) -> Iterator[Path]:
-    """Where to write a file or a folder, which then takes the place of `path`."""
+def draft_of(path: Path) -> Iterator[Path]:
+    """Give a temporary path at which to write a file or folder. It replaces `path` when the block ends."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=DRAFT_PREFIX) as folder:
         yield Path(folder, "new")
@@ -150,7 +148,7 @@ def _draft(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _durably(path: Path) -> Iterator[IO[bytes]]:
+def _open_synced(path: Path) -> Iterator[IO[bytes]]:
     with path.open("wb") as stream:
         yield stream
         stream.flush()
@@ -158,6 +156,6 @@ def _durably(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _atomically(path: Path) -> Iterator[IO[bytes]]:
-    with _draft(path) as draft, _durably(draft) as stream:
+def _open_atomically(path: Path) -> Iterator[IO[bytes]]:
+    with draft_of(path) as draft, _open_synced(draft) as stream:
         yield stream

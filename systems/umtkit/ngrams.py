@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from umtkit import _native
+from umtkit.errors import ToolkitError
 from umtkit.ragged import Ids, Offsets, Ragged
 from umtkit.spool import Buckets
 
@@ -55,6 +56,10 @@ def ngram_keys(text: Ragged, order: int, words: int) -> Offsets:
 
     It is -1 if the row ends first, or if one of its words is -1.
     """
+    if words**order >= 2**63:
+        raise ToolkitError(
+            f"{order}-grams of {words:,} words do not fit in 64 bits; use a smaller vocabulary"
+        )
     keys, whole = np.zeros(len(text.values), np.int64), np.ones(len(text.values), np.bool_)
     for shift in range(order):
         word = np.roll(text.values, -shift)

@@ -13,16 +13,26 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from umtkit.cooccurrence.matching import Matcher, MatchingSettings, Side
+from umtkit.cooccurrence.matching import Matcher, MatchingSettings, StemContexts
 from umtkit.cooccurrence.units import Units, is_word
 from umtkit.errors import ToolkitError
 from umtkit.files import Lines
 from umtkit.ragged import Floats, Ids, Ragged
+from umtkit.similarity import unit_length
 from umtkit.text.preprocess import TextSettings, tokenize
-from umtkit.unsupervised.similarity import unit_length
 
 # Whole words and no spelling, since a mapping of embeddings has neither stems nor cognates.
-_MATCHING = MatchingSettings(stem=0, spelling=0, sides=0.3, rounds=15, learning_vocabulary=1000)
+_MATCHING = MatchingSettings(
+    stem=0,
+    spelling=0,
+    sides=0.3,
+    frequency=0.05,
+    centred=True,
+    rounds=15,
+    first_vocabulary=100,
+    learning_vocabulary=1000,
+    vocabulary=1000,
+)
 _SEEN = 4  # times, for a string to count as part of a text's vocabulary
 _COMPARED = 300  # of the most frequent words
 _FEWEST_STRINGS = 50
@@ -37,7 +47,7 @@ class Signals:
     shared_words: float
     """The share of the source's running words that are in the target's vocabulary."""
     agreed: int
-    """Pairs of different words that the lexicons of both halves hold."""
+    """StemPairs of different words that the lexicons of both halves hold."""
     agreement: float
     """Those, as a share of the smaller lexicon's."""
     agreed_in_quarter: int
@@ -46,7 +56,7 @@ class Signals:
 
 
 def measure(languages: Sequence[str], texts: Sequence[Lines]) -> Signals:
-    settings = TextSettings(lowercase=True)
+    settings = TextSettings(min_tokens=3, max_tokens=80, lowercase=True)
     text = tokenize(languages[0], texts[0], languages[1], texts[1], settings)
     spellings = text.pipeline.vocabulary.spellings()
     source, target = (
@@ -88,8 +98,8 @@ def _shared(source: Units, target: Units) -> tuple[int, float]:
 class _Half:
     """A part of each text, and the lexicon that they give."""
 
-    source: Side
-    target: Side
+    source: StemContexts
+    target: StemContexts
     size: int
     """So many of each side's most frequent words were matched."""
     pairs: list[tuple[str, str]]
@@ -103,7 +113,7 @@ def _halves(source: Ragged, target: Ragged, spellings: Sequence[str], parts: int
     for texts in zip(_first_two(source, parts), _first_two(target, parts), strict=True):
         size = min(_MATCHING.learning_vocabulary, *(len(np.unique(own.values)) for own in texts))
         settings = _MATCHING.model_copy(update={"learning_vocabulary": size, "vocabulary": size})
-        x, z = (Side.of(own, spellings, settings) for own in texts)
+        x, z = (StemContexts.of(own, spellings, settings) for own in texts)
         # One pair is the edge of a line, which has no spelling.
         matched = [(f, e) for f, e in zip(*Matcher(x, z, settings).learn(), strict=True) if f < len(x.stems)]
         yield _Half(x, z, size, [(x.stems.spellings[f], z.stems.spellings[e]) for f, e in matched])
@@ -140,7 +150,7 @@ def _closeness(learned: _Half, other: _Half) -> float:
     return float(np.vdot(other_x, other_z)) / geometric_mean(itself) if min(itself) > 0 else 0.0
 
 
-def _vectors(side: Side, words: Ids, contexts: Ids) -> Floats:
+def _vectors(side: StemContexts, words: Ids, contexts: Ids) -> Floats:
     """Centred, since all words have the most frequent contexts in common."""
     vectors = side.contexts.profiles(contexts, _MATCHING.sides)[words].toarray()
     return np.asarray(vectors - vectors.mean(axis=0))

@@ -1,17 +1,12 @@
 """The manifests' limits, and the choice of language-model estimator, as a user meets them."""
 
-import runpy
 import shutil
 
 import pytest
 from ruamel.yaml import YAML
 
 from umtbench.common.locations import SYSTEMS
-from umtkit.neural.settings import BeamSettings, HybridisationSettings, SupervisedSettings
-from umtkit.smt.decoder import SearchSettings
-from umtkit.smt.unlearning import NoiseSettings
 
-LIMIT_NAMES = {"minimum": "min", "maximum": "max", "exclusiveMinimum": "above", "enum": "choices"}
 SYSTEMS_AND_CONDITIONS = [("artetxe", "parallel"), ("pbsmt", "supervised")]
 
 
@@ -23,32 +18,6 @@ def suite(workspace, language, cipher):
         workspace.suite(condition, **texts, cell_keys={"part": "all"})
 
     return write
-
-
-@pytest.mark.parametrize("system", ["artetxe", "cooc", "pbsmt", "transformer", "fairseq"])
-def test_a_manifest_states_the_limits_of_the_toolkits_settings(system):
-    manifest = YAML(typ="safe").load(SYSTEMS / system / "system.yaml")
-    recipes = [
-        runpy.run_path(SYSTEMS / ("cooc/cooc.py" if system == "cooc" else "artetxe/artetxe.py"))["Params"],
-        HybridisationSettings,
-        SupervisedSettings,
-    ]
-    sections = {name: field.annotation for recipe in recipes for name, field in recipe.model_fields.items()}
-    schemas = {
-        f"{prefix}_{name}": schema
-        for prefix, settings in (
-            sections | {"search": SearchSettings, "beam": BeamSettings, "noise": NoiseSettings}
-        ).items()
-        for name, schema in settings.model_json_schema()["properties"].items()
-    }
-    for schema in schemas.values():
-        if schema["type"] == "integer" and "exclusiveMinimum" in schema:
-            schema["minimum"] = schema.pop("exclusiveMinimum") + 1
-    limits = {
-        name: {LIMIT_NAMES[k]: v for k, v in schemas[name].items() if k not in ("title", "type", "default")}
-        for name in manifest["params"].keys() - {"neural"}
-    }
-    assert manifest["param_limits"] == {name: limit for name, limit in limits.items() if limit}
 
 
 @pytest.mark.parametrize(

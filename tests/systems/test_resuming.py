@@ -11,9 +11,9 @@ from ruamel.yaml import YAML
 
 from umtbench.common.locations import SYSTEMS
 from umtkit import files
-from umtkit.contract.job import Job
-from umtkit.contract.model import ModelWriter
-from umtkit.stats import Stats, collecting
+from umtkit.contract import checkpoints
+from umtkit.contract.job import JobArguments
+from umtkit.stats import JobStats, collecting
 
 
 class Killed(BaseException):
@@ -32,7 +32,7 @@ def trainer(system, workspace, texts, **params):
     def train(name):
         model = workspace.folder / name
         scratch = {"scratch": Path(tempfile.mkdtemp(dir=workspace.folder))}
-        job = Job(model, paths | scratch, "xx", "yy", 1, 1, "cpu", "", "end", Stats())
+        job = JobArguments(model, paths | scratch, "xx", "yy", 1, 1, "cpu", "", "end", JobStats())
         with collecting(job.stats):
             command(job)
         stored = {str(p.relative_to(model)): p.read_bytes() for p in model.rglob("*") if p.is_file()}
@@ -52,25 +52,23 @@ def test_a_stop_after_any_step_changes_nothing_and_repeats_no_step(
         train = trainer(
             system, workspace, {"src": cipher(source), "trg": language[200:400]}, refinement_rounds=2
         )
-        steps = ["matching", "source_lm", "target_lm", "induction", "refinement_1", "refinement_2"]
+        steps = ["match_stems", *["induce_lexicon"] * 2, "word_translations", *["_estimate"] * 2]
+        steps += ["induce_phrase_tables", *["_refinement_round"] * 2]
     else:
         texts = {"src": cipher(language[:100]), "trg": language[:100], "mono_trg": language[:300]}
         texts |= {"dev_src": cipher(language[300:320]), "dev_trg": language[300:320]}
         train = trainer(system, workspace, texts, mert_iterations=1)
-        steps = ["target_lm", "phrase_table"]
+        steps = ["_estimate", "word_alignment", "phrase_extraction"]
     unbroken = train("unbroken")
 
-    step, computed = ModelWriter.step, []
+    save, computed = checkpoints._save, []
 
-    def stop_after_new_work(self, name, *args):
-        new = not self.workspace(name).exists()
-        result = step(self, name, *args)
-        if new:
-            computed.append(name)
-            raise Killed
-        return result
+    def save_and_stop(checkpoint, *args, **kwargs):
+        save(checkpoint, *args, **kwargs)
+        computed.append(checkpoint.name.partition("-")[0])
+        raise Killed
 
-    monkeypatch.setattr(ModelWriter, "step", stop_after_new_work)
+    monkeypatch.setattr(checkpoints, "_save", save_and_stop)
     for _ in steps:
         with pytest.raises(Killed):
             train("broken")
@@ -86,7 +84,7 @@ def test_a_kill_while_the_checkpoints_are_removed_leaves_no_part_of_one(
     unbroken, rmtree = train("unbroken"), shutil.rmtree
 
     def remove_one_array(folder, **keys):
-        for array in Path(folder).glob("**/phrase_table/*.npy"):
+        for array in Path(folder).glob("**/phrase_extraction-*/result/*.npy"):
             array.unlink()
             raise Killed
         rmtree(folder, **keys)

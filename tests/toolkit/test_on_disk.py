@@ -5,8 +5,10 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
+from tests.toolkit.defaults import defaults
 
 from umtkit import _native, files, ngrams, ragged, spool
+from umtkit.errors import ToolkitError
 from umtkit.ragged import Ragged
 from umtkit.smt import training
 from umtkit.smt.decoder import SearchSettings, Translator
@@ -15,7 +17,7 @@ from umtkit.smt.phrase_table import PhraseTable
 from umtkit.text import encoding
 from umtkit.text.preprocess import Bitext, TextSettings, clean_and_split, tokenize
 from umtkit.unsupervised.joint_table import joint_table
-from umtkit.unsupervised.phrase2vec import EmbeddingSettings, phrase2vec
+from umtkit.unsupervised.phrase2vec import EmbeddingSettings, train_embeddings
 
 
 def shrink(monkeypatch):
@@ -39,16 +41,20 @@ def pipeline(threads):
     random = np.random.default_rng(0)
     rows = [random.zipf(1.5, random.integers(12)) % 30 for _ in range(300)]
     source, target = ([" ".join(f"{side}{word}" for word in row) for row in rows] for side in "Fe")
-    text = tokenize("fr", source, "en", target, TextSettings())
-    mono = clean_and_split("en", text.target, TextSettings(), 10, seed=1)
-    embeddings = phrase2vec(mono.train, EmbeddingSettings(dimensions=4, epochs=1, min_count=3), seed=1)
+    text = tokenize("fr", source, "en", target, defaults(TextSettings))
+    mono = clean_and_split("en", text.target, defaults(TextSettings), 10, seed=1)
+    embeddings = train_embeddings(
+        mono.train, defaults(EmbeddingSettings, dimensions=4, epochs=1, min_count=3), seed=1
+    )
     forward, backward = (
-        training.train_table(Bitext(*sides).cleaned(TextSettings()), training.PhraseSettings(), threads)
+        training.train_table(
+            Bitext(*sides).cleaned(defaults(TextSettings)), defaults(training.PhraseSettings), threads
+        )
         for sides in ((text.source, text.target), (text.target, text.source))
     )
     table = joint_table(forward, backward, 3)
-    translator = Translator.untuned(table, kneser_ney(mono.train, LanguageModelSettings()))
-    output = translator.translate(text.source, SearchSettings(pop_limit=10), threads)
+    translator = Translator.untuned(table, kneser_ney(mono.train, defaults(LanguageModelSettings)))
+    output = translator.translate(text.source, defaults(SearchSettings, pop_limit=10), threads)
     return [flat(astuple(value)) for value in (text.source, mono, embeddings, forward, table, output)]
 
 
@@ -71,6 +77,11 @@ def test_frequent_ngrams_equal_plain_counts(monkeypatch):
     )
     keys, counts = ngrams.frequent_ngrams(Ragged.from_rows(rows), 3, 5, min_count=6)
     assert list(zip(keys, counts, strict=True)) == sorted(item for item in plain.items() if item[1] >= 6)
+
+
+def test_ngrams_whose_keys_would_overflow_are_refused():
+    with pytest.raises(ToolkitError, match="3-grams of 2,097,152 words"):
+        ngrams.ngram_keys(Ragged.from_rows([[3, 4, 5]]), 3, words=2**21)
 
 
 def test_every_entry_of_a_table_is_found_and_no_other():

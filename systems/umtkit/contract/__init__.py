@@ -1,1 +1,1 @@
-"""A system's side of the contract: arguments in, a model folder and translations out."""
+"""A system's side of the contract: its arguments, its model folder, checkpoints and the shared cache."""

@@ -1,4 +1,4 @@
-"""What the harness hands to a command, and the frame in which the command runs."""
+"""The arguments that the harness passes to a command, and the `main` function of every command."""
 
 import argparse
 import gc
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from umtkit import files
 from umtkit.errors import ToolkitError
-from umtkit.stats import Stats, collecting, start_logging
+from umtkit.stats import JobStats, collecting, start_logging
 
 _TEXTS = ("src", "trg", "dev_src", "dev_trg", "mono_trg", "input", "output")
 _PATHS = (*_TEXTS, "params", "stats", "scratch", "cache")
@@ -19,7 +19,7 @@ _VALUES = {"src_lang": "", "trg_lang": "", "seed": 1, "threads": 1, "device": "c
 
 
 @dataclass(frozen=True)
-class Job:
+class JobArguments:
     """Each placeholder of the contract is an option of the same name, as in `--src_lang {src_lang}`."""
 
     model: Path
@@ -31,7 +31,7 @@ class Job:
     device: str
     stage: str
     until: str
-    stats: Stats
+    stats: JobStats
 
     def lines(self, placeholder: str) -> files.Lines:
         if placeholder not in self.paths:
@@ -40,7 +40,7 @@ class Job:
 
     @property
     def scratch(self) -> Path | None:
-        """Where temporary files go; None is the machine's usual place."""
+        """The folder for temporary files. None means the machine's usual one."""
         return self.paths.get("scratch")
 
     @cached_property
@@ -48,7 +48,7 @@ class Job:
         return dict(files.read_json(self.paths["params"])) if "params" in self.paths else {}
 
 
-def run(**commands: Callable[[Job], None]) -> None:
+def run(**commands: Callable[[JobArguments], None]) -> None:
     """Run the command named by the first argument, with a log on standard error."""
     parser = argparse.ArgumentParser()
     parser.add_argument("command", choices=commands)
@@ -57,14 +57,14 @@ def run(**commands: Callable[[Job], None]) -> None:
         parser.add_argument(f"--{name}", type=Path)
     for name, default in _VALUES.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
-    given = vars(parser.parse_args())
-    command = commands[given.pop("command")]
-    paths = {name: path for name in _PATHS if (path := given.pop(name))}
-    job = Job(paths=paths, stats=Stats(), **given)
+    options = vars(parser.parse_args())
+    command = commands[options.pop("command")]
+    paths = {name: path for name in _PATHS if (path := options.pop(name))}
+    job = JobArguments(paths=paths, stats=JobStats(), **options)
 
     if job.scratch:
         tempfile.tempdir = str(job.scratch.absolute())
-    gc.set_threshold(20_000)  # At the default of 700, looking for cycles slows all work on text.
+    gc.set_threshold(20_000)  # At the default of 700, the search for cycles slows down text processing.
     start_logging()
     try:
         with collecting(job.stats):

@@ -1,28 +1,32 @@
-"""The model folder: the stages that are scored, and the checkpoints that let training go on after a stop."""
+"""The model folder, which holds every stage that the harness scores."""
 
-import logging
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, get_type_hints
+from typing import Any
 
 from umtkit import files
-from umtkit.contract.shelf import Shelf
 from umtkit.errors import ToolkitError
-from umtkit.neural.settings import NetworkSettings
+from umtkit.fingerprint import fingerprint
 from umtkit.ragged import Floats
 from umtkit.smt.decoder import Translator
 from umtkit.smt.language_model import LanguageModel
 from umtkit.smt.phrase_table import PhraseTable
-from umtkit.stats import Stats, timed
 from umtkit.text.pipeline import TextPipeline
-
-log = logging.getLogger(__name__)
+from umtkit.vocabulary import Vocabulary
 
 FORMAT = 1
-P = ParamSpec("P")
-T = TypeVar("T")
+_RESERVED_NAMES = ("checkpoints", "lm", "reverse", "subwords")
+
+
+@dataclass(frozen=True)
+class NeuralModel:
+    """One network, or an ensemble of networks of the same shape."""
+
+    weights: Sequence[Path]  # a file for each network
+    network: Mapping[str, Any]  # the fields of its NetworkSettings
+    subwords: object  # its Subwords
 
 
 @dataclass(frozen=True)
@@ -32,94 +36,57 @@ class _WeightedTable:
 
 
 class ModelWriter:
-    """Training starts from the top each time: `step` skips what an earlier attempt finished."""
-
-    def __init__(self, folder: Path, stats: Stats) -> None:
-        self._folder = folder
-        self._checkpoints = folder / "checkpoints"
-        self._stats = stats
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.checkpoints = folder / "checkpoints"  # It is deleted when the model is finished.
         self._stages: list[dict[str, object]] = []
         self._translators: list[str] = []
         self._ensembles: dict[str, Any] = {}
+        self._first_lm = ""  # the fingerprint of the language model in `lm/`
 
-    def workspace(self, name: str) -> Path:
-        """A folder for a step that keeps its own checkpoints. It is deleted when the model is finished."""
-        return self._checkpoints / name
-
-    def step(self, name: str, compute: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Call `compute`, or read its checkpoint. It must declare that it returns a dataclass of arrays."""
-        result, stats_file = self._checkpoints / name, self._checkpoints / f"{name}.json"
-        if result.exists():
-            log.info("%s: finished earlier", name)
-            vars(self._stats).update(files.read_json(stats_file))
-        else:
-            log.info("%s", name)
-            with timed(name):
-                computed = compute(*args, **kwargs)
-            files.write_json(stats_file, asdict(self._stats))
-            files.write_arrays(result, computed)
-        kind: type[T] = get_type_hints(compute)["return"]
-        return files.read_arrays(result, kind)
-
-    def add_lexicon(self, stage: str, lexicon: Mapping[int, int], text: TextPipeline) -> None:
-        words = text.vocabulary.spellings()
-        files.write_json(
-            self._folder / f"{stage}.lexicon.json", {words[f]: words[e] for f, e in lexicon.items()}
-        )
-        self._stages.append({"name": stage, "translate": False, "lexicon": True})
+    def add_lexicon(self, stage: str, lexicon: Mapping[int, int], vocabulary: Vocabulary) -> None:
+        self._list_stage(stage, translates=False)
+        words = vocabulary.spellings()
+        entries = {words[source]: words[target] for source, target in lexicon.items()}
+        files.write_json(self.folder / f"{stage}.lexicon.json", entries)
 
     def add_translator(self, stage: str, translator: Translator) -> None:
-        """Every stage has the same language model."""
-        if not self._translators:
-            self.add_arrays("lm", translator.lm)
-        self.add_arrays(stage, _WeightedTable(translator.table, translator.weights))
+        """Stages share the first language model. A stage that has another one keeps it in its own folder."""
+        self._list_stage(stage, translates=True)
         self._translators.append(stage)
-        self._stages.append({"name": stage, "translate": True, "lexicon": False})
+        files.write_arrays(self.folder / stage, _WeightedTable(translator.table, translator.weights))
+        if not self._first_lm:
+            self._first_lm = fingerprint(translator.lm)
+            files.write_arrays(self.folder / "lm", translator.lm)
+        elif fingerprint(translator.lm) != self._first_lm:
+            files.write_arrays(self.folder / stage / "lm", translator.lm)
 
-    def add_arrays(self, name: str, value: object) -> None:
-        files.write_arrays(self._folder / name, value)
+    def add_neural_model(self, stage: str, model: NeuralModel) -> None:
+        """Neural stages share one folder of subwords, and one file for each name in `model.weights`."""
+        self._list_stage(stage, translates=True)
+        files.write_arrays(self.folder / "subwords", model.subwords)
+        for path in model.weights:
+            files.link(path, self.folder / path.name)
+        self._ensembles[stage] = {"weights": [path.name for path in model.weights], "network": model.network}
 
-    def arrays(self, name: str, kind: type[T]) -> T | None:
-        path = self._folder / name
-        return files.read_arrays(path, kind) if path.exists() else None
+    def _list_stage(self, name: str, *, translates: bool) -> None:
+        if name in _RESERVED_NAMES or any(stage["name"] == name for stage in self._stages):
+            raise ToolkitError(f"the name '{name}' is already used in the model; give the stage another name")
+        self._stages.append({"name": name, "translate": translates, "lexicon": not translates})
 
-    def last_translator(self) -> Translator:
-        return _translator(self._folder, self._translators[-1])
-
-    def add_ensemble(self, stage: str, weights: Sequence[Path], network: NetworkSettings) -> None:
-        """Its subwords are the arrays named `subwords`."""
-        for path in weights:
-            files.link(path, self._folder / path.name)
-        self._ensembles[stage] = {"weights": [path.name for path in weights], "network": network.model_dump()}
-        self._stages.append({"name": stage, "translate": True, "lexicon": False})
-
-    def put_on(self, shelf: Shelf) -> None:
-        """Offer the stages so far to other jobs."""
-        record = {"stages": self._stages, "translators": self._translators, "stats": asdict(self._stats)}
-        finished = (path for path in self._folder.iterdir() if not path.name.startswith(files.DRAFT_PREFIX))
-        shelf.put([path for path in finished if path != self._checkpoints], record)
-
-    def take_from(self, shelf: Shelf) -> bool:
-        """Begin with the stages that an earlier job put there, if one did."""
-        if (record := shelf.take(self._folder)) is None:
-            return False
-        self._stages, self._translators = record["stages"], record["translators"]
-        vars(self._stats).update(record["stats"])
-        log.warning("The SMT stages were finished earlier, so this job's time leaves them out.")
-        return True
-
-    def finish(self, text: TextPipeline) -> None:
-        if lm := self.arrays("lm", LanguageModel):
-            files.write_bytes(self._folder / "lm.arpa", lm.arpa(text.vocabulary))
-        parts = {"format": FORMAT, "translators": self._translators, "ensembles": self._ensembles}
-        files.write_json(self._folder / "model.json", parts | text.to_json())
-        files.write_json(self._folder / "stages.json", self._stages)
-        files.remove(self._checkpoints)
-        for leftover in self._folder.glob(f"{files.DRAFT_PREFIX}*"):
+    def finish(self, pipeline: TextPipeline) -> None:
+        if self._translators:
+            lm = files.read_arrays(self.folder / "lm", LanguageModel)
+            files.write_bytes(self.folder / "lm.arpa", lm.arpa(pipeline.vocabulary))
+        contents = {"format": FORMAT, "translators": self._translators, "ensembles": self._ensembles}
+        files.write_json(self.folder / "model.json", contents | pipeline.to_json())
+        files.write_json(self.folder / "stages.json", self._stages)
+        files.remove(self.checkpoints)
+        for leftover in self.folder.glob(f"{files.DRAFT_PREFIX}*"):
             shutil.rmtree(leftover, ignore_errors=True)
 
 
-class Model:
+class StoredModel:
     """A finished model folder."""
 
     def __init__(self, folder: Path) -> None:
@@ -129,18 +96,28 @@ class Model:
         if stored["format"] > FORMAT:
             raise ToolkitError(f"{folder} has model format {stored['format']}; upgrade umtbench to read it")
         self.folder = folder
+        self.pipeline = TextPipeline.from_json(stored)
         self._translators: list[str] = stored["translators"]
-        self.ensembles = {
-            stage: ([folder / name for name in entry["weights"]], NetworkSettings(**entry["network"]))
-            for stage, entry in stored["ensembles"].items()
-        }
-        self.text = TextPipeline.from_json(stored)
+        self._ensembles: dict[str, Any] = stored["ensembles"]
 
     def translator(self, stage: str) -> Translator:
         if stage not in self._translators:
-            known = ", ".join([*self._translators, *self.ensembles]) or "none"
-            raise ToolkitError(f"no stage {stage!r} translates; those that do: {known}")
-        return _translator(self.folder, stage)
+            raise self._no_such_stage(stage, "phrase-based")
+        stored = files.read_arrays(self.folder / stage, _WeightedTable)
+        lm_folder = self.folder / stage / "lm"
+        if not lm_folder.exists():
+            lm_folder = self.folder / "lm"
+        return Translator(stored.table, files.read_arrays(lm_folder, LanguageModel), stored.weights)
+
+    def is_neural(self, stage: str) -> bool:
+        return stage in self._ensembles
+
+    def ensemble(self, stage: str) -> tuple[list[Path], dict[str, Any]]:
+        """The weight files of a neural stage, and the fields of its NetworkSettings."""
+        if not self.is_neural(stage):
+            raise self._no_such_stage(stage, "neural")
+        entry = self._ensembles[stage]
+        return [self.folder / name for name in entry["weights"]], entry["network"]
 
     def lexicon(self, stage: str) -> dict[str, str]:
         path = self.folder / f"{stage}.lexicon.json"
@@ -148,7 +125,8 @@ class Model:
             raise ToolkitError(f"stage {stage!r} has no lexicon")
         return dict(files.read_json(path))
 
-
-def _translator(folder: Path, stage: str) -> Translator:
-    stored = files.read_arrays(folder / stage, _WeightedTable)
-    return Translator(stored.table, files.read_arrays(folder / "lm", LanguageModel), stored.weights)
+    def _no_such_stage(self, stage: str, kind: str) -> ToolkitError:
+        names = ", ".join([*self._translators, *self._ensembles]) or "none"
+        return ToolkitError(
+            f"the model has no {kind} stage {stage!r}; the stages that translate are: {names}"
+        )

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import PositiveFloat
 
 from umtkit.cooccurrence.lexicon import Lexicon
 from umtkit.cooccurrence.units import Units, has_digit, lowered
@@ -23,8 +22,8 @@ _FOREIGN, _CAPITAL = 0.1, 0.05  # what a word that looks like the target languag
 
 
 class ChoiceSettings(Settings):
-    temperature: PositiveFloat = 0.06
-    copying: float = -0.02  # the score that a translation must beat
+    temperature: float
+    copying: float  # the score of copying a word, which a translation must beat
 
 
 def choices_of(

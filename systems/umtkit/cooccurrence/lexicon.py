@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from heapq import nlargest
 
 import numpy as np
-from pydantic import NonNegativeFloat, PositiveInt
 
 from umtkit.cooccurrence.contexts import Contexts
-from umtkit.cooccurrence.matching import Matcher, Pairs, Side
+from umtkit.cooccurrence.matching import Matcher, StemContexts, StemPairs
 from umtkit.cooccurrence.products import Matrix, paired_products
 from umtkit.cooccurrence.spelling import likeness
 from umtkit.cooccurrence.units import Units, stem
@@ -24,12 +23,12 @@ _APART, _FREQUENT, _USUAL_FORM = 0.02, 0.01, 0.015
 
 
 class LexiconSettings(Settings):
-    candidates: PositiveInt = 8
-    cognates: NonNegativeFloat = 0.15  # the bonus of a long word's learned respelling; 0 learns none
+    candidates: int
+    cognates: float  # the bonus for the transliteration of a long word; 0 turns transliteration off
 
 
 def word_lexicon(
-    matcher: Matcher, pairs: Pairs, spellings: Sequence[str], settings: LexiconSettings
+    matcher: Matcher, pairs: StemPairs, spellings: Sequence[str], settings: LexiconSettings
 ) -> Lexicon:
     """A pair's score is that of its stems, and then the words' own contexts, spelling and frequency."""
     source, target = (Units.of(side.text, spellings) for side in (matcher.source, matcher.target))
@@ -44,7 +43,7 @@ def word_lexicon(
     offered = forms[stems.columns[source_stems[words]].ravel()]
     f, e = np.repeat(np.repeat(words, stems.columns.shape[1]), offered.lengths), offered.values
 
-    def profiles(side: Side, units: Units, columns: Ids) -> Matrix:
+    def profiles(side: StemContexts, units: Units, columns: Ids) -> Matrix:
         contexts = Contexts.count(side.text, units, len(units), side.stems)
         return contexts.profiles(columns, _SIDES * matcher.settings.sides)
 

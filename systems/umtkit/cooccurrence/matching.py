@@ -5,10 +5,8 @@ After Wang (2023), "Accessing Higher Dimensions for Unsupervised Word Translatio
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from umtkit.cooccurrence.contexts import Contexts
 from umtkit.cooccurrence.products import Matrix, Nearest, centred, nearest, product_blocks
@@ -16,9 +14,9 @@ from umtkit.cooccurrence.spelling import likeness_grid
 from umtkit.cooccurrence.units import Units
 from umtkit.ragged import Floats, Ids, Ragged
 from umtkit.settings import Settings
-from umtkit.unsupervised.similarity import CSLS_NEIGHBOURS
+from umtkit.similarity import CSLS_NEIGHBOURS
 
-Pairs = tuple[Ids, Ids]  # source stems, and the target stem of each
+StemPairs = tuple[Ids, Ids]  # source stems, and the target stem of each
 
 _SAME_USE = 2.5  # A string is not a seed if the logs of its two frequencies differ by more.
 _GROWTH = 1.2
@@ -26,40 +24,38 @@ _FINAL_FREQUENCY = 0.2  # the share of its weight that frequency keeps once the 
 
 
 class MatchingSettings(Settings):
-    lines: Annotated[int, Field(ge=20)] = 400_000  # of each text; only the language models read more
-    stem: NonNegativeInt = 6  # letters; 0 keeps words whole
-    learning_vocabulary: Annotated[int, Field(ge=1, le=20_000)] = 3_000  # Its square is held in memory.
-    vocabulary: PositiveInt = 8_000
-    first_vocabulary: PositiveInt = 100
-    rounds: NonNegativeInt = 21
-    centred: bool = True
-    sides: Annotated[float, Field(ge=0, le=1)] = 0.5
-    spelling: NonNegativeFloat = 0.5
-    frequency: NonNegativeFloat = 0.05
+    stem: int  # letters; 0 keeps words whole
+    learning_vocabulary: int  # A square matrix of this size is held in memory.
+    vocabulary: int
+    first_vocabulary: int
+    rounds: int
+    centred: bool
+    sides: float  # the weight of the left and right contexts together; the line has the rest
+    spelling: float
+    frequency: float
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class StemContexts:
     text: Ragged
     stems: Units
     contexts: Contexts
 
     @staticmethod
-    def of(text: Ragged, spellings: Sequence[str], settings: MatchingSettings) -> "Side":
+    def of(text: Ragged, spellings: Sequence[str], settings: MatchingSettings) -> "StemContexts":
         stems = Units.of(text, spellings, settings.stem)
-        return Side(text, stems, Contexts.count(text, stems, min(len(stems), settings.vocabulary), stems))
+        return StemContexts(
+            text, stems, Contexts.count(text, stems, min(len(stems), settings.vocabulary), stems)
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Matcher:
-    source: Side
-    target: Side
+    source: StemContexts
+    target: StemContexts
     settings: MatchingSettings
 
-    def reversed(self) -> "Matcher":
-        return Matcher(self.target, self.source, self.settings)
-
-    def identical(self) -> Pairs:
+    def identical(self) -> StemPairs:
         """Strings that both texts use about as often, and the edge of a line."""
         source, target = self.source.stems, self.target.stems
         found = target.find(source.spellings)
@@ -70,7 +66,7 @@ class Matcher:
             np.int32
         )
 
-    def learn(self) -> Pairs:
+    def learn(self) -> StemPairs:
         """Mutual best matches, and the identical strings that they leave. Each round takes in rarer stems."""
         settings = self.settings
         pairs = seeds = self.identical()
@@ -92,7 +88,7 @@ class Matcher:
             pairs = np.append(rows, seeds[0][left]), np.append(columns, seeds[1][left])
         return pairs
 
-    def candidates(self, pairs: Pairs, k: int) -> Nearest:
+    def candidates(self, pairs: StemPairs, k: int) -> Nearest:
         """The best target stems for every source stem, a block at a time."""
         size, frequency = self.settings.vocabulary, _FINAL_FREQUENCY * self.settings.frequency
         x, z = self._profiles(pairs, size)
@@ -105,7 +101,7 @@ class Matcher:
 
         return Nearest.of(scores(), k)
 
-    def _profiles(self, pairs: Pairs, size: int) -> tuple[Matrix, Matrix]:
+    def _profiles(self, pairs: StemPairs, size: int) -> tuple[Matrix, Matrix]:
         sides = self.settings.sides
         return (
             self.source.contexts.profiles(pairs[0], sides, size),

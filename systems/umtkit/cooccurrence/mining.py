@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import NonNegativeFloat, NonNegativeInt
 from scipy import sparse
 
 from umtkit.cooccurrence.products import Matrix, nearest, unit_rows
@@ -18,9 +17,9 @@ _MOST_UNEQUAL, _SLACK = 1.5, 3  # the ratio of a pair's lengths, each with that 
 
 
 class MiningSettings(Settings):
-    lines: NonNegativeInt = 40_000  # of each text; the cost grows with the square
-    cosine: NonNegativeFloat = 0.4
-    margin: NonNegativeFloat = 1.1
+    lines: int  # of each text; the time grows with the square
+    cosine: float
+    margin: float
 
 
 def mine(forward: Bitext, backward: Bitext, spellings: Sequence[str], settings: MiningSettings) -> Bitext:

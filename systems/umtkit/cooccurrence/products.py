@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from umtkit.ragged import Floats, Ids
-from umtkit.unsupervised.similarity import CPU
+from umtkit.similarity import CPU
 
 Matrix = sparse.csr_array
 

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import NonNegativeInt
 
 from umtkit.cooccurrence.choices import Choices
 from umtkit.cooccurrence.units import is_word
@@ -27,7 +26,7 @@ _LIKELY = 0.1  # Only such a translation gets a phrase with a small word.
 
 
 class TableSettings(Settings):
-    small_words: NonNegativeInt = 20  # the most frequent of each language
+    small_words: int  # how many of each language's most frequent words may be added or dropped
 
 
 def first_translator(

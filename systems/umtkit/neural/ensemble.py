@@ -10,15 +10,15 @@ from umtkit import stats
 from umtkit.neural.checkpoints import read_model
 from umtkit.neural.search import beam, translate
 from umtkit.neural.settings import BeamSettings, NetworkSettings
-from umtkit.neural.workers import Team
+from umtkit.neural.workers import Workers
 from umtkit.ragged import Ragged
 
 
 class Ensemble:
     def __init__(
-        self, weights: Sequence[Path], network: NetworkSettings, search: BeamSettings, team: Team
+        self, weights: Sequence[Path], network: NetworkSettings, search: BeamSettings, workers: Workers
     ) -> None:
-        self._worker, self._size = team.alone(), search.size
+        self._worker, self._size = workers.alone(), search.size
         self._models = [read_model(path, network, self._worker.device) for path in weights]
         self._output_type = torch.bfloat16 if self._worker.uses_bfloat16(search.precision) else torch.float32
 

@@ -12,7 +12,7 @@ from umtkit.neural.search import greedy, sampled, translate
 from umtkit.neural.settings import HybridisationSettings, HybridSettings
 from umtkit.neural.subwords import trainable
 from umtkit.neural.trainer import Trainer
-from umtkit.neural.workers import Team, Worker
+from umtkit.neural.workers import Worker, Workers
 from umtkit.ragged import Ragged
 from umtkit.text.preprocess import Bitext
 
@@ -45,9 +45,9 @@ class Hybridisation:
     seed: int
     folder: Path
 
-    def run(self, team: Team) -> dict[int, Path]:
+    def run(self, workers: Workers) -> dict[int, Path]:
         """The forward model's weights at each iteration of the ensemble."""
-        team.run(self._work)
+        workers.run(self._work)
         for name, value in files.read_json(self.folder / "figures.json").items():
             stats.count(name, value)
         return {iteration: self._weights(iteration) for iteration in self.settings.neural.kept}

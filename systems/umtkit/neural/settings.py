@@ -1,29 +1,24 @@
-"""The settings of neural training. The defaults are those of Artetxe, Labaka and Agirre (2019)."""
+"""The settings of neural training and search."""
 
-from typing import Annotated, Literal, Self
+from typing import Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import model_validator
 
 from umtkit.errors import ToolkitError
 from umtkit.settings import Settings
 
-Share = Annotated[float, Field(ge=0, le=0.9)]
-Precision = Literal["auto", "float32", "bfloat16"]
-
 
 class SubwordSettings(Settings):
-    merges: PositiveInt = 32_000
+    merges: int
 
 
 class NetworkSettings(Settings):
-    """Transformer-big (Vaswani et al. 2017)."""
-
-    layers: PositiveInt = 6  # in the encoder, and again in the decoder
-    width: PositiveInt = 1024
-    hidden: PositiveInt = 4096
-    heads: PositiveInt = 16
-    dropout: Share = 0.3
-    pre_norm: bool = False  # normalise before each block, which bears a short warm-up
+    layers: int  # in the encoder, and again in the decoder
+    width: int
+    hidden: int
+    heads: int
+    dropout: float
+    pre_norm: bool  # Normalise before each block. Training is then stable with a short warm-up.
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:
@@ -35,12 +30,12 @@ class NetworkSettings(Settings):
 
 
 class UpdateSettings(Settings):
-    batch_tokens: PositiveInt = 2500  # with padding, on the longer side
-    batches: PositiveInt = 8  # for each update, over all GPUs
-    rate: PositiveFloat = 5e-4  # at its peak
-    warmup: PositiveInt = 4000
-    smoothing: Share = 0.1
-    precision: Precision = "auto"
+    batch_tokens: int  # with padding, on the longer side
+    batches: int  # in one update, over all GPUs
+    rate: float  # the peak learning rate
+    warmup: int
+    smoothing: float
+    precision: str  # "float32", "bfloat16" or "auto"
 
     def rate_at(self, update: int) -> float:
         """Linear from 1e-7 to the peak, then the inverse square root. Updates count from 1."""
@@ -50,14 +45,14 @@ class UpdateSettings(Settings):
 
 
 class BeamSettings(Settings):
-    size: Annotated[int, Field(ge=1, le=100)] = 5
-    precision: Precision = "auto"  # of the output layer
+    size: int
+    precision: str  # of the output layer: "float32", "bfloat16" or "auto"
 
 
 class StopSettings(Settings):
-    patience: PositiveInt = 10  # epochs without a gain on the dev set
-    updates: NonNegativeInt = 0  # at most; 0 is no limit
-    checkpoints: PositiveInt = 6  # in the ensemble: the best, and those before it
+    patience: int  # epochs without a gain on the dev set
+    updates: int  # the most updates; 0 is no limit
+    checkpoints: int  # in the ensemble: the best epoch and the ones before it
 
     def ensemble(self, best: int) -> range:
         return range(max(1, best + 1 - self.checkpoints), best + 1)
@@ -69,11 +64,11 @@ def best_epoch(dev_losses: list[float]) -> int:
 
 
 class HybridSettings(Settings):
-    iterations: PositiveInt = 60
-    transition: PositiveInt = 30  # the first iteration with no SMT back-translations
-    sentences: PositiveInt = 1_000_000  # in one iteration, or all there are
-    corpus: PositiveInt = 15_000_000  # the sentences of each language that are used at all
-    checkpoints: PositiveInt = 6
+    iterations: int
+    transition: int  # the first iteration with no SMT back-translations
+    sentences: int  # in one iteration, or the whole corpus if that is smaller
+    corpus: int  # how many sentences of each language are used at all
+    checkpoints: int
 
     def neural_share(self, iteration: int) -> float:
         """How much of an iteration's text the reverse NMT model translates. Iterations count from 1."""

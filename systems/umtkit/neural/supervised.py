@@ -7,7 +7,7 @@ from pathlib import Path
 from umtkit import files, stats
 from umtkit.neural.settings import SupervisedSettings, best_epoch
 from umtkit.neural.trainer import Trainer
-from umtkit.neural.workers import Team, Worker
+from umtkit.neural.workers import Worker, Workers
 from umtkit.text.preprocess import Bitext
 
 log = logging.getLogger(__name__)
@@ -24,9 +24,9 @@ class Supervised:
     seed: int
     folder: Path
 
-    def run(self, team: Team) -> list[Path]:
+    def run(self, workers: Workers) -> list[Path]:
         """The weights of the ensemble. The last are the best."""
-        team.run(self._work)
+        workers.run(self._work)
         record = files.read_json(self._record)
         best = best_epoch(losses := record.pop("losses"))
         for name, value in {

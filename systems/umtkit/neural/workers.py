@@ -15,7 +15,6 @@ import numpy as np
 import torch
 from torch import distributed, multiprocessing
 
-from umtkit.neural.settings import Precision
 from umtkit.stats import start_logging
 
 _Item = TypeVar("_Item")
@@ -40,7 +39,7 @@ class Worker:
             distributed.all_gather_object(parts, own)
         return {key: value for part in parts for key, value in part.items()}
 
-    def uses_bfloat16(self, precision: Precision) -> bool:
+    def uses_bfloat16(self, precision: str) -> bool:
         """`auto` uses it only where the hardware has it: emulation is slower than float32."""
         if precision != "auto":
             return precision == "bfloat16"
@@ -50,16 +49,16 @@ class Worker:
 
 
 @dataclass(frozen=True)
-class Team:
+class Workers:
     devices: tuple[str, ...]
     threads: int = 1
     scratch: Path | None = None
 
     @staticmethod
-    def on(device: str, threads: int, scratch: Path | None = None) -> "Team":
+    def on(device: str, threads: int, scratch: Path | None = None) -> "Workers":
         """`cuda` is every GPU that the job has."""
         cards = range(max(1, torch.cuda.device_count())) if device == "cuda" else ()
-        return Team(tuple(f"cuda:{number}" for number in cards) or (device,), threads, scratch)
+        return Workers(tuple(f"cuda:{number}" for number in cards) or (device,), threads, scratch)
 
     def alone(self) -> Worker:
         _set_up(self.threads)

@@ -1,10 +1,8 @@
 """A phrase-based translator and its search."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from umtkit import _native
 from umtkit.ragged import Floats, Ids, Ragged
@@ -16,11 +14,13 @@ LONGEST_SEGMENT = 500  # tokens; longer lines are translated piece by piece, whi
 
 
 class SearchSettings(Settings):
-    options: PositiveInt = 20  # for each source phrase
-    stack: PositiveInt = 200
-    beam: NonNegativeFloat = 11.5  # Moses' threshold of 1e-5, as a difference of scores
-    distortion_limit: Annotated[int, Field(ge=0, le=63)] = 6
-    pop_limit: NonNegativeInt = 0  # cube pruning's pops a stack; 0 is plain stack search
+    options: int  # translations tried for each source phrase
+    stack: int
+    pop_limit: int  # cube pruning's pops for each stack; 0 is plain stack search
+    distortion_limit: int
+    beam: float = (
+        11.5  # Moses' threshold of 1e-5, as a difference of scores. No system has it as a parameter.
+    )
 
 
 @dataclass(frozen=True)
@@ -72,3 +72,11 @@ class Translator:
             return found.words
 
         return Ragged.joined(block.in_pieces(LONGEST_SEGMENT, best) for block in sentences.blocks())
+
+
+@dataclass(frozen=True, eq=False)
+class Translators:
+    """A model for each direction. `forward` translates from the source language."""
+
+    forward: Translator
+    backward: Translator

@@ -10,7 +10,7 @@ from pathlib import Path
 from umtkit.errors import ToolkitError
 from umtkit.memory import memory_limit
 from umtkit.ragged import Ragged
-from umtkit.smt.kneser_ney import MIN_MEMORY_MB, LanguageModelSettings, kneser_ney
+from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
 from umtkit.smt.language_model import LanguageModel
 from umtkit.smt.lmplz import PROGRAM, lmplz
 from umtkit.stats import record
@@ -19,23 +19,29 @@ log = logging.getLogger(__name__)
 
 # Our estimator's peak for each word of raw text and each order; see benchmarks/language_model_cost.py.
 _BYTES_A_WORD_AND_ORDER = 80
+_MIN_BUDGET_MB = 64
+
+
+class EstimatorSettings(LanguageModelSettings):
+    estimator: str  # "builtin", "lmplz" or "auto"
+    memory_mb: int  # the most memory that estimation should take
 
 
 @dataclass(frozen=True)
 class Estimator:
     words: int
-    settings: LanguageModelSettings
+    settings: EstimatorSettings
     budget_mb: int
     scratch: Path | None = None
 
     @staticmethod
     def for_texts(
-        texts: Iterable[Iterable[str]], settings: LanguageModelSettings, scratch: Path | None = None
+        texts: Iterable[Iterable[str]], settings: EstimatorSettings, scratch: Path | None = None
     ) -> "Estimator":
         """The largest text decides. They are raw lines, so that the choice is known before any work."""
         words = max(sum(len(line.split()) for line in lines) for lines in texts)
         half_mb = memory_limit() // 2 // 10**6  # the other half is for the text and the other models
-        return Estimator(words, settings, min(settings.memory_mb, max(half_mb, MIN_MEMORY_MB)), scratch)
+        return Estimator(words, settings, min(settings.memory_mb, max(half_mb, _MIN_BUDGET_MB)), scratch)
 
     @property
     def builtin_mb(self) -> int:

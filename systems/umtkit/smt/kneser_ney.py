@@ -3,11 +3,9 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, NonNegativeInt
 
 from umtkit.errors import ToolkitError
 from umtkit.ngrams import Ngrams, count_ngrams
@@ -19,14 +17,11 @@ from umtkit.vocabulary import BEGIN, END, UNKNOWN
 log = logging.getLogger(__name__)
 
 FALLBACK_DISCOUNTS = (0, 0.5, 1, 1.5)
-MIN_MEMORY_MB = 64
 
 
 class LanguageModelSettings(Settings):
-    order: Annotated[int, Field(ge=1, le=10)] = 5
-    prune: NonNegativeInt = 1  # n-grams of order 3 and above that occur at most this often are dropped
-    estimator: Literal["auto", "builtin", "lmplz"] = "auto"
-    memory_mb: Annotated[int, Field(ge=MIN_MEMORY_MB)] = 8000  # the most that estimating should take
+    order: int
+    prune: int  # N-grams of order 3 and above that occur at most this often are dropped.
 
 
 @dataclass(frozen=True)

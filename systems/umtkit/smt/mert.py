@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
-from pydantic import NonNegativeInt, PositiveInt
 
 from umtkit import _native
 from umtkit.ragged import Floats, Ragged
@@ -18,10 +17,10 @@ log = logging.getLogger(__name__)
 
 
 class MertSettings(Settings):
-    iterations: NonNegativeInt = 25
-    n_best: PositiveInt = 100
-    restarts: NonNegativeInt = 20
-    keep_best: bool = False  # return the weights that decoded best, not the last; for runs cut short
+    iterations: int
+    n_best: int
+    restarts: int
+    keep_best: bool  # Return the weights that decoded best, not the last ones. This helps short runs.
 
 
 def mert(

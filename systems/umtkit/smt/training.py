@@ -1,10 +1,7 @@
 """From parallel text to a phrase table, by Moses' recipe."""
 
-from typing import Annotated
-
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PositiveInt
 
 from umtkit import _native
 from umtkit.ragged import Ragged, spans
@@ -19,9 +16,9 @@ _MOST_BUCKETS = 1024
 
 
 class PhraseSettings(Settings):
-    max_length: Annotated[int, Field(ge=1, le=20)] = 7
-    max_entries: PositiveInt = 100  # for each source phrase, by p(e|f)
-    min_probability: Annotated[float, Field(ge=0, le=1)] = 0.0
+    max_length: int
+    max_entries: int  # for each source phrase, ranked by p(e|f)
+    min_probability: float = 0  # Systems that have no `phrase_min_probability` keep every pair.
 
 
 def train_table(bitext: Bitext, settings: PhraseSettings, threads: int = 1) -> PhraseTable:

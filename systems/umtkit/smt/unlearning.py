@@ -1,26 +1,22 @@
 """Spoiling a trained model on purpose, to see which of its parts matter (Turchi et al. 2012, section 5)."""
 
 from dataclasses import replace
-from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field, NonNegativeInt
 
 from umtkit.ragged import Floats, Offsets
 from umtkit.settings import Settings
 from umtkit.smt.decoder import Translator
 from umtkit.vocabulary import BEGIN
 
-Level = Annotated[float, Field(ge=0, le=1)]
-
 
 class NoiseSettings(Settings):
-    proportional: Level = 0
-    lm_swaps: Level = 0
-    table_swaps: Level = 0
-    phrase_swaps: Level = 0
-    seed: NonNegativeInt = 1
+    proportional: float
+    lm_swaps: float
+    table_swaps: float
+    phrase_swaps: float
+    seed: int
 
 
 def perturbed(translator: Translator, noise: NoiseSettings) -> Translator:

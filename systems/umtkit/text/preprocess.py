@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import PositiveInt
 
 from umtkit import _native
 from umtkit.errors import ToolkitError
@@ -21,9 +20,9 @@ _MAX_RATIO = 9
 
 
 class TextSettings(Settings):
-    min_tokens: PositiveInt = 3
-    max_tokens: PositiveInt = 80
-    lowercase: bool = False
+    min_tokens: int
+    max_tokens: int
+    lowercase: bool = False  # Systems that have no `text_lowercase` truecase their text.
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,9 @@ class Tokenized:
 
     def encode_target(self, lines: Iterable[str]) -> Ragged:
         return self.target_language.encode(lines, self.pipeline.vocabulary)
+
+    def encode_pairs(self, source: Iterable[str], target: Iterable[str]) -> Bitext:
+        return Bitext(self.pipeline.encode(source), self.encode_target(target))
 
 
 def tokenize(

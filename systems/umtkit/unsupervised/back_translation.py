@@ -1,13 +1,10 @@
 """Learning from synthetic parallel text, whose target side is always real: tuning and refinement."""
 
 from dataclasses import dataclass
-from typing import Literal
-
-from pydantic import NonNegativeInt, PositiveInt
 
 from umtkit.ragged import Ragged
 from umtkit.settings import Settings
-from umtkit.smt.decoder import SearchSettings, Translator
+from umtkit.smt.decoder import SearchSettings, Translator, Translators
 from umtkit.smt.language_model import LanguageModel
 from umtkit.smt.mert import MertSettings, mert, same_weights
 from umtkit.smt.phrase_table import PhraseTable
@@ -18,15 +15,14 @@ from umtkit.unsupervised.round_trip import RoundTrips
 
 
 class TuningSettings(Settings):
-    held_out: PositiveInt = 10_000  # sentences of each language
-    rounds: NonNegativeInt = 10
-    objective: Literal["back-translation", "round-trip"] = "back-translation"  # of 2018, or of 2019
+    rounds: int
+    objective: str  # "back-translation" as in 2018, or "round-trip" as in 2019
 
 
 class RefinementSettings(Settings):
-    rounds: NonNegativeInt = 3
-    sentences: PositiveInt = 2_000_000
-    joint: bool = False  # as in 2019
+    rounds: int
+    sentences: int
+    joint: bool  # Train both directions together, as in 2019.
 
 
 class BackTranslationSettings(Settings):
@@ -36,12 +32,6 @@ class BackTranslationSettings(Settings):
     phrase: PhraseSettings
     mert: MertSettings
     training_search: SearchSettings
-
-
-@dataclass(frozen=True, eq=False)
-class Translators:
-    forward: Translator
-    backward: Translator
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import PositiveInt
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
 from umtkit import _native, stats
+from umtkit.errors import ToolkitError
 from umtkit.ragged import Floats, Ids, Offsets
 from umtkit.settings import Settings
+from umtkit.similarity import CPU, Backend
 from umtkit.smt.phrase_table import PhraseTable
 from umtkit.unsupervised.phrase2vec import Embeddings
-from umtkit.unsupervised.similarity import CPU, Backend
 from umtkit.unsupervised.vecmap import SharedSpace
 from umtkit.vocabulary import Vocabulary
 
@@ -26,8 +26,8 @@ _BLOCK_ENTRIES = 20_000
 
 
 class InductionSettings(Settings):
-    candidates: PositiveInt = 100
-    spelling: bool = False  # adds the two scores of Artetxe, Labaka and Agirre (2019)
+    candidates: int
+    spelling: bool  # Add the two spelling scores of Artetxe, Labaka and Agirre (2019).
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,7 @@ class _Side:
 def induce_tables(
     space: SharedSpace, vocabulary: Vocabulary, settings: InductionSettings, seed: int, backend: Backend = CPU
 ) -> InducedTables:
+    _require_unit_length(space)
     temperature = fit_temperature(space, seed, backend)
     stats.count("temperature", temperature)
     source, target = (
@@ -62,6 +63,16 @@ def induce_tables(
         _table(source, target, temperature, settings.spelling),
         _table(target, source, temperature, settings.spelling),
     )
+
+
+def _require_unit_length(space: SharedSpace) -> None:
+    """Dot products are used as cosines here, and the space can come from a user's own mapping."""
+    for vectors in (space.source.vectors, space.target.vectors):
+        squares = np.einsum("ij,ij->i", vectors, vectors)
+        if not np.allclose(squares[squares != 0], 1, atol=0.01):
+            raise ToolkitError(
+                "the mapping's vectors must have unit length; pass them through umtkit.similarity.unit_length"
+            )
 
 
 def fit_temperature(space: SharedSpace, seed: int, backend: Backend = CPU) -> float:

@@ -2,10 +2,8 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from umtkit import _native
 from umtkit.errors import ToolkitError
@@ -21,16 +19,16 @@ _WANTED_WORDS = 100  # under this many, the count threshold gives way
 
 
 class EmbeddingSettings(Settings):
-    unigrams: Annotated[int, Field(ge=1, le=2_000_000)] = 200_000  # so that a trigram fits 63 bits
-    bigrams: NonNegativeInt = 400_000
-    trigrams: NonNegativeInt = 400_000
-    min_count: PositiveInt = 10
-    dimensions: PositiveInt = 300
-    window: PositiveInt = 5
-    negatives: PositiveInt = 10
-    epochs: PositiveInt = 5
-    rate: PositiveFloat = 0.025
-    subsample: NonNegativeFloat = 0.0  # word2vec's threshold; 0 keeps every occurrence
+    unigrams: int
+    bigrams: int
+    trigrams: int
+    min_count: int
+    dimensions: int
+    window: int
+    negatives: int
+    epochs: int
+    rate: float
+    subsample: float  # word2vec's threshold; 0 keeps every occurrence
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,7 @@ class Embeddings:
         return Embeddings(self.phrases[:count], self.vectors[:count])
 
 
-def phrase2vec(text: Ragged, settings: EmbeddingSettings, seed: int, threads: int = 1) -> Embeddings:
+def train_embeddings(text: Ragged, settings: EmbeddingSettings, seed: int, threads: int = 1) -> Embeddings:
     word_counts = text.counts()
     words = _choose_words(word_counts, settings)
     rank = np.full(len(word_counts), -1, np.int32)

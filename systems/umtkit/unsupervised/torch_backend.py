@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from umtkit.ragged import Floats, Ids
-from umtkit.unsupervised.similarity import CSLS_NEIGHBOURS, Backend
+from umtkit.similarity import CSLS_NEIGHBOURS, Backend
 
 _BLOCK_CELLS = 2**26
 

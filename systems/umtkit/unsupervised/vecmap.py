@@ -3,16 +3,15 @@
 import logging
 from dataclasses import dataclass
 from itertools import count
-from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveInt
 
 from umtkit import stats
 from umtkit.ragged import Floats, Ids
 from umtkit.settings import Settings
+from umtkit.similarity import CPU, Backend, unit_length
+from umtkit.unsupervised.backends import backend_for
 from umtkit.unsupervised.phrase2vec import Embeddings
-from umtkit.unsupervised.similarity import CPU, Backend, unit_length
 
 log = logging.getLogger(__name__)
 
@@ -22,12 +21,12 @@ _FEWEST_IDENTICAL = 10
 
 
 class MappingSettings(Settings):
-    seed: Literal["unsupervised", "identical"] = "unsupervised"
-    seed_vocabulary: PositiveInt = 4_000
-    vocabulary: PositiveInt = 20_000
-    first_keep: Annotated[float, Field(gt=0, le=1)] = 0.1
-    patience: NonNegativeInt = 50  # iterations without a gain, after which `keep` doubles
-    min_gain: Annotated[float, Field(gt=0)] = 1e-6
+    seed: str  # the seed dictionary: "unsupervised" or "identical"
+    seed_vocabulary: int
+    vocabulary: int
+    first_keep: float  # the share of scores that dropout keeps at first
+    patience: int  # iterations without a gain, after which that share doubles
+    min_gain: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +39,14 @@ class SharedSpace:
     def reversed(self) -> "SharedSpace":
         return SharedSpace(self.target, self.source)
 
-    def lexicon(self, backend: Backend = CPU) -> dict[int, int]:
+    def lexicon(self, device: str = "cpu") -> dict[int, int]:
         """Each source word's nearest target word, by CSLS."""
         source, target = self.source.words(), self.target.words()
-        nearest = target.phrases.values[backend.matches(source.vectors, target.vectors)[0]]
+        nearest = target.phrases.values[backend_for(device).matches(source.vectors, target.vectors)[0]]
         return dict(zip(source.phrases.values.tolist(), nearest.tolist(), strict=True))
 
 
-def vecmap(
+def map_embeddings(
     source: Embeddings, target: Embeddings, settings: MappingSettings, seed: int, backend: Backend = CPU
 ) -> SharedSpace:
     x, z = _normalise(source.vectors), _normalise(target.vectors)

@@ -1,16 +1,12 @@
-"""Without the extra `neural` these files are not collected, and `make test-neural` installs it."""
-
-import importlib.util
 from pathlib import Path
 
 import numpy as np
 import pytest
+from tests.toolkit.defaults import default_params
 
 from umtkit.neural.settings import SupervisedSettings
 from umtkit.ragged import Ragged
 from umtkit.text.preprocess import Bitext
-
-collect_ignore_glob = [] if importlib.util.find_spec("torch") else ["test_*.py"]
 
 TINY = {
     "network_layers": 2,
@@ -29,7 +25,9 @@ TINY = {
 
 @pytest.fixture(scope="session")
 def tiny():
-    return lambda kind=SupervisedSettings, **params: kind.from_sections(TINY | params)
+    """Makes the settings of a tiny network."""
+    paper = default_params("artetxe") | default_params("transformer")
+    return lambda kind=SupervisedSettings, **params: kind.from_sections(paper | TINY | params)
 
 
 @pytest.fixture(scope="session")

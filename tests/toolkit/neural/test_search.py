@@ -10,12 +10,12 @@ from umtkit.neural.batches import as_tensor
 from umtkit.neural.search import GRACE, Decoder, beam, best_extensions, greedy, sampled, translate
 from umtkit.neural.subwords import END
 from umtkit.neural.transformer import Transformer
-from umtkit.neural.workers import Team
+from umtkit.neural.workers import Workers
 from umtkit.ragged import Ragged
 
 pytestmark = pytest.mark.neural
 
-WORKER = Team(("cpu",)).alone()
+WORKER = Workers(("cpu",)).alone()
 SENTENCES = Ragged.from_rows([[3, 4, 5, 6], [7], [4, 4], [8, 3, 5], [5], [6, 7, 8, 3, 4]])
 
 

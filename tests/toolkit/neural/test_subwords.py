@@ -1,4 +1,5 @@
 import pytest
+from tests.toolkit.defaults import defaults
 
 from umtkit.neural.settings import SubwordSettings
 from umtkit.neural.subwords import LONGEST, UNKNOWN, learn_subwords
@@ -23,7 +24,7 @@ AWKWARD = [
 def test_any_token_survives_and_no_piece_is_blank_or_too_long(seen):
     words = Vocabulary()
     training = [words.encode([["le", "chat"], AWKWARD * seen]), words.encode([["the", "cat"]] * 5)]
-    subwords = learn_subwords(training, words, SubwordSettings())
+    subwords = learn_subwords(training, words, defaults(SubwordSettings))
     lines, pieces = [AWKWARD, [], ["chat", "cat"] * 1000], []
     text = subwords.translate(words.encode(lines), words, lambda rows: pieces.append(rows) or rows)
     assert words.decode(text) == lines
@@ -34,5 +35,5 @@ def test_any_token_survives_and_no_piece_is_blank_or_too_long(seen):
 def test_the_smaller_language_is_repeated_to_get_its_share_of_merges():
     words = Vocabulary()
     small, large = words.encode([["ab", "ab"]]), words.encode([["xy"]] * 50)
-    subwords = learn_subwords([small, large], words, SubwordSettings(merges=2))
+    subwords = learn_subwords([small, large], words, defaults(SubwordSettings, merges=2))
     assert subwords.encode(words.encode([["ab"], ["xy"]]), words).lengths.tolist() == [1, 3]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from tests.toolkit.defaults import defaults
 
 from umtkit.errors import ToolkitError
 from umtkit.neural import trainer
@@ -11,17 +12,17 @@ from umtkit.neural.loss import smoothed_loss
 from umtkit.neural.settings import BeamSettings, HybridisationSettings, HybridSettings, UpdateSettings
 from umtkit.neural.supervised import Supervised
 from umtkit.neural.transformer import Dropout
-from umtkit.neural.workers import Team
+from umtkit.neural.workers import Workers
 from umtkit.ragged import Ragged
 from umtkit.text.preprocess import Bitext
 
 pytestmark = pytest.mark.neural
 
-ONE, TWO = Team(("cpu",)), Team(("cpu", "cpu"))
+ONE, TWO = Workers(("cpu",)), Workers(("cpu", "cpu"))
 
 
 def accuracy(weights, settings, bitext):
-    found = Ensemble(list(weights), settings.network, BeamSettings(), ONE)(bitext.source)
+    found = Ensemble(list(weights), settings.network, defaults(BeamSettings), ONE)(bitext.source)
     return np.mean([ours == wanted for ours, wanted in zip(found, bitext.target, strict=True)])
 
 
@@ -48,16 +49,16 @@ def test_it_stops_ten_epochs_after_the_best_and_keeps_that_and_the_five_before(
 def train(request, tiny, toy):
     """Runs a short training in a folder, and gives its last weights."""
 
-    def run(folder, team=ONE, **params):
+    def run(folder, workers=ONE, **params):
         if request.param == "supervised":
-            return Supervised(toy(200), toy(50, 1), 23, tiny(stop_updates=12, **params), 1, folder).run(team)[
-                -1
-            ]
+            return Supervised(toy(200), toy(50, 1), 23, tiny(stop_updates=12, **params), 1, folder).run(
+                workers
+            )[-1]
         settings = tiny(HybridisationSettings, neural_iterations=3, neural_transition=3, **params)
         other = toy(100, 1)
-        return Hybridisation(toy(100), Bitext(other.target, other.source), 23, settings, 1, folder).run(team)[
-            3
-        ]
+        return Hybridisation(toy(100), Bitext(other.target, other.source), 23, settings, 1, folder).run(
+            workers
+        )[3]
 
     return run
 
@@ -84,7 +85,9 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, train, arrays, monkeypat
 
 def test_two_processes_train_the_same_model_as_one(tmp_path, train, arrays):
     """Three batches an update: the workers' shares are unequal, and at the end of a pass one has none."""
-    one, two = (arrays(train(tmp_path / str(team.devices), team, update_batches=3)) for team in (ONE, TWO))
+    one, two = (
+        arrays(train(tmp_path / str(workers.devices), workers, update_batches=3)) for workers in (ONE, TWO)
+    )
     other = arrays(train(tmp_path / "other", update_batches=2))
     assert np.abs(one - two).mean() < 0.02 * np.abs(one - other).mean()
 
@@ -113,7 +116,7 @@ def test_hybridisation_outgrows_a_noisy_teacher(tmp_path, tiny):
 
 
 def test_the_mixing_schedule_is_the_papers():
-    paper = HybridSettings()
+    paper = defaults(HybridSettings)
     sizes = {i: [len(rows) for rows in mixture(i, 2_500_000, paper)] for i in (1, 2, 16, 29, 30, 60)}
     assert sizes == {
         1: [1_000_000, 0, 0],
@@ -127,13 +130,13 @@ def test_the_mixing_schedule_is_the_papers():
 
 
 def test_the_corpus_is_read_in_order_and_wraps_round():
-    settings = HybridSettings(sentences=4, transition=3)
+    settings = defaults(HybridSettings, sentences=4, transition=3)
     read = [sorted(np.concatenate(mixture(iteration, 10, settings))) for iteration in (1, 2, 3)]
     assert read == [[0, 1, 2, 3], [4, 5, 6, 7], [0, 1, 8, 9]]
 
 
 def test_the_rate_rises_for_4000_updates_and_falls_with_the_square_root():
-    rates = [UpdateSettings().rate_at(update) for update in (0, 2000, 4000, 16000)]
+    rates = [defaults(UpdateSettings).rate_at(update) for update in (0, 2000, 4000, 16000)]
     assert rates == pytest.approx([1e-7, 2.5005e-4, 5e-4, 2.5e-4])
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import sacrebleu
+from tests.toolkit.defaults import defaults
 
 from umtkit import _native
 from umtkit.ragged import Ragged
@@ -53,11 +54,14 @@ def test_mert_learns_which_score_to_trust():
         np.tile(np.array([[-1, -9], [-2, -1]], np.float32), (10, 1)),
         np.empty((20, 0), np.float32),
     )
-    untuned = Translator.untuned(table, kneser_ney(Ragged.from_rows([[50]]), LanguageModelSettings()))
+    untuned = Translator.untuned(table, kneser_ney(Ragged.from_rows([[50]]), defaults(LanguageModelSettings)))
     source = np.random.default_rng(0).choice(words, (20, 5))
-    dev, search = Bitext(Ragged.from_rows(source), Ragged.from_rows(source + 100)), SearchSettings(stack=20)
+    dev, search = (
+        Bitext(Ragged.from_rows(source), Ragged.from_rows(source + 100)),
+        defaults(SearchSettings, stack=20),
+    )
 
-    tuned = mert(untuned, dev, MertSettings(restarts=2), search, seed=1)
+    tuned = mert(untuned, dev, defaults(MertSettings, restarts=2), search, seed=1)
     assert corpus_bleu(untuned.translate(dev.source, search), dev.target) == 0
     assert corpus_bleu(tuned.translate(dev.source, search), dev.target) == 1
     assert np.abs(tuned.weights).sum() == pytest.approx(1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from tests.toolkit.defaults import defaults
 
 from umtkit.ragged import Ragged
 from umtkit.smt.decoder import SearchSettings, Translator
@@ -20,8 +21,8 @@ def translator():
     target = Ragged(
         SOURCE.values + 100 + 100 * (SOURCE.values + np.roll(SOURCE.values, 1)) % 300, SOURCE.offsets
     )
-    table = train_table(Bitext(SOURCE, target), PhraseSettings(max_length=3))
-    return Translator.untuned(table, kneser_ney(target, LanguageModelSettings(order=3, prune=0)))
+    table = train_table(Bitext(SOURCE, target), defaults(PhraseSettings, max_length=3))
+    return Translator.untuned(table, kneser_ney(target, defaults(LanguageModelSettings, order=3, prune=0)))
 
 
 def parts(translator):
@@ -47,26 +48,28 @@ def parts(translator):
 )
 def test_each_kind_changes_only_its_own_part_and_swaps_lose_nothing(translator, kind, changed):
     before, noise = {name: part.copy() for name, part in parts(translator).items()}, {kind: 1}
-    after = parts(perturbed(translator, NoiseSettings(**noise)))
+    after = parts(perturbed(translator, defaults(NoiseSettings, **noise)))
     assert {name for name in before if not np.array_equal(before[name], after[name])} == changed
     for name in before:
         assert np.array_equal(before[name], parts(translator)[name])
         assert kind == "proportional" or sorted(before[name].tolist()) == sorted(after[name].tolist())
     for seed, same in ((1, True), (2, not changed)):
-        again = parts(perturbed(translator, NoiseSettings(**noise | {"seed": seed})))
+        again = parts(perturbed(translator, defaults(NoiseSettings, **noise | {"seed": seed})))
         assert all(np.array_equal(after[name], again[name]) for name in after) == same
 
 
 def test_zero_noise_gives_the_same_output_and_phrases_cover_the_source(translator):
     def output(spans=None, **noise):
         return list(
-            perturbed(translator, NoiseSettings(**noise)).translate(TEST, SearchSettings(), spans=spans)
+            perturbed(translator, defaults(NoiseSettings, **noise)).translate(
+                TEST, defaults(SearchSettings), spans=spans
+            )
         )
 
     spans = []
     assert (
         output(spans, seed=7)
-        == list(translator.translate(TEST, SearchSettings()))
+        == list(translator.translate(TEST, defaults(SearchSettings)))
         != output(phrase_swaps=0.5)
     )
     assert sum(spans) == len(TEST.values) and {1, 2} <= set(spans) <= {1, 2, 3}

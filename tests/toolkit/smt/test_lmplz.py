@@ -4,15 +4,16 @@ import shutil
 
 import numpy as np
 import pytest
+from tests.toolkit.defaults import defaults
 
 from umtkit import files, memory
 from umtkit.errors import ToolkitError
 from umtkit.ragged import Ragged
 from umtkit.smt import language_model
 from umtkit.smt.arpa import read_arpa
-from umtkit.smt.estimator import Estimator
+from umtkit.smt.estimator import Estimator, EstimatorSettings
 from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
-from umtkit.stats import Stats, collecting
+from umtkit.stats import JobStats, collecting
 from umtkit.vocabulary import Vocabulary
 
 needs_lmplz = pytest.mark.skipif(not shutil.which("lmplz"), reason="KenLM's lmplz is not on PATH")
@@ -37,9 +38,9 @@ def assert_same(model, expected):
 
 
 def estimated(text, scratch=None, **settings):
-    stats = Stats()
+    stats = JobStats()
     with collecting(stats):
-        return Estimator(0, LanguageModelSettings(**settings), 64, scratch).kneser_ney(text), stats
+        return Estimator(0, defaults(EstimatorSettings, **settings), 64, scratch).kneser_ney(text), stats
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def path_with(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("order", "prune"), [(1, 0), (2, 0), (5, 0), (5, 1), (10, 50)])
 def test_the_reader_round_trips_the_writer_in_any_order_of_lines(tmp_path, monkeypatch, order, prune):
-    model = kneser_ney(zipf_text(300), LanguageModelSettings(order=order, prune=prune))
+    model = kneser_ney(zipf_text(300), defaults(LanguageModelSettings, order=order, prune=prune))
     whole = arpa_lines(model)
     monkeypatch.setattr(language_model, "BLOCK", 97)
     assert arpa_lines(model) == whole
@@ -84,7 +85,7 @@ def test_the_reader_round_trips_the_writer_in_any_order_of_lines(tmp_path, monke
     ],
 )
 def test_a_damaged_arpa_file_is_refused(tmp_path, damage, message):
-    model = kneser_ney(Ragged.from_rows([[3, 4, 5]]), LanguageModelSettings(order=3, prune=0))
+    model = kneser_ney(Ragged.from_rows([[3, 4, 5]]), defaults(LanguageModelSettings, order=3, prune=0))
     (tmp_path / "arpa").write_text(damage("\n".join(arpa_lines(model))))
     with pytest.raises(ToolkitError, match=message):
         read_arpa(tmp_path / "arpa")
@@ -128,7 +129,7 @@ def test_the_memory_limit_is_the_tightest_cgroups_or_else_the_machines(cgroups, 
 
 
 def for_words(thousands, **settings):
-    return Estimator.for_texts([["a b"], ["a " * 1000] * thousands], LanguageModelSettings(**settings))
+    return Estimator.for_texts([["a b"], ["a " * 1000] * thousands], defaults(EstimatorSettings, **settings))
 
 
 @pytest.mark.parametrize("script", [None, "exit 0"])

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 import torch
+from tests.toolkit.defaults import defaults
 
 from umtkit.ragged import Ragged
+from umtkit.similarity import CPU, unit_length
 from umtkit.unsupervised.induction import InductionSettings, induce_tables
 from umtkit.unsupervised.phrase2vec import Embeddings
-from umtkit.unsupervised.similarity import CPU, unit_length
 from umtkit.unsupervised.torch_backend import TorchBackend
-from umtkit.unsupervised.vecmap import MappingSettings, SharedSpace, vecmap
+from umtkit.unsupervised.vecmap import MappingSettings, SharedSpace, map_embeddings
 from umtkit.vocabulary import Vocabulary
 
 pytestmark = pytest.mark.neural
@@ -25,13 +26,17 @@ def test_it_finds_the_same_lexicon_and_tables():
         Embeddings(Ragged.from_rows([first + n] for n in range(300)), vectors.astype(np.float32))
         for first, vectors in ((3, x), (303, z))
     )
-    space = vecmap(source, target, MappingSettings(patience=3), 1, TORCH)
-    assert space.lexicon(TORCH) == space.lexicon(CPU)
-    assert sum(word + 300 == found for word, found in space.lexicon(TORCH).items()) > 280
+    space = map_embeddings(source, target, defaults(MappingSettings, patience=3), 1, TORCH)
+    on_cpu, on_torch = (
+        backend.matches(space.source.vectors, space.target.vectors) for backend in (CPU, TORCH)
+    )
+    assert np.array_equal(on_cpu[:2], on_torch[:2])
+    assert on_cpu[2] == pytest.approx(on_torch[2], abs=1e-4)
+    assert (on_torch[0] == np.arange(300)).sum() > 280
 
     # In a perfect space every low temperature is as good as any other, so this one is not mapped.
     space = SharedSpace(*(Embeddings(side.phrases, unit_length(side.vectors)) for side in (source, target)))
-    words, settings = Vocabulary(map(str, range(600))), InductionSettings(candidates=5)
+    words, settings = Vocabulary(map(str, range(600))), defaults(InductionSettings, candidates=5)
     ours, theirs = (induce_tables(space, words, settings, 1, backend).forward for backend in (CPU, TORCH))
     assert list(ours.targets) == list(theirs.targets)
     assert ours.scores == pytest.approx(theirs.scores, abs=0.01)

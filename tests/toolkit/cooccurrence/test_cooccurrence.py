@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from tests.toolkit.defaults import defaults
 
 from umtkit.cooccurrence import products
 from umtkit.cooccurrence.anchors import anchored
@@ -83,15 +84,18 @@ def test_a_respelling_is_learned_from_sure_pairs_and_applied_to_a_word_with_no_m
     roots = ["".join(rng.choices("bdlmnprstaeo", k=6)) for _ in range(101)]
     lexicon = {f"{root}ique": {f"{root}ic": 0.3} for root in roots[1:]} | {f"{roots[0]}ique": {"the": -0.02}}
     known = {"the", *(f"{root}ic" for root in roots)}
-    assert next(iter(with_cognates(lexicon, known, LexiconSettings())[f"{roots[0]}ique"])) == f"{roots[0]}ic"
-    assert with_cognates(lexicon, known, LexiconSettings(cognates=0)) == lexicon
+    assert (
+        next(iter(with_cognates(lexicon, known, defaults(LexiconSettings))[f"{roots[0]}ique"]))
+        == f"{roots[0]}ic"
+    )
+    assert with_cognates(lexicon, known, defaults(LexiconSettings, cognates=0)) == lexicon
 
 
 def test_a_word_is_copied_unless_a_translation_is_trusted_and_never_becomes_a_number(words, text):
     source, target = text("Chat zorg dix 12 ,"), text("cat dog 10 ; ,")
     lexicon = {"chat": {"cat": 0.5}, "zorg": {"dog": -0.5}, "dix": {"10": 0.5, ";": 0.4}}
     lexicon |= {"12": {"10": 0.9}, ",": {";": 0.9}}
-    choices = choices_of(lexicon, source, target, words, ChoiceSettings())
+    choices = choices_of(lexicon, source, target, words, defaults(ChoiceSettings))
     best = [max(choices[f], key=choices[f].get) for f in source.values]
     assert words.decode(Ragged.from_rows([best])) == [["Cat", "zorg", "dix", "12", ","]]
     assert best_forms(lexicon, source, words)[source.values[0]] == best[0]
@@ -100,7 +104,7 @@ def test_a_word_is_copied_unless_a_translation_is_trusted_and_never_becomes_a_nu
 def test_a_translation_has_the_capitals_of_the_source_or_else_of_the_target(words, text):
     source, target = text("chien petit Petit CHIEN homme"), text("Hund klein klein Klein İnsan")
     lexicon = {"chien": {"hund": 1}, "petit": {"klein": 1}, "homme": {"insan": 1}}
-    choices = choices_of(lexicon, source, target, words, ChoiceSettings())
+    choices = choices_of(lexicon, source, target, words, defaults(ChoiceSettings))
     best = Ragged.from_rows([[max(choices[f], key=choices[f].get) for f in source.values]])
     assert words.decode(best) == [["Hund", "klein", "Klein", "HUND", "İnsan"]]
     assert not words.known(["hund", "insan"])
@@ -108,21 +112,23 @@ def test_a_translation_has_the_capitals_of_the_source_or_else_of_the_target(word
 
 def test_a_word_whose_choices_are_all_unlikely_is_copied(words, text):
     source, offered = text("chat"), {"a" * length: 0 for length in range(1, 500)}
-    choices = choices_of({"chat": offered}, source, text("a"), words, ChoiceSettings(temperature=1000))
+    choices = choices_of(
+        {"chat": offered}, source, text("a"), words, defaults(ChoiceSettings, temperature=1000)
+    )
     assert choices == {source.values[0]: {source.values[0]: 1}}
 
 
 def article_adder(words, text):
     source, target = text("kot spit", "pes spit"), text("the cat sleeps", "the dog sleeps")
     pairs = zip(words.ids(["kot", "pes", "spit"]), words.ids(["cat", "dog", "sleeps"]), strict=True)
-    lm = kneser_ney(target, LanguageModelSettings(order=2, prune=0))
+    lm = kneser_ney(target, defaults(LanguageModelSettings, order=2, prune=0))
     return first_translator(
-        {f: {e: 1.0} for f, e in pairs}, source, target, lm, words.spellings(), TableSettings()
+        {f: {e: 1.0} for f, e in pairs}, source, target, lm, words.spellings(), defaults(TableSettings)
     )
 
 
 def test_the_first_table_adds_a_small_word_that_the_source_language_lacks(words, text):
-    found = article_adder(words, text).translate(text("pes spit"), SearchSettings())
+    found = article_adder(words, text).translate(text("pes spit"), defaults(SearchSettings))
     assert words.decode(found) == [["the", "dog", "sleeps"]]
 
 
@@ -131,15 +137,15 @@ def test_a_small_word_whose_forms_add_up_to_more_than_one_can_still_be_dropped(w
     le, chat, cat, the, capital = words.ids(["le", "chat", "cat", "the", "The"])
     choices, lm = (
         {le: {the: 1.0, capital: 0.3}, chat: {cat: 1.0}},
-        kneser_ney(target, LanguageModelSettings()),
+        kneser_ney(target, defaults(LanguageModelSettings)),
     )
-    translator = first_translator(choices, source, target, lm, words.spellings(), TableSettings())
-    assert words.decode(translator.translate(source[:1], SearchSettings())) == [["cat"]]
+    translator = first_translator(choices, source, target, lm, words.spellings(), defaults(TableSettings))
+    assert words.decode(translator.translate(source[:1], defaults(SearchSettings))) == [["cat"]]
 
 
 def test_the_word_penalty_moves_towards_the_length_that_is_asked_for(words, text):
     translator, held_out = article_adder(words, text), text("pes spit")
-    short, long = (with_length(translator, held_out, ratio, SearchSettings()) for ratio in (0.4, 3))
+    short, long = (with_length(translator, held_out, ratio, defaults(SearchSettings)) for ratio in (0.4, 3))
     assert (short.weights - translator.weights) == pytest.approx([0, 0, 0, 15 / 16, 0, 0])
     assert (long.weights - translator.weights) == pytest.approx([0, 0, 0, -15 / 16, 0, 0])
 
@@ -149,22 +155,25 @@ def test_mined_pairs_bound_the_ratio_of_lengths(text):
     assert [length_ratio(ratio, mined) for ratio in (0.5, 1.25, 3)] == pytest.approx([1.2 / 1.1, 1.25, 1.32])
 
 
-def test_mining_finds_the_lines_that_both_texts_hold(words, text, language):
+def test_mining_finds_the_lines_that_both_texts_hold(words, text):
+    language = [
+        " ".join(f"w{word}" for word in row) for row in np.random.default_rng(0).integers(150, size=(600, 8))
+    ]
     first, second = language[:300], language[290:600][::-1]
 
     def foreign(lines):
         return text(*(" ".join(f"z{word}" for word in line.split()) for line in lines))
 
     forward, backward = Bitext(foreign(first), text(*first)), Bitext(text(*second), foreign(second))
-    mined = mine(forward, backward, words.spellings(), MiningSettings(cosine=0.99, margin=1))
+    mined = mine(forward, backward, words.spellings(), defaults(MiningSettings, cosine=0.99, margin=1))
     assert words.decode(mined.target) == [line.split() for line in language[290:300]]
     assert list(mined.source) == list(foreign(language[290:300]))
-    assert not len(mine(forward, backward, words.spellings(), MiningSettings(lines=0)).source)
+    assert not len(mine(forward, backward, words.spellings(), defaults(MiningSettings, lines=0)).source)
 
 
 def test_anchors_remove_changed_numbers_and_score_lost_words_and_marks(words, text):
     bitext = Bitext(text("chat", "chat", "12", "12", "7", "!"), text("cat", "dog", "12", "dog", "8", "?"))
-    table = extract_phrases(bitext, Ragged.from_rows([[0, 0]] * 6), PhraseSettings())
+    table = extract_phrases(bitext, Ragged.from_rows([[0, 0]] * 6), defaults(PhraseSettings))
     chat, cat, twelve = words.ids(["chat", "cat", "12"])
     held = anchored(table, {chat: {cat: 0.5}, twelve: {twelve: 1.0}}, words.spellings())
     sources = words.decode(held.sources[np.repeat(np.arange(len(held.sources)), np.diff(held.first))])

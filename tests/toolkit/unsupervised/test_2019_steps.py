@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from tests.toolkit.defaults import defaults
 
 from umtkit.errors import ToolkitError
 from umtkit.ragged import Ragged
@@ -12,7 +13,7 @@ from umtkit.smt.phrase_table import PhraseTable
 from umtkit.unsupervised.joint_table import joint_table
 from umtkit.unsupervised.round_trip import RoundTrips
 
-SEARCH = SearchSettings(stack=20)
+SEARCH = defaults(SearchSettings, stack=20)
 
 
 def table(entries):
@@ -69,7 +70,7 @@ def task():
             for n in range(10)
         }
         return Translator.untuned(
-            table(entries), kneser_ney(text(target, 300), LanguageModelSettings(order=2))
+            table(entries), kneser_ney(text(target, 300), defaults(LanguageModelSettings, order=2))
         )
 
     return translator(3, 13), translator(13, 3), text(3, 30), text(13, 30)
@@ -92,7 +93,7 @@ def test_tuning_without_parallel_text_finds_the_right_translations(task):
     forward, backward, source, target = task
     right = Ragged(source.values + 10, source.offsets)
     before = corpus_bleu(forward.translate(source, SEARCH), right)
-    settings = MertSettings(iterations=8, n_best=20, restarts=5)
+    settings = defaults(MertSettings, iterations=8, n_best=20, restarts=5)
     for _ in range(2):
         forward = RoundTrips(backward, source, target, SEARCH).tune(forward, settings, 1)
         backward = RoundTrips(forward, target, source, SEARCH).tune(backward, settings, 1)

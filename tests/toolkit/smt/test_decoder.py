@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from tests.toolkit.defaults import defaults
 
 from umtkit.ragged import Ragged
 from umtkit.smt.decoder import LONGEST_SEGMENT, SearchSettings, Translator
@@ -10,7 +11,7 @@ from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
 from umtkit.smt.phrase_table import PhraseTable
 
 SOURCE_WORDS, TARGET_WORDS, UNKNOWN = (3, 4, 5), range(6, 11), 99
-UNPRUNED = SearchSettings(options=100, stack=10**6, beam=1e6)
+UNPRUNED = defaults(SearchSettings, options=100, stack=10**6, beam=1e6)
 
 
 def tiny_translator(seed, reordering=True):
@@ -26,7 +27,9 @@ def tiny_translator(seed, reordering=True):
         -3 * random.random((entries, 6 if reordering else 0), np.float32),
     )
     text = Ragged.from_rows(random.choice(TARGET_WORDS, 6) for _ in range(30))
-    translator = Translator.untuned(table, kneser_ney(text, LanguageModelSettings(order=4, prune=0)))
+    translator = Translator.untuned(
+        table, kneser_ney(text, defaults(LanguageModelSettings, order=4, prune=0))
+    )
     return replace(translator, weights=random.uniform(-0.3, 1, len(translator.weights)).astype(np.float32))
 
 
@@ -94,13 +97,15 @@ def test_future_cost_keeps_a_beam_of_one_from_taking_the_easy_word_first():
         np.array([[-20], [-1]], np.float32),
         np.empty((2, 0), np.float32),
     )
-    lm = kneser_ney(Ragged.from_rows([[6, 7], [7, 6]]), LanguageModelSettings())
-    found = Translator.untuned(table, lm).translate(Ragged.from_rows([[3, 4]]), SearchSettings(stack=1))
+    lm = kneser_ney(Ragged.from_rows([[6, 7], [7, 6]]), defaults(LanguageModelSettings))
+    found = Translator.untuned(table, lm).translate(
+        Ragged.from_rows([[3, 4]]), defaults(SearchSettings, stack=1)
+    )
     assert list(found) == [[6, 7]]
 
 
 @pytest.mark.parametrize(
-    "search", [SearchSettings(stack=5), SearchSettings(pop_limit=5, distortion_limit=63)]
+    "search", [defaults(SearchSettings, stack=5), defaults(SearchSettings, pop_limit=5, distortion_limit=63)]
 )
 def test_blank_and_long_lines_each_give_one_line(search):
     translator = tiny_translator(0)
@@ -111,7 +116,7 @@ def test_blank_and_long_lines_each_give_one_line(search):
 
 
 def test_threads_do_not_change_the_output():
-    translator, search = tiny_translator(1), SearchSettings(pop_limit=10)
+    translator, search = tiny_translator(1), defaults(SearchSettings, pop_limit=10)
     sentences = Ragged.from_rows(np.random.default_rng(0).choice(SOURCE_WORDS, (200, 9)))
     assert list(translator.translate(sentences, search, 3)) == list(
         translator.translate(sentences, search, 1)

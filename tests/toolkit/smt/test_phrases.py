@@ -3,6 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from tests.toolkit.defaults import defaults
 
 from umtkit import _native
 from umtkit.ragged import Ragged
@@ -24,7 +25,7 @@ def extract(pairs, **settings):
     sources, targets, links = zip(*pairs, strict=True)
     bitext = Bitext(Ragged.from_rows(sources), Ragged.from_rows(targets))
     flat = Ragged.from_rows([at for link in sorted(row) for at in link] for row in links)
-    return entries(extract_phrases(bitext, flat, PhraseSettings(**settings)))
+    return entries(extract_phrases(bitext, flat, defaults(PhraseSettings, **settings)))
 
 
 def test_alignment_recovers_a_known_reordering():

@@ -4,6 +4,7 @@ from collections import Counter
 import kenlm
 import numpy as np
 import pytest
+from tests.toolkit.defaults import defaults
 
 from umtkit import files
 from umtkit.errors import ToolkitError
@@ -42,7 +43,7 @@ def textbook(sentences, order):
 
 def test_probabilities_follow_the_definition():
     train, test, vocabulary = zipf_text(600, 1), [*zipf_text(15, 2), ["w1", "unseen", "w2"]], Vocabulary()
-    model = kneser_ney(vocabulary.encode(train), LanguageModelSettings(order=3, prune=0))
+    model = kneser_ney(vocabulary.encode(train), defaults(LanguageModelSettings, order=3, prune=0))
     p = textbook(train, 3)
     padded = [("<s>", *sentence, "</s>") for sentence in test]
     expected = [sum(math.log(p(s[i], s[max(0, i - 2) : i])) for i in range(1, len(s))) for s in padded]
@@ -53,7 +54,7 @@ def test_probabilities_follow_the_definition():
 def test_kenlm_reads_our_arpa_and_agrees(tmp_path, order, prune):
     vocabulary = Vocabulary(["only-in-the-other-language"])
     train = [*zipf_text(2000, 1), ["|||", "[x]", "&apos;", "a\u00a0b"]]
-    model = kneser_ney(vocabulary.encode(train), LanguageModelSettings(order=order, prune=prune))
+    model = kneser_ney(vocabulary.encode(train), defaults(LanguageModelSettings, order=order, prune=prune))
     files.write_bytes(tmp_path / "lm.arpa", model.arpa(vocabulary))
     oracle = kenlm.Model(str(tmp_path / "lm.arpa"))
 
@@ -69,12 +70,12 @@ def test_kenlm_reads_our_arpa_and_agrees(tmp_path, order, prune):
 
 def test_pruning_drops_singletons_of_order_three_and_above():
     text = Ragged.from_rows([[3, 4, 5], [3, 4, 6]])
-    sizes = np.diff(kneser_ney(text, LanguageModelSettings(order=4, prune=1)).ends)
+    sizes = np.diff(kneser_ney(text, defaults(LanguageModelSettings, order=4, prune=1)).ends)
     assert sizes.tolist() == [7, 6, 1, 0]
 
 
 def test_discounts_fall_back_on_a_repeated_sentence(caplog):
-    model = kneser_ney(Ragged.from_rows([[3, 4, 5]] * 4), LanguageModelSettings())
+    model = kneser_ney(Ragged.from_rows([[3, 4, 5]] * 4), defaults(LanguageModelSettings))
     seen, shuffled = model.score(Ragged.from_rows([[3, 4, 5], [5, 4, 3]]))
     assert "fall back" in caplog.text
     assert -math.inf < shuffled < seen < 0
@@ -84,7 +85,7 @@ def test_a_word_spelled_like_a_marker_is_an_ordinary_word():
     def scores(word):
         vocabulary = Vocabulary()
         text = vocabulary.encode([["a", word, "b"], [word, "a"]])
-        model = kneser_ney(text, LanguageModelSettings())
+        model = kneser_ney(text, defaults(LanguageModelSettings))
         return model.score(text).tolist(), model.arpa(vocabulary)
 
     for marker in ("<s>", "</s>", "<unk>"):

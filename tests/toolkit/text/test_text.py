@@ -3,6 +3,7 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.toolkit.defaults import defaults
 
 from umtkit import files
 from umtkit.errors import ToolkitError
@@ -23,7 +24,7 @@ ENGLISH = [
 
 @pytest.fixture(scope="module")
 def pipeline():
-    stored = tokenize("en", ENGLISH, "en", ENGLISH, TextSettings()).pipeline.to_json()
+    stored = tokenize("en", ENGLISH, "en", ENGLISH, defaults(TextSettings)).pipeline.to_json()
     return TextPipeline.from_json(json.loads(json.dumps(stored)))
 
 
@@ -79,7 +80,7 @@ def test_tokenising_loses_only_white_space(line):
 def test_spacing_is_learned_from_the_target_language(pipeline):
     tokens = ["We", "didn", "'t", "say", '"', "no", '"', "(", "yet", ")", ",", "did", "we", "?"]
     assert pipeline.detokenizer(tokens) == 'We didn\'t say "no" (yet), did we?'
-    french = tokenize("en", ENGLISH, "fr", ["Où est l'eau\u00a0?"], TextSettings()).pipeline
+    french = tokenize("en", ENGLISH, "fr", ["Où est l'eau\u00a0?"], defaults(TextSettings)).pipeline
     assert french.detokenizer(["Qu'", "as-tu", "?"]) == "Qu'as-tu\u00a0?"
 
 
@@ -120,13 +121,13 @@ def test_recasing_follows_the_source():
 )
 def test_lines_end_only_at_newlines(tmp_path, raw, lines):
     (tmp_path / "text").write_bytes(raw.encode())
-    assert files.read_lines(tmp_path / "text") == lines
+    assert list(files.Lines(tmp_path / "text")) == lines
 
 
 def test_cleaning_drops_duplicates_and_wrong_lengths():
     good = [[number, 4, 5] for number in range(3, 43)]
     text = Ragged.from_rows([*good, *good, [3, 4], [3] * 81])
-    split = clean_and_split("fr", text, TextSettings(), held_out=3, seed=1)
+    split = clean_and_split("fr", text, defaults(TextSettings), held_out=3, seed=1)
     assert len(split.dev) == 3
     assert sorted([*split.train, *split.dev]) == good
 
@@ -135,10 +136,10 @@ def test_cleaning_drops_duplicates_and_wrong_lengths():
 def test_too_little_text_is_refused_with_its_language_and_the_amount_needed(lines, amount):
     text = Ragged.from_rows([[3, 4, 5 + number] for number in range(lines)] * 4)
     with pytest.raises(ToolkitError, match=rf"^the fr text has {amount} of 3 to 80 tokens.*at least 20"):
-        clean_and_split("fr", text, TextSettings(), held_out=3, seed=1)
+        clean_and_split("fr", text, defaults(TextSettings), held_out=3, seed=1)
 
 
 def test_pairs_are_dropped_from_both_sides():
     bitext = Bitext(Ragged.from_rows([[3], [], [4] * 10, [5]]), Ragged.from_rows([[6], [7], [8], [9, 9]]))
-    cleaned = bitext.cleaned(TextSettings(min_tokens=1))
+    cleaned = bitext.cleaned(defaults(TextSettings, min_tokens=1))
     assert (list(cleaned.source), list(cleaned.target)) == ([[3], [5]], [[6], [9, 9]])

@@ -1,0 +1,53 @@
+"""`python -m umtkit.commands.smt translate|lexicon`: the commands of a phrase-based system."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from umtkit import files
+from umtkit.contract.job import JobArguments, run
+from umtkit.contract.model import StoredModel
+from umtkit.smt.decoder import SearchSettings
+from umtkit.smt.unlearning import NoiseSettings, perturbed
+from umtkit.stats import count
+
+
+def translate(job: JobArguments) -> None:
+    translate_with(StoredModel(job.model), job)
+
+
+def translate_with(model: StoredModel, job: JobArguments) -> None:
+    lines, translator = list(job.lines("input")), model.translator(job.stage)
+    if any(name.startswith("noise_") for name in job.params):
+        translator = perturbed(translator, NoiseSettings.from_params(job.params, "noise"))
+    sentences, search = model.pipeline.encode(lines), SearchSettings.from_params(job.params, "search")
+    phrase_lengths: list[int] = []
+    translations = translator.translate(sentences, search, job.threads, spans=phrase_lengths)
+    files.write_lines(job.paths["output"], model.pipeline.restore(translations, lines))
+
+    _count_by_length("used", np.bincount(np.array(phrase_lengths, np.int64)))
+    in_table = np.zeros(len(model.pipeline.vocabulary), np.bool_)
+    for part in translator.table.parts():
+        in_table[part.sources.values] = True
+        _count_by_length("table", np.bincount(part.sources.lengths, np.diff(part.first)))
+    count("unknown_tokens", int((~in_table[sentences.values]).sum()))
+    count("source_tokens", len(sentences.values))
+
+
+def _count_by_length(name: str, counts: NDArray[Any]) -> None:
+    for length in np.flatnonzero(counts):
+        count(f"{name}_phrases_{length}", int(counts[length]))
+
+
+def lexicon(job: JobArguments) -> None:
+    """Write each word's translation, or a blank line for an unknown word."""
+    entries = StoredModel(job.model).lexicon(job.stage)
+    # Dictionaries are often lowercased. Among the forms of a word, the most frequent is used.
+    lowercased = {word.lower(): translation for word, translation in reversed(entries.items())}
+    translations = (entries.get(word) or lowercased.get(word.lower(), "") for word in job.lines("input"))
+    files.write_lines(job.paths["output"], translations)
+
+
+if __name__ == "__main__":
+    run(translate=translate, lexicon=lexicon)
