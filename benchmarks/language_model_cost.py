@@ -23,7 +23,7 @@ from umtkit import files
 from umtkit.ragged import Ragged
 from umtkit.smt.estimator import Estimator, EstimatorSettings
 from umtkit.smt.language_model import LanguageModel
-from umtkit.text.pipeline import Language
+from umtkit.text.pipeline import LanguageProcessor
 from umtkit.vocabulary import Vocabulary
 
 
@@ -42,7 +42,7 @@ def cost(step: Callable[..., None], *args: object) -> tuple[int, float]:
 
 
 def tokenize(text: Path, language: str, ids: Path) -> None:
-    files.write_arrays(ids, Language.learn(language, read_lines(text), False, Vocabulary())[1])
+    files.write_arrays(ids, LanguageProcessor.learn(language, read_lines(text), False, Vocabulary())[1])
 
 
 def estimate(ids: Path, estimator: Estimator, model: Path) -> None:
@@ -50,7 +50,7 @@ def estimate(ids: Path, estimator: Estimator, model: Path) -> None:
 
 
 def query(ids: Path, model: Path) -> None:
-    """Hold the model as the decoder does."""
+    """Load the model into memory, as the decoder does."""
     files.read_arrays(model, LanguageModel).score(files.read_arrays(ids, Ragged))
 
 

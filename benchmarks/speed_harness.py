@@ -63,7 +63,7 @@ def bootstrap(bench: Bench) -> Iterator[str]:
 
 
 def threads(bench: Bench) -> Iterator[str]:
-    """By the wall clock, so the machine must be otherwise idle."""
+    """This measures wall-clock time, so the machine must be otherwise idle."""
     text = europarl(bench)
     links = align_words(text.train, threads=2)
     translator = Translator.untuned(

@@ -1,4 +1,4 @@
-"""What the comparisons of speed.py share: timing, running a peer, and text as numbers."""
+"""Helpers for the comparisons of speed.py: timing, running another tool, and writing text as ids."""
 
 import os
 import subprocess
@@ -16,7 +16,7 @@ from umtkit.ragged import Ragged
 
 
 def cpu_seconds() -> float:
-    """Of this process and all that it has waited for, which other work on the machine hardly changes."""
+    """The CPU time of this process and its finished children. Other load hardly changes it."""
     return time.process_time() + sum(os.times()[2:4])
 
 
@@ -53,10 +53,10 @@ class Bench:
         rounds = [(timed(theirs), timed(ours)) for _ in range(self.runs)]
         return Times(*map(median, zip(*rounds, strict=True)))
 
-    def call(self, *words: object, given: str | None = None, to: str = "stdout") -> None:
-        """Run a program in `out`, where the files `given` and `to` are its input and output."""
+    def call(self, *words: object, stdin: str | None = None, to: str = "stdout") -> None:
+        """Run a program in `out`, with the files `stdin` and `to` as its input and output."""
         with (
-            (self.out / (given or os.devnull)).open("rb") as source,
+            (self.out / (stdin or os.devnull)).open("rb") as source,
             (self.out / to).open("wb") as output,
             (self.out / "peers.log").open("ab") as log,
         ):
@@ -71,4 +71,4 @@ class Bench:
     def read(self, name: str) -> Ragged:
         lines = read_lines(self.out / name)
         values = np.fromiter(map(int, chain.from_iterable(map(str.split, lines))), np.int32)
-        return Ragged.from_lengths(values, np.array([line.count(" ") + bool(line) for line in lines]))
+        return Ragged.from_lengths(values, np.array([line.count(" ") + 1 if line else 0 for line in lines]))

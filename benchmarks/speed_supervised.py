@@ -1,4 +1,4 @@
-"""Against Moses, fast_align and lmplz, on Europarl fr-en, tokenised and lowercased."""
+"""Speed compared with Moses, fast_align and lmplz, on Europarl fr-en, tokenised and lowercased."""
 
 import shutil
 from collections import defaultdict
@@ -78,7 +78,7 @@ def _bitext(bench: Bench) -> Bitext:
 
 
 def _bleu(bench: Bench, table: PhraseTable) -> float:
-    """On tokens, with default weights and our decoder."""
+    """The table's BLEU on tokens, with default weights and our decoder."""
     text = europarl(bench)
     translator = Translator.untuned(table, kneser_ney(text.train.target, TRIGRAMS))
     return 100 * corpus_bleu(translator.translate(text.test.source, QUICK_SEARCH), text.test.target)
@@ -106,12 +106,12 @@ def alignment(bench: Bench) -> Iterator[str]:
 
 
 def _train_moses(bench: Bench) -> None:
-    """As far as its text tables: turning those into moses2's format is not timed."""
+    """Train Moses up to its text tables. Converting those to moses2's format is not timed."""
     moses = bench.peers["moses"]
     shutil.rmtree(bench.out / "moses", ignore_errors=True)
     (bench.out / "moses/model").mkdir(parents=True)
     _fast_align(bench)
-    bench.call(moses / "bin/lmplz", "-o", 3, "-S", "1G", "-T", ".", given="train.en", to="lm.arpa")
+    bench.call(moses / "bin/lmplz", "-o", 3, "-S", "1G", "-T", ".", stdin="train.en", to="lm.arpa")
     bench.call(moses / "bin/build_binary", "lm.arpa", "lm.binary")
     bench.call(
         *(
@@ -150,23 +150,26 @@ def _moses_table(bench: Bench) -> PhraseTable:
     orientations = {
         (f, e): scores for f, e, scores in entries("reordering-table.wbe-msd-bidirectional-fe.gz")
     }
-    found = defaultdict(list)
+    by_source = defaultdict(list)
     for f, e, scores, *_ in entries("phrase-table.gz"):
-        found[f].append((e, scores, orientations[f, e].strip()))
-    best = {f: sorted(own, key=lambda entry: -float(entry[1].split()[2]))[:100] for f, own in found.items()}
-    every = [(f, *entry) for f, own in best.items() for entry in own]
+        by_source[f].append((e, scores, orientations[f, e].strip()))
+    best = {
+        f: sorted(options, key=lambda entry: -float(entry[1].split()[2]))[:100]
+        for f, options in by_source.items()
+    }
+    all_entries = [(f, *entry) for f, options in best.items() for entry in options]
     write_lines(
         bench.out / "table",
-        (f"{f} ||| {e} ||| {s} ||| 0-0 ||| 1 1 1 ||| ||| {{{{LexRO {o}}}}}" for f, e, s, o in every),
+        (f"{f} ||| {e} ||| {s} ||| 0-0 ||| 1 1 1 ||| ||| {{{{LexRO {o}}}}}" for f, e, s, o in all_entries),
     )
     logs = (
-        np.log(np.array([f"{scores} {order}".split() for _, _, scores, order in every], np.float64))
+        np.log(np.array([f"{scores} {order}".split() for _, _, scores, order in all_entries], np.float64))
         .clip(-100)
         .astype(np.float32)
     )
     sources, targets = (
         Ragged.from_rows(list(map(int, x.split())) for x in side)
-        for side in (best, (entry[1] for entry in every))
+        for side in (best, (entry[1] for entry in all_entries))
     )
     return PhraseTable.of(
         sources, np.array([0, *accumulate(map(len, best.values()))]), targets, logs[:, :4], logs[:, 4:]
@@ -189,7 +192,7 @@ def training(bench: Bench) -> Iterator[str]:
 
 
 def decoding(bench: Bench) -> Iterator[str]:
-    """Both load the model that Moses trained, and that is timed too."""
+    """Both decoders load the model that Moses trained, and loading is timed too."""
     programs, test = bench.peers["moses"] / "bin", europarl(bench).test.source
     if not (bench.out / "moses").exists():
         _train_moses(bench)
@@ -202,13 +205,13 @@ def decoding(bench: Bench) -> Iterator[str]:
     (bench.out / "moses.ini").write_text(MOSES_INI)
 
     def decode(search: SearchSettings) -> None:
-        found = files.read_arrays(bench.out / "same", Translator).n_best(bench.read("test"), 1, search)
-        np.save(bench.out / "scores.npy", found.scores)
+        best = files.read_arrays(bench.out / "same", Translator).n_best(bench.read("test"), 1, search)
+        np.save(bench.out / "scores.npy", best.scores)
 
     for name, (search, sentences, options) in SEARCHES.items():
         bench.write("test", test[:sentences])
         words = (programs / "moses2", "-f", "moses.ini", "-threads", 1, "-output-hypo-score", *options)
-        times = bench.race(partial(bench.call, *words, given="test", to="output"), partial(decode, search))
+        times = bench.race(partial(bench.call, *words, stdin="test", to="output"), partial(decode, search))
         theirs = np.array([float(line.split()[0]) for line in read_lines(bench.out / "output")])
         gain = np.load(bench.out / "scores.npy") - theirs
         no_worse, better = np.mean(gain > -0.01), np.mean(gain > 0.01)
@@ -227,7 +230,7 @@ def language_model(bench: Bench) -> Iterator[str]:
         files.write_bytes(bench.out / "ours.arpa", model.arpa(numbers))
 
     words = (bench.peers["moses"] / "bin/lmplz", "-o", 5, "--prune", 0, 0, 1, "-S", "2G", "-T", ".")
-    times = bench.race(partial(bench.call, *words, given="english", to="theirs.arpa"), estimate)
+    times = bench.race(partial(bench.call, *words, stdin="english", to="theirs.arpa"), estimate)
     ours, theirs = (read_arpa(bench.out / f"{name}.arpa") for name in ("ours", "theirs"))
     if not (np.array_equal(ours.word, theirs.word) and np.array_equal(ours.prefix, theirs.prefix)):
         raise SystemExit("the two models have different n-grams")

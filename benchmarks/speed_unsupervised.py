@@ -1,4 +1,4 @@
-"""Against phrase2vec, VecMap and monoses, on disjoint halves of Multi30k fr-en."""
+"""Speed compared with phrase2vec, VecMap and monoses, on disjoint halves of Multi30k fr-en."""
 
 import json
 import re
@@ -41,7 +41,7 @@ EMBEDDING = EmbeddingSettings.from_params(
     "embedding",
 )
 MAPPING = MappingSettings.from_params(artetxe_params(mapping_seed="identical"), "mapping")
-_JOINT = "&#32;"  # phrase2vec's, between the words of an n-gram
+_JOINT = "&#32;"  # phrase2vec's separator between the words of an n-gram
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def _check_epochs(log: Path) -> None:
 
 
 def embeddings(bench: Bench) -> Iterator[str]:
-    """The peer is handed its list of n-grams, which we count as part of our time."""
+    """phrase2vec is given its list of n-grams, while our time includes counting them."""
     text, seeds = multi30k(bench), count()
     for code, side in zip(CODES, text.sides, strict=True):
         phrases = train_embeddings(side, EMBEDDING.model_copy(update={"epochs": 1}), 0).phrases
@@ -110,13 +110,14 @@ def embeddings(bench: Bench) -> Iterator[str]:
 
     def theirs() -> None:
         for code in CODES:
-            given = options | {
+            arguments = options | {
                 "train": f"mono.{code}",
                 "phrases": f"phrases.{code}",
                 "output": f"theirs.{code}",
             }
             bench.call(
-                bench.peers["phrase2vec"], *(x for key, value in given.items() for x in (f"-{key}", value))
+                bench.peers["phrase2vec"],
+                *(x for key, value in arguments.items() for x in (f"-{key}", value)),
             )
             _check_epochs(bench.out / "stdout")
 
@@ -140,7 +141,7 @@ def mapping(bench: Bench) -> Iterator[str]:
     text, their_bli, our_bli = multi30k(bench), list[float](), list[float]()
     for seed, (code, side) in enumerate(zip(CODES, text.sides, strict=True)):
         _write_vectors(bench, f"vectors.{code}", train_embeddings(side, EMBEDDING, seed))
-    given, mapped = ([f"{name}.{code}" for code in CODES] for name in ("vectors", "mapped"))
+    inputs, mapped = ([f"{name}.{code}" for code in CODES] for name in ("vectors", "mapped"))
 
     def bli() -> float:
         sides = (_read_vectors(bench, name) for name in mapped)
@@ -148,12 +149,12 @@ def mapping(bench: Bench) -> Iterator[str]:
 
     def theirs() -> None:
         script = bench.peers["vecmap"] / "map_embeddings.py"
-        bench.call(sys.executable, script, "--identical", "--seed", len(their_bli), *given, *mapped)
+        bench.call(sys.executable, script, "--identical", "--seed", len(their_bli), *inputs, *mapped)
         their_bli.append(bli())
 
     def ours() -> None:
         space = map_embeddings(
-            _read_vectors(bench, given[0]), _read_vectors(bench, given[1]), MAPPING, len(our_bli)
+            _read_vectors(bench, inputs[0]), _read_vectors(bench, inputs[1]), MAPPING, len(our_bli)
         )
         _write_vectors(bench, mapped[0], space.source)
         _write_vectors(bench, mapped[1], space.target)
@@ -210,7 +211,7 @@ def pipeline(bench: Bench) -> Iterator[str]:
             1,
         )
         bench.call(
-            *translate, "--src", "fr", "--trg", "en", given="pipeline/test.fr", to="pipeline/theirs.en"
+            *translate, "--src", "fr", "--trg", "en", stdin="pipeline/test.fr", to="pipeline/theirs.en"
         )
 
     def ours() -> None:
@@ -219,6 +220,6 @@ def pipeline(bench: Bench) -> Iterator[str]:
         peers.bench("run", {"suite": suite, "system": "artetxe", "seeds": 1, "out": folder / "runs"} | keys)
 
     times = bench.race(theirs, ours)
-    own = next(row.bleu for row in load_results(folder / "runs") if row.final)
+    our_bleu = next(row.bleu for row in load_results(folder / "runs") if row.final)
     [peer] = score_files([folder / "theirs.en"], [folder / "test.en"])
-    yield times.row("Unsupervised pipeline", "monoses", f"BLEU {own:.2f} against {peer.bleu:.2f}")
+    yield times.row("Unsupervised pipeline", "monoses", f"BLEU {our_bleu:.2f} against {peer.bleu:.2f}")

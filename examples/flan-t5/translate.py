@@ -31,7 +31,7 @@ def main() -> None:
         if line.strip()
     }
     sizes = {number: len(tokenizer.tokenize(prompt)) + 1 for number, prompt in prompts.items()}
-    # Batches of like length waste less on padding. Each output goes back to its line's place.
+    # Batches of similar length need less padding. Each output goes back to its line's place.
     waiting = sorted(prompts, key=lambda number: (sizes[number], prompts[number]))
     outputs = [""] * len(lines)
     for start in range(0, len(waiting), params["batch"]):

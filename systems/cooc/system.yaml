@@ -66,6 +66,7 @@ params:
 
 translate_params: [search_options, search_stack, search_pop_limit, search_distortion_limit]
 
+# The harness refuses a value outside these limits before any training.
 param_limits:
   text_min_tokens: &positive {min: 1}
   text_max_tokens: *positive

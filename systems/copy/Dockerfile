@@ -1,4 +1,4 @@
-# BASE is the image of umtkit's Dockerfile, which `base:` in system.yaml has the harness build first.
+# BASE is the image of umtkit's Dockerfile. The harness builds it first, because of `base:` in system.yaml.
 ARG BASE
 FROM ${BASE}
 WORKDIR /system

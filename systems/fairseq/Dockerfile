@@ -1,4 +1,4 @@
-# BASE is the image of umtkit's Dockerfile, which `base:` in system.yaml has the harness build first.
+# BASE is the image of umtkit's Dockerfile. The harness builds it first, because of `base:` in system.yaml.
 ARG BASE
 # Any image with /bin/micromamba.
 ARG MAMBA_IMAGE=mambaorg/micromamba:2
@@ -8,7 +8,7 @@ FROM ${MAMBA_IMAGE} AS mamba
 FROM ${BASE}
 RUN pip install --quiet --no-cache-dir --constraint /opt/toolkit/umtkit/neural/requirements.txt sentencepiece
 
-# fairseq does not import on Python 3.11, so it has its own. Only its commands go on PATH.
+# fairseq does not import on Python 3.11, so it gets its own environment. Only its commands go on PATH.
 COPY --from=mamba /bin/micromamba /usr/local/bin/
 ARG DEVICE=cpu
 RUN export MAMBA_ROOT_PREFIX=/tmp/mamba CONDA_OVERRIDE_CUDA=$([ "$DEVICE" = cuda ] && echo 12.9) \

@@ -15,10 +15,10 @@ translate: >-
   {python} wrapper.py translate --model {model} --stage {stage} --input {input} --output {output}
   --params {params} --stats {stats} --device {device} --scratch {scratch}
 
-# Its checkpoints are pickles, which torch no longer loads unasked. It reads only those that it wrote.
+# fairseq's checkpoints are pickles, which torch loads only with this setting.
 env: {TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD: "1"}
 
-# These are `transformer`'s, less update_precision: fairseq runs in float32, as it did for the paper.
+# These are `transformer`'s parameters without the two precisions. fairseq runs in float32, as in the paper.
 params:
   text_min_tokens: 1
   text_max_tokens: 250
@@ -78,6 +78,7 @@ preset_tokens:
 
 preset_disk: {paper: 16GB}
 
+# The harness refuses a value outside these limits before any training.
 param_limits:
   text_min_tokens: &positive {min: 1}
   text_max_tokens: *positive

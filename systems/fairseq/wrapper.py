@@ -24,7 +24,7 @@ _SEARCH_TOKENS = 1600  # of the source in a batch
 _RECORD = "epochs.json"
 
 Epochs = dict[str, dict[str, str]]
-"""By its number, the figures that fairseq printed for each epoch."""
+"""The figures that fairseq printed for each epoch, by the epoch's number."""
 
 
 def preflight(job: JobArguments) -> None:
@@ -61,28 +61,33 @@ def train(job: TrainingJob) -> None:
     joined = {"srcdict": job.model.folder / "dict.txt", "joined-dictionary": True}
     list(_fairseq("preprocess", _LANGUAGES | texts | joined))
 
-    options = _training(job, settings) | {"save-dir": work}
-    if epochs := _earlier_epochs(work):
-        # fairseq forgets its patience when it resumes, so it is told at which epoch that would run out.
+    options = _training_options(job, settings) | {"save-dir": work}
+    epochs = _earlier_epochs(work)
+    if epochs:
+        # fairseq resets its patience when it resumes, so it is given the epoch at which to stop.
         while (limit := _last_epoch(epochs, settings.stop)) > len(epochs):
             resumed = {"restore-file": work / f"checkpoint{len(epochs)}.pt", "max-epoch": limit}
             if not _train_epochs(options | resumed, scratch / "data", work, epochs):
-                raise ToolkitError(f"fairseq did not go on from epoch {len(epochs)}")
+                raise ToolkitError(f"fairseq did not resume from epoch {len(epochs)}")
     else:
         files.remove(work)
         _train_epochs(options, scratch / "data", work, epochs)
 
     # An epoch that the limit on updates cuts short has no file of its own.
-    if not (last := work / f"checkpoint{len(epochs)}.pt").exists():
+    last = work / f"checkpoint{len(epochs)}.pt"
+    if not last.exists():
         files.link(work / "checkpoint_last.pt", last)
     best = _best(epochs)
     checkpoints = [work / f"checkpoint{epoch}.pt" for epoch in settings.stop.ensemble(best)]
     job.stage("best", NeuralModel(checkpoints[-1:], settings.network.model_dump(), corpus.subwords))
     job.stage("ensemble", NeuralModel(checkpoints, settings.network.model_dump(), corpus.subwords))
 
-    done = 0
-    for epoch in (epoch for epoch in epochs.values() if "train_wpb" in epoch):
-        updates, done = int(epoch["train_num_updates"]) - done, int(epoch["train_num_updates"])
+    updates_so_far = 0
+    for epoch in epochs.values():
+        if "train_wpb" not in epoch:
+            continue
+        updates = int(epoch["train_num_updates"]) - updates_so_far
+        updates_so_far += updates
         stats.count("updates", updates)
         stats.count("update_tokens", round(updates * float(epoch["train_wpb"])))
         stats.count("update_seconds", float(epoch["train_train_wall"]))
@@ -91,18 +96,21 @@ def train(job: TrainingJob) -> None:
 
 
 def _train_epochs(options: Mapping[str, object], data: Path, work: Path, epochs: Epochs) -> int:
-    """Add to `epochs`, which is kept on disk for a later attempt, and give the number of new ones."""
+    """Train, add each epoch to `epochs` and save that for a later attempt. Return how many are new."""
     before = len(epochs)
     for line in _fairseq("train", options, data):
-        if found := re.search(r"(?:\| (?:train|valid) \| |\[(?:train|valid)\]\[INFO\] - )(\{.*\})$", line):
-            figures = json.loads(found[1])
+        if match := re.search(r"(?:\| (?:train|valid) \| |\[(?:train|valid)\]\[INFO\] - )(\{.*\})$", line):
+            figures = json.loads(match[1])
             epochs.setdefault(str(figures["epoch"]), {}).update(figures)
             files.write_json(work / _RECORD, epochs)
     return len(epochs) - before
 
 
 def _earlier_epochs(work: Path) -> Epochs:
-    """Up to the last with both its figures and its own file. A kill can cut `checkpoint_last.pt` short."""
+    """The epochs up to the last one that has its figures and its own file.
+
+    `checkpoint_last.pt` is not used, because a kill can leave it incomplete.
+    """
     epochs: Epochs = files.read_json(work / _RECORD) if (work / _RECORD).exists() else {}
     for number, figures in reversed(list(epochs.items())):
         if "train_num_updates" in figures and (work / f"checkpoint{number}.pt").exists():
@@ -112,7 +120,7 @@ def _earlier_epochs(work: Path) -> Epochs:
 
 
 def _last_epoch(epochs: Epochs, stop: StopSettings) -> int:
-    """The epoch with which training ends, unless the dev set gains before then."""
+    """The epoch with which training ends, unless the dev loss improves before then."""
     if 0 < stop.updates <= int(epochs[str(len(epochs))]["train_num_updates"]):
         return len(epochs)
     return _best(epochs) + stop.patience
@@ -122,7 +130,7 @@ def _best(epochs: Epochs) -> int:
     return best_epoch([float(epoch["valid_nll_loss"]) for epoch in epochs.values()])
 
 
-def _training(job: TrainingJob, settings: SupervisedSettings) -> dict[str, object]:
+def _training_options(job: TrainingJob, settings: SupervisedSettings) -> dict[str, object]:
     network, update, stop = settings.network, settings.update, settings.stop
     sizes = {
         "layers": network.layers,
@@ -166,7 +174,7 @@ def translate(job: JobArguments) -> None:
 
     model, lines = StoredModel(job.model), list(job.lines("input"))
     subwords = files.read_arrays(job.model / "subwords", Subwords)
-    # In pieces, since fairseq would drop a line that is too long, and invent text for a blank one.
+    # Lines are cut into pieces, because fairseq drops a long line and invents text for a blank one.
     search = partial(_generate, job, model.ensemble(job.stage)[0])
     translations = subwords.translate(model.pipeline.encode(lines), model.pipeline.vocabulary, search)
     files.write_lines(job.paths["output"], model.pipeline.restore(translations, lines))
@@ -192,15 +200,15 @@ def _generate(job: JobArguments, checkpoints: list[Path], sentences: Ragged) -> 
         "num-workers": 0,
         "cpu": job.device == "cpu",
     }
-    found = {}
+    translations = {}
     for line in _fairseq("generate", _LANGUAGES | options, Path(), folder=scratch):
-        if best := re.match(r"H-(\d+)\t\S+\t(.*)", line):  # They come in order of length.
-            found[int(best[1])] = [int(word) for word in best[2].split() if word.isdigit()]
+        if best := re.match(r"H-(\d+)\t\S+\t(.*)", line):  # fairseq sorts the sentences by length.
+            translations[int(best[1])] = [int(word) for word in best[2].split() if word.isdigit()]
         elif timed := re.search(r"Translated .* in ([\d.]+)s", line):
             stats.count("search_seconds", float(timed[1]))
-    if len(found) != len(sentences):
-        raise ToolkitError(f"fairseq translated {len(found)} of {len(sentences)} sentences")
-    return Ragged.from_rows(found[row] for row in range(len(sentences)))
+    if len(translations) != len(sentences):
+        raise ToolkitError(f"fairseq translated {len(translations)} of {len(sentences)} sentences")
+    return Ragged.from_rows(translations[row] for row in range(len(sentences)))
 
 
 def _write(path: Path, sentences: Ragged) -> None:
@@ -210,13 +218,13 @@ def _write(path: Path, sentences: Ragged) -> None:
 def _fairseq(
     command: str, options: Mapping[str, object], *data: Path, folder: Path | None = None
 ) -> Iterator[str]:
-    """The lines that a command prints. All but those about single sentences go to the log too."""
+    """Run a fairseq command, and yield its output. Lines not about one sentence are also logged."""
     words = [f"fairseq-{command}", *map(str, data)]
-    words += [
-        f"--{name}" + f"={value}" * (value is not True)
-        for name, value in options.items()
-        if value is not False
-    ]
+    for name, value in options.items():
+        if value is True:
+            words.append(f"--{name}")
+        elif value is not False:
+            words.append(f"--{name}={value}")
     with subprocess.Popen(
         words, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as process:

@@ -45,7 +45,7 @@ params:
   search_pop_limit: 0
   search_distortion_limit: 6
 
-  # Spoiling the model while translating. docs/studies.md explains each.
+  # Noise that is added to the model while translating. docs/studies.md explains each.
   noise_proportional: 0.0
   noise_lm_swaps: 0.0
   noise_table_swaps: 0.0
@@ -67,6 +67,7 @@ presets:
 
 preset_disk: {small: 200MB}
 
+# The harness refuses a value outside these limits before any training.
 param_limits:
   text_min_tokens: &positive {min: 1}
   text_max_tokens: *positive

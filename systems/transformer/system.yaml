@@ -76,6 +76,7 @@ preset_tokens:
 
 preset_disk: {paper: 6GB}
 
+# The harness refuses a value outside these limits before any training.
 param_limits:
   text_min_tokens: &positive {min: 1}
   text_max_tokens: *positive

@@ -9,7 +9,7 @@ RUN apt-get update -q \
     && python3 -m venv /opt/build
 
 
-# Linked statically, so that the last stage needs no Boost.
+# lmplz is linked statically, so that the last stage needs no Boost.
 FROM compiler AS lmplz
 RUN apt-get update -q && apt-get install -qy --no-install-recommends \
     libboost-program-options-dev libboost-system-dev libboost-test-dev libboost-thread-dev
@@ -55,5 +55,5 @@ RUN case "$DEVICE" in \
 COPY --from=lmplz /out /usr/local
 COPY --from=native /out /opt/toolkit
 COPY . /opt/toolkit/umtkit
-# Jobs run under the caller's uid, whatever the umask of the checkout was. The import checks the C++'s hash.
+# Jobs run under the caller's uid, so all files must be readable. The import checks the hash of the C++ sources.
 RUN python3 -m compileall -q /opt/toolkit && chmod -R a+rX /opt/toolkit && python3 -c "import umtkit"

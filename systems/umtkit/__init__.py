@@ -13,6 +13,6 @@ def _source_hash() -> str:
     return hashlib.sha256(hashes.encode()).hexdigest()
 
 
-# A job's identity hashes the sources, so results from an older build would be filed under the wrong code.
+# A job is identified by the sources, so results of an older build would be stored under the new code.
 if _source_hash() != SOURCE_HASH:
     raise ImportError("umtkit's C++ has changed since it was built; run `make`, or install umtbench again")

@@ -2,4 +2,4 @@
 
 
 class ToolkitError(Exception):
-    """Text, settings or files that cannot be used. The message says why, and what to do."""
+    """Some text, settings or files cannot be used. The message says why, and what to do."""

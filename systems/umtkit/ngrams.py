@@ -15,7 +15,7 @@ _BUCKET_TOKENS = 2**24
 
 @dataclass(frozen=True)
 class Ngrams:
-    """The distinct n-grams of one order. `prefix` and `suffix` index those of the order below."""
+    """The distinct n-grams of one order. `prefix` and `suffix` are indices of the next lower order."""
 
     prefix: Ids  # without the last word
     suffix: Ids  # without the first word
@@ -24,7 +24,7 @@ class Ngrams:
 
 
 def count_ngrams(text: Ragged, max_order: int, words: int) -> Iterator[Ngrams]:
-    """Yield orders 1, 2, ... `max_order`. Unigram `i` is word `i`, for each of `words` ids, seen or not."""
+    """Yield orders 1, 2, ... `max_order`. Each of the `words` ids is a unigram, even if it does not occur."""
     empty = np.zeros(words, np.int32)
     count = np.bincount(text.values, minlength=words).astype(np.int32)
     ngrams, ending_at = Ngrams(empty, empty, np.arange(words, dtype=np.int32), count), text.values
@@ -36,7 +36,7 @@ def count_ngrams(text: Ragged, max_order: int, words: int) -> Iterator[Ngrams]:
 
 
 def frequent_ngrams(text: Ragged, order: int, words: int, min_count: int) -> tuple[Offsets, Offsets]:
-    """The `ngram_keys` that occur at least `min_count` times, in rising order, and their counts."""
+    """The `ngram_keys` that occur at least `min_count` times, in ascending order, and their counts."""
     count = len(text.values) // _BUCKET_TOKENS + 1
     buckets = Buckets(count, np.int64)
     for block in text.blocks():
@@ -46,24 +46,24 @@ def frequent_ngrams(text: Ragged, order: int, words: int, min_count: int) -> tup
         by_bucket = np.argsort(bucket, kind="stable")
         buckets.add(keys[by_bucket], np.searchsorted(bucket[by_bucket], np.arange(count + 1)))
     counted = (np.stack(np.unique(keys, return_counts=True)) for keys in buckets)
-    keys, counts = np.hstack([found[:, found[1] >= min_count] for found in counted])
-    rising = np.argsort(keys)
-    return keys[rising], counts[rising]
+    keys, counts = np.hstack([table[:, table[1] >= min_count] for table in counted])
+    ascending = np.argsort(keys)
+    return keys[ascending], counts[ascending]
 
 
 def ngram_keys(text: Ragged, order: int, words: int) -> Offsets:
-    """The n-gram that starts at each token, as digits to base `words`.
+    """The n-gram that starts at each token, as one number whose digits in base `words` are its words.
 
-    It is -1 if the row ends first, or if one of its words is -1.
+    The key is -1 if the row ends before the n-gram does, or if one of its words is -1.
     """
     if words**order >= 2**63:
         raise ToolkitError(
             f"{order}-grams of {words:,} words do not fit in 64 bits; use a smaller vocabulary"
         )
-    keys, whole = np.zeros(len(text.values), np.int64), np.ones(len(text.values), np.bool_)
+    keys, is_complete = np.zeros(len(text.values), np.int64), np.ones(len(text.values), np.bool_)
     for shift in range(order):
         word = np.roll(text.values, -shift)
         keys = keys * words + word
-        whole &= word >= 0
-    whole &= text.positions() + order <= np.repeat(text.lengths, text.lengths)
-    return np.where(whole, keys, -1)
+        is_complete &= word >= 0
+    is_complete &= text.positions() + order <= np.repeat(text.lengths, text.lengths)
+    return np.where(is_complete, keys, -1)

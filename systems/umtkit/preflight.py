@@ -12,8 +12,9 @@ _PACKAGES = {"torch": "torch==2.13.0", "sentencepiece": "sentencepiece"}
 
 
 def require(purpose: str, *packages: str) -> None:
-    """Without importing them, which takes seconds."""
-    if missing := [_PACKAGES[name] for name in packages if not importlib.util.find_spec(name)]:
+    """Check that the packages are installed. They are not imported, because that takes seconds."""
+    missing = [_PACKAGES[name] for name in packages if not importlib.util.find_spec(name)]
+    if missing:
         remedy = f"run `{sys.executable} -m pip install {' '.join(missing)}`"
         if os.environ.get("UMTKIT_IMAGE"):
             remedy = "pass build.NEURAL=true, so that the image has it"

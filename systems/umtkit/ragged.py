@@ -18,7 +18,7 @@ BLOCK_VALUES = 2**20
 
 
 def spans(offsets: Offsets, size: int | None = None) -> Iterator[slice]:
-    """Runs of rows that hold about `size` values each: a block, for work on more than fits in memory."""
+    """Split the rows into blocks of about `size` values, so that a large text need not fit in memory."""
     size, rows = size or BLOCK_VALUES, len(offsets) - 1
     cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size)).tolist()
     return (slice(start, stop) for start, stop in pairwise(sorted({0, *cuts, rows})))
@@ -43,7 +43,7 @@ class Ragged:
 
     @staticmethod
     def joined(parts: Iterable["Ragged"]) -> "Ragged":
-        """The rows of each part in turn, on disk if they are many."""
+        """Concatenate the parts. A large result is stored on disk."""
         spool = RaggedSpool()
         for part in parts:
             spool.add(part)
@@ -56,7 +56,7 @@ class Ragged:
         return (self.values[start:end].tolist() for start, end in pairwise(self.offsets))
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> "Ragged":
-        """The rows named by a slice, a mask or an array of indices."""
+        """The rows selected by a slice, a mask or an array of indices."""
         if isinstance(rows, slice) and rows.step is None:
             start, stop, _ = rows.indices(len(self))
             offsets = self.offsets[start : max(start, stop) + 1]
@@ -96,20 +96,20 @@ class Ragged:
         return Ragged(self.values[keep], kept_before[self.offsets])
 
     def in_pieces(self, longest: int, convert: Callable[["Ragged"], "Ragged"]) -> "Ragged":
-        """Convert rows in pieces of 1 to `longest` values, and join each row's results."""
+        """Cut the rows into pieces of 1 to `longest` values, convert those, and join each row again."""
         cuts = np.append(np.flatnonzero(self.positions() % longest == 0), len(self.values))
         pieces = convert(Ragged(self.values, cuts))
         return Ragged(pieces.values, pieces.offsets[np.searchsorted(cuts, self.offsets)])
 
     def padded(self) -> Ids:
-        """A matrix with a row for each row, filled out with -1."""
+        """A matrix with a row for each row, padded with -1."""
         matrix = np.full((len(self), self.lengths.max(initial=0)), -1, np.int32)
         matrix[np.arange(matrix.shape[1]) < self.lengths[:, None]] = self.values
         return matrix
 
 
 class RaggedSpool:
-    """Rows that grow on disk."""
+    """Builds a `Ragged` on disk, by appending rows."""
 
     def __init__(self) -> None:
         self._values, self._offsets = Spool(np.int32), Spool(np.int64)

@@ -1,4 +1,4 @@
-"""Arrays too large for memory, in temporary files that vanish with the process."""
+"""Arrays too large for memory, in temporary files that are deleted when the process ends."""
 
 import os
 import tempfile
@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 SMALL_BYTES = 2**20
-"""An array of up to this size is read, as each mapping takes one of a process's few file descriptors."""
+"""An array of up to this size is read into memory, because each memory map uses up a file descriptor."""
 _WORKSPACE_BYTES = 2**28
 
 
 class Spool:
-    """An array that grows on disk. `row` is the shape of each of its elements."""
+    """Builds an array on disk, by appending rows. `row` is the shape of one row."""
 
     def __init__(self, dtype: DTypeLike, *row: int) -> None:
         self._dtype, self._row = dtype, row
@@ -41,7 +41,7 @@ def workspace(count: int, dtype: DTypeLike) -> NDArray[Any]:
     if size <= _WORKSPACE_BYTES:
         return np.empty(count, dtype)
     with tempfile.TemporaryFile() as file:
-        # Written now, so that a full disk is an error and not a signal at some later page.
+        # The file is filled now, so that a full disk raises an error and does not kill the process later.
         for start in range(0, size, SMALL_BYTES):
             file.write(bytes(min(SMALL_BYTES, size - start)))
         file.flush()
@@ -49,7 +49,7 @@ def workspace(count: int, dtype: DTypeLike) -> NDArray[Any]:
 
 
 class Buckets:
-    """Records that arrive in any order, and are then read a bucket at a time, once."""
+    """Records on disk that are added in any order. They can be read once, one bucket at a time."""
 
     def __init__(self, count: int, dtype: DTypeLike = np.uint8) -> None:
         self._count, self._dtype = count, np.dtype(dtype)
@@ -57,7 +57,7 @@ class Buckets:
         self._starts: list[NDArray[np.int64]] = []
 
     def add(self, records: NDArray[Any], starts: NDArray[np.int64]) -> None:
-        """Bucket `b` is given `records[starts[b] : starts[b + 1]]`."""
+        """Add `records[starts[b] : starts[b + 1]]` to each bucket `b`."""
         self._starts.append(self._file.tell() + starts * self._dtype.itemsize)
         self._file.write(records.data)
 

@@ -1,4 +1,4 @@
-"""Native calls side by side."""
+"""Running C++ functions in several threads."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +10,7 @@ R = TypeVar("R")
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """Like `map`. Unlike an executor's, it holds only a few items and results at a time."""
+    """Like `map`, in threads. Unlike `Executor.map`, this holds only a few items and results at a time."""
     if threads == 1:
         yield from map(work, items)
         return

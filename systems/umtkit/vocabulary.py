@@ -9,7 +9,7 @@ MARKERS = ("<unk>", "<s>", "</s>")
 
 
 class Vocabulary:
-    """Numbers words as it meets them. A word spelled like a marker is an ordinary word with its own id."""
+    """Gives each new word the next id. A word that is spelled like a marker gets its own ordinary id."""
 
     def __init__(self, words: Iterable[str] = ()) -> None:
         self._ids = {word: number for number, word in enumerate(words, len(MARKERS))}
@@ -26,11 +26,12 @@ class Vocabulary:
         return [*MARKERS, *self._ids]
 
     def ids(self, words: Iterable[str]) -> list[int]:
+        """The id of each word. New words are added."""
         ids, first = self._ids, len(MARKERS)
         return [ids.setdefault(word, first + len(ids)) for word in words]
 
     def known(self, words: Iterable[str]) -> list[int]:
-        """The ids of those of the words that have one already."""
+        """The ids of the words that are in the vocabulary. Other words are left out, and are not added."""
         return [self._ids[word] for word in words if word in self._ids]
 
     def encode(self, sentences: Iterable[Sequence[str]]) -> Ragged:

@@ -1,4 +1,4 @@
-"""docker-compose.yml, used as its first lines say, on a workspace whose path the harness does not share."""
+"""docker-compose.yml, used as its first lines say. The workspace has another path inside the containers."""
 
 import json
 import os
@@ -51,15 +51,15 @@ class Compose:
     def __call__(self, *words, status=0, overridden=True, **variables):
         files = ["--file", PRODUCT, *(["--file", self.override] if overridden else [])]
         command = ["docker", "compose", "--env-file", os.devnull, *files, *words]
-        done = subprocess.run(
+        process = subprocess.run(
             command,
             env=self.environment | variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
         )
-        assert done.returncode == status, done.stdout + done.stderr
-        return done
+        assert process.returncode == status, process.stdout + process.stderr
+        return process
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +105,7 @@ def test_artetxe_goes_through_its_stages_in_its_container(runs):
 
 def test_the_owner_of_the_workspace_owns_every_file(compose, runs):
     written = [path.lstat() for path in compose.workspace.rglob("*")]
-    assert {(each.st_uid, each.st_gid) for each in written} == {OWNER}
+    assert {(stat.st_uid, stat.st_gid) for stat in written} == {OWNER}
 
 
 def test_the_report_is_rendered_and_served_and_the_rest_is_not(compose, runs):
@@ -117,8 +117,8 @@ def test_the_report_is_rendered_and_served_and_the_rest_is_not(compose, runs):
     compose("up", "--detach", "serve")
     with requests.Session() as browser:
         browser.trust_env = False
-        patient = requests.adapters.Retry(connect=60, backoff_factor=0.1, backoff_max=1)
-        browser.mount("http://", requests.adapters.HTTPAdapter(max_retries=patient))
+        retries = requests.adapters.Retry(connect=60, backoff_factor=0.1, backoff_max=1)
+        browser.mount("http://", requests.adapters.HTTPAdapter(max_retries=retries))
         address = f"http://127.0.0.1:{compose.port}"
         assert browser.get(address, timeout=60).content == page.read_bytes()
         assert browser.get(f"{address}/runs", timeout=60).status_code == 404
@@ -127,11 +127,13 @@ def test_the_report_is_rendered_and_served_and_the_rest_is_not(compose, runs):
 def test_only_localhost_is_served_and_only_runners_get_the_socket_or_a_gpu(compose):
     config = compose("--profile", "*", "config", "--format", "json", overridden=False)
     services = json.loads(config.stdout)["services"]
-    ports = [(name, port["host_ip"]) for name, each in services.items() for port in each.get("ports", [])]
+    ports = [
+        (name, port["host_ip"]) for name, service in services.items() for port in service.get("ports", [])
+    ]
     assert ports == [("serve", "127.0.0.1")]
-    mounts = {name: {volume["target"] for volume in each["volumes"]} for name, each in services.items()}
+    mounts = {name: {volume["target"] for volume in service["volumes"]} for name, service in services.items()}
     assert {name for name in services if mounts[name] != {"/work"}} == {"run", "run-gpu", "bench"}
-    assert [(name, each["profiles"]) for name, each in services.items() if "deploy" in each] == [
+    assert [(name, service["profiles"]) for name, service in services.items() if "deploy" in service] == [
         ("run-gpu", ["gpu"])
     ]
 

@@ -1,4 +1,4 @@
-"""What the Dockerfiles must repeat from other files, because a build sees only its own context."""
+"""The Dockerfiles repeat some facts from other files, because a build sees only its own context."""
 
 import re
 import tomllib
@@ -27,7 +27,9 @@ def test_the_base_installs_the_tested_versions():
 
 def test_the_base_compiles_with_a_nanobind_that_the_project_allows():
     requires = tomllib.loads((ROOT / "pyproject.toml").read_text())["build-system"]["requires"]
-    [allowed] = [each.specifier for each in map(Requirement, requires) if each.name == "nanobind"]
+    [allowed] = [
+        requirement.specifier for requirement in map(Requirement, requires) if requirement.name == "nanobind"
+    ]
     assert pinned_in_base("nanobind") in allowed
 
 

@@ -55,20 +55,20 @@ class Workspace:
         (self.folder / name).write_bytes("".join(f"{line}\n" for line in lines).encode())
 
     def _call(self, words, status):
-        done = subprocess.run(
+        process = subprocess.run(
             [sys.executable, "-m", "umtbench", *words], cwd=self.folder, capture_output=True
         )
-        assert done.returncode == status, done.stderr.decode()
-        return done
+        assert process.returncode == status, process.stderr.decode()
+        return process
 
     def bench(self, *words, status=0):
         return self._call(words, status).stdout.decode()
 
     def refusal(self, system, *keys):
-        """The message of a run that must end as bad input before anything trains."""
-        done = self._call(["run", "suite=suite.yaml", f"system={system}", *keys], 2)
+        """Start a run that must be refused before any training, and return the last line of its message."""
+        process = self._call(["run", "suite=suite.yaml", f"system={system}", *keys], 2)
         assert not (self.folder / "runs" / "trainings").exists()
-        return done.stderr.decode().splitlines()[-1]
+        return process.stderr.decode().splitlines()[-1]
 
     def run(self, system, *keys, status=0):
         self.bench("run", "suite=suite.yaml", f"system={system}", "seeds=1", *keys, status=status)

@@ -37,18 +37,18 @@ def finished(process, model):
     return log, {str(path.relative_to(model)): path.read_bytes() for path in files}
 
 
-def test_a_killed_training_resumes_and_ends_as_an_unbroken_one(workspace, train):
-    _, unbroken = finished(train("unbroken"), workspace.folder / "unbroken")
-    with train("broken") as first:
+def test_a_killed_training_resumes_and_gives_the_same_model_as_an_uninterrupted_one(workspace, train):
+    _, uninterrupted = finished(train("uninterrupted"), workspace.folder / "uninterrupted")
+    with train("interrupted") as first:
         next(line for line in first.stderr if "refinement_1" in line)
         first.send_signal(signal.SIGKILL)
-    log, resumed = finished(train("broken"), workspace.folder / "broken")
+    log, resumed = finished(train("interrupted"), workspace.folder / "interrupted")
     assert "tuning: finished earlier" in log
     assert "back-translation-3/weights.npy" in resumed
-    assert resumed == unbroken
+    assert resumed == uninterrupted
 
 
-def test_a_lexicon_rerun_repeats_its_seed_and_stops_early(workspace, train):
+def test_a_lexicon_rerun_is_reproducible_and_stops_early(workspace, train):
     def lexicon(name, seed):
         files = finished(train(name, seed, "lexicon"), workspace.folder / name)[1]
         assert [stage["name"] for stage in json.loads(files["stages.json"])] == ["mapping"]
@@ -65,7 +65,7 @@ def test_the_small_preset_leaves_no_step_out():
 
 
 @pytest.mark.parametrize("system", ["artetxe", "pbsmt", "transformer"])
-def test_the_docs_table_every_difference_between_the_presets(system):
+def test_the_docs_list_every_difference_between_the_presets(system):
     yaml = YAML(typ="safe")
     manifest = yaml.load(SYSTEMS / system / "system.yaml")
     docs = Path(__file__).parents[2] / "docs"

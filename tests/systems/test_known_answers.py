@@ -73,7 +73,7 @@ def test_pbsmt_learns_a_cipher_with_a_change_of_word_order(workspace, language, 
     ],
 )
 def test_awkward_text_survives_training_saving_and_translating(workspace, language, system, condition, lm):
-    """Both sides are one text but for a line, so the right translation is the line itself."""
+    """Both sides are the same text except for one line, so the right translation is the line itself."""
     breaks = ["red\rboat ahoy", "one\u2028two three\u0085four"]
     train = language[100:500] + [f"{line} {text}" for line in language[500:520] for text in AWKWARD + breaks]
     test = [*AWKWARD, "", " ".join(language[:230]), *breaks, "<never|seen>"]
@@ -81,7 +81,9 @@ def test_awkward_text_survives_training_saving_and_translating(workspace, langua
     texts = {"train": sides, "test": (test, test), "dev": (language[:20], language[:20])}
     workspace.suite(condition, **texts, cell_keys={"part": "all"})
 
-    keys = [f"system.lm_estimator={lm}", *(ALL_WORDS if system == "artetxe" else [])]
+    keys = [f"system.lm_estimator={lm}"]
+    if system == "artetxe":
+        keys += ALL_WORDS
     output = workspace.output(workspace.run(system, *keys)[-1])
     assert len(output) == len(test)
     assert output[:5] == [*AWKWARD, ""]
@@ -89,7 +91,7 @@ def test_awkward_text_survives_training_saving_and_translating(workspace, langua
     assert output[6:] == ["red boat ahoy", "one two three four", "<never|seen>"]
 
 
-def test_one_sentence_four_times_is_refused_or_learned(workspace):
+def test_a_corpus_of_one_repeated_sentence_is_refused_unless_it_is_parallel(workspace):
     suite = {
         "train": (["un chat noir"] * 4, ["a black cat"] * 4),
         "test": (["un chat"], ["a cat"]),
@@ -109,7 +111,7 @@ def test_one_sentence_four_times_is_refused_or_learned(workspace):
 
 
 def test_the_paper_preset_runs_on_thirty_word_types(workspace, language, cipher):
-    """Its cut-offs of 4,000 and more, and its 300 dimensions, all exceed the vocabulary."""
+    """The preset's cut-offs of 4,000 and more, and its 300 dimensions, all exceed the vocabulary."""
     names = {word: number % 30 for number, word in enumerate(sorted(set(" ".join(language).split())))}
     short = sorted(names)[:30]
     lines = [" ".join(short[names[word]] for word in line.split()[:4]) for line in language[:60]]

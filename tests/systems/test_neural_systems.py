@@ -47,7 +47,7 @@ def test_turning_the_neural_stage_on_reuses_the_smt_stages(workspace, suite, ste
         pytest.param("fairseq", marks=[pytest.mark.fairseq, NEEDS_FAIRSEQ]),
     ],
 )
-def test_it_passes_every_check_and_learns(workspace, system):
+def test_a_supervised_transformer_passes_every_check_and_learns(workspace, system):
     findings = json.loads(workspace.bench("check", f"system={system}", "format=json", "out=kept"))
     assert {f["check"]: f["status"] for f in findings if f["status"] != "pass"} == {"lexicon": "skip"}
     [out] = workspace.folder.glob("kept/*/again/runs")
@@ -60,7 +60,7 @@ def test_it_passes_every_check_and_learns(workspace, system):
     ("system", "condition", "keys"),
     [("artetxe", "parallel", ["system.neural=true"]), ("transformer", "supervised", [])],
 )
-def test_without_torch_the_install_command_comes_before_any_training(
+def test_without_torch_the_run_is_refused_with_the_install_command(
     workspace, suite, monkeypatch, system, condition, keys
 ):
     suite(condition)
@@ -82,9 +82,9 @@ def test_without_fairseq_the_message_says_how_to_get_it(workspace, suite, monkey
     assert "micromamba create" in workspace.refusal("fairseq")
 
 
-def test_the_2019_preset_takes_its_own_steps(workspace, language, cipher):
+def test_the_2019_preset_uses_round_trip_tuning_and_joint_refinement(workspace, language, cipher):
     def sides(lines):
-        """A third of the words are shared: on so little text, the unsupervised seed is luck."""
+        """A third of the words are shared: on so little text, the unsupervised seed often fails."""
         return [" ".join(w if w < "e" else cipher([w])[0] for w in line.split()) for line in lines], lines
 
     texts = {"train": sides(language[100:1100]), "test": sides(language[:50])}

@@ -1,4 +1,4 @@
-"""The manifests' limits, and the choice of language-model estimator, as a user meets them."""
+"""The manifests' limits, and the choice of language-model estimator, through the command line."""
 
 import shutil
 
@@ -43,13 +43,17 @@ def test_a_missing_lmplz_stops_training_before_its_first_step(
 
 @pytest.mark.skipif(not shutil.which("lmplz"), reason="KenLM's lmplz is not on PATH")
 @pytest.mark.parametrize(("system", "condition"), SYSTEMS_AND_CONDITIONS)
-def test_auto_turns_to_lmplz_over_the_budget_and_says_so(workspace, language, cipher, system, condition):
+def test_auto_uses_lmplz_above_the_memory_budget_and_adds_a_note(
+    workspace, language, cipher, system, condition
+):
     # Long lines count as words but are too long to train on, which keeps this quick.
     long = [" ".join(language[start : start + 100]) for start in range(400, 620)]
     parts = {"train": language[40:400] + long, "dev": language[20:40], "test": language[:20]}
     texts = {name: (cipher(lines), lines) for name, lines in parts.items()}
     workspace.suite(condition, **texts, cell_keys={"part": "all"})
-    quick = ["system.mert_iterations=0"] + ["system.refinement_rounds=0"] * (system == "artetxe")
+    quick = ["system.mert_iterations=0"]
+    if system == "artetxe":
+        quick.append("system.refinement_rounds=0")
 
     ours = workspace.run(system, *quick)[-1]
     theirs = workspace.run(system, *quick, "system.lm_memory_mb=64")[-1]

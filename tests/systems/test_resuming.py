@@ -1,4 +1,4 @@
-"""A training that is stopped, and started again on the same folder, ends as an unbroken one."""
+"""A training that is stopped, and started again on the same folder, gives the same model."""
 
 import json
 import runpy
@@ -36,7 +36,7 @@ def trainer(system, workspace, texts, **params):
         with collecting(job.stats):
             command(job)
         stored = {str(p.relative_to(model)): p.read_bytes() for p in model.rglob("*") if p.is_file()}
-        figures = {name: "seconds" in name or value for name, value in job.stats.figures.items()}
+        figures = {name: None if "seconds" in name else value for name, value in job.stats.figures.items()}
         return stored, figures, job.stats.notes
 
     return train
@@ -59,7 +59,7 @@ def test_a_stop_after_any_step_changes_nothing_and_repeats_no_step(
         texts |= {"dev_src": cipher(language[300:320]), "dev_trg": language[300:320]}
         train = trainer(system, workspace, texts, mert_iterations=1)
         steps = ["_estimate", "word_alignment", "phrase_extraction"]
-    unbroken = train("unbroken")
+    uninterrupted = train("uninterrupted")
 
     save, computed = checkpoints._save, []
 
@@ -71,8 +71,8 @@ def test_a_stop_after_any_step_changes_nothing_and_repeats_no_step(
     monkeypatch.setattr(checkpoints, "_save", save_and_stop)
     for _ in steps:
         with pytest.raises(Killed):
-            train("broken")
-    assert train("broken") == unbroken
+            train("interrupted")
+    assert train("interrupted") == uninterrupted
     assert computed == steps
 
 
@@ -81,7 +81,7 @@ def test_a_kill_while_the_checkpoints_are_removed_leaves_no_part_of_one(
 ):
     texts = {"src": cipher(language[:100]), "trg": language[:100], "mono_trg": language[:100]}
     train = trainer("pbsmt", workspace, texts, mert_iterations=0)
-    unbroken, rmtree = train("unbroken"), shutil.rmtree
+    uninterrupted, rmtree = train("uninterrupted"), shutil.rmtree
 
     def remove_one_array(folder, **keys):
         for array in Path(folder).glob("**/phrase_extraction-*/result/*.npy"):
@@ -91,24 +91,24 @@ def test_a_kill_while_the_checkpoints_are_removed_leaves_no_part_of_one(
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(shutil, "rmtree", remove_one_array)
-        train("broken")
-    assert train("broken") == unbroken
+        train("interrupted")
+    assert train("interrupted") == uninterrupted
 
 
 @pytest.mark.fairseq
 @pytest.mark.skipif(not shutil.which("fairseq-train"), reason="fairseq-train is not on PATH")
 @pytest.mark.parametrize("updates", [0, 5], ids=["until patience ends", "until the last update"])
-def test_fairseq_resumes_to_the_same_epochs_though_its_last_checkpoint_is_cut(
+def test_fairseq_resumes_to_the_same_epochs_though_its_last_checkpoint_is_truncated(
     workspace, language, cipher, monkeypatch, updates
 ):
     monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # As its manifest does.
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    # The dev set's sides do not match, so it soon stops gaining.
+    # The dev set's sides do not match, so its loss soon stops improving.
     texts = {"src": cipher(language[:60]), "trg": language[:60]}
     texts |= {"dev_src": cipher(language[60:80]), "dev_trg": [line.upper() for line in language[80:100]]}
     sizes = {"network_layers": 1, "update_warmup": 1, "update_batch_tokens": 256, "update_batches": 2}
     train = trainer("fairseq", workspace, texts, stop_patience=2, stop_updates=updates, **sizes)
-    unbroken, figures, _ = train("unbroken")
+    uninterrupted, figures, _ = train("uninterrupted")
 
     write_json, stops = files.write_json, []
 
@@ -121,9 +121,9 @@ def test_fairseq_resumes_to_the_same_epochs_though_its_last_checkpoint_is_cut(
 
     monkeypatch.setattr(files, "write_json", stop_twice)
     with pytest.raises(Killed):
-        train("broken")
-    (workspace.folder / "broken/checkpoints/fairseq/checkpoint_last.pt").write_bytes(b"cut short")
+        train("interrupted")
+    (workspace.folder / "interrupted/checkpoints/fairseq/checkpoint_last.pt").write_bytes(b"cut short")
     with pytest.raises(Killed):
-        train("broken")
-    resumed, resumed_figures, _ = train("broken")
-    assert (resumed["model.json"], resumed_figures) == (unbroken["model.json"], figures)
+        train("interrupted")
+    resumed, resumed_figures, _ = train("interrupted")
+    assert (resumed["model.json"], resumed_figures) == (uninterrupted["model.json"], figures)

@@ -1,4 +1,4 @@
-"""Work in blocks, buckets and mapped files gives what it gives in one piece."""
+"""Working in blocks, buckets and mapped files gives the same result as working in memory."""
 
 from collections import Counter
 from dataclasses import astuple
@@ -28,7 +28,7 @@ def shrink(monkeypatch):
         (ngrams, "_BUCKET_TOKENS", 500),
         (training, "_BUCKET_OCCURRENCES", 300),
         (encoding, "_BLOCK_LINES", 7),
-        (encoding, "_MOST_RUNS", 5),
+        (encoding, "_MAX_CHUNKS", 5),
     ]:
         monkeypatch.setattr(module, name, size)
 

@@ -1,4 +1,4 @@
-"""From a lexicon's scores to probabilities of cased words, among which is the word's own copy."""
+"""Turning a lexicon's scores into translation probabilities of cased words. A word can also be copied."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,9 +16,10 @@ from umtkit.vocabulary import Vocabulary
 Choices = dict[int, dict[int, float]]
 """A source word -> its translations -> their probabilities."""
 
-_OTHER_CASE = 0.1
-_LEAST = 0.003
-_FOREIGN, _CAPITAL = 0.1, 0.05  # what a word that looks like the target language, or a name, adds to its copy
+_OTHER_CASE = 0.1  # the relative probability of a translation whose case differs from the source word's
+_MIN_PROBABILITY = 0.003
+# The bonuses for copying a word that looks like the target language, and for each of its first two capitals.
+_FOREIGN, _CAPITAL = 0.1, 0.05
 
 
 class ChoiceSettings(Settings):
@@ -29,61 +30,69 @@ class ChoiceSettings(Settings):
 def choices_of(
     lexicon: Lexicon, source: Ragged, target: Ragged, vocabulary: Vocabulary, settings: ChoiceSettings
 ) -> Choices:
-    """New forms join the vocabulary."""
+    """The translation probabilities of each word of `source`. New forms are added to the vocabulary."""
     spellings = vocabulary.spellings()
-    own, other = Units.of(source, spellings), Units.of(target, spellings)
+    source_words, target_words = Units.of(source, spellings), Units.of(target, spellings)
     forms, counts = defaultdict(list), target.counts()
-    for word in np.flatnonzero(other.of_word >= 0).tolist():
+    for word in np.flatnonzero(target_words.of_word >= 0).tolist():
         forms[lowered(spellings[word])].append(word)
-    foreign, choices = _foreignness(own.spellings, other.spellings), Choices()
-    for word in np.flatnonzero(own.of_word >= 0).tolist():
-        spelling, unit = spellings[word], own.of_word[word]
+    foreign, choices = _foreignness(source_words.spellings, target_words.spellings), Choices()
+    for word in np.flatnonzero(source_words.of_word >= 0).tolist():
+        spelling, unit = spellings[word], source_words.of_word[word]
         if has_digit(spelling) or (not any(map(str.isalpha, spelling)) and spelling in forms):
             choices[word] = {word: 1.0}
             continue
-        offered = {e: score for e, score in lexicon[own.spellings[unit]].items() if _can_be(spelling, e)}
+        candidates = {
+            e: score
+            for e, score in lexicon[source_words.spellings[unit]].items()
+            if _can_translate_as(spelling, e)
+        }
         capitals = min(sum(map(str.isupper, spelling)), 2)
         scores = np.array(
-            [*offered.values(), settings.copying + _FOREIGN * foreign[unit] + _CAPITAL * capitals]
+            [*candidates.values(), settings.copying + _FOREIGN * foreign[unit] + _CAPITAL * capitals]
         )
         weights = np.exp((scores - scores.max()) / settings.temperature)
         *shares, copied = (weights / weights.sum()).tolist()
-        found = defaultdict(float, {word: copied})
-        for e, p in zip(offered, shares, strict=True):
-            if p > _LEAST:
+        probabilities = defaultdict(float, {word: copied})
+        for e, p in zip(candidates, shares, strict=True):
+            if p > _MIN_PROBABILITY:
                 known = sorted(forms.get(e, ()), key=lambda form: (spellings[form] != e, -counts[form]))
                 usual = spellings[known[0]] if known else e
-                [alike] = vocabulary.ids([_cased(e, spelling, usual)])
-                for form in {alike, *known}:
-                    found[form] += p * (1 if form == alike else _OTHER_CASE)
-        choices[word] = {e: p for e, p in found.items() if p > _LEAST} or {word: 1.0}
+                [same_case] = vocabulary.ids([_cased(e, spelling, usual)])
+                for form in {same_case, *known}:
+                    probabilities[form] += p * (1 if form == same_case else _OTHER_CASE)
+        choices[word] = {e: p for e, p in probabilities.items() if p > _MIN_PROBABILITY} or {word: 1.0}
     return choices
 
 
 def best_forms(lexicon: Lexicon, source: Ragged, vocabulary: Vocabulary) -> dict[int, int]:
-    """Each source word's best translation in its own case, most frequent word first."""
+    """Each source word's best translation, cased like the word. The most frequent word comes first."""
     spellings, counts = vocabulary.spellings(), source.counts()
     words = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
-    best = {f: _cased(e, spellings[f], e) for f in words for e in list(lexicon[lowered(spellings[f])])[:1]}
+    best = {}
+    for word in words:
+        candidates = list(lexicon[lowered(spellings[word])])
+        if candidates:
+            best[word] = _cased(candidates[0], spellings[word], candidates[0])
     return dict(zip(best, vocabulary.ids(best.values()), strict=True))
 
 
-def _can_be(word: str, translation: str) -> bool:
-    """Words become words, and marks become marks."""
+def _can_translate_as(word: str, translation: str) -> bool:
+    """A word translates only as a word, and punctuation only as punctuation. Neither becomes a number."""
     return not has_digit(translation) and any(map(str.isalpha, word)) == any(map(str.isalpha, translation))
 
 
 def _foreignness(words: Sequence[str], others: Sequence[str]) -> Floats:
-    """How much likelier each word's letters are in the other language than in its own, for each letter."""
+    """The log ratio, per letter, of each word's probability in the other language to that in its own."""
     letters, settings = Vocabulary(), LanguageModelSettings(order=3, prune=0)
-    own, other = letters.encode(words), letters.encode(others)
+    text, other_text = letters.encode(words), letters.encode(others)
     with without_notes():
-        gain = kneser_ney(other, settings).score(own) - kneser_ney(own, settings).score(own)
-    return np.asarray(np.clip(gain / (own.lengths + 1), -4, 1), np.float32)
+        gain = kneser_ney(other_text, settings).score(text) - kneser_ney(text, settings).score(text)
+    return np.asarray(np.clip(gain / (text.lengths + 1), -4, 1), np.float32)
 
 
 def _cased(word: str, like: str, usual: str) -> str:
-    """The source word's capitals, or else any that the target text always has, as on a German noun."""
+    """Give `word` the capitals of the source word `like`, or else its usual ones, as on a German noun."""
     if like.isupper() and len(like) > 1:
         return word.upper()
     return word.capitalize() if like[0].isupper() and not usual[0].isupper() else usual

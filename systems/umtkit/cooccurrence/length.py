@@ -1,4 +1,4 @@
-"""Setting how long translations are, with no parallel text."""
+"""Tuning the length of translations, with no parallel text."""
 
 from dataclasses import replace
 
@@ -8,28 +8,29 @@ from umtkit.ragged import Ragged
 from umtkit.smt.decoder import SearchSettings, Translator
 from umtkit.text.preprocess import Bitext
 
-_LEEWAY = 1.1
-_FEWEST_TOKENS = 200
-_REACH, _STEPS = 1.0, 4
+_TOLERANCE = 1.1
+_PRIOR_TOKENS = 200  # added to both sides, so that a few mined pairs give a ratio near 1
+_MAX_CHANGE, _STEPS = 1.0, 4
 
 
 def length_ratio(mean_ratio: float, mined: Bitext) -> float:
-    """Target tokens for each source token.
+    """Estimate the number of target tokens per source token.
 
-    The texts' mean lengths give it only within one domain. Mined pairs give it in any, but lean to 1.
+    The ratio of the texts' mean line lengths is right only if they share a domain. The ratio in mined pairs
+    holds across domains but is biased towards 1, so it only sets bounds.
     """
-    paired = (len(mined.target.values) + _FEWEST_TOKENS) / (len(mined.source.values) + _FEWEST_TOKENS)
-    return float(np.clip(mean_ratio, paired / _LEEWAY, paired * _LEEWAY))
+    paired = (len(mined.target.values) + _PRIOR_TOKENS) / (len(mined.source.values) + _PRIOR_TOKENS)
+    return float(np.clip(mean_ratio, paired / _TOLERANCE, paired * _TOLERANCE))
 
 
 def with_length(
     translator: Translator, held_out: Ragged, ratio: float, search: SearchSettings, threads: int = 1
 ) -> Translator:
-    """With the word penalty, within reach of its own, that bisection finds to give that ratio."""
+    """Adjust the word penalty by bisection, so that the translations of `held_out` approach `ratio`."""
     penalty = translator.table.scores.shape[1] + 1
     for step in range(1, _STEPS + 1):
-        made = len(translator.translate(held_out, search, threads).values)
+        tokens = len(translator.translate(held_out, search, threads).values)
         weights = translator.weights.copy()
-        weights[penalty] += np.sign(made - ratio * len(held_out.values)) * _REACH / 2**step
+        weights[penalty] += np.sign(tokens - ratio * len(held_out.values)) * _MAX_CHANGE / 2**step
         translator = replace(translator, weights=weights)
     return translator

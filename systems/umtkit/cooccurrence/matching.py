@@ -1,6 +1,6 @@
-"""Matching stems by their contexts, through a dictionary of contexts that grows from the most frequent.
+"""Matching the stems of two languages by their contexts, with a dictionary that grows by self-learning.
 
-After Wang (2023), "Accessing Higher Dimensions for Unsupervised Word Translation".
+The method follows Wang (2023), "Accessing Higher Dimensions for Unsupervised Word Translation".
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,16 +10,16 @@ import numpy as np
 
 from umtkit.cooccurrence.contexts import Contexts
 from umtkit.cooccurrence.products import Matrix, Nearest, centred, nearest, product_blocks
-from umtkit.cooccurrence.spelling import likeness_grid
+from umtkit.cooccurrence.spelling import spelling_similarity_matrix
 from umtkit.cooccurrence.units import Units
 from umtkit.ragged import Floats, Ids, Ragged
 from umtkit.settings import Settings
-from umtkit.similarity import CSLS_NEIGHBOURS
+from umtkit.similarity import CSLS_NEIGHBOURS, csls_penalty
 
 StemPairs = tuple[Ids, Ids]  # source stems, and the target stem of each
 
-_SAME_USE = 2.5  # A string is not a seed if the logs of its two frequencies differ by more.
-_GROWTH = 1.2
+_MAX_FREQUENCY_GAP = 2.5  # A shared string is not a seed if its two log frequencies differ by more.
+_GROWTH = 1.2  # of the number of stems, in each round
 _FINAL_FREQUENCY = 0.2  # the share of its weight that frequency keeps once the dictionary is learned
 
 
@@ -37,6 +37,8 @@ class MatchingSettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class StemContexts:
+    """A text with its stems, and the contexts of the most frequent of them."""
+
     text: Ragged
     stems: Units
     contexts: Contexts
@@ -56,48 +58,47 @@ class Matcher:
     settings: MatchingSettings
 
     def identical(self) -> StemPairs:
-        """Strings that both texts use about as often, and the edge of a line."""
+        """The seed dictionary: strings with similar frequencies in both texts, and the line boundary."""
         source, target = self.source.stems, self.target.stems
-        found = target.find(source.spellings)
+        in_target = target.find(source.spellings)
         rows = np.flatnonzero(
-            (found >= 0) & (np.abs(source.log_shares - target.log_shares[found]) < _SAME_USE)
+            (in_target >= 0) & (np.abs(source.log_shares - target.log_shares[in_target]) < _MAX_FREQUENCY_GAP)
         )
-        return np.append(rows, len(source)).astype(np.int32), np.append(found[rows], len(target)).astype(
-            np.int32
-        )
+        source_stems, target_stems = np.append(rows, len(source)), np.append(in_target[rows], len(target))
+        return source_stems.astype(np.int32), target_stems.astype(np.int32)
 
     def learn(self) -> StemPairs:
-        """Mutual best matches, and the identical strings that they leave. Each round takes in rarer stems."""
+        """Return the mutual best matches, and the seeds that they do not use. Each round adds rarer stems."""
         settings = self.settings
         pairs = seeds = self.identical()
-        most = min(settings.learning_vocabulary, settings.vocabulary)
-        prior = self._prior(slice(most), most, settings.frequency)
+        max_size = min(settings.learning_vocabulary, settings.vocabulary)
+        prior = self._prior(slice(max_size), max_size, settings.frequency)
         for number in range(settings.rounds):
-            x, z = self._profiles(
-                pairs, min(int(settings.first_vocabulary * _GROWTH ** min(number, 60)), most)
-            )
+            size = min(int(settings.first_vocabulary * _GROWTH ** min(number, 60)), max_size)
+            x, z = self._profiles(pairs, size)
             cosines = np.concatenate([block for _, block in product_blocks(x, z)])
             if settings.centred:
                 cosines = centred(cosines, x, z)
-            own, other = (_crowding(Nearest.of([m], CSLS_NEIGHBOURS)) for m in (cosines, cosines.T.copy()))
-            scores = cosines - own[:, None] - other + prior[: len(own), : len(other)]
+            x_penalty = csls_penalty(Nearest.of([cosines], CSLS_NEIGHBOURS).values)
+            z_penalty = csls_penalty(Nearest.of([cosines.T.copy()], CSLS_NEIGHBOURS).values)
+            scores = cosines - x_penalty[:, None] - z_penalty + prior[: len(x_penalty), : len(z_penalty)]
             forward, backward = Nearest.of([scores], 1), Nearest.of([scores.T.copy()], 1)
             rows = forward.mutual(backward)
             columns = forward.columns[rows, 0]
-            left = ~np.isin(seeds[0], rows) & ~np.isin(seeds[1], columns)
-            pairs = np.append(rows, seeds[0][left]), np.append(columns, seeds[1][left])
+            unused = ~np.isin(seeds[0], rows) & ~np.isin(seeds[1], columns)
+            pairs = np.append(rows, seeds[0][unused]), np.append(columns, seeds[1][unused])
         return pairs
 
     def candidates(self, pairs: StemPairs, k: int) -> Nearest:
-        """The best target stems for every source stem, a block at a time."""
+        """The `k` best target stems for every source stem."""
         size, frequency = self.settings.vocabulary, _FINAL_FREQUENCY * self.settings.frequency
         x, z = self._profiles(pairs, size)
-        other = _crowding(nearest(z, x, CSLS_NEIGHBOURS))
+        z_penalty = csls_penalty(nearest(z, x, CSLS_NEIGHBOURS).values)
 
         def scores() -> Iterator[Floats]:
             for rows, block in product_blocks(x, z):
-                own = _crowding(Nearest.of([block], CSLS_NEIGHBOURS))
-                yield block - own[:, None] - other + self._prior(rows, size, frequency)
+                x_penalty = csls_penalty(Nearest.of([block], CSLS_NEIGHBOURS).values)
+                yield block - x_penalty[:, None] - z_penalty + self._prior(rows, size, frequency)
 
         return Nearest.of(scores(), k)
 
@@ -109,13 +110,8 @@ class Matcher:
         )
 
     def _prior(self, rows: slice, size: int, frequency: float) -> Floats:
-        """What spelling and frequency say of some source stems and the most frequent target stems."""
+        """The spelling and frequency scores of some source stems with the most frequent target stems."""
         source, target, settings = self.source.stems, self.target.stems, self.settings
-        alike = likeness_grid(source.romanised[rows], target.romanised[:size])
-        apart = np.abs(np.subtract.outer(source.log_shares[rows], target.log_shares[:size]))
-        return np.asarray(settings.spelling * alike - frequency * apart, np.float32)
-
-
-def _crowding(neighbours: Nearest) -> Floats:
-    """CSLS's penalty (Conneau et al. 2018): half the mean cosine of a row's nearest neighbours."""
-    return np.asarray(neighbours.values.mean(axis=1) / 2)
+        similarity = spelling_similarity_matrix(source.romanised[rows], target.romanised[:size])
+        frequency_gap = np.abs(np.subtract.outer(source.log_shares[rows], target.log_shares[:size]))
+        return np.asarray(settings.spelling * similarity - frequency * frequency_gap, np.float32)

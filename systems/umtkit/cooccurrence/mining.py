@@ -1,4 +1,4 @@
-"""Lines of two monolingual texts that translate each other, by the margin of Artetxe and Schwenk (2019)."""
+"""Mining parallel lines from two monolingual texts, with the margin of Artetxe and Schwenk (2019)."""
 
 from collections.abc import Sequence
 
@@ -12,8 +12,9 @@ from umtkit.settings import Settings
 from umtkit.text.preprocess import Bitext
 
 _NEIGHBOURS = 4
-_STEM = 6
-_MOST_UNEQUAL, _SLACK = 1.5, 3  # the ratio of a pair's lengths, each with that many tokens added
+_STEM_LENGTH = 6
+_MAX_LENGTH_RATIO = 1.5
+_LENGTH_SMOOTHING = 3  # tokens added to both lengths before their ratio is taken
 
 
 class MiningSettings(Settings):
@@ -23,25 +24,30 @@ class MiningSettings(Settings):
 
 
 def mine(forward: Bitext, backward: Bitext, spellings: Sequence[str], settings: MiningSettings) -> Bitext:
-    """Pairs of `forward`'s sources and `backward`'s. Each bitext is a real text and its translation.
+    """Pair lines of `forward.source` with lines of `backward.source`.
 
-    Two lines are compared in both languages, as bags of stems weighted by their rarity.
+    Each bitext is a real text and its machine translation. Two lines are compared in both languages, as bags
+    of stems weighted by inverse document frequency.
     """
     source, target, size = forward.source, backward.source, settings.lines
     if not size:
         return Bitext(source[:0], target[:0])
     numbers = dict[str, int]()
-    stems = np.array([numbers.setdefault(stem(word, _STEM), len(numbers)) for word in spellings], np.int32)
-    x_own, z_other = _bags(source[:size], backward.target[:size], stems)
-    x_other, z_own = _bags(forward.target[:size], target[:size], stems)
-    x, z = (Matrix(sparse.hstack(both, format="csr")) for both in ((x_own, x_other), (z_other, z_own)))
-    there, back = nearest(x, z, _NEIGHBOURS), nearest(z, x, _NEIGHBOURS)
-    rows = there.mutual(back)
-    columns, cosines = there.columns[rows, 0], there.values[rows, 0]
-    usual = (there.values[rows].mean(axis=1) + back.values[columns].mean(axis=1)) / 2
-    ratio = (forward.target.lengths[rows] + _SLACK) / (target.lengths[columns] + _SLACK)
-    kept = cosines >= np.maximum(settings.cosine, settings.margin * usual)
-    kept &= np.maximum(ratio, 1 / ratio) < _MOST_UNEQUAL
+    stems = np.array(
+        [numbers.setdefault(stem(word, _STEM_LENGTH), len(numbers)) for word in spellings], np.int32
+    )
+    x_real, z_translated = _bags(source[:size], backward.target[:size], stems)
+    x_translated, z_real = _bags(forward.target[:size], target[:size], stems)
+    x, z = (
+        Matrix(sparse.hstack(both, format="csr")) for both in ((x_real, x_translated), (z_translated, z_real))
+    )
+    of_source, of_target = nearest(x, z, _NEIGHBOURS), nearest(z, x, _NEIGHBOURS)
+    rows = of_source.mutual(of_target)
+    columns, cosines = of_source.columns[rows, 0], of_source.values[rows, 0]
+    neighbour_mean = (of_source.values[rows].mean(axis=1) + of_target.values[columns].mean(axis=1)) / 2
+    ratio = (forward.target.lengths[rows] + _LENGTH_SMOOTHING) / (target.lengths[columns] + _LENGTH_SMOOTHING)
+    kept = cosines >= np.maximum(settings.cosine, settings.margin * neighbour_mean)
+    kept &= np.maximum(ratio, 1 / ratio) < _MAX_LENGTH_RATIO
     return Bitext(source[rows[kept]], target[columns[kept]])
 
 
@@ -52,6 +58,6 @@ def _bags(first: Ragged, second: Ragged, stems: Ids) -> tuple[Matrix, Matrix]:
         return Matrix((ones, (lines, stems[text.values])), shape=(len(text), stems.max() + 1)).sqrt()
 
     bags = bag(first), bag(second)
-    lines_with = sum(np.bincount(own.indices, minlength=own.shape[1]) for own in bags)
-    rarity = sparse.diags_array(np.log((len(first) + len(second) + 1) / (lines_with + 1), dtype=np.float32))
-    return unit_rows(bags[0] @ rarity, 0.5**0.5), unit_rows(bags[1] @ rarity, 0.5**0.5)
+    lines_with = sum(np.bincount(matrix.indices, minlength=matrix.shape[1]) for matrix in bags)
+    idf = sparse.diags_array(np.log((len(first) + len(second) + 1) / (lines_with + 1), dtype=np.float32))
+    return unit_rows(bags[0] @ idf, 0.5**0.5), unit_rows(bags[1] @ idf, 0.5**0.5)

@@ -12,7 +12,7 @@ from umtkit.similarity import CPU
 Matrix = sparse.csr_array
 
 _BLOCK_CELLS = 2**22
-_DENSE_SHARE = 1 / 400  # A column that joins this share of all pairs of rows is quicker in a dense product.
+_DENSE_SHARE = 1 / 400  # A column that is non-zero for this share of row pairs is faster when dense.
 
 
 def unit_rows(matrix: Matrix, length: float = 1) -> Matrix:
@@ -21,7 +21,7 @@ def unit_rows(matrix: Matrix, length: float = 1) -> Matrix:
 
 
 def product_blocks(x: Matrix, z: Matrix) -> Iterator[tuple[slice, Floats]]:
-    """Rows of `x @ z.T`, in order, with where they lie."""
+    """Yield `x @ z.T` in blocks of rows, each with its range of row numbers."""
     x_sizes, z_sizes = (np.bincount(m.indices, minlength=m.shape[1]) / m.shape[0] for m in (x, z))
     dense = x_sizes * z_sizes > _DENSE_SHARE
     x_head, x_tail = x[:, dense], x[:, ~dense]
@@ -35,28 +35,30 @@ def product_blocks(x: Matrix, z: Matrix) -> Iterator[tuple[slice, Floats]]:
 
 
 def centred(products: Floats, x: Matrix, z: Matrix) -> Floats:
-    """From `x @ z.T`, the cosines of the rows less their means. Those rows themselves would be dense."""
+    """The cosines of the mean-centred rows, computed from `x @ z.T`. Centred rows would not be sparse."""
 
     def lengths(matrix: Matrix) -> Floats:
         mean = matrix.mean(axis=0)
         squares = matrix.multiply(matrix).sum(axis=1) - 2 * (matrix @ mean) + mean @ mean
         return np.asarray(np.sqrt(np.maximum(squares, 1e-4)), np.float32)
 
-    found = products - products.mean(axis=0)
-    found -= found.mean(axis=1, keepdims=True)
-    return np.asarray(found / lengths(x)[:, None] / lengths(z))
+    result = products - products.mean(axis=0)
+    result -= result.mean(axis=1, keepdims=True)
+    return np.asarray(result / lengths(x)[:, None] / lengths(z))
 
 
 def paired_products(x: Matrix, x_rows: Ids, z: Matrix, z_rows: Ids) -> Floats:
     """The product of each pair of rows. `x_rows` is sorted."""
-    found = np.zeros(len(x_rows), np.float32)
+    result = np.zeros(len(x_rows), np.float32)
     step = _BLOCK_CELLS // x.shape[1] + 1
     for start in range(0, x.shape[0], step):
-        own = slice(*np.searchsorted(x_rows, [start, start + step]))
-        theirs = z[z_rows[own]].tocoo()
-        terms = x[start : start + step].toarray()[x_rows[own][theirs.row] - start, theirs.col] * theirs.data
-        found[own] = np.bincount(theirs.row, terms, own.stop - own.start)
-    return found
+        pairs = slice(*np.searchsorted(x_rows, [start, start + step]))
+        z_block = z[z_rows[pairs]].tocoo()
+        terms = (
+            x[start : start + step].toarray()[x_rows[pairs][z_block.row] - start, z_block.col] * z_block.data
+        )
+        result[pairs] = np.bincount(z_block.row, terms, pairs.stop - pairs.start)
+    return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ class Nearest:
         return Nearest(np.concatenate(columns), np.concatenate(values))
 
     def mutual(self, reverse: "Nearest") -> Ids:
-        """The rows whose best column has them as its best."""
+        """The rows that are the best row of their own best column."""
         returned = reverse.columns[self.columns[:, 0], 0]
         return np.flatnonzero(returned == np.arange(len(returned))).astype(np.int32)
 

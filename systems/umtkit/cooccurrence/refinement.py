@@ -17,7 +17,7 @@ from umtkit.smt.training import PhraseSettings, align_words, extract_phrases
 from umtkit.stats import count
 from umtkit.text.preprocess import Bitext, Monolingual, TextSettings
 
-# Weights. Tuning them on back-translations would reward a model for agreeing with its own mistakes.
+# The weights are fixed. Tuning on back-translations would reward a model for agreeing with its own mistakes.
 _TABLE, _ANCHORS = (0.1, 0.25, 0.2, 0.25), (0.2, 1.8)
 _OTHERS = (0.5, -0.7, 0.3, 0.3, *[0.3] * 6)  # language model, words, phrases, distortion and reordering
 

@@ -1,4 +1,4 @@
-"""A text's words, lowercased and perhaps cut to a stem, numbered from the most frequent."""
+"""Units: a text's lowercased words or stems, numbered from the most frequent."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _LETTERS = regex.compile(r"[\p{L}\p{M}\p{Cf}]+")
 
 
 def is_word(token: str) -> bool:
-    """As opposed to punctuation, a number or an identifier."""
+    """True if the token has only letters, unlike punctuation, a number or an identifier."""
     return bool(_LETTERS.fullmatch(token))
 
 
@@ -23,12 +23,12 @@ def has_digit(token: str) -> bool:
 
 
 def lowered(token: str) -> str:
-    """Python would lower a Turkish İ to two characters, which no text has."""
+    """Lowercase a token. Python would turn a Turkish İ into two characters, which no text uses."""
     return token.replace("İ", "i").lower()
 
 
 def stem(token: str, length: int) -> str:
-    """A length of 0 keeps the whole word."""
+    """The first `length` letters of a word, lowercased. A length of 0 keeps the whole word."""
     lower = lowered(token)
     return lower[:length] if length and is_word(lower) else lower
 
@@ -44,11 +44,11 @@ class Units:
         word_counts, numbers = text.counts(), dict[str, int]()
         words = np.flatnonzero(word_counts)
         stems = (stem(spellings[word], stem_length) for word in words.tolist())
-        met = np.array([numbers.setdefault(own, len(numbers)) for own in stems], np.int32)
-        counts = np.bincount(met, word_counts[words]).astype(np.int64)
+        unit_of_word = np.array([numbers.setdefault(unit, len(numbers)) for unit in stems], np.int32)
+        counts = np.bincount(unit_of_word, word_counts[words]).astype(np.int64)
         order, names = np.argsort(-counts, kind="stable"), list(numbers)
         of_word = np.full(len(spellings), -1, np.int32)
-        of_word[words] = np.argsort(order)[met]
+        of_word[words] = np.argsort(order)[unit_of_word]
         return Units(of_word, [names[unit] for unit in order], counts[order])
 
     def __len__(self) -> int:
@@ -67,5 +67,5 @@ class Units:
         return np.asarray(np.log(self.counts / self.counts.sum()), np.float32)
 
     def find(self, spellings: Sequence[str]) -> Ids:
-        """The unit that is spelled as each of these, or -1."""
+        """The unit with each of these spellings, or -1."""
         return np.array([self.numbers.get(spelling, -1) for spelling in spellings], np.int32)

@@ -9,7 +9,7 @@ find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.[ch]pp)
 list(SORT sources)
 
-# umtkit compares this hash with its sources on import, so a stale build never yields a result.
+# umtkit compares this hash with its sources on import, so that an outdated build cannot be used.
 set(hashes "")
 foreach(source IN LISTS sources)
   file(SHA256 "${source}" hash)

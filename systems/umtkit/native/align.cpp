@@ -11,11 +11,11 @@ namespace umtkit {
 namespace {
 
 constexpr float kNullProbability = 0.08f;
-constexpr double kAlpha = 0.01, kFirstTension = 4, kLeastTension = 0.1, kMostTension = 14;
+constexpr double kAlpha = 0.01, kFirstTension = 4, kMinTension = 0.1, kMaxTension = 14;
 constexpr Word kNull = -1;
 constexpr std::size_t kAhead = 64;  // cells, for prefetching
 
-// The asymptotic series, after the recurrence has moved x to where the series is accurate.
+// Uses the recurrence to raise x to at least 6, where the asymptotic series is accurate.
 double digamma(double x) {
   double shift = 0;
   for (; x < 6; ++x) shift -= 1 / x;
@@ -23,7 +23,7 @@ double digamma(double x) {
   return shift + std::log(x) - 0.5 / x - r * (1.0 / 12 - r * (1.0 / 120 - r / 252));
 }
 
-// The position prior of all sentence pairs with the same two lengths; a row for each target position.
+// The position prior that all sentence pairs with the same two lengths share. Each target position has a row.
 struct Shape {
   std::size_t sources = 0, targets = 0, sentences = 0;
   std::vector<float> distance, prior;
@@ -55,7 +55,10 @@ class Aligner {
       for (const Word& word : target[s]) {
         const Word next = &word == &target.values.back() ? word : (&word)[1];
         add_cell(kNull, word);
-        for (Word given : source[s]) pairs.prefetch(pack(given, next)), add_cell(given, word);
+        for (Word given : source[s]) {
+          pairs.prefetch(pack(given, next));
+          add_cell(given, word);
+        }
       }
     }
     parameters_.resize(given_.size());
@@ -95,7 +98,7 @@ class Aligner {
     float probability = 1;
   };
 
-  // Gives each target word's joint probability with the null word and then with each source word.
+  // Visits each target word's joint probability with the null word and then with each source word.
   template <class Visit>
   void for_each_word(const Visit& visit) const {
     std::vector<float> joint;
@@ -136,7 +139,9 @@ class Aligner {
         for (std::size_t at = row; at < row + shape.sources; ++at) {
           const float d = shape.distance[at], weight = std::exp(-float(tension) * d);
           shape.prior[at] = weight;
-          total += weight, first += weight * d, second += weight * d * d;
+          total += weight;
+          first += weight * d;
+          second += weight * d * d;
         }
         for (std::size_t at = row; at < row + shape.sources; ++at)
           shape.prior[at] *= (1 - kNullProbability) / total;
@@ -149,13 +154,13 @@ class Aligner {
     return {mean / words, variance / words};
   }
 
-  // The likelihood peaks where the prior's mean distance is the observed one: Newton's method finds it.
+  // The likelihood peaks where the prior's mean distance equals the observed one. Newton's method finds that.
   void fit_tension(double observed) {
     double next = tension_;
     for (int step = 0; step < 3; ++step) {
       const auto [mean, variance] = set_tension(next);
       if (variance < 1e-9) return;
-      next = std::clamp(next + (mean - observed) / variance, kLeastTension, kMostTension);
+      next = std::clamp(next + (mean - observed) / variance, kMinTension, kMaxTension);
     }
   }
 
@@ -172,7 +177,7 @@ class Aligner {
 std::vector<std::int32_t> align(RaggedView source, RaggedView target, int iterations,
                                 std::span<std::int32_t> cells) {
   Aligner aligner(source, target, cells);
-  // The last iteration is the Viterbi pass. The first sees only the prior, so it says nothing of the tension.
+  // The last iteration is the Viterbi pass. The first uses only the prior, so it cannot estimate the tension.
   for (int iteration = 1; iteration < iterations; ++iteration) aligner.iterate(iteration > 1);
   return aligner.viterbi();
 }

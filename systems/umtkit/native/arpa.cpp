@@ -22,7 +22,10 @@ std::vector<std::uint8_t> arpa_entries(MatrixView<const Word> ngrams, std::span<
       text.push_back(std::exchange(gap, ' '));
       text.insert(text.end(), letters.begin() + starts[word], letters.begin() + starts[word + 1]);
     }
-    if (!backoff.empty()) text.push_back('\t'), add_number(backoff[row]);
+    if (!backoff.empty()) {
+      text.push_back('\t');
+      add_number(backoff[row]);
+    }
     text.push_back('\n');
   }
   return text;

@@ -19,9 +19,9 @@ using Matrix = MatrixView<const float>;
 
 namespace {
 
-// Wraps a function so that it runs without the interpreter's lock and its result becomes NumPy arrays.
+// Wraps a function so that it runs without Python's GIL and its result becomes NumPy arrays.
 template <class Result, class... Arguments>
-auto unlocked(Result (*function)(Arguments...)) {
+auto without_gil(Result (*function)(Arguments...)) {
   return [function](Arguments... arguments) {
     Result result;
     {
@@ -36,9 +36,22 @@ template <class Pool>
 nb::class_<Pool> bind_pool(nb::module_ module, const char* name) {
   return nb::class_<Pool>(module, name)
       .def("value", &Pool::value)
-      .def("climb", [](const Pool& self, Floats start) {
-        auto [weights, value] = (nb::gil_scoped_release(), self.climb(start));
-        return nb::make_tuple(to_python(std::move(weights)), value);
+      .def("optimise", [](const Pool& self, Floats start) {
+        std::pair<std::vector<float>, double> best;
+        {
+          nb::gil_scoped_release release;
+          best = self.optimise(start);
+        }
+        return nb::make_tuple(to_python(std::move(best.first)), best.second);
+      });
+}
+
+template <class MatrixSearch>
+nb::class_<MatrixSearch> bind_matrix_search(nb::module_ module, const char* name) {
+  return nb::class_<MatrixSearch>(module, name)
+      .def("add", &MatrixSearch::add)
+      .def("result", [](const MatrixSearch& self) {
+        return nb::make_tuple(to_python(std::vector(self.of_rows)), to_python(std::vector(self.of_columns)));
       });
 }
 
@@ -65,26 +78,22 @@ NB_MODULE(_native, module) {
       "text"_a, "ngrams"_a, "keep"_a, "noise"_a, nb::kw_only(), "dimensions"_a, "window"_a, "negatives"_a,
       "epochs"_a, "rate"_a, "seed"_a, "threads"_a);
 
-  module.def("top_columns", unlocked(top_columns));
-  nb::class_<Csls>(module, "Csls")
-      .def(nb::init<std::size_t, std::size_t, std::size_t, float, std::uint64_t>())
-      .def("survey", &Csls::survey)
-      .def("choose", &Csls::choose)
-      .def("matches", [](Csls& self) {
-        return nb::make_tuple(to_python(std::vector(self.of_rows)), to_python(std::vector(self.of_columns)),
-                              self.objective);
-      });
-  module.def("extend_ngrams", unlocked(extend_ngrams));
-  module.def("arpa_entries", unlocked(arpa_entries));
-  module.def("align", unlocked(align));
-  module.def("symmetrise", unlocked(symmetrise));
+  module.def("top_columns", without_gil(top_columns));
+  bind_matrix_search<HighestValues>(module, "HighestValues")
+      .def(nb::init<std::size_t, std::size_t, std::size_t>());
+  bind_matrix_search<BestMatches>(module, "BestMatches")
+      .def(nb::init<Floats, Floats, float, std::uint64_t>());
+  module.def("extend_ngrams", without_gil(extend_ngrams));
+  module.def("arpa_entries", without_gil(arpa_entries));
+  module.def("align", without_gil(align));
+  module.def("symmetrise", without_gil(symmetrise));
 
   nb::class_<LexicalWeights>(module, "LexicalWeights").def(nb::init<RaggedView, RaggedView, RaggedView>());
-  module.def("find_occurrences", unlocked(find_occurrences));
-  module.def("count_pairs", unlocked(count_pairs));
-  module.def("score_pairs", unlocked(score_pairs));
-  module.def("hash_rows", unlocked(hash_rows));
-  module.def("find_entries", unlocked(find_entries));
+  module.def("find_occurrences", without_gil(find_occurrences));
+  module.def("count_pairs", without_gil(count_pairs));
+  module.def("score_pairs", without_gil(score_pairs));
+  module.def("hash_rows", without_gil(hash_rows));
+  module.def("find_entries", without_gil(find_entries));
 
   module.def(
       "decode",
@@ -92,11 +101,11 @@ NB_MODULE(_native, module) {
          Floats weights, std::size_t options, std::size_t stack, float beam, int distortion_limit,
          std::size_t pop_limit, std::size_t n_best, int threads) {
         const Model model(table, longest_source, lm, weights);
-        Candidates found =
+        Candidates best =
             decode(model, {options, stack, beam, distortion_limit, pop_limit}, sentences, n_best, threads);
-        return nb::make_tuple(to_python(std::move(found.sentence)), to_python(std::move(found.words)),
-                              to_python(std::move(found.scores)), to_python(std::move(found.features)),
-                              to_python(std::move(found.spans)));
+        return nb::make_tuple(to_python(std::move(best.sentence)), to_python(std::move(best.words)),
+                              to_python(std::move(best.scores)), to_python(std::move(best.features)),
+                              to_python(std::move(best.spans)));
       },
       "sentences"_a, "table"_a, "longest_source"_a, "lm"_a, "weights"_a, nb::kw_only(), "options"_a,
       "stack"_a, "beam"_a, "distortion_limit"_a, "pop_limit"_a, "n_best"_a, "threads"_a);

@@ -16,17 +16,21 @@ struct BleuStatistics {
   std::int32_t reference_length = 0;
 
   void add(const BleuStatistics& other, int sign = 1) {
-    for (int n = 0; n < kOrder; ++n)
-      matches[n] += sign * other.matches[n], totals[n] += sign * other.totals[n];
+    for (int n = 0; n < kOrder; ++n) {
+      matches[n] += sign * other.matches[n];
+      totals[n] += sign * other.totals[n];
+    }
     reference_length += sign * other.reference_length;
   }
 
-  // From 0 to 1. Orders without a match count 1/2, 1/4, ... of one, so a weak system still has a slope.
+  // BLEU from 0 to 1. Orders without a match count 1/2, 1/4, ... of a match, so a weak system can be tuned.
   double bleu() const {
     if (matches[0] == 0) return 0;
     double product = 1, part = 1;
-    for (int n = 0; n < kOrder; ++n)
-      product *= (matches[n] ? matches[n] : part /= 2) / std::max(totals[n], 1);
+    for (int n = 0; n < kOrder; ++n) {
+      if (matches[n] == 0) part /= 2;
+      product *= (matches[n] ? matches[n] : part) / std::max(totals[n], 1);
+    }
     const double brevity =
         totals[0] < reference_length ? std::exp(1 - double(reference_length) / totals[0]) : 1;
     return brevity * std::sqrt(std::sqrt(product));
@@ -51,14 +55,16 @@ class BleuReference {
     statistics.reference_length = length_;
     for (int n = 0; n < BleuStatistics::kOrder; ++n)
       statistics.totals[n] = std::max(0, int(words.size()) - n);
-    std::vector<std::int32_t> left = counts_;
+    std::vector<std::int32_t> unmatched = counts_;
     for (std::size_t start = 0; start < words.size(); ++start) {
       std::uint64_t hash = 0;
       int n = 0;
       for (Word word : longest_at(words, start)) {
         const std::int32_t id = ngrams_.find(hash = combine(hash, word));
         if (id == Interner::kMissing) break;
-        statistics.matches[n++] += left[id]-- > 0;
+        statistics.matches[n] += unmatched[id] > 0;
+        --unmatched[id];
+        ++n;
       }
     }
     return statistics;

@@ -1,4 +1,4 @@
-// Records grouped by a hash, so that a corpus's worth can be sorted a bucket at a time.
+// Records grouped by a hash, so that the records of a whole corpus can be sorted one bucket at a time.
 #pragma once
 
 #include <algorithm>
@@ -40,8 +40,8 @@ Bucketed scatter(const std::vector<Record>& records, std::uint64_t Record::*hash
   return out;
 }
 
-// The records of one of `buckets` buckets, in an `order` that compares their hashes first. Hashes are
-// uniform, so one counting pass leaves only a few records to compare with each other.
+// Sorts the records of one of `buckets` buckets. `order` must compare their hashes first. Hashes are uniform,
+// so after one pass of counting sort only a few records have to be compared with each other.
 template <class Record, class Order>
 std::vector<Record> sorted_bucket(Bytes bytes, std::uint64_t Record::*hash, std::size_t buckets,
                                   Order order) {

@@ -1,5 +1,5 @@
-// Conversions between NumPy arrays and the toolkit's types. Arguments are viewed and results moved, not
-// copied.
+// Conversions between NumPy arrays and the toolkit's types. Nothing is copied: arguments become
+// views, and results are moved.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -94,10 +94,10 @@ inline nanobind::object to_python(Bucketed&& records) {
   return nanobind::make_tuple(to_python(std::move(records.bytes)), to_python(std::move(records.starts)));
 }
 
-inline nanobind::object to_python(Ngrams&& found) {
-  return nanobind::make_tuple(to_python(std::move(found.ending_at)), to_python(std::move(found.prefix)),
-                              to_python(std::move(found.suffix)), to_python(std::move(found.word)),
-                              to_python(std::move(found.count)));
+inline nanobind::object to_python(Ngrams&& ngrams) {
+  return nanobind::make_tuple(to_python(std::move(ngrams.ending_at)), to_python(std::move(ngrams.prefix)),
+                              to_python(std::move(ngrams.suffix)), to_python(std::move(ngrams.word)),
+                              to_python(std::move(ngrams.count)));
 }
 
 inline nanobind::object to_python(PhraseTable&& table) {

@@ -13,7 +13,7 @@ void Chart::fill(Words sentence, OptionCache& cache, int longest_source, int wid
   to_end_.assign(length + 1, kLowest);
   to_end_[length] = 0;
 
-  // The best way through a span is its best first phrase followed by the best way through the rest.
+  // The best translation of a span is a first phrase followed by the best translation of the rest.
   for (int start = length - 1; start >= 0; --start) {
     const int last = std::min(length, start + width_);
     for (int split = start + 1; split <= std::min(length, start + longest_source); ++split) {

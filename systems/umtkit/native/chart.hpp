@@ -8,8 +8,8 @@
 
 namespace umtkit {
 
-// The distortion limit keeps all covered words near the first gap, so a sentence of any length needs one
-// mask.
+// The source words that are translated. The distortion limit keeps covered words near the first gap, so one
+// 64-bit mask is enough for a sentence of any length.
 struct Coverage {
   static constexpr int kWindow = 63;
 
@@ -30,7 +30,7 @@ struct Coverage {
 
 class Chart {
  public:
-  // `widest_gap` bounds the uncovered runs that have covered words after them.
+  // `widest_gap` is the longest run of uncovered words that can have a covered word after it.
   void fill(Words sentence, OptionCache& cache, int longest_source, int widest_gap);
 
   const OptionList& options(int start, int end) const { return cells_[index(start, end)].list; }

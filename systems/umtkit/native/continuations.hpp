@@ -1,12 +1,12 @@
-// What the language model makes of each option of a span after each state, for the length of one sentence.
+// A cache, for one sentence, of the language-model score of each option of a span after each state.
 #pragma once
 
 #include "options.hpp"
 
 namespace umtkit {
 
-// Most options do not begin with a word that the state's n-grams continue with. They score as after the next
-// shorter state, plus a back-off weight, and many states share that shorter one.
+// For most options, the model has no n-gram of the state followed by the option's first word. Their score is
+// a back-off weight plus their score after the next shorter state, which many states share.
 class Continuations {
  public:
   struct Outcome {
@@ -16,10 +16,14 @@ class Continuations {
 
   explicit Continuations(const NgramModel& lm) : lm_(lm) {}
 
-  void clear() { rows_.clear(), starts_.clear(), outcomes_.clear(); }
+  void clear() {
+    rows_.clear();
+    starts_.clear();
+    outcomes_.clear();
+  }
 
-  // `span` is a number for these options. Each outcome's log-probability lacks `backoff`, which this adds to.
-  // The result lasts until the next call.
+  // `span` identifies these options. The back-off weights that all of them share are added to `backoff`, and
+  // are left out of the outcomes. The result is valid until the next call.
   std::span<const Outcome> after(NgramModel::State state, std::int32_t span, const OptionList& list,
                                  float& backoff) {
     while (state != NgramModel::kNoContext && !lm_.may_continue(state, list.first_words))

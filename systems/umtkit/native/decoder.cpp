@@ -10,7 +10,7 @@
 namespace umtkit {
 namespace {
 
-constexpr std::size_t kPathsPerCandidate = 20;  // many paths spell the same words
+constexpr std::size_t kPathsPerCandidate = 20;  // Many paths give the same words.
 constexpr std::size_t kBatch = 32;
 
 using Path = std::vector<const Hypothesis*>;
@@ -48,8 +48,8 @@ void add_candidates(const Model& model, Paths paths, std::size_t sentence, std::
     words.clear();
     for (const Hypothesis* step : path)
       for (const Option::Step& target : step->option->steps) words.push_back(target.word);
-    const std::int32_t fresh = seen.size();
-    if (seen.intern(hash_words(words)) != fresh) continue;
+    const std::int32_t next_id = seen.size();
+    if (seen.intern(hash_words(words)) != next_id) continue;
     out.sentence.push_back(static_cast<std::int32_t>(sentence));
     out.words.push_back(words);
     spans.clear();

@@ -5,7 +5,7 @@
 
 namespace umtkit {
 
-// A row for each candidate; those of a sentence are adjacent, best first.
+// A row for each candidate; the candidates of a sentence are adjacent, best first.
 struct Candidates {
   std::vector<std::int32_t> sentence;
   Ragged words;

@@ -1,5 +1,7 @@
 #include "extract.hpp"
 
+#include <stdexcept>
+
 #include "phrase_table.hpp"
 
 namespace umtkit {
@@ -11,7 +13,10 @@ class Grid {
   struct Range {
     int low = 1 << 30, high = -1;
     bool empty() const { return high < 0; }
-    void include(int at) { low = std::min(low, at), high = std::max(high, at); }
+    void include(int at) {
+      low = std::min(low, at);
+      high = std::max(high, at);
+    }
   };
 
   Grid(int sources, int targets, Words links)
@@ -26,7 +31,8 @@ class Grid {
 
   bool linked(int i, int j) const { return cells_[index(i, j)]; }
 
-  // Judged at target position j, beside the pair, from the source positions on either side of the pair.
+  // The orientation of a phrase pair. j is the target position next to it, and `in_order` and `crossed` are
+  // the source positions on its two sides.
   std::uint8_t orientation(int j, int in_order, int crossed) const {
     if (linked(in_order, j) == linked(crossed, j)) return kDiscontinuous;
     return linked(in_order, j) ? kMonotone : kSwap;
@@ -41,7 +47,7 @@ class Grid {
 };
 
 struct Sentence {
-  std::int64_t start;  // in its text
+  std::int64_t start;  // its position in the whole text
   Words words;
   std::vector<float> lex;
 
@@ -56,7 +62,7 @@ void add_sentence(const Sentence& source, const Sentence& target, Words links, i
   const Grid grid(n, m, links);
   for (int t1 = 0; t1 < m; ++t1) {
     Grid::Range core;
-    std::uint64_t inner = 0;  // links, relative to t1 and to the source position linked first
+    std::uint64_t inner = 0;  // a hash of the links, relative to t1 and to the first linked source word
     std::uint64_t e = 0;
     int anchor = -1;
     for (int t2 = t1; t2 < std::min(m, t1 + max_length); ++t2) {
@@ -92,6 +98,7 @@ void add_sentence(const Sentence& source, const Sentence& target, Words links, i
 Bucketed find_occurrences(RaggedView source, RaggedView target, RaggedView links,
                           const LexicalWeights& weights, std::size_t begin, std::size_t end, int max_length,
                           std::size_t buckets) {
+  if (max_length > Place::kMaxLength) throw std::invalid_argument("a phrase can have at most 255 words");
   std::vector<Occurrence> found;
   found.reserve((target.offsets[end] - target.offsets[begin]) * max_length);
   for (std::size_t s = begin; s < end; ++s) {

@@ -26,7 +26,7 @@ inline std::uint64_t pack(std::int32_t high, std::int32_t low) {
   return std::uint64_t{static_cast<std::uint32_t>(high)} << 32 | static_cast<std::uint32_t>(low);
 }
 
-// An unsigned number that compares as the score does.
+// An unsigned number that has the same order as the score.
 inline std::uint32_t ordered_bits(float score) {
   const auto bits = std::bit_cast<std::int32_t>(score);
   return bits ^ (bits >> 31 | std::numeric_limits<std::int32_t>::min());
@@ -38,7 +38,7 @@ inline std::uint64_t hash_words(Words words) {
   return hash;
 }
 
-// From 0 to size - 1, rising with the hash.
+// Maps a hash to a number from 0 to size - 1, keeping the order of hashes.
 inline std::size_t scale(std::uint64_t hash, std::size_t size) {
   return static_cast<std::size_t>(static_cast<unsigned __int128>(hash) * size >> 64);
 }
@@ -54,7 +54,7 @@ class Random {
   std::uint64_t state_;
 };
 
-// A byte for each key, so that it stays in a cache that a table of the keys does not fit.
+// The filter takes one byte for each key, so it fits in the CPU cache when a table of the keys does not.
 class BloomFilter {
  public:
   explicit BloomFilter(std::size_t keys) : words_(keys / 8 + 1) {}
@@ -81,7 +81,10 @@ class Interner {
   std::int32_t size() const { return size_; }
   std::int32_t find(std::uint64_t key) const { return slots_[locate(key)].id; }
 
-  void clear() { std::ranges::fill(slots_, Slot{}), size_ = 0; }
+  void clear() {
+    std::ranges::fill(slots_, Slot{});
+    size_ = 0;
+  }
   void prefetch(std::uint64_t key) const { __builtin_prefetch(&slots_[mix(key) & (slots_.size() - 1)]); }
 
   std::int32_t intern(std::uint64_t key) {

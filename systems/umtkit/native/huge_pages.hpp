@@ -1,4 +1,4 @@
-// Tables that are read at random. On ordinary pages, each read of a large one also misses the TLB.
+// Huge pages for large tables with random access. On ordinary pages, each read would also miss the TLB.
 #pragma once
 
 #include <sys/mman.h>

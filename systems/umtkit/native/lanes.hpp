@@ -1,4 +1,4 @@
-// Arithmetic on vectors that are stored as whole registers.
+// SIMD arithmetic on vectors that are stored as blocks of one register each.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +6,7 @@
 
 namespace umtkit {
 
-// One register. Vectors are padded with zeros to whole blocks, so no loop has a scalar tail.
+// One register. Vectors are padded with zeros to whole blocks, so no loop needs a scalar remainder.
 template <std::size_t kLanes>
 struct alignas(kLanes * sizeof(float)) Block {
   typedef float Lanes __attribute__((vector_size(kLanes * sizeof(float))));
@@ -69,7 +69,7 @@ inline void add_rows(Block<kLanes>* vector, Block<kLanes>* const* rows, std::siz
     if (first < blocks) add_rows<kLanes, kRun - 1>(vector, rows, count, weights, stride, blocks, first);
 }
 
-// exp(-x) is taken as (1 - x / 256)^256, which moves the result by under 0.001.
+// exp(-x) is approximated by (1 - x / 256)^256, which changes the result by less than 0.001.
 template <std::size_t kLanes>
 inline void apply_sigmoid(Block<kLanes>& block) {
   using Lanes = Block<kLanes>::Lanes;

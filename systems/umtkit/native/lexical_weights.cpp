@@ -8,7 +8,7 @@ namespace {
 
 constexpr Word kNull = -1;
 
-// Calls visit(i, j, f, e) for each link, and then with position and word -1 opposite each unlinked word.
+// Calls visit(i, j, f, e) for each link, and then for each unlinked word, with -1 for the other side.
 template <class Visit>
 void for_each_link(Words source, Words target, Words links, const Visit& visit) {
   std::vector<char> linked(source.size() + target.size());

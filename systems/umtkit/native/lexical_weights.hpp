@@ -12,8 +12,8 @@ class LexicalWeights {
   // Counts the links of a text. A word without a link is paired with NULL.
   LexicalWeights(RaggedView source, RaggedView target, RaggedView links);
 
-  // For each word of one of that text's pairs, source side first: the log of the mean of w(word | other) over
-  // the words linked to it, or of w(word | NULL).
+  // Returns the weight of each word of a sentence pair from that text, source side first. It is the log of
+  // the mean of w(word | other) over the words linked to it, or the log of w(word | NULL).
   std::array<std::vector<float>, 2> of_words(Words source, Words target, Words links) const;
 
  private:

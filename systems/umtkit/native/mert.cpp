@@ -20,7 +20,8 @@ CandidatePool<Objective>::CandidatePool(RaggedView references, std::size_t featu
 template <class Objective>
 std::size_t CandidatePool<Objective>::add(Words sentence, RaggedView words, MatrixView<const float> features,
                                           const Measure& measure) {
-  if (features.columns != features_) throw std::invalid_argument("the candidates have other features");
+  if (features.columns != features_)
+    throw std::invalid_argument("the candidates have the wrong number of features");
   std::size_t added = 0;
   for (std::size_t row = 0; row < sentence.size(); ++row) {
     List& list = lists_.at(sentence[row]);
@@ -70,11 +71,11 @@ double CandidatePool<Objective>::value(std::span<const float> weights) const {
   return objective_(total);
 }
 
-// As the weight moves, each candidate's score is a line, and the winners are the lines' upper envelope.
+// As the weight moves, each candidate's score is a line, and the best ones form the upper envelope.
 template <class Objective>
 auto CandidatePool<Objective>::search_line(const Scores& scores, std::size_t feature) const -> Move {
-  constexpr double kFar = std::numeric_limits<double>::infinity();
-  constexpr double kNarrowest = 1e-5;  // a narrower interval is rounding, and a float weight would miss it
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  constexpr double kNarrowest = 1e-5;  // A float weight cannot reliably hit a narrower interval.
   constexpr double kOvershoot = 0.1;   // how far to go into an unbounded interval
   struct Line {
     double slope, height, from;
@@ -91,7 +92,7 @@ auto CandidatePool<Objective>::search_line(const Scores& scores, std::size_t fea
     const List& list = lists_[s];
     envelope.clear();
     for (std::int32_t c : list.sorted[feature]) {
-      Line line{list.values[feature][c], scores[s][c], -kFar, &list.statistics[c]};
+      Line line{list.values[feature][c], scores[s][c], -kInfinity, &list.statistics[c]};
       if (!envelope.empty() && envelope.back().slope == line.slope) {
         if (envelope.back().height >= line.height) continue;
         envelope.pop_back();
@@ -125,14 +126,15 @@ auto CandidatePool<Objective>::search_line(const Scores& scores, std::size_t fea
 }
 
 template <class Objective>
-std::pair<std::vector<float>, double> CandidatePool<Objective>::climb(std::span<const float> start) const {
-  constexpr double kLeastGain = 1e-4;
+std::pair<std::vector<float>, double> CandidatePool<Objective>::optimise(
+    std::span<const float> start) const {
+  constexpr double kMinGain = 1e-4;
   std::vector<float> weights(start.begin(), start.end());
   Scores scores = score(weights);
   double best = value(weights);
   for (std::size_t f = 0, idle = 0; idle < features_; f = (f + 1) % features_, ++idle) {
     const Move move = search_line(scores, f);
-    if (move.value < best + kLeastGain) continue;
+    if (move.value < best + kMinGain) continue;
     best = move.value;
     idle = 0;
     weights[f] += static_cast<float>(move.step);

@@ -22,18 +22,18 @@ class CandidatePool {
   // The objective's value for the candidates that these weights prefer.
   double value(std::span<const float> weights) const;
 
-  // Climbs from these weights along one axis at a time until none helps. Returns the weights and their value.
-  std::pair<std::vector<float>, double> climb(std::span<const float> start) const;
+  // Runs line searches along one axis at a time until none helps. Returns the weights and their value.
+  std::pair<std::vector<float>, double> optimise(std::span<const float> start) const;
 
  private:
   struct List {
     BleuReference reference;
     Interner seen;
     std::vector<Statistics> statistics;
-    std::vector<std::vector<float>> values;         // for each feature, of each candidate
+    std::vector<std::vector<float>> values;         // [feature][candidate]
     std::vector<std::vector<std::int32_t>> sorted;  // for each feature, the candidates by rising value
   };
-  using Scores = std::vector<std::vector<double>>;  // for each list, of each candidate
+  using Scores = std::vector<std::vector<double>>;  // [sentence][candidate]
   struct Move {
     double step, value;
   };

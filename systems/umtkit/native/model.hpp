@@ -6,10 +6,10 @@
 
 namespace umtkit {
 
-// The features that follow the table's scores in a weight vector. The six of reordering may be absent.
+// The features that follow the table's scores in a weight vector. The six reordering ones are optional.
 enum Feature { kLanguageModel, kWordPenalty, kPhrasePenalty, kDistortion, kReordering };
 
-// What copying a word costs. It is not tuned.
+// The score of copying a word. It is not tuned.
 inline constexpr float kCopyScore = -100;
 
 class Model {
@@ -27,7 +27,7 @@ class Model {
   const std::span<const float> weights;
 };
 
-// How the source span [start, end) lies to the span translated just before it.
+// The orientation of the source span [start, end) relative to the span translated just before it.
 inline Orientation orientation(int previous_start, int previous_end, int start, int end) {
   if (start == previous_end) return kMonotone;
   return end == previous_start ? kSwap : kDiscontinuous;

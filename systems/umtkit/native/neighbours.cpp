@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <numeric>
 #include <stdexcept>
 
 #include "parallel.hpp"
@@ -13,33 +12,34 @@ namespace {
 
 constexpr float kLowest = -std::numeric_limits<float>::infinity();
 
-// Visits the columns that pass a test, which the visitor may make stricter. Few pass, so a run of columns is
-// tested at once.
+// Visits the columns that pass a test. The visitor may make the test stricter as it goes. Few columns pass,
+// so 32 of them are tested at once.
 template <class Test, class Visit>
 void visit_passing(std::size_t columns, const Test& passes, const Visit& visit) {
   constexpr std::uint32_t kRun = 32;
   std::size_t begin = 0;
   for (; begin + kRun <= columns; begin += kRun) {
-    std::uint32_t found = 0;
-#pragma omp simd reduction(| : found)
-    for (std::uint32_t i = 0; i < kRun; ++i) found |= std::uint32_t{passes(begin + i)} << i;
-    for (; found != 0; found &= found - 1) visit(begin + std::countr_zero(found));
+    std::uint32_t passed = 0;
+#pragma omp simd reduction(| : passed)
+    for (std::uint32_t i = 0; i < kRun; ++i) passed |= std::uint32_t{passes(begin + i)} << i;
+    for (; passed != 0; passed &= passed - 1) visit(begin + std::countr_zero(passed));
   }
   for (; begin < columns; ++begin)
     if (passes(begin)) visit(begin);
 }
 
-// Puts a value in its place among the highest, without a branch. One that is too low changes nothing.
+// Inserts a value into a list sorted from high to low, without a branch. The lowest value is dropped.
 inline void insert(std::span<float> highest, float value) {
   for (std::size_t at = highest.size() - 1; at > 0; --at)
     highest[at] = std::max(highest[at], std::min(highest[at - 1], value));
   highest[0] = std::max(highest[0], value);
 }
 
-// A value that at least k of the row reach, and few more: the k-th highest of the maxima of its strides.
-inline float bar_for(std::span<const float> row, std::size_t k) {
+// A value that at least k values of the row reach, and not many more. The row is split into interleaved
+// groups, and the result is the k-th highest of their maxima.
+inline float lower_bound_of_top(std::span<const float> row, std::size_t k) {
   constexpr std::size_t kStrides = 32;
-  float maxima[kStrides], bar = kLowest;
+  float maxima[kStrides], threshold = kLowest;
   std::ranges::fill(maxima, kLowest);
   for (std::size_t begin = 0; begin + kStrides <= row.size(); begin += kStrides) {
 #pragma omp simd
@@ -51,22 +51,19 @@ inline float bar_for(std::span<const float> row, std::size_t k) {
 #pragma omp simd
     for (std::size_t i = 0; i < kStrides; ++i) reached[i] += other >= maxima[i];
   }
-  for (std::size_t i = 0; i < kStrides; ++i) bar = std::max(bar, reached[i] >= k ? maxima[i] : kLowest);
-  return bar;
-}
-
-float half_mean(std::span<const float> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0f) / (2 * values.size());
+  for (std::size_t i = 0; i < kStrides; ++i)
+    threshold = std::max(threshold, reached[i] >= k ? maxima[i] : kLowest);
+  return threshold;
 }
 
 UMTKIT_VECTORISED void select_top(std::span<const float> row, std::span<float> values,
                                   std::span<std::int32_t> columns) {
   std::ranges::fill(values, kLowest);
-  float bar = kLowest;
+  float threshold = kLowest;
   visit_passing(
-      row.size(), [&](std::size_t column) { return row[column] > bar; },
+      row.size(), [&](std::size_t column) { return row[column] > threshold; },
       [&](std::size_t column) {
-        if (row[column] <= bar) return;
+        if (row[column] <= threshold) return;
         std::size_t at = values.size() - 1;
         for (; at > 0 && values[at - 1] < row[column]; --at) {
           values[at] = values[at - 1];
@@ -74,30 +71,31 @@ UMTKIT_VECTORISED void select_top(std::span<const float> row, std::span<float> v
         }
         values[at] = row[column];
         columns[at] = static_cast<std::int32_t>(column);
-        bar = values.back();
+        threshold = values.back();
       });
 }
 
-UMTKIT_VECTORISED void survey_row(std::span<const float> row, std::span<float> own, float* bars,
-                                  MatrixView<float> nearest) {
-  const float bar = bar_for(row, own.size());
-  std::ranges::fill(own, kLowest);
+UMTKIT_VECTORISED void collect_highest(std::span<const float> row, std::span<float> of_row, float* thresholds,
+                                       MatrixView<float> of_columns) {
+  const float threshold = lower_bound_of_top(row, of_row.size());
+  std::ranges::fill(of_row, kLowest);
   visit_passing(
-      row.size(), [&](std::size_t column) { return row[column] >= bar; },
-      [&](std::size_t column) { insert(own, row[column]); });
+      row.size(), [&](std::size_t column) { return row[column] >= threshold; },
+      [&](std::size_t column) { insert(of_row, row[column]); });
   visit_passing(
-      row.size(), [&](std::size_t column) { return row[column] > bars[column]; },
+      row.size(), [&](std::size_t column) { return row[column] > thresholds[column]; },
       [&](std::size_t column) {
-        insert(nearest[column], row[column]), bars[column] = nearest[column].back();
+        insert(of_columns[column], row[column]);
+        thresholds[column] = of_columns[column].back();
       });
 }
 
-// A draw matters only where either of its outcomes would beat the best so far, so the rest are never made.
-UMTKIT_VECTORISED std::int32_t choose_row(std::span<const float> row, std::int32_t number, float own_penalty,
-                                          const float* penalty, float* bests, std::int32_t* chosen,
-                                          float keep, Random& random) {
+// Dropout matters only if the score or 0 would beat the best so far, so no other score draws a random number.
+UMTKIT_VECTORISED std::int32_t match_row(std::span<const float> row, std::int32_t number, float row_penalty,
+                                         const float* penalty, float* bests, std::int32_t* chosen, float keep,
+                                         Random& random) {
   const auto offer = [&](float score, float& best, std::int32_t& winner, std::size_t candidate) {
-    const float value = score * (random.uniform() < keep);
+    const float value = score * (random.uniform() < keep);  // a product, since a branch would be mispredicted
     winner = value > best ? static_cast<std::int32_t>(candidate) : winner;
     best = std::max(best, value);
   };
@@ -108,8 +106,8 @@ UMTKIT_VECTORISED std::int32_t choose_row(std::span<const float> row, std::int32
       [&](std::size_t column) { offer(row[column] - penalty[column], best, winner, column); });
   visit_passing(
       row.size(),
-      [&](std::size_t column) { return std::max(row[column] - own_penalty, 0.0f) > bests[column]; },
-      [&](std::size_t column) { offer(row[column] - own_penalty, bests[column], chosen[column], number); });
+      [&](std::size_t column) { return std::max(row[column] - row_penalty, 0.0f) > bests[column]; },
+      [&](std::size_t column) { offer(row[column] - row_penalty, bests[column], chosen[column], number); });
   return winner;
 }
 
@@ -125,44 +123,42 @@ std::vector<std::int32_t> top_columns(MatrixView<const float> similarity, std::s
   return columns;
 }
 
-Csls::Csls(std::size_t rows, std::size_t columns, std::size_t neighbours, float keep, std::uint64_t seed)
-    : of_columns(columns),
-      rows_(rows),
+HighestValues::HighestValues(std::size_t rows, std::size_t columns, std::size_t k)
+    : rows_(rows),
       columns_(columns),
-      row_neighbours_(std::min(neighbours, columns)),
-      column_neighbours_(std::min(neighbours, rows)),
+      per_row_(std::min(k, columns)),
+      per_column_(std::min(k, rows)),
+      thresholds_(columns, kLowest) {
+  if (per_row_ == 0 || per_column_ == 0) throw std::invalid_argument("there is nothing to match");
+  of_rows.resize(rows * per_row_);
+  of_columns.assign(columns * per_column_, kLowest);
+}
+
+void HighestValues::add(MatrixView<const float> block) {
+  if (block.columns != columns_ || next_row_ + block.rows > rows_)
+    throw std::invalid_argument("the block is not the next one of this matrix");
+  const MatrixView<float> by_row{of_rows.data(), rows_, per_row_};
+  const MatrixView<float> by_column{of_columns.data(), columns_, per_column_};
+  for (std::size_t row = 0; row < block.rows; ++row)
+    collect_highest(block[row], by_row[next_row_++], thresholds_.data(), by_column);
+}
+
+BestMatches::BestMatches(std::span<const float> row_penalty, std::span<const float> column_penalty,
+                         float keep, std::uint64_t seed)
+    : of_columns(column_penalty.size()),
+      row_penalty_(row_penalty.begin(), row_penalty.end()),
+      column_penalty_(column_penalty.begin(), column_penalty.end()),
+      column_scores_(column_penalty.size(), kLowest),
       keep_(keep),
-      random_(seed),
-      nearest_(columns * column_neighbours_, kLowest),
-      bars_(columns, kLowest) {
-  if (row_neighbours_ * column_neighbours_ == 0) throw std::invalid_argument("there is nothing to match");
-}
+      random_(seed) {}
 
-void Csls::survey(MatrixView<const float> block) {
-  if (block.columns != columns_ || row_penalty_.size() + block.rows > rows_)
-    throw std::invalid_argument("the block is not the next of this matrix");
-  const MatrixView<float> nearest{nearest_.data(), columns_, column_neighbours_};
-  std::vector<float> own(row_neighbours_);
-  for (std::size_t row = 0; row < block.rows; ++row) {
-    survey_row(block[row], own, bars_.data(), nearest);
-    row_penalty_.push_back(half_mean(own));
-    objective += own[0] / (2.0 * rows_);
-  }
-  if (row_penalty_.size() < rows_) return;
-  for (std::size_t column = 0; column < columns_; ++column) {
-    column_penalty_.push_back(half_mean(nearest[column]));
-    objective += nearest[column][0] / (2.0 * columns_);
-  }
-  std::ranges::fill(bars_, kLowest);
-}
-
-void Csls::choose(MatrixView<const float> block) {
-  if (block.columns != column_penalty_.size() || of_rows.size() + block.rows > rows_)
-    throw std::invalid_argument("the block is not the next of this matrix");
+void BestMatches::add(MatrixView<const float> block) {
+  if (block.columns != column_penalty_.size() || of_rows.size() + block.rows > row_penalty_.size())
+    throw std::invalid_argument("the block is not the next one of this matrix");
   for (std::size_t row = 0; row < block.rows; ++row) {
     const auto number = static_cast<std::int32_t>(of_rows.size());
-    of_rows.push_back(choose_row(block[row], number, row_penalty_[number], column_penalty_.data(),
-                                 bars_.data(), of_columns.data(), keep_, random_));
+    of_rows.push_back(match_row(block[row], number, row_penalty_[number], column_penalty_.data(),
+                                column_scores_.data(), of_columns.data(), keep_, random_));
   }
 }
 

@@ -1,4 +1,4 @@
-// Selections from a similarity matrix, in one pass each.
+// Finding the highest values of a similarity matrix. CSLS itself is in ../similarity.py.
 #pragma once
 
 #include "hashing.hpp"
@@ -8,26 +8,36 @@ namespace umtkit {
 // The columns of each row's k highest values, best first, row after row. Ties go to the earlier column.
 std::vector<std::int32_t> top_columns(MatrixView<const float> similarity, std::size_t k);
 
-// The best matches of rows and of columns by CSLS. Every block of rows goes to `survey`, in order, and then
-// to `choose`. Each of the two serves rows and columns at once.
-class Csls {
+// The two classes below get the blocks of a matrix's rows in order, and search rows and columns in one pass.
+
+// The k highest values of each row and of each column, or all of them if there are fewer. The best is first.
+class HighestValues {
  public:
-  // Before the choice, each score is set to 0 with probability 1 - keep.
-  Csls(std::size_t rows, std::size_t columns, std::size_t neighbours, float keep, std::uint64_t seed);
+  HighestValues(std::size_t rows, std::size_t columns, std::size_t k);
+  void add(MatrixView<const float> block);
 
-  void survey(MatrixView<const float> block);
-  void choose(MatrixView<const float> block);
-
-  std::vector<std::int32_t> of_rows, of_columns;
-  double objective = 0;  // the mean of both directions' mean best similarities
+  std::vector<float> of_rows, of_columns;
 
  private:
-  std::size_t rows_, columns_, row_neighbours_, column_neighbours_;
+  std::size_t rows_, columns_, per_row_, per_column_, next_row_ = 0;
+  std::vector<float> thresholds_;  // for each column, the value that a new one must exceed
+};
+
+// The best column of each row and the best row of each column. A candidate's score is its value minus its
+// penalty, and is set to 0 with probability 1 - keep.
+class BestMatches {
+ public:
+  BestMatches(std::span<const float> row_penalty, std::span<const float> column_penalty, float keep,
+              std::uint64_t seed);
+  void add(MatrixView<const float> block);
+
+  std::vector<std::int32_t> of_rows, of_columns;
+
+ private:
+  std::vector<float> row_penalty_, column_penalty_;
+  std::vector<float> column_scores_;  // each column's best score so far
   float keep_;
   Random random_;
-  std::vector<float> row_penalty_, column_penalty_;
-  std::vector<float> nearest_;  // each column's highest values so far, best first
-  std::vector<float> bars_;     // for each column, what a value must pass to matter
 };
 
 }  // namespace umtkit

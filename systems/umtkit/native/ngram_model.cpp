@@ -12,7 +12,7 @@ NgramModel::NgramModel(Words prefix, Words suffix, Words word, std::span<const f
   std::vector<bool> extended(count);
   for (std::size_t i = 1; i < count; ++i) extended[prefix[i]] = true;
 
-  // An n-gram that nothing follows and that costs nothing to leave shares the state of its suffix.
+  // An n-gram that has no extension and no back-off weight shares the state of its suffix.
   std::vector<State> state(count, kNoContext);
   for (std::size_t i = 1; i < count; ++i) {
     state[i] = state[suffix[i]];

@@ -40,20 +40,20 @@ class NgramModel {
     return backoff + unigram.log_prob;
   }
 
-  // The next three need a state with a context. `words` holds the `filter_bit` of each of some words.
+  // The next three functions need a state that has a context. `words` is the OR of some words' `filter_bit`.
   bool may_continue(State state, std::uint64_t words) const { return contexts_[state].followers & words; }
   bool continues(State state, Word word) const {
     return may_continue(state, filter_bit(word)) && present_.may_hold(pack(state, word)) &&
            slots_[locate(pack(state, word))].key != 0;
   }
-  // Drops the first word of the context, and returns what that costs.
+  // Drops the first word of the context, and returns its back-off weight.
   float back_off(State& state) const {
     const Context& context = contexts_[state];
     state = context.shorter;
     return context.backoff;
   }
 
-  // Asks for the memory that `advance` may read.
+  // Prefetches the memory that `advance` may read.
   void prefetch(State state, Word word) const {
     for (; state != kNoContext; state = contexts_[state].shorter)
       if (may_continue(state, filter_bit(word))) __builtin_prefetch(&slots_[home(pack(state, word))]);
@@ -74,7 +74,7 @@ class NgramModel {
     Transition transition;
   };
   struct Context {
-    std::uint64_t followers = 0;  // a one-word Bloom filter: it spares most failing probes
+    std::uint64_t followers = 0;  // a 64-bit Bloom filter, which avoids most failing look-ups
     float backoff = 0;
     State shorter = kNoContext;
   };
@@ -91,7 +91,7 @@ class NgramModel {
   std::vector<Transition> unigrams_;
   HugeVector<Context> contexts_;
   HugeVector<Slot> slots_;
-  BloomFilter present_;  // of the slots' keys, for contexts with so many followers that their own is full
+  BloomFilter present_;  // the slots' keys, for contexts whose `followers` filter is full
 };
 
 }  // namespace umtkit

@@ -20,34 +20,35 @@ Ngrams extend_ngrams(RaggedView text, std::span<const std::int32_t> shorter, std
   HugeVector<std::int32_t> next(count + 1);
   for_each_end([&](std::int32_t prefix, std::int32_t) { ++next[prefix + 1]; });
   std::partial_sum(next.begin(), next.end(), next.begin());
-  HugeVector<std::uint64_t> ends(next.back());  // each a last word above its place, grouped by prefix
+  HugeVector<std::uint64_t> ends(next.back());  // pack(last word, position), grouped by prefix
   for_each_end(
       [&](std::int32_t prefix, std::int32_t at) { ends[next[prefix]++] = pack(text.values[at], at); });
 
-  Ngrams found;
-  found.ending_at.assign(text.values.size(), -1);
+  Ngrams ngrams;
+  ngrams.ending_at.assign(text.values.size(), -1);
   // Pages that are reserved and never written take no memory.
-  for (auto* column : {&found.prefix, &found.suffix, &found.word, &found.count}) column->reserve(ends.size());
+  for (auto* column : {&ngrams.prefix, &ngrams.suffix, &ngrams.word, &ngrams.count})
+    column->reserve(ends.size());
   std::int32_t begin = 0;
   for (std::size_t prefix = 0; prefix < count; begin = next[prefix++]) {
     std::sort(ends.begin() + begin, ends.begin() + next[prefix]);
     for (std::int32_t at = begin; at < next[prefix]; ++at) {
       const auto word = static_cast<Word>(ends[at] >> 32), place = static_cast<std::int32_t>(ends[at]);
-      if (at == begin || word != found.word.back()) {
-        found.prefix.push_back(static_cast<std::int32_t>(prefix));
-        found.suffix.push_back(place);
-        found.word.push_back(word);
-        found.count.push_back(0);
+      if (at == begin || word != ngrams.word.back()) {
+        ngrams.prefix.push_back(static_cast<std::int32_t>(prefix));
+        ngrams.suffix.push_back(place);
+        ngrams.word.push_back(word);
+        ngrams.count.push_back(0);
       }
-      ++found.count.back();
-      ends[at] = pack(static_cast<std::int32_t>(found.word.size()) - 1, place);
+      ++ngrams.count.back();
+      ends[at] = pack(static_cast<std::int32_t>(ngrams.word.size()) - 1, place);
     }
   }
-  // In loops of their own, these cache misses overlap.
+  // These are separate loops, so that the processor can overlap their cache misses.
   for (std::uint64_t end : ends)
-    found.ending_at[static_cast<std::uint32_t>(end)] = static_cast<std::int32_t>(end >> 32);
-  for (std::int32_t& place : found.suffix) place = shorter[place];
-  return found;
+    ngrams.ending_at[static_cast<std::uint32_t>(end)] = static_cast<std::int32_t>(end >> 32);
+  for (std::int32_t& place : ngrams.suffix) place = shorter[place];
+  return ngrams;
 }
 
 }  // namespace umtkit

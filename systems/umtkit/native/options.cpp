@@ -15,10 +15,10 @@ OptionList OptionCache::options(Words phrase) {
   ids_.intern(key);
   List& list = lists_.emplace_back();
   if (copied) {
-    list.options.push_back(weigh(-1, phrase));
+    list.options.push_back(make_option(-1, phrase));
   } else {
     for (auto entry = model_.table.first[row]; entry < model_.table.first[row + 1]; ++entry)
-      list.options.push_back(weigh(entry, model_.table.targets[entry]));
+      list.options.push_back(make_option(entry, model_.table.targets[entry]));
     std::ranges::sort(list.options, {}, [](const Option& o) { return std::pair(-o.estimate, o.entry); });
     list.options.resize(std::min(list.options.size(), limit_));
     list.options.shrink_to_fit();
@@ -28,11 +28,13 @@ OptionList OptionCache::options(Words phrase) {
 }
 
 void OptionCache::trim() {
-  constexpr std::size_t kMostLists = 200'000;
-  if (lists_.size() > kMostLists) ids_ = {}, lists_.clear();
+  constexpr std::size_t kMaxLists = 200'000;
+  if (lists_.size() <= kMaxLists) return;
+  ids_ = {};
+  lists_.clear();
 }
 
-Option OptionCache::weigh(std::int64_t entry, Words target) const {
+Option OptionCache::make_option(std::int64_t entry, Words target) const {
   Option option{};
   option.entry = entry;
   option.score = model_.weight(kPhrasePenalty) - model_.weight(kWordPenalty) * target.size();

@@ -1,4 +1,4 @@
-// The translations of source phrases, weighted, ranked and remembered from sentence to sentence.
+// The translation options of source phrases. They are scored, ranked and cached across sentences.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 namespace umtkit {
 
 struct Option {
-  // A target word as the language model sees it when nothing comes before the phrase.
+  // A target word, scored by the language model with no context before the phrase.
   struct Step {
     Word word;
     NgramModel::State state;  // after the word
@@ -18,8 +18,8 @@ struct Option {
 
   std::span<const Step> steps;
   std::int64_t entry;  // in the table, or -1 for a copied word
-  float score;         // all that needs no context
-  float estimate;      // the same, with the language model's opinion of the phrase alone
+  float score;         // the weighted features that need no context
+  float estimate;      // `score` plus the language-model score of the phrase alone
   std::array<float, kOrientations> to_previous, to_next;
   std::uint64_t next_hash;  // of `to_next`
 
@@ -49,7 +49,7 @@ class OptionCache {
   // A single word with no entry is copied; a longer phrase may have no option.
   OptionList options(Words phrase);
 
-  // Bounds the memory held. It ends the life of every option given out.
+  // Limits the cache's memory. All options that were returned earlier become invalid.
   void trim();
 
  private:
@@ -61,7 +61,7 @@ class OptionCache {
     operator OptionList() const { return {options, first_words}; }
   };
 
-  Option weigh(std::int64_t entry, Words target) const;
+  Option make_option(std::int64_t entry, Words target) const;
   void attach_steps(List& list, Words copied) const;
 
   const Model& model_;

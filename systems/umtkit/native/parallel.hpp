@@ -5,7 +5,7 @@
 #include <vector>
 
 // Compiles a function for AVX-512, for AVX2 and for neither; the loader picks one, so a wheel stays portable.
-// It does so before ThreadSanitizer has started, so that build has one variant.
+// The loader does that before ThreadSanitizer has started, so a build with it has only one variant.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12 && \
     !defined(__SANITIZE_THREAD__)
 #define UMTKIT_VECTORISED \
@@ -18,7 +18,7 @@
 
 namespace umtkit {
 
-// Calls work(0), ..., work(threads - 1) side by side, and passes on any exception.
+// Calls work(0), ..., work(threads - 1) in parallel, and rethrows any exception.
 template <class Work>
 void run_threads(int threads, const Work& work) {
   std::vector<std::future<void>> others;

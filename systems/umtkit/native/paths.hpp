@@ -7,7 +7,7 @@
 
 namespace umtkit {
 
-// A path is a better path that leaves by one more alternative, and follows best predecessors from there.
+// Each new path branches off a better path at one alternative, and follows the best predecessors from there.
 class Paths {
  public:
   Paths(const Graph& graph, std::span<const Hypothesis> complete) : graph_(graph) {

@@ -9,10 +9,10 @@ namespace {
 
 struct Pair {
   std::uint64_t source_hash;
-  Place source, target;  // the target's is the first place where it is extracted
+  Place source, target;  // `target` is the phrase's first extracted occurrence.
   std::uint32_t count, target_count;
   float source_lex, target_lex;                     // under the pair's most frequent inner alignment
-  std::array<std::uint32_t, 2> previous{}, next{};  // times monotone and swapped
+  std::array<std::uint32_t, 2> previous{}, next{};  // counts of monotone and swap
 };
 
 // Splits off the leading records that agree in one field.
@@ -39,8 +39,11 @@ Pair merge(std::span<Occurrence> same, Place target, std::size_t target_count) {
   }
   for (std::size_t most = 0; !same.empty();) {
     const auto run = take_run(same, &Occurrence::alignment);
-    if (run.size() > most)
-      most = run.size(), pair.source_lex = run[0].source_lex, pair.target_lex = run[0].target_lex;
+    if (run.size() > most) {
+      most = run.size();
+      pair.source_lex = run[0].source_lex;
+      pair.target_lex = run[0].target_lex;
+    }
   }
   return pair;
 }

@@ -1,4 +1,4 @@
-// From occurrences to a table, with word-based msd-bidirectional-fe reordering, a bucket at a time.
+// Scoring extracted phrase pairs, one bucket at a time, with word-based msd-bidirectional-fe reordering.
 #pragma once
 
 #include "extract.hpp"

@@ -15,9 +15,11 @@ std::int64_t PhraseTableView::find(std::uint64_t key) const {
     const std::size_t at = std::min(high - 1, low + static_cast<std::size_t>(share * (high - low)));
     if (keys[at] == key) return static_cast<std::int64_t>(at);
     if (keys[at] < key) {
-      low = at + 1, least = keys[at];
+      low = at + 1;
+      least = keys[at];
     } else {
-      high = at, most = keys[at];
+      high = at;
+      most = keys[at];
     }
   }
   return kMissing;

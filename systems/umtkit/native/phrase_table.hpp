@@ -1,4 +1,4 @@
-// A phrase table as flat arrays, which may lie on disk. Scores are natural logarithms.
+// A phrase table as flat arrays, which may be on disk. Scores are natural logarithms.
 #pragma once
 
 #include "ragged.hpp"
@@ -11,7 +11,7 @@ struct PhraseTableView {
   static constexpr std::int64_t kMissing = -1;
 
   std::span<const std::uint64_t> keys;  // `hash_words` of each source phrase, in rising order
-  std::span<const std::int64_t> first;  // source s owns entries [first[s], first[s + 1])
+  std::span<const std::int64_t> first;  // source s has the entries [first[s], first[s + 1])
   RaggedView targets;                   // a row for each entry, as in the two matrices
   MatrixView<const float> scores;
   MatrixView<const float> reordering;  // orientations to the previous phrase, then to the next; or no columns

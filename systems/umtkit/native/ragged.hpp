@@ -32,7 +32,7 @@ struct Ragged {
   }
 };
 
-// A row-major matrix that someone else owns.
+// A row-major matrix that does not own its data.
 template <class T>
 struct MatrixView {
   T* data = nullptr;

@@ -34,11 +34,15 @@ std::span<const Hypothesis> Search::run(Words sentence) {
       while (end < first + count && graph_[end].coverage == graph_[begin].coverage &&
              graph_[end].end == graph_[begin].end)
         ++end;
-      plan(begin, end - begin, covered);
+      add_cubes(begin, end - begin, covered);
     }
     std::vector<Cube>& cubes = waiting_[(covered + 1) % waiting_.size()];
     stack_.open();
-    settings_.pop_limit ? try_best(cubes) : try_all(cubes);
+    if (settings_.pop_limit) {
+      expand_best(cubes);
+    } else {
+      expand_all(cubes);
+    }
     cubes.clear();
     first = graph_.size();
     count = stack_.close(graph_);
@@ -46,8 +50,8 @@ std::span<const Hypothesis> Search::run(Words sentence) {
   return std::span(graph_).subspan(first, count);
 }
 
-// A span that skips the first gap must end near enough to jump back to it, so no hypothesis is a dead end.
-void Search::plan(std::int32_t first, std::int32_t hypotheses, int covered) {
+// A span that skips the first gap must end near enough to jump back to it, so every hypothesis can finish.
+void Search::add_cubes(std::int32_t first, std::int32_t hypotheses, int covered) {
   const Hypothesis& from = graph_[first];
   const int gap = from.coverage.gap, limit = settings_.distortion_limit;
   for (int start = gap; start < length_ && (start == gap || start < gap + limit); ++start) {
@@ -95,8 +99,8 @@ inline void Search::offer(std::span<const Cube> cubes, const Expansion& expansio
               in.first + expansion.hypothesis, Hypothesis::kNone, &in.options[expansion.option]});
 }
 
-void Search::try_all(std::span<const Cube> cubes) {
-  // The likeliest cubes go first, so that the stack soon refuses the rest.
+void Search::expand_all(std::span<const Cube> cubes) {
+  // The likeliest cubes go first, so that the stack can soon reject the rest.
   queue_.clear();
   for (int cube = 0; cube < std::ssize(cubes); ++cube) {
     const Cube& in = cubes[cube];
@@ -118,7 +122,7 @@ void Search::try_all(std::span<const Cube> cubes) {
   }
 }
 
-void Search::try_best(std::span<const Cube> cubes) {
+void Search::expand_best(std::span<const Cube> cubes) {
   queue_.clear();
   std::size_t rows = 0;
   for (int cube = 0; cube < std::ssize(cubes); ++cube) {
@@ -127,7 +131,7 @@ void Search::try_best(std::span<const Cube> cubes) {
   }
   best_.open(std::min(rows, cubes.size() + settings_.pop_limit), cubes.size(),
              [this](std::size_t at) { return queue_[at].rank; });
-  // A place holds one hypothesis of a cube, with its next option. Its first pop lets the next hypothesis in.
+  // A queue entry is one hypothesis of a cube with its next option. Its first pop adds the next hypothesis.
   for (std::size_t pops = 0; pops < settings_.pop_limit && !best_.empty(); ++pops) {
     const std::size_t place = best_.winner();
     const Expansion best = queue_[place];
@@ -136,7 +140,7 @@ void Search::try_best(std::span<const Cube> cubes) {
       queue_[place] = expand(cubes, best.cube, best.hypothesis, best.option + 1);
       best_.set(place, queue_[place].rank);
     } else {
-      best_.vacate(place);
+      best_.remove(place);
     }
     if (best.option == 0 && best.hypothesis + 1 < in.hypotheses) {
       queue_.push_back(expand(cubes, best.cube, best.hypothesis + 1, 0));

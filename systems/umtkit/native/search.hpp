@@ -10,16 +10,16 @@ namespace umtkit {
 struct SearchSettings {
   std::size_t options;    // kept for each source phrase
   std::size_t stack;      // hypotheses kept for each number of covered words
-  float beam;             // how far under the best of its stack a hypothesis may be
+  float beam;             // how far below the best of its stack a hypothesis may be
   int distortion_limit;   // at most Coverage::kWindow
-  std::size_t pop_limit;  // cube pruning's pops a stack; 0 tries every expansion
+  std::size_t pop_limit;  // cube pruning's pops for each stack; 0 tries every expansion
 };
 
 class Search {
  public:
   Search(const Model& model, const SearchSettings& settings, bool keep_alternatives);
 
-  // Returns the complete hypotheses, which are part of graph(). Both last until the next call.
+  // Returns the complete hypotheses, which are part of graph(). Both are valid until the next call.
   std::span<const Hypothesis> run(Words sentence);
   const Graph& graph() const { return graph_; }
 
@@ -38,13 +38,13 @@ class Search {
     std::int32_t cube, hypothesis, option;
   };
 
-  void plan(std::int32_t first, std::int32_t hypotheses, int covered);
+  void add_cubes(std::int32_t first, std::int32_t hypotheses, int covered);
   Expansion expand(std::span<const Cube> cubes, int cube, int hypothesis, int option) const;
   Expansion finish(std::span<const Cube> cubes, int cube, int hypothesis, int option,
                    Continuations::Outcome outcome) const;
   void offer(std::span<const Cube> cubes, const Expansion& expansion);
-  void try_all(std::span<const Cube> cubes);
-  void try_best(std::span<const Cube> cubes);
+  void expand_all(std::span<const Cube> cubes);
+  void expand_best(std::span<const Cube> cubes);
 
   const Model& model_;
   SearchSettings settings_;
@@ -54,9 +54,9 @@ class Search {
   Stack stack_;
   Graph graph_;
   int length_ = 0;
-  std::vector<std::vector<Cube>> waiting_;  // a ring, by the number of words that a cube leaves covered
+  std::vector<std::vector<Cube>> waiting_;  // a ring buffer, indexed by the number of covered words
   std::vector<Expansion> queue_;
-  Tournament best_;  // of `queue_`
+  Tournament best_;  // finds the best entry of `queue_`
 };
 
 }  // namespace umtkit

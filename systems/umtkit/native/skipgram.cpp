@@ -20,14 +20,21 @@ class Noise {
     std::vector<Word> light, heavy;
     for (Word word = 0; word < std::ssize(weights); ++word) {
       bins_[word].other = word;
-      (left[word] < mean ? light : heavy).push_back(word);
+      if (left[word] < mean) {
+        light.push_back(word);
+      } else {
+        heavy.push_back(word);
+      }
     }
     while (!light.empty() && !heavy.empty()) {
       const Word word = light.back(), other = heavy.back();
       light.pop_back();
       bins_[word] = {static_cast<std::uint32_t>(left[word] / mean * 0xffffffffu), other};
       left[other] -= mean - left[word];
-      if (left[other] < mean) heavy.pop_back(), light.push_back(other);
+      if (left[other] < mean) {
+        heavy.pop_back();
+        light.push_back(other);
+      }
     }
   }
 
@@ -35,6 +42,7 @@ class Noise {
     const std::uint64_t bits = random.next();
     const auto word = static_cast<Word>(scale(bits, bins_.size()));
     const Bin bin = bins_[word];
+    // This chooses `word` or `bin.other` without a branch, which would often be mispredicted.
     return bin.other + (static_cast<std::uint32_t>(bits) < bin.own) * (word - bin.other);
   }
 
@@ -48,7 +56,7 @@ class Noise {
 };
 
 template <std::size_t kLanes>
-struct Model {
+struct SkipgramModel {
   RaggedView text;
   MatrixView<const Word> ngrams;
   std::span<const float> keep;
@@ -64,7 +72,7 @@ class Worker {
  public:
   using Block = umtkit::Block<kLanes>;
 
-  Worker(Model<kLanes>& model, int thread)
+  Worker(SkipgramModel<kLanes>& model, int thread)
       : model_(model),
         random_(combine(model.settings.seed, thread)),
         negatives_(model.settings.negatives),
@@ -121,8 +129,11 @@ class Worker {
 
   template <class ItemAt>
   void subsample(Order& order, std::size_t length, const ItemAt& item_at) {
-    if (order.before.size() <= length)
-      order.places.resize(length), order.vectors.resize(length), order.before.resize(length + 1);
+    if (order.before.size() <= length) {
+      order.places.resize(length);
+      order.vectors.resize(length);
+      order.before.resize(length + 1);
+    }
     int count = 0;
     for (std::size_t at = 0; at < length; ++at) {
       const Word found = item_at(at), item = std::max(found, 0);
@@ -140,7 +151,7 @@ class Worker {
     for (std::size_t b = 0; b < model_.blocks; b += 64 / sizeof(Block)) __builtin_prefetch(vector + b, 0, 2);
   }
 
-  // They are drawn a window early, so that their vectors arrive in time.
+  // Negatives are drawn one window early, so that their vectors can be prefetched.
   void draw_negatives() {
     for (Block*& negative : negatives_) negative = output(model_.noise.draw(random_));
     for (const Block* negative : negatives_) prefetch(negative);
@@ -149,7 +160,10 @@ class Worker {
   std::size_t choose_targets(Word word) {
     std::size_t count = 1;
     targets_[0] = output(word);
-    for (Block* negative : negatives_) targets_[count] = negative, count += negative != targets_[0];
+    for (Block* negative : negatives_) {
+      targets_[count] = negative;
+      count += negative != targets_[0];  // A negative that equals the centre word is overwritten.
+    }
     std::fill_n(&targets_[count], kGroup, targets_[0]);
     draw_negatives();
     return count;
@@ -170,31 +184,34 @@ class Worker {
                       reinterpret_cast<const float*>(&tile) + row * kGroup, kGroup * sizeof(float));
       }
     }
-    // The targets must move by the inputs as they were: by the new ones, they would grow without bound.
+    // The targets are updated with the old inputs. With the new ones, they would grow without bound.
     for (std::size_t item = 0; item < unigrams; ++item)
       for (std::size_t b = 0; b < blocks; ++b) old_[item][b].lanes = inputs_[item][b].lanes;
-    for (Block& tile : std::span(gradients_).first(tiles)) apply_sigmoid(tile), tile.lanes *= -rate;
+    for (Block& tile : std::span(gradients_).first(tiles)) {
+      apply_sigmoid(tile);
+      tile.lanes *= -rate;
+    }
     for (std::size_t item = 0; item < items; ++item) gradients[item * stride] += rate;
     for (std::size_t item = 0; item < items; ++item)
       add_rows(inputs_[item], targets_.data(), targets, gradients + item * stride, 1, blocks);
-    // N-grams leave the output vectors alone, so word vectors come out as in plain skip-gram.
+    // N-grams do not update the output vectors, so the word vectors equal those of plain skip-gram.
     for (std::size_t target = 0; target < targets; ++target)
       add_rows(targets_[target], old_.data(), unigrams, gradients + target, stride, blocks);
   }
 
-  Model<kLanes>& model_;
+  SkipgramModel<kLanes>& model_;
   Random random_;
   std::vector<Order> orders_;
   std::vector<Block*> negatives_;
   std::vector<Block*> inputs_;   // the window's words, its n-grams, and padding to a whole tile
-  std::vector<Block*> targets_;  // the centre, its negatives, and padding likewise
+  std::vector<Block*> targets_;  // the centre, its negatives, and padding to a whole tile
   std::vector<Block> copies_;
   std::vector<Block*> old_;  // in `copies_`
   std::vector<Block> gradients_;
 };
 
 template <std::size_t kLanes>
-void learn_share(Model<kLanes>& model, int thread) {
+void learn_share(SkipgramModel<kLanes>& model, int thread) {
   const SkipgramSettings& settings = model.settings;
   const std::size_t begin = model.text.size() * thread / settings.threads;
   const std::size_t end = model.text.size() * (thread + 1) / settings.threads;
@@ -209,9 +226,9 @@ void learn_share(Model<kLanes>& model, int thread) {
   }
 }
 
-UMTKIT_VECTORISED void train_share(Model<8>& model, int thread) { learn_share(model, thread); }
+UMTKIT_VECTORISED void train_share(SkipgramModel<8>& model, int thread) { learn_share(model, thread); }
 #ifdef UMTKIT_AVX512
-UMTKIT_AVX512 void train_share(Model<16>& model, int thread) { learn_share(model, thread); }
+UMTKIT_AVX512 void train_share(SkipgramModel<16>& model, int thread) { learn_share(model, thread); }
 #endif
 
 template <std::size_t kLanes>
@@ -219,7 +236,7 @@ std::vector<float> train(RaggedView text, MatrixView<const Word> ngrams, std::sp
                          std::span<const float> noise, const SkipgramSettings& settings) {
   const std::size_t items = keep.size(), dimensions = settings.dimensions;
   const std::size_t blocks = (dimensions + kLanes - 1) / kLanes;
-  Model<kLanes> model{text, ngrams, keep, settings, Noise(noise), blocks, {}, {}};
+  SkipgramModel<kLanes> model{text, ngrams, keep, settings, Noise(noise), blocks, {}, {}};
   model.inputs.resize(items * blocks);
   model.outputs.resize(noise.size() * blocks);
   const auto lanes = [&](std::size_t item, std::size_t d) -> auto& {

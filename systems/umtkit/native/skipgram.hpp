@@ -1,4 +1,4 @@
-// phrase2vec (Artetxe, Labaka and Agirre 2018): skip-gram in which n-grams own input vectors too.
+// phrase2vec (Artetxe, Labaka and Agirre 2018): skip-gram in which n-grams have input vectors too.
 #pragma once
 
 #include "ragged.hpp"
@@ -9,7 +9,7 @@ struct SkipgramSettings {
   int dimensions, window, negatives, epochs;
   float rate;
   std::uint64_t seed;
-  int threads;  // more than one update without locks, so that runs do not repeat
+  int threads;  // Threads update without locks, so a run with several of them is not reproducible.
 };
 
 // Items are numbered words first, then n-grams. ngrams[t][n - 2] is the n-gram that starts at token t of the

@@ -15,11 +15,11 @@ void Stack::open() {
   pool_.clear();
   states_.clear();
   index_states();
-  bar_ = -std::numeric_limits<float>::infinity();
+  threshold_ = -std::numeric_limits<float>::infinity();
 }
 
 void Stack::add(const Hypothesis& hypothesis) {
-  bar_ = std::max(bar_, hypothesis.rank - beam_);
+  threshold_ = std::max(threshold_, hypothesis.rank - beam_);
   std::uint64_t key =
       combine(hypothesis.coverage.ahead * kGolden, pack(hypothesis.coverage.gap, hypothesis.end));
   key = combine(key, pack(hypothesis.lm, reordering_ ? hypothesis.start : 0)) ^ hypothesis.option->next_hash;
@@ -67,12 +67,12 @@ void Stack::prune() {
   if (states_.size() <= size_) return;
   std::ranges::nth_element(states_, states_.begin() + size_ - 1, std::greater{}, &State::rank);
   states_.resize(size_);
-  bar_ = states_.back().rank;
+  threshold_ = states_.back().rank;
 }
 
 std::size_t Stack::close(Graph& graph) {
   prune();
-  // The keys have served, and now give the order. Groups whose hashes collide are only split further.
+  // The keys are no longer needed, so they are reused for sorting. A hash collision only splits a group.
   for (State& state : states_) {
     const Hypothesis& best = pool_[state.best];
     const std::uint64_t group = combine(best.coverage.ahead * kGolden, pack(best.coverage.gap, best.end));

@@ -14,7 +14,7 @@ struct Hypothesis {
   float score = 0;
   float rank = 0;                    // the score with the future cost
   std::int32_t previous = kNone;     // in the graph
-  std::int32_t alternative = kNone;  // in the graph: the next best way into the same state
+  std::int32_t alternative = kNone;  // in the graph: the next best hypothesis in the same state
   const Option* option = nullptr;
 };
 
@@ -26,11 +26,11 @@ class Stack {
   Stack(std::size_t size, float beam, bool reordering, bool keep_alternatives);
 
   void open();
-  bool admits(float rank) const { return rank >= bar_; }
+  bool admits(float rank) const { return rank >= threshold_; }
   void add(const Hypothesis& hypothesis);
 
   // Appends the survivors to the graph, followed by their alternatives, and returns how many survived.
-  // Those that share coverage and last position are adjacent, best first.
+  // Survivors that share coverage and last position are adjacent, best first.
   std::size_t close(Graph& graph);
 
  private:
@@ -48,7 +48,7 @@ class Stack {
   std::size_t size_;
   float beam_;
   bool reordering_, keep_alternatives_;
-  float bar_ = 0;
+  float threshold_ = 0;
   std::vector<Hypothesis> pool_;
   std::vector<State> states_;
   std::vector<std::int32_t> slots_;  // a probing table of places in `states_`

@@ -1,4 +1,4 @@
-// The best of some scored places, with no branch that depends on a score: a heap mispredicts half of its own.
+// A tournament tree: a priority queue with no branch that depends on a score, unlike a heap.
 #pragma once
 
 #include <algorithm>
@@ -26,15 +26,17 @@ class Tournament {
   bool empty() const { return tree_[1] == 0; }
   std::size_t winner() const { return static_cast<std::uint32_t>(tree_[1]); }
   void set(std::size_t place, float score) { replay(place, key(place, score)); }
-  void vacate(std::size_t place) { replay(place, 0); }
+  void remove(std::size_t place) { replay(place, 0); }
 
  private:
   static std::uint64_t key(std::size_t place, float score) { return pack(ordered_bits(score), place); }
 
   void replay(std::size_t place, std::uint64_t best) {
     std::uint64_t* const tree = tree_.data();
-    for (std::size_t at = leaves_ + place; at > 1; at /= 2)
-      tree[at] = best, best = std::max(best, tree[at ^ 1]);
+    for (std::size_t at = leaves_ + place; at > 1; at /= 2) {
+      tree[at] = best;
+      best = std::max(best, tree[at ^ 1]);
+    }
     tree[1] = best;
   }
 

@@ -1,1 +1,1 @@
-"""Neural MT. Only `settings`, `subwords` and `corpus` can be imported without torch."""
+"""Neural MT. Only `settings` and `subwords` can be imported without torch."""

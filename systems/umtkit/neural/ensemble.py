@@ -18,14 +18,14 @@ class Ensemble:
     def __init__(
         self, weights: Sequence[Path], network: NetworkSettings, search: BeamSettings, workers: Workers
     ) -> None:
-        self._worker, self._size = workers.alone(), search.size
+        self._worker, self._size = workers.first(), search.size
         self._models = [read_model(path, network, self._worker.device) for path in weights]
         self._output_type = torch.bfloat16 if self._worker.uses_bfloat16(search.precision) else torch.float32
 
     def __call__(self, sentences: Ragged) -> Ragged:
-        """Subwords to subwords, by beam search."""
+        """Translate by beam search. The input and the output are subwords."""
         started = time.monotonic()
-        found = translate(
+        translations = translate(
             self._models,
             sentences,
             beam(self._size),
@@ -35,4 +35,4 @@ class Ensemble:
         )
         stats.record("search_precision", str(self._output_type).removeprefix("torch."))
         stats.count("search_seconds", round(time.monotonic() - started, 3))
-        return found
+        return translations

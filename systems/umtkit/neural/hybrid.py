@@ -1,4 +1,4 @@
-"""NMT hybridisation (Artetxe, Labaka and Agirre 2019): back-translation that passes from SMT to NMT."""
+"""NMT hybridisation (Artetxe, Labaka and Agirre 2019): back-translation by SMT at first, and then by NMT."""
 
 import logging
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from umtkit import files, stats
-from umtkit.neural.batches import Rows
+from umtkit.neural.batches import RowIndices
 from umtkit.neural.search import greedy, sampled, translate
 from umtkit.neural.settings import HybridisationSettings, HybridSettings
 from umtkit.neural.subwords import trainable
@@ -19,11 +19,11 @@ from umtkit.text.preprocess import Bitext
 log = logging.getLogger(__name__)
 
 
-def mixture(iteration: int, corpus: int, settings: HybridSettings) -> list[Rows]:
+def mixture(iteration: int, corpus: int, settings: HybridSettings) -> list[RowIndices]:
     """The rows of an iteration's text that are back-translated by SMT, by sampling, and greedily.
 
-    The corpus is read in order, and wraps round. The methods are dealt out afresh each time, so that a
-    corpus that fits in one iteration does not always give a sentence the same one.
+    The corpus is read in order, and then again from the start. The methods are assigned at random each time,
+    so that a sentence does not always get the same method when the corpus fits in one iteration.
     """
     size = min(settings.sentences, corpus)
     neural = round(size * settings.neural_share(iteration))
@@ -33,9 +33,9 @@ def mixture(iteration: int, corpus: int, settings: HybridSettings) -> list[Rows]
 
 @dataclass(frozen=True)
 class Hybridisation:
-    """Each direction's text is subwords: real sentences as the target, and SMT's translations as the source.
+    """Trains a network for each direction, with no parallel text. It resumes from `folder` after a kill.
 
-    No parallel text is seen. All its work is in `folder`, from which it goes on after a kill.
+    Both bitexts are subwords, with real sentences as the target and their SMT translations as the source.
     """
 
     forward: Bitext
@@ -46,11 +46,11 @@ class Hybridisation:
     folder: Path
 
     def run(self, workers: Workers) -> dict[int, Path]:
-        """The forward model's weights at each iteration of the ensemble."""
+        """Train, and return the forward network's weights at each iteration of the ensemble."""
         workers.run(self._work)
         for name, value in files.read_json(self.folder / "figures.json").items():
             stats.count(name, value)
-        return {iteration: self._weights(iteration) for iteration in self.settings.neural.kept}
+        return {iteration: self._weights(iteration) for iteration in self.settings.neural.ensemble_iterations}
 
     def _weights(self, iteration: int) -> Path:
         return self.folder / f"iteration-{iteration}.npz"
@@ -63,14 +63,14 @@ class Hybridisation:
         )
         for iteration in range(1, schedule.iterations + 1):
             log.info("iteration %d: %.0f%% from NMT", iteration, 100 * schedule.neural_share(iteration))
-            # Forward is second, so that its last pass is the last that anything would use.
+            # The forward network trains second, so that the last pass improves the final model.
             for turn, (trainer, reverse, text) in enumerate(
                 [(backward, forward, self.backward), (forward, backward, self.forward)]
             ):
                 if trainer.progress.passes < iteration:
                     trainer.run_pass(self._back_translated(text, reverse, iteration, turn, worker))
-                    if trainer is forward and iteration in schedule.kept:
-                        trainer.keep_weights(self._weights(iteration))
+                    if trainer is forward and iteration in schedule.ensemble_iterations:
+                        trainer.save_weights(self._weights(iteration))
                     trainer.end_pass()
         if worker.rank == 0:
             files.write_json(self.folder / "figures.json", forward.figures())
@@ -78,7 +78,8 @@ class Hybridisation:
     def _back_translated(
         self, text: Bitext, reverse: Trainer, iteration: int, turn: int, worker: Worker
     ) -> Bitext:
-        by_smt, *by_nmt = parts = mixture(iteration, len(text.target), self.settings.neural)
+        parts = mixture(iteration, len(text.target), self.settings.neural)
+        by_smt, *by_nmt = parts
         model, seed = reverse.for_search(), (self.seed, iteration, turn)
         sources = [text.source[by_smt]] + [
             translate([model], text.target[rows], search, worker, seed=seed)

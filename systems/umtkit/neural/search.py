@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from umtkit.neural.batches import as_tensor, cut
+from umtkit.neural.batches import as_tensor, split_into_batches
 from umtkit.neural.subwords import END, PAD
 from umtkit.neural.transformer import Transformer
 from umtkit.neural.workers import Worker, seed_of
@@ -20,18 +20,18 @@ from umtkit.ragged import Ragged
 
 _BATCH_TOKENS = 8000  # of the source, times the hypotheses of each sentence
 _GROUP = _ROWS = 32
-GRACE = 3
+LOOKAHEAD = 3
 
 
 class Decoder:
-    """Some sentences, part of the way through their translation."""
+    """The state of a batch of sentences during search."""
 
     def __init__(
         self, models: Sequence[Transformer], source: Tensor, output_type: torch.dtype | None
     ) -> None:
         self._models = models
         self._tables = [model.table.to(output_type) for model in models]
-        self._chance_type = output_type or torch.float32
+        self._probability_type = output_type or torch.float32
         self._caches = [model.encode(source) for model in models]
         self._limits = 2 * ((source != PAD).sum(1) - 1) + 5
         self.rows = torch.arange(len(source), device=source.device)
@@ -40,53 +40,58 @@ class Decoder:
     def step(self, symbols: Tensor, mask: Tensor | None = None) -> Tensor:
         """[B, K, V]: the ensemble's mean probability of each symbol that may follow `symbols`, [B, K]."""
         position = torch.tensor([self.length], device=symbols.device)
-        each = (
-            _logits(model.decode(symbols, position, mask, cache), table).softmax(2, dtype=self._chance_type)
+        per_model = (
+            _logits(model.decode(symbols, position, mask, cache), table).softmax(
+                2, dtype=self._probability_type
+            )
             for model, table, cache in zip(self._models, self._tables, self._caches, strict=True)
         )
-        chances = reduce(Tensor.add_, each)
+        probabilities = reduce(Tensor.add_, per_model)
         if len(self._models) > 1:
-            chances /= len(self._models)
-        chances[:, :, : END + (self.length == 0)] = 0  # No marker, and no empty translation.
-        if (full := self._limits <= self.length).any():
-            chances[full, :, END + 1 :] = 0
-            chances[full, :, END] += torch.finfo(chances.dtype).tiny
+            probabilities /= len(self._models)
+        probabilities[:, :, :END] = 0  # The other markers are never output.
+        if self.length == 0:
+            probabilities[:, :, END] = 0  # A translation is never empty.
+        full = self._limits <= self.length
+        if full.any():
+            probabilities[full, :, END + 1 :] = 0
+            probabilities[full, :, END] += torch.finfo(probabilities.dtype).tiny
         self.length += 1
-        return chances
+        return probabilities
 
-    def keep(self, going: Tensor, *others: Tensor) -> Sequence[Tensor]:
+    def keep(self, is_open: Tensor, *others: Tensor) -> Sequence[Tensor]:
         """Drop the sentences that have ended, here and from each of `others`."""
-        if going.all():
+        if is_open.all():
             return others
-        places = going.nonzero()[:, 0]
+        places = is_open.nonzero()[:, 0]
         for cache in self._caches:
             cache.keep(places)
         self.rows, self._limits = self.rows[places], self._limits[places]
         return [other[places] for other in others]
 
-    def blank(self) -> Tensor:
-        """Room for the longest translation of each sentence."""
+    def empty_output(self) -> Tensor:
+        """An output tensor that can hold the longest translation of each sentence."""
         return self.rows.new_full((len(self.rows), int(self._limits.max()) + 1), END)
 
 
 def _logits(states: Tensor, table: Tensor) -> Tensor:
     rows = states.flatten(0, 1).to(table)
-    # A CPU compiles its bfloat16 kernel afresh for each number of rows, so few numbers are used.
+    # On a CPU, the bfloat16 kernel is compiled again for each number of rows, so that number is rounded up.
     padded = functional.pad(rows, (0, 0, 0, -len(rows) % _ROWS))
     return (padded @ table.T)[: len(rows)].view(*states.shape[:2], -1)
 
 
-Search = Callable[[Decoder], Tensor]
-"""Gives [B, positions]: each translation, filled out with END."""
+SearchFunction = Callable[[Decoder], Tensor]
+"""Returns [B, positions]: each translation, padded with END."""
 
 
 def greedy(decoder: Decoder) -> Tensor:
-    return _one_path(decoder, lambda chances: chances.max(2).indices)
+    return _one_path(decoder, lambda probabilities: probabilities.max(2).indices)
 
 
 def sampled(decoder: Decoder) -> Tensor:
-    def draw(chances: Tensor) -> Tensor:
-        sums = chances.cumsum(2)
+    def draw(probabilities: Tensor) -> Tensor:
+        sums = probabilities.cumsum(2)
         points = (1 - torch.rand_like(sums[:, :, -1:])) * sums[:, :, -1:]
         return torch.searchsorted(sums, points)[:, :, 0].clamp(END, sums.shape[2] - 1)
 
@@ -94,7 +99,7 @@ def sampled(decoder: Decoder) -> Tensor:
 
 
 def _one_path(decoder: Decoder, choose: Callable[[Tensor], Tensor]) -> Tensor:
-    output = decoder.blank()
+    output = decoder.empty_output()
     symbols = output[:, :1].clone()
     while len(symbols):
         symbols = choose(decoder.step(symbols))
@@ -103,17 +108,17 @@ def _one_path(decoder: Decoder, choose: Callable[[Tensor], Tensor]) -> Tensor:
     return output
 
 
-def beam(size: int) -> Search:
-    """The best hypothesis has the highest mean log-probability.
+def beam(size: int) -> SearchFunction:
+    """Beam search. The best hypothesis is the one with the highest mean log-probability.
 
-    A sentence ends once `size` hypotheses have, or once GRACE symbols that cost nothing would put no
-    other ahead of the best.
+    The search for a sentence stops when `size` hypotheses have ended. It also stops when no open hypothesis
+    could beat the best one, even if its next LOOKAHEAD symbols had probability 1.
     """
     return partial(_beam, size=size)
 
 
 def _beam(decoder: Decoder, size: int) -> Tensor:
-    output = decoder.blank()
+    output = decoder.empty_output()
     count, device = len(output), output.device
     paths = output[:, None, :1].clone()  # [B, K, length + 1]
     scores = torch.zeros(count, 1, device=device)
@@ -123,41 +128,41 @@ def _beam(decoder: Decoder, size: int) -> Tensor:
         totals, parents, words = best_extensions(
             scores, decoder.step(paths[:, :, -1], mask[:, None]), 2 * size
         )
-        every = torch.arange(len(paths), device=device)
+        batch = torch.arange(len(paths), device=device)
 
         ends = (words[:, :size] == END) & totals[:, :size].isfinite()
         mean, place = (totals[:, :size] / decoder.length).masked_fill(~ends, -torch.inf).max(1)
         better = mean > best
-        output[decoder.rows[better], : decoder.length - 1] = paths[every, parents[every, place], 1:][better]
+        output[decoder.rows[better], : decoder.length - 1] = paths[batch, parents[batch, place], 1:][better]
         best, ended = best.maximum(mean), ended + ends.sum(1)
 
         scores, places = totals.masked_fill(words == END, -torch.inf).topk(size)
-        chosen = every[:, None], parents.gather(1, places)
+        chosen = batch[:, None], parents.gather(1, places)
         paths = torch.cat([paths[chosen], words.gather(1, places)[:, :, None]], dim=2)
-        own = torch.eye(size, dtype=torch.bool, device=device).expand(len(paths), -1, -1)
-        mask = torch.cat([mask[chosen], own], dim=2)
-        going = (ended < size) & (scores[:, 0] / (decoder.length + GRACE) > best)
-        paths, scores, mask, best, ended = decoder.keep(going, paths, scores, mask, best, ended)
+        diagonal = torch.eye(size, dtype=torch.bool, device=device).expand(len(paths), -1, -1)
+        mask = torch.cat([mask[chosen], diagonal], dim=2)
+        is_open = (ended < size) & (scores[:, 0] / (decoder.length + LOOKAHEAD) > best)
+        paths, scores, mask, best, ended = decoder.keep(is_open, paths, scores, mask, best, ended)
     return output
 
 
-def best_extensions(scores: Tensor, chances: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """Each [B, count]: the highest of `scores + log(chances)`, with their hypotheses and their symbols.
+def best_extensions(scores: Tensor, probabilities: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Each [B, count]: the highest of `scores + log(probabilities)`, with their hypotheses and their symbols.
 
-    A maximum costs far less than a top-k. The best lie in the `count` groups of symbols whose maxima are
-    highest, or among the few symbols that fill no group.
+    A maximum costs far less than a top-k. The best symbols are in the `count` groups whose maxima are
+    highest, or among the few symbols that are left over after grouping.
     """
-    sentences, hypotheses, symbols = chances.shape
+    sentences, hypotheses, symbols = probabilities.shape
     groups = symbols // _GROUP
-    members = torch.arange(_GROUP, device=chances.device) * groups
-    peaks = chances[:, :, : groups * _GROUP].view(sentences, hypotheses, _GROUP, groups).amax(2)
+    members = torch.arange(_GROUP, device=probabilities.device) * groups
+    peaks = probabilities[:, :, : groups * _GROUP].view(sentences, hypotheses, _GROUP, groups).amax(2)
     chosen = (
         (scores[:, :, None] + peaks.float().log()).flatten(1).topk(min(count, hypotheses * groups)).indices
     )
-    every = torch.arange(hypotheses * symbols, device=chances.device).view(hypotheses, symbols)
-    grouped = (every[:, :groups].flatten()[chosen][:, :, None] + members).flatten(1)
-    places = torch.cat([grouped, every[:, groups * _GROUP :].flatten().expand(sentences, -1)], dim=1)
-    totals = scores.gather(1, places // symbols) + chances.flatten(1).gather(1, places).float().log()
+    indices = torch.arange(hypotheses * symbols, device=probabilities.device).view(hypotheses, symbols)
+    grouped = (indices[:, :groups].flatten()[chosen][:, :, None] + members).flatten(1)
+    places = torch.cat([grouped, indices[:, groups * _GROUP :].flatten().expand(sentences, -1)], dim=1)
+    totals = scores.gather(1, places // symbols) + probabilities.flatten(1).gather(1, places).float().log()
     totals, best = totals.topk(min(count, totals.shape[1]))
     places = places.gather(1, best)
     return totals, places // symbols, places % symbols
@@ -166,27 +171,29 @@ def best_extensions(scores: Tensor, chances: Tensor, count: int) -> tuple[Tensor
 def translate(
     models: Sequence[Transformer],
     sentences: Ragged,
-    search: Search,
+    search: SearchFunction,
     worker: Worker,
     *,
     hypotheses: int = 1,
     seed: Sequence[int] = (),
     output_type: torch.dtype | None = None,
 ) -> Ragged:
-    """Subwords to subwords. Workers share the batches, and each gets all the translations.
+    """Translate subwords into subwords. The workers divide the batches, and each gets all translations.
 
-    `output_type` is the precision of the output layer, the largest product in a step, and of its chances.
+    `output_type` is the precision of the output layer, the largest product in a step, and of its softmax.
     """
     rows = list(sentences)
-    # By content too, so that a line's batch, and so its rounding, does not depend on the lines' order.
+    # Ties are sorted by content, so that a line's batch and its rounding do not depend on the input's order.
     order = np.array(sorted(range(len(rows)), key=lambda row: (len(rows[row]), rows[row])), np.int64)
-    found: dict[int, list[int]] = {}
+    translations: dict[int, list[int]] = {}
     for model in models:
         model.eval()
-    for number, batch in worker.share(cut(order, sentences.lengths, _BATCH_TOKENS // hypotheses)):
+    batches = split_into_batches(order, sentences.lengths, _BATCH_TOKENS // hypotheses)
+    for number, batch in worker.share(batches):
         torch.manual_seed(seed_of(*seed, number))
         with torch.inference_mode():
             output = search(Decoder(models, as_tensor(sentences[batch], worker.device), output_type)).tolist()
-        found |= {row: path[: path.index(END)] for row, path in zip(batch.tolist(), output, strict=True)}
-    found = worker.merged(found)
-    return Ragged.from_rows(found[row] for row in range(len(rows)))
+        for row, path in zip(batch.tolist(), output, strict=True):
+            translations[row] = path[: path.index(END)]
+    translations = worker.merged(translations)
+    return Ragged.from_rows(translations[row] for row in range(len(rows)))

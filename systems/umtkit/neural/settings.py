@@ -1,5 +1,6 @@
 """The settings of neural training and search."""
 
+import math
 from typing import Self
 
 from pydantic import model_validator
@@ -38,7 +39,7 @@ class UpdateSettings(Settings):
     precision: str  # "float32", "bfloat16" or "auto"
 
     def rate_at(self, update: int) -> float:
-        """Linear from 1e-7 to the peak, then the inverse square root. Updates count from 1."""
+        """A linear warm-up from 1e-7, then inverse square root decay. Updates count from 1."""
         if update < self.warmup:
             return 1e-7 + (self.rate - 1e-7) * update / self.warmup
         return float(self.rate * (self.warmup / update) ** 0.5)
@@ -59,7 +60,7 @@ class StopSettings(Settings):
 
 
 def best_epoch(dev_losses: list[float]) -> int:
-    """Counted from 1."""
+    """The epoch with the lowest loss, counted from 1."""
     return 1 + dev_losses.index(min(dev_losses))
 
 
@@ -75,9 +76,10 @@ class HybridSettings(Settings):
         return min(1, (iteration - 1) / max(1, self.transition - 1))
 
     @property
-    def kept(self) -> list[int]:
+    def ensemble_iterations(self) -> list[int]:
         """The iterations in the ensemble, evenly spaced up to the last."""
-        return sorted({-(-self.iterations * n // self.checkpoints) for n in range(1, self.checkpoints + 1)})
+        numbers = range(1, self.checkpoints + 1)
+        return sorted({math.ceil(self.iterations * number / self.checkpoints) for number in numbers})
 
 
 class NeuralSettings(Settings):

@@ -27,7 +27,7 @@ _TOKEN = re.compile(r"[^ \n\r]+")  # A model can spell a line break in bytes.
 
 @dataclass(frozen=True, eq=False)
 class Subwords:
-    """A character that training never met is spelled in bytes, so nothing is unknown."""
+    """A BPE model. A character that was not in the training text becomes bytes, so nothing is unknown."""
 
     model: NDArray[np.uint8]
 
@@ -52,12 +52,12 @@ class Subwords:
         return vocabulary.encode(_TOKEN.findall(self._processor.decode(row)) for row in text)
 
     def translate(self, text: Ragged, vocabulary: Vocabulary, search: Callable[[Ragged], Ragged]) -> Ragged:
-        """From words to words. `search` gets subwords, in rows that are neither blank nor too long."""
+        """Translate words into words. `search` gets subwords, in rows that are neither empty nor too long."""
         return self.decode(self.encode(text, vocabulary).in_pieces(LONGEST, search), vocabulary)
 
 
 def learn_subwords(texts: Sequence[Ragged], vocabulary: Vocabulary, settings: SubwordSettings) -> Subwords:
-    """Each language gives as many lines as the largest, so the smaller is repeated."""
+    """Learn joint BPE. The smaller text is repeated, so that both languages have as many lines."""
     count = min(_SAMPLE_LINES, max(map(len, texts)))
     samples = [text[np.arange(count) * len(text) // count] for text in texts]
     lines = [line for sample in samples for line in _lines(sample, vocabulary)]
@@ -85,7 +85,7 @@ def learn_subwords(texts: Sequence[Ragged], vocabulary: Vocabulary, settings: Su
 
 
 def trainable(bitext: Bitext) -> Bitext:
-    """Without pairs of subwords that have an empty or overlong side."""
+    """Drop the sentence pairs in which a side is empty or has too many subwords."""
     lengths = np.stack([bitext.source.lengths, bitext.target.lengths])
     keep = (lengths.min(axis=0) > 0) & (lengths.max(axis=0) <= LONGEST)
     if not keep.any():

@@ -1,4 +1,4 @@
-"""Training on parallel text until the dev set stops gaining, as Marchisio et al. train their ceiling."""
+"""Training on parallel text until the dev loss stops improving, as Marchisio et al. train their ceiling."""
 
 import logging
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Supervised:
-    """Both texts are subwords. All its work is in `folder`, from which it goes on after a kill."""
+    """Trains one network on subwords. It resumes from `folder` after a kill."""
 
     train: Bitext
     dev: Bitext
@@ -25,16 +25,13 @@ class Supervised:
     folder: Path
 
     def run(self, workers: Workers) -> list[Path]:
-        """The weights of the ensemble. The last are the best."""
+        """Train, and return the weight files of the ensemble. The last one is the best epoch."""
         workers.run(self._work)
         record = files.read_json(self._record)
-        best = best_epoch(losses := record.pop("losses"))
-        for name, value in {
-            **record,
-            "epochs": len(losses),
-            "best_epoch": best,
-            "dev_loss": min(losses),
-        }.items():
+        losses = record.pop("losses")
+        best = best_epoch(losses)
+        record |= {"epochs": len(losses), "best_epoch": best, "dev_loss": min(losses)}
+        for name, value in record.items():
             stats.count(name, value)
         return [self._weights(epoch) for epoch in self.settings.stop.ensemble(best)]
 
@@ -52,17 +49,18 @@ class Supervised:
         losses = files.read_json(self._record)["losses"][: progress.passes] if progress.passes else []
 
         def finished() -> bool:
-            spent = 0 < stop.updates <= progress.updates
-            return spent or len(losses) - best_epoch(losses) >= stop.patience
+            out_of_updates = 0 < stop.updates <= progress.updates
+            return out_of_updates or len(losses) - best_epoch(losses) >= stop.patience
 
         while not losses or progress.batches or not finished():
             trainer.run_pass(self.train, stop.updates)
             losses.append(trainer.cross_entropy(self.dev))
             log.info("epoch %d: dev loss %.3f", len(losses), losses[-1])
-            trainer.keep_weights(self._weights(len(losses)))
+            trainer.save_weights(self._weights(len(losses)))
             if worker.rank == 0:
                 files.write_json(self._record, {"losses": losses, **trainer.figures()})
             trainer.end_pass()
-            wanted = {*stop.ensemble(best_epoch(losses)), *stop.ensemble(len(losses))}
-            for epoch in set(range(1, len(losses))) - wanted if worker.rank == 0 else ():
-                self._weights(epoch).unlink(missing_ok=True)
+            if worker.rank == 0:
+                still_needed = {*stop.ensemble(best_epoch(losses)), *stop.ensemble(len(losses))}
+                for epoch in set(range(1, len(losses))) - still_needed:
+                    self._weights(epoch).unlink(missing_ok=True)

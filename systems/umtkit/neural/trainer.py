@@ -1,4 +1,4 @@
-"""Updating one Transformer, a pass over some text at a time, in a way that survives a kill."""
+"""Training one Transformer, one pass over a text at a time, with checkpoints."""
 
 import logging
 import math
@@ -14,7 +14,7 @@ import torch
 from torch.nn.parallel import DistributedDataParallel
 
 from umtkit.errors import ToolkitError
-from umtkit.neural.batches import Rows, as_tensor, shuffled_batches
+from umtkit.neural.batches import RowIndices, as_tensor, shuffled_batches
 from umtkit.neural.checkpoints import read_tensors, write_tensors
 from umtkit.neural.settings import NeuralSettings
 from umtkit.neural.transformer import Transformer
@@ -23,34 +23,34 @@ from umtkit.text.preprocess import Bitext
 
 log = logging.getLogger(__name__)
 
-SAVE_SECONDS = 900  # within a pass
+SAVE_SECONDS = 900  # between checkpoints within a pass
 
 
 @dataclass
-class Progress:
+class TrainingProgress:
     passes: int = 0
-    batches: int = 0  # of the pass under way
+    batches: int = 0  # of the current pass
     updates: int = 0
     tokens: int = 0  # target subwords, with each sentence's end
-    seconds: float = 0  # in updates
+    seconds: float = 0  # spent in updates
 
 
 class Trainer:
-    """Every random choice follows from the seed and the progress, so a checkpoint need hold no generator."""
+    """Random numbers depend only on the seed and the progress, so checkpoints hold no generator state."""
 
     def __init__(self, path: Path, symbols: int, settings: NeuralSettings, seed: int, worker: Worker) -> None:
         self._path, self._settings, self._seed, self._worker = path, settings.update, seed, worker
         torch.manual_seed(seed_of(seed))
         self.model = Transformer(symbols, settings.network).to(worker.device)
-        self.progress = Progress()
+        self.progress = TrainingProgress()
         self._adam = torch.optim.Adam(self.model.parameters(), betas=(0.9, 0.98), fused=True)
         self._bfloat16 = worker.uses_bfloat16(settings.update.precision)
         if path.exists():
             self._load()
-        self._shared = DistributedDataParallel(self.model) if worker.count > 1 else None
+        self._distributed = DistributedDataParallel(self.model) if worker.count > 1 else None
 
     def run_pass(self, bitext: Bitext, last_update: int = 0) -> None:
-        """Begin a pass over subwords, or go on with it. Call `end_pass` once its results are on disk."""
+        """Start or resume a pass over subwords. Call `end_pass` once its results are on disk."""
         progress, size = self.progress, self._settings.batches
         random = np.random.default_rng(seed_of(self._seed, progress.passes))
         batches = shuffled_batches(bitext, self._settings.batch_tokens, random)
@@ -72,16 +72,16 @@ class Trainer:
         self.progress.batches = 0
         self._save()
 
-    def keep_weights(self, path: Path) -> None:
+    def save_weights(self, path: Path) -> None:
         if self._worker.rank == 0:
             write_tensors(path, self.model.state_dict())
 
     def for_search(self) -> Transformer:
-        """The model as it stands, in the precision of its training."""
+        """The current model, in the precision of its training."""
         return deepcopy(self.model).bfloat16() if self._bfloat16 else self.model
 
     def cross_entropy(self, bitext: Bitext) -> float:
-        """In nats for each target subword, without smoothing or dropout."""
+        """The loss in nats per target subword, without smoothing or dropout."""
         batches = shuffled_batches(bitext, self._settings.batch_tokens, np.random.default_rng(0))
         self.model.eval()
         with torch.no_grad():
@@ -90,18 +90,21 @@ class Trainer:
             }
         return math.fsum(self._worker.merged(losses).values()) / _tokens(bitext, batches)
 
-    def _update(self, bitext: Bitext, batches: Sequence[Rows]) -> float:
+    def _update(self, bitext: Bitext, batches: Sequence[RowIndices]) -> float:
         progress, worker = self.progress, self._worker
         progress.updates += 1
         tokens, total = _tokens(bitext, batches), 0.0
-        own = worker.share(batches)
-        # Workers' gradients are averaged, and one that has no batch must still take part.
-        weight = bool(own) * worker.count / tokens
-        for number, rows in own or [(0, batches[0][:1])]:
+        assigned = worker.share(batches)
+        weight = worker.count / tokens  # The workers' gradients are averaged.
+        if not assigned:  # A worker without a batch must still take part in the averaging.
+            assigned, weight = [(0, batches[0][:1])], 0.0
+        for number, rows in assigned:
             torch.manual_seed(seed_of(self._seed, progress.updates, number))
-            more = number + worker.count < len(batches)
-            with self._shared.no_sync() if self._shared and more else nullcontext():
-                loss = weight * self._loss(self._shared or self.model, bitext, rows, self._settings.smoothing)
+            has_more = number + worker.count < len(batches)
+            with self._distributed.no_sync() if self._distributed and has_more else nullcontext():
+                loss = weight * self._loss(
+                    self._distributed or self.model, bitext, rows, self._settings.smoothing
+                )
                 loss.backward()  # type: ignore[no-untyped-call]
             total += loss.item()
         if not math.isfinite(total):
@@ -114,7 +117,9 @@ class Trainer:
         progress.tokens += tokens
         return total
 
-    def _loss(self, model: torch.nn.Module, bitext: Bitext, rows: Rows, smoothing: float) -> torch.Tensor:
+    def _loss(
+        self, model: torch.nn.Module, bitext: Bitext, rows: RowIndices, smoothing: float
+    ) -> torch.Tensor:
         device = self._worker.device
         source, target = (as_tensor(side[rows], device) for side in (bitext.source, bitext.target))
         with torch.autocast(device.type, torch.bfloat16, enabled=self._bfloat16):
@@ -139,19 +144,21 @@ class Trainer:
         self.model.load_state_dict(under("model/"))
         moments = {n: under(f"adam/{n}/") for n, _ in enumerate(self.model.parameters())}
         self._adam.load_state_dict(self._adam.state_dict() | {"state": moments})
-        self.progress = Progress(**{field.name: tensors[field.name].tolist() for field in fields(Progress)})  # type: ignore[arg-type]
-        log.info("%s: going on from update %d", self._path.stem, self.progress.updates)
+        self.progress = TrainingProgress(
+            **{field.name: tensors[field.name].tolist() for field in fields(TrainingProgress)}
+        )  # type: ignore[arg-type]
+        log.info("%s: resuming from update %d", self._path.stem, self.progress.updates)
 
     def figures(self) -> dict[str, float]:
-        done = self.progress
+        progress = self.progress
         figures = {
-            "updates": done.updates,
-            "update_tokens": done.tokens,
-            "update_seconds": round(done.seconds, 2),
+            "updates": progress.updates,
+            "update_tokens": progress.tokens,
+            "update_seconds": round(progress.seconds, 2),
         }
         return figures | {"update_bits": 16 if self._bfloat16 else 32}
 
 
-def _tokens(bitext: Bitext, batches: Sequence[Rows]) -> int:
+def _tokens(bitext: Bitext, batches: Sequence[RowIndices]) -> int:
     rows, offsets = np.concatenate(batches), bitext.target.offsets
     return int((offsets[rows + 1] - offsets[rows] + 1).sum())

@@ -17,7 +17,7 @@ from umtkit.neural.subwords import END, PAD
 
 
 @dataclass
-class Memory:
+class LayerMemory:
     """What one decoder layer attends to. Keys and values are stacked: [2, B, H, positions, D / H]."""
 
     source: Tensor
@@ -25,11 +25,11 @@ class Memory:
 
 
 @dataclass
-class Cache:
+class SearchCache:
     """The state of a search."""
 
     source_mask: Tensor  # [B, 1, 1, S]
-    layers: list[Memory]
+    layers: list[LayerMemory]
 
     def keep(self, sentences: Tensor) -> None:
         self.source_mask = self.source_mask[sentences]
@@ -39,7 +39,7 @@ class Cache:
 
 
 class Dropout(nn.Module):
-    """On a CPU, drawing the mask costs more than the layers around it, so one draw serves four values."""
+    """Dropout that is faster on a CPU, where random numbers are slow: each one is used for four values."""
 
     def __init__(self, rate: float) -> None:
         super().__init__()
@@ -48,7 +48,7 @@ class Dropout(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not (self.training and self.rate) or x.device.type != "cpu":
             return functional.dropout(x, self.rate, self.training)
-        draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = torch.empty((x.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
         kept = draws.view(torch.int16)[: x.numel()].view(x.shape) >= int((self.rate - 0.5) * 2**16)
         return x * kept.to(x.dtype).div_(1 - self.rate)
 
@@ -58,18 +58,23 @@ class Layer(nn.Module):
         super().__init__()
         width = settings.width
         self.heads, self.pre_norm = settings.heads, settings.pre_norm
+        # These attribute names are the keys of the stored weights. `own` is self-attention.
         self.own_in, self.own_out = _linear(width, 3 * width), _linear(width, width)
         if decodes:
             self.query, self.source_in = _linear(width, width), _linear(width, 2 * width)
             self.source_out = _linear(width, width)
         self.widen, self.narrow = _linear(width, settings.hidden), _linear(settings.hidden, width)
-        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2 + decodes))
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3 if decodes else 2))
         self.dropout = Dropout(settings.dropout)
 
     def forward(
-        self, x: Tensor, mask: Tensor | None, memory: Memory | None = None, source_mask: Tensor | None = None
+        self,
+        x: Tensor,
+        mask: Tensor | None,
+        memory: LayerMemory | None = None,
+        source_mask: Tensor | None = None,
     ) -> Tensor:
-        """`x` is [B, positions, D]. `mask` says which of these, and of the memory's past, each may see."""
+        """`x` is [B, positions, D]. `mask` says which current and past positions each one attends to."""
 
         def attend_to_self(x: Tensor) -> Tensor:
             parts = self.split(self.own_in(x), 3)
@@ -101,7 +106,7 @@ class Layer(nn.Module):
 
 
 class Transformer(nn.Module):
-    """A sentence ends with END and is filled out with PAD. END also starts the decoder."""
+    """A sentence ends with END and is padded with PAD. END also starts the decoder."""
 
     def __init__(self, symbols: int, settings: NetworkSettings) -> None:
         super().__init__()
@@ -124,16 +129,16 @@ class Transformer(nn.Module):
         shifted = functional.pad(target[:, :-1], (1, 0), value=END)
         return self.decode(shifted, positions, positions <= positions[:, None], self.encode(source))
 
-    def encode(self, source: Tensor) -> Cache:
+    def encode(self, source: Tensor) -> SearchCache:
         mask = (source != PAD)[:, None, None, :]
         x = self._embed(source, torch.arange(source.shape[1], device=source.device))
         for layer in self.encoder:
             x = layer(x, mask)
         x = self.encoder_norm(x)
         layers = [layer for layer in self.decoder if isinstance(layer, Layer)]
-        return Cache(mask, [Memory(layer.split(layer.source_in(x), 2)) for layer in layers])
+        return SearchCache(mask, [LayerMemory(layer.split(layer.source_in(x), 2)) for layer in layers])
 
-    def decode(self, symbols: Tensor, positions: Tensor, mask: Tensor | None, cache: Cache) -> Tensor:
+    def decode(self, symbols: Tensor, positions: Tensor, mask: Tensor | None, cache: SearchCache) -> Tensor:
         """`symbols` is [B, T] for whole sentences, or [B, K] for a step of search, which `cache` keeps."""
         x = self._embed(symbols, positions)
         for layer, memory in zip(self.decoder, cache.layers, strict=True):
@@ -148,9 +153,9 @@ class Transformer(nn.Module):
 
 
 def _attend(query: Tensor, keys_and_values: Iterable[Tensor], mask: Tensor | None) -> Tensor:
-    """[B, positions, D]"""
+    """Multi-head attention. The result is [B, positions, D]."""
     key, value = keys_and_values
-    if query.is_cpu and query.dtype == torch.bfloat16:  # Only here is the fused kernel the slower.
+    if query.is_cpu and query.dtype == torch.bfloat16:  # Only in this case is the fused kernel slower.
         scores = query @ key.mT * query.shape[-1] ** -0.5
         mixed = (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(-1) @ value
     else:

@@ -13,9 +13,9 @@ from umtkit.errors import ToolkitError
 from umtkit.smt.language_model import LanguageModel, blocks
 from umtkit.vocabulary import MARKERS
 
-# An n-gram's key is its prefix's number, then its last word. Numbering n-grams in the order of their keys
-# keeps all keys sorted, whatever their order, so that one array serves every search.
-_Keys = NDArray[np.int64]
+# An n-gram's key is the number of its prefix, followed by its last word. N-grams are numbered in the order of
+# their keys. So the keys of all orders form one sorted array, which can be searched for any n-gram.
+_NgramKeys = NDArray[np.int64]
 _WORD_BITS = 32
 _MAX_NGRAMS = 2**31 - 1
 
@@ -31,7 +31,8 @@ def read_arpa(path: Path) -> LanguageModel:
 
 def _read(stream: IO[bytes]) -> LanguageModel:
     _expect(stream, "\\data\\")
-    ends = np.cumsum([1, *(int(line.partition(b"=")[2]) for line in takewhile(bytes.strip, stream))])
+    sizes = [int(line.partition(b"=")[2]) for line in takewhile(bytes.strip, stream)]
+    ends = np.cumsum([1, *sizes])
     if ends[-1] > _MAX_NGRAMS:
         raise ValueError(f"it has over {_MAX_NGRAMS:,} n-grams; raise lm_prune or lower lm_order")
     keys, suffix = np.zeros(ends[-1], np.int64), np.zeros(ends[-1], np.int32)
@@ -54,8 +55,9 @@ def _read(stream: IO[bytes]) -> LanguageModel:
         for values in (log_prob, backoff):
             values[section] = values[section][by_key]
         del by_key
-        for rows in blocks(section) if order > 1 else ():
-            suffix[rows] = _find(shorter, suffix[keys[rows] >> _WORD_BITS], keys[rows].astype(np.int32))
+        if order > 1:
+            for rows in blocks(section):
+                suffix[rows] = _find(shorter, suffix[keys[rows] >> _WORD_BITS], keys[rows].astype(np.int32))
     _expect(stream, "\\end\\")
 
     word = keys.astype(np.int32)
@@ -79,11 +81,11 @@ def _entries(stream: IO[bytes], count: int, order: int, is_top: bool) -> NDArray
     return np.loadtxt(io.BytesIO(text), np.dtype(columns[:2] if is_top else columns), comments=None, ndmin=1)
 
 
-def _find(keys: _Keys, prefix: NDArray[Any], word: NDArray[Any]) -> _Keys:
-    """The numbers of some n-grams. `keys` starts at n-gram 1."""
+def _find(keys: _NgramKeys, prefix: NDArray[Any], word: NDArray[Any]) -> _NgramKeys:
+    """Find the numbers of the n-grams with these prefixes and last words. `keys` starts at n-gram 1."""
     wanted = prefix.astype(np.int64) << _WORD_BITS | word
     places = np.empty_like(wanted)
-    ascending = np.argsort(wanted)  # searching in order spares most cache misses
+    ascending = np.argsort(wanted)  # Searching in order avoids most cache misses.
     places[ascending] = np.searchsorted(keys, wanted[ascending])
     if places.max() == len(keys) or (keys[places] != wanted).any():
         raise ValueError("it has an n-gram whose prefix or suffix it lacks")

@@ -25,7 +25,7 @@ class SearchSettings(Settings):
 
 @dataclass(frozen=True)
 class Candidates:
-    """A row for each candidate translation. Those of one sentence are adjacent, best first."""
+    """A row for each candidate translation. The candidates of a sentence are adjacent, best first."""
 
     sentence: Ids
     words: Ragged
@@ -39,7 +39,11 @@ class Candidates:
 
 @dataclass(frozen=True, eq=False)
 class Translator:
-    """The weights are for the table's scores, language model, words, phrases, distortion, and reordering."""
+    """A log-linear model for one direction.
+
+    The order of the weights is: the table's scores, the language model, the word penalty, the phrase penalty,
+    distortion, and the table's reordering scores.
+    """
 
     table: PhraseTable
     lm: LanguageModel
@@ -47,7 +51,7 @@ class Translator:
 
     @staticmethod
     def untuned(table: PhraseTable, lm: LanguageModel) -> "Translator":
-        """With Moses' default weights."""
+        """A translator with Moses' default weights."""
         weights = [0.2] * table.scores.shape[1] + [0.5, -1, 0.2, 0.3] + [0.3] * table.reordering.shape[1]
         return Translator(table, lm, np.array(weights, np.float32))
 
@@ -63,13 +67,13 @@ class Translator:
     def translate(
         self, sentences: Ragged, search: SearchSettings, threads: int = 1, *, spans: list[int] | None = None
     ) -> Ragged:
-        """`spans` is given the length of every source phrase that was used."""
+        """The best translations. The length of every source phrase that they use is added to `spans`."""
 
         def best(pieces: Ragged) -> Ragged:
-            found = self.n_best(pieces, 1, search, threads)
+            candidates = self.n_best(pieces, 1, search, threads)
             if spans is not None:
-                spans.extend(found.spans.values.tolist())
-            return found.words
+                spans.extend(candidates.spans.values.tolist())
+            return candidates.words
 
         return Ragged.joined(block.in_pieces(LONGEST_SEGMENT, best) for block in sentences.blocks())
 

@@ -1,4 +1,4 @@
-"""Which program estimates a language model: ours, in memory, or lmplz, on disk."""
+"""Choosing what estimates a language model: our code, in memory, or KenLM's lmplz, on disk."""
 
 import logging
 import math
@@ -17,8 +17,8 @@ from umtkit.stats import record
 
 log = logging.getLogger(__name__)
 
-# Our estimator's peak for each word of raw text and each order; see benchmarks/language_model_cost.py.
-_BYTES_A_WORD_AND_ORDER = 80
+# Our estimator's peak memory per word of raw text and per order; see benchmarks/language_model_cost.py.
+_BYTES_PER_WORD_AND_ORDER = 80
 _MIN_BUDGET_MB = 64
 
 
@@ -38,15 +38,15 @@ class Estimator:
     def for_texts(
         texts: Iterable[Iterable[str]], settings: EstimatorSettings, scratch: Path | None = None
     ) -> "Estimator":
-        """The largest text decides. They are raw lines, so that the choice is known before any work."""
+        """Choose by the largest text. The texts are raw lines, so the choice is known before any work."""
         words = max(sum(len(line.split()) for line in lines) for lines in texts)
         half_mb = memory_limit() // 2 // 10**6  # the other half is for the text and the other models
         return Estimator(words, settings, min(settings.memory_mb, max(half_mb, _MIN_BUDGET_MB)), scratch)
 
     @property
     def builtin_mb(self) -> int:
-        """What our estimator would take."""
-        return math.ceil(self.words * self.settings.order * _BYTES_A_WORD_AND_ORDER / 10**6)
+        """The memory that our estimator would need."""
+        return math.ceil(self.words * self.settings.order * _BYTES_PER_WORD_AND_ORDER / 10**6)
 
     @property
     def name(self) -> str:
@@ -55,7 +55,7 @@ class Estimator:
         return "builtin" if self.builtin_mb <= self.budget_mb else "lmplz"
 
     def check(self) -> None:
-        """Refuse now what would fail after hours of training."""
+        """Fail now, and not after hours of training, if lmplz is needed and missing."""
         if self.name == "lmplz" and not shutil.which(PROGRAM):
             raise ToolkitError(
                 f"KenLM's lmplz is not on PATH, and is needed because {self._why_lmplz()}. "
@@ -70,7 +70,7 @@ class Estimator:
         if self.name == "builtin":
             return kneser_ney(text, self.settings)
         if self.settings.estimator == "auto":
-            # A note in the report, as the two round differently and the choice may be the machine's.
+            # The report gets a note, because the two round differently and the machine may have decided.
             log.warning("The language model is lmplz's, because %s.", self._why_lmplz())
         return lmplz(text, self.settings, self.budget_mb, self.scratch)
 

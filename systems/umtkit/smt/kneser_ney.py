@@ -23,13 +23,16 @@ class LanguageModelSettings(Settings):
     order: int
     prune: int  # N-grams of order 3 and above that occur at most this often are dropped.
 
+    def threshold(self, order: int) -> int:
+        return self.prune if order >= 3 else 0
+
 
 @dataclass(frozen=True)
-class _Order:
+class _OrderEstimates:
     ngrams: Ngrams
     kept: NDArray[np.bool_]
     probability: NDArray[np.float64]
-    leftover: NDArray[np.float64]  # the back-off weight of each n-gram of the order below
+    backoff_weight: NDArray[np.float64]  # of each n-gram of the next lower order
 
 
 def kneser_ney(text: Ragged, settings: LanguageModelSettings) -> LanguageModel:
@@ -45,14 +48,17 @@ def kneser_ney(text: Ragged, settings: LanguageModelSettings) -> LanguageModel:
         discounts = _discounts(count)
         if discounts is None:
             fell_back.append(order)
-        kept = known if order == 1 else ngrams.count > (settings.prune if order >= 3 else 0)
+        kept = known if order == 1 else ngrams.count > settings.threshold(order)
         # A pruned n-gram gives its whole count to the back-off weight.
-        given_up = np.where(kept, np.array(discounts or FALLBACK_DISCOUNTS)[np.minimum(count, 3)], count)
+        discounted = np.where(kept, np.array(discounts or FALLBACK_DISCOUNTS)[np.minimum(count, 3)], count)
         total = np.bincount(ngrams.prefix, count, len(lower))
-        leftover = np.ones(len(lower))
-        np.divide(np.bincount(ngrams.prefix, given_up, len(lower)), total, out=leftover, where=total > 0)
-        lower = (count - given_up) / total[ngrams.prefix] + leftover[ngrams.prefix] * lower[ngrams.suffix]
-        orders.append(_Order(ngrams, kept, lower, leftover))
+        backoff_weight = np.ones(len(lower))
+        np.divide(
+            np.bincount(ngrams.prefix, discounted, len(lower)), total, out=backoff_weight, where=total > 0
+        )
+        interpolated = backoff_weight[ngrams.prefix] * lower[ngrams.suffix]
+        lower = (count - discounted) / total[ngrams.prefix] + interpolated
+        orders.append(_OrderEstimates(ngrams, kept, lower, backoff_weight))
     note_fallback(fell_back)
     orders[0].probability[BEGIN] = 1  # never predicted
     return _assemble(orders)
@@ -77,7 +83,10 @@ def _with_markers(text: Ragged) -> Ragged:
 
 
 def _adjusted_counts(counted: Sequence[Ngrams]) -> Iterator[Ids]:
-    """How many words precede each n-gram; its plain count at the top order or at the start of a sentence."""
+    """The number of distinct words before each n-gram.
+
+    An n-gram of the highest order, or at the start of a sentence, keeps its plain count.
+    """
     at_start = counted[0].word == BEGIN
     for order, ngrams in enumerate(counted, 1):
         if order > 1:
@@ -100,13 +109,13 @@ def _discounts(count: Ids) -> tuple[float, ...] | None:
     return (0, *discounts) if min(discounts) > 0 else None
 
 
-def _assemble(orders: Sequence[_Order]) -> LanguageModel:
+def _assemble(orders: Sequence[_OrderEstimates]) -> LanguageModel:
     """Number the surviving n-grams of all orders in one sequence, after the empty n-gram."""
     ends, numbers = [1], np.zeros(1, np.int32)
     ids, logs = [np.zeros((3, 1), np.int32)], [np.zeros((2, 1))]
     for order, above in zip(orders, [*orders[1:], None], strict=True):
         ngrams, kept = order.ngrams, np.flatnonzero(order.kept)
-        backoff = above.leftover[kept] if above else np.ones(len(kept))
+        backoff = above.backoff_weight[kept] if above else np.ones(len(kept))
         ids.append(np.stack([numbers[ngrams.prefix[kept]], numbers[ngrams.suffix[kept]], ngrams.word[kept]]))
         logs.append(np.log(np.stack([order.probability[kept], backoff])))
         numbers = np.zeros(len(order.kept), np.int32)

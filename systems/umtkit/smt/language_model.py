@@ -12,7 +12,7 @@ from umtkit.errors import ToolkitError
 from umtkit.ragged import Floats, Ids, Offsets, Ragged
 from umtkit.vocabulary import MARKERS, Vocabulary
 
-BLOCK = 2**16  # n-grams
+BLOCK = 2**16  # n-grams at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,13 @@ class LanguageModel:
 
     def arpa(self, vocabulary: Vocabulary) -> Iterator[bytes]:
         """The model's ARPA file, in pieces."""
-        if clashes := set(MARKERS) & set(vocabulary.words()):
+        clashes = set(MARKERS) & set(vocabulary.words())
+        if clashes:
             raise ToolkitError(f"ARPA reserves {min(clashes)}; tokenise the text, which splits such words")
         spellings = [word.encode() for word in vocabulary.spellings()]
         spelled = np.frombuffer(b"".join(spellings), np.uint8), np.cumsum([0, *map(len, spellings)])
         yield b"\\data\\\n"
-        yield from (b"ngram %d=%d\n" % sized for sized in enumerate(np.diff(self.ends), 1))
+        yield from (b"ngram %d=%d\n" % (order, size) for order, size in enumerate(np.diff(self.ends), 1))
         for order in range(1, len(self.ends)):
             yield b"\n\\%d-grams:\n" % order
             for rows in blocks(slice(self.ends[order - 1], self.ends[order])):
@@ -61,6 +62,6 @@ class LanguageModel:
 
 
 def blocks(rows: slice) -> Iterator[slice]:
-    """A large model has too many n-grams to hold as text, so ARPA is written and read in pieces."""
+    """Split n-grams into blocks. The ARPA text of a large model does not fit in memory."""
     for start in range(rows.start, rows.stop, BLOCK):
         yield slice(start, min(start + BLOCK, rows.stop))

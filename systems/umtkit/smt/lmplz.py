@@ -20,21 +20,21 @@ PROGRAM = "lmplz"
 def lmplz(
     text: Ragged, settings: LanguageModelSettings, memory_mb: int, scratch: Path | None = None
 ) -> LanguageModel:
-    """lmplz sees only ids, so no word is taken for a marker or split at a space."""
+    """Run lmplz. It gets only ids, so it cannot mistake a word for a marker, or split a word at a space."""
     require_text(text)
-    # A file, not a pipe: lmplz has given its memory back before the model takes ours.
+    # The model goes through a file, not a pipe, so that lmplz has freed its memory before we read it.
     with tempfile.TemporaryDirectory(dir=scratch, prefix="lmplz-") as folder:
         files.write_lines(Path(folder, "text"), (" ".join(map(str, sentence)) for sentence in text))
         command = _command(text, settings, memory_mb)
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-        if done.returncode:
-            ending = "\n".join(done.stderr.strip().split("\n")[-5:])
+        process = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+        if process.returncode:
+            ending = "\n".join(process.stderr.strip().split("\n")[-5:])
             raise ToolkitError(
-                f"lmplz failed with status {done.returncode}. It was to sort in {memory_mb:,} MB of memory "
+                f"lmplz failed with status {process.returncode}. It had {memory_mb:,} MB of memory "
                 f"(see lm_memory_mb), and needs disk space in {Path(folder).parent}. Its log ends:\n{ending}"
             )
-        # It counts orders from 0 in this message.
-        note_fallback([int(n) + 1 for n in re.findall(r"fallback discounts for order (\d+)", done.stderr)])
+        # lmplz counts orders from 0 in this message.
+        note_fallback([int(n) + 1 for n in re.findall(r"fallback discounts for order (\d+)", process.stderr)])
         return read_arpa(Path(folder, "arpa"))
 
 
@@ -46,7 +46,7 @@ def _command(text: Ragged, settings: LanguageModelSettings, memory_mb: int) -> l
         "--order": [settings.order],
         "--memory": [f"{memory_mb * 10**6}b"],
         "--vocab_estimate": [text.values.max(initial=END) + 1],
-        "--prune": [settings.prune if order >= 3 else 0 for order in range(1, settings.order + 1)],
+        "--prune": [settings.threshold(order) for order in range(1, settings.order + 1)],
         "--discount_fallback": FALLBACK_DISCOUNTS[1:],
     }
     return [PROGRAM, *(str(word) for name, values in options.items() for word in (name, *values))]

@@ -45,7 +45,7 @@ def mert(
         if not pool.add(candidates.sentence, candidates.words, candidates.features):
             break
         restarts = random.random((settings.restarts, len(translator.weights)), np.float32)
-        previous, translator = translator, climbed(translator, pool, restarts, threads)
+        previous, translator = translator, optimise_weights(translator, pool, restarts, threads)
         if same_weights(previous, translator):
             break
     if settings.keep_best and settings.iterations:
@@ -54,16 +54,17 @@ def mert(
     return translator
 
 
-def climbed(
+def optimise_weights(
     translator: Translator,
     pool: _native.CandidatePool | _native.RoundTripPool,
     restarts: Floats,
     threads: int,
 ) -> Translator:
-    """With the best weights that line search finds, from its own and from each row of `restarts`."""
+    """Run line search from the translator's weights and from each row of `restarts`, and keep the best."""
     with ThreadPoolExecutor(threads) as executor:
-        climbs = executor.map(pool.climb, [translator.weights, *restarts])
-    return replace(translator, weights=_normalised(max(climbs, key=lambda climb: climb[1])[0]))
+        results = executor.map(pool.optimise, [translator.weights, *restarts])
+    weights, _ = max(results, key=lambda result: result[1])
+    return replace(translator, weights=_normalised(weights))
 
 
 def same_weights(a: Translator, b: Translator) -> bool:
@@ -71,7 +72,7 @@ def same_weights(a: Translator, b: Translator) -> bool:
 
 
 def corpus_bleu(translations: Ragged, references: Ragged) -> float:
-    """BLEU on token ids, from 0 to 1, as tuning sees it."""
+    """BLEU on token ids, from 0 to 1, as used in tuning."""
     pool = _native.CandidatePool(references, 1)
     pool.add(
         np.arange(len(references), dtype=np.int32), translations, np.zeros((len(references), 1), np.float32)

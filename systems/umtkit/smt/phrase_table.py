@@ -1,4 +1,4 @@
-"""A phrase table as flat arrays, which may lie on disk."""
+"""A phrase table as flat arrays, which may be on disk."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,9 +20,9 @@ class PhraseTable:
     Reordering is monotone, swap and discontinuous, to the previous phrase and then to the next.
     """
 
-    keys: NDArray[np.uint64]  # the hashes of the sources, which are in their order, so that no index is built
+    keys: NDArray[np.uint64]  # the sources' hashes; the table is sorted by them, so it needs no index
     sources: Ragged  # the distinct source phrases
-    first: Offsets  # source s owns entries [first[s], first[s + 1])
+    first: Offsets  # source s has the entries [first[s], first[s + 1])
     targets: Ragged  # a row for each entry
     scores: Floats  # [entries, scores]
     reordering: Floats  # [entries, 6 or 0]
@@ -31,19 +31,25 @@ class PhraseTable:
     def of(
         sources: Ragged, first: Offsets, targets: Ragged, scores: Floats, reordering: Floats
     ) -> "PhraseTable":
-        """From sources in any order."""
+        """Build a table from sources that are in any order."""
         keys = _native.hash_rows(sources)
         order = np.argsort(keys)
         entries = Ragged(np.arange(len(targets), dtype=np.int32), first)[order]
-        at = entries.values
+        selected = entries.values
         return PhraseTable(
-            keys[order], sources[order], entries.offsets, targets[at], scores[at], reordering[at]
+            keys[order],
+            sources[order],
+            entries.offsets,
+            targets[selected],
+            scores[selected],
+            reordering[selected],
         )
 
     @staticmethod
     def joined(parts: Iterable["PhraseTable"]) -> "PhraseTable":
-        """One table on disk, from at least one part. Each part's keys are above those of the one before."""
-        head = next(parts := iter(parts))
+        """Concatenate one or more parts on disk. Each part's keys must be above the previous part's."""
+        parts = iter(parts)
+        head = next(parts)
         keys, sources, first, targets = Spool(np.uint64), RaggedSpool(), Spool(np.int64), RaggedSpool()
         scores, reordering = (Spool(np.float32, logs.shape[1]) for logs in (head.scores, head.reordering))
         first.add(np.zeros(1))
@@ -71,9 +77,9 @@ class PhraseTable:
         return max((int(block.lengths.max()) for block in self.sources.blocks()), default=1)
 
     def parts(self) -> Iterator["PhraseTable"]:
-        """Pieces that fit in memory; the inverse of `joined`."""
+        """Split the table into parts that fit in memory. This is the inverse of `joined`."""
         for rows in spans(self.first):
             first = self.first[rows.start : rows.stop + 1]
-            at = slice(first[0], first[-1])
-            scored = self.targets[at], self.scores[at], self.reordering[at]
+            selected = slice(first[0], first[-1])
+            scored = self.targets[selected], self.scores[selected], self.reordering[selected]
             yield PhraseTable(self.keys[rows], self.sources[rows], first - first[0], *scored)

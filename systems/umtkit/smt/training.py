@@ -1,4 +1,4 @@
-"""From parallel text to a phrase table, by Moses' recipe."""
+"""Word alignment and phrase extraction, as in Moses."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from umtkit.text.preprocess import Bitext
 from umtkit.threads import in_threads
 
 _BUCKET_OCCURRENCES = 2**18  # few enough to be sorted in a processor's cache
-_MOST_BUCKETS = 1024
+_MAX_BUCKETS = 1024
 
 
 class PhraseSettings(Settings):
@@ -26,7 +26,10 @@ def train_table(bitext: Bitext, settings: PhraseSettings, threads: int = 1) -> P
 
 
 def align_words(bitext: Bitext, iterations: int = 5, threads: int = 1) -> Ragged:
-    """fast_align's model both ways, joined by grow-diag-final-and. A row is source, target, source, ..."""
+    """Align both directions with fast_align's model, and join them by grow-diag-final-and.
+
+    A row of the result lists the links of a sentence pair, as source position, target position, and so on.
+    """
 
     def align(sides: tuple[Ragged, Ragged]) -> Ragged:
         given, predicted = sides
@@ -43,12 +46,12 @@ def align_words(bitext: Bitext, iterations: int = 5, threads: int = 1) -> Ragged
 
 
 def extract_phrases(bitext: Bitext, links: Ragged, settings: PhraseSettings, threads: int = 1) -> PhraseTable:
-    """All phrase pairs that agree with the links, with four scores and msd-bidirectional-fe reordering.
+    """Extract the pairs that agree with the links, with four scores and msd-bidirectional-fe reordering.
 
-    They are grouped on disk twice: by target phrase for p(f|e), and then by source phrase for p(e|f).
+    The pairs are grouped on disk twice: by target phrase for p(f|e), and then by source phrase for p(e|f).
     """
     source, target, longest = bitext.source, bitext.target, settings.max_length
-    count = min(_MOST_BUCKETS, len(target.values) * longest // _BUCKET_OCCURRENCES + 1)
+    count = min(_MAX_BUCKETS, len(target.values) * longest // _BUCKET_OCCURRENCES + 1)
     weights = _native.LexicalWeights(source, target, links)
     by_target, by_source = Buckets(count), Buckets(count)
 
@@ -60,14 +63,16 @@ def extract_phrases(bitext: Bitext, links: Ragged, settings: PhraseSettings, thr
             keys, Ragged(*sources), first, Ragged(*targets), scores.reshape(-1, 4), reordering.reshape(-1, 6)
         )
 
-    for found in in_threads(
+    for records in in_threads(
         lambda rows: _native.find_occurrences(
             source, target, links, weights, rows.start, rows.stop, longest, count
         ),
         spans(target.offsets, len(target.values) // count + 1),
         threads,
     ):
-        by_target.add(*found)
-    for found in in_threads(lambda occurrences: _native.count_pairs(occurrences, count), by_target, threads):
-        by_source.add(*found)
+        by_target.add(*records)
+    for records in in_threads(
+        lambda occurrences: _native.count_pairs(occurrences, count), by_target, threads
+    ):
+        by_source.add(*records)
     return PhraseTable.joined(in_threads(score, by_source, threads))

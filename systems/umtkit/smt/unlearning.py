@@ -1,4 +1,4 @@
-"""Spoiling a trained model on purpose, to see which of its parts matter (Turchi et al. 2012, section 5)."""
+"""Adding noise to a trained model, to see which of its parts matter (Turchi et al. 2012, section 5)."""
 
 from dataclasses import replace
 
@@ -20,15 +20,16 @@ class NoiseSettings(Settings):
 
 
 def perturbed(translator: Translator, noise: NoiseSettings) -> Translator:
-    """Nothing is normalised again, and the weights stay as they were tuned."""
+    """A noisy copy of the translator. Probabilities are not renormalised, and the weights do not change."""
     table, lm = translator.table, translator.lm
     random = np.random.default_rng(noise.seed)
-    if level := noise.proportional:
+    if noise.proportional:
+        level = noise.proportional
         lm = replace(lm, log_prob=scaled(lm.log_prob, level, random))
         scores, reordering = (scaled(logs, level, random) for logs in (table.scores, table.reordering))
         table = replace(table, scores=scores, reordering=reordering)
     if noise.lm_swaps:
-        # The empty n-gram and the start of a sentence are never predicted, so hold no real probability.
+        # The empty n-gram and the start of a sentence are never predicted, so they have no real probability.
         real = 1 + np.flatnonzero(lm.word[1:] != BEGIN)
         log_prob = lm.log_prob.copy()
         log_prob[real] = log_prob[real[swapped(len(real), noise.lm_swaps, random)]]
@@ -41,14 +42,14 @@ def perturbed(translator: Translator, noise: NoiseSettings) -> Translator:
 
 
 def scaled(logs: Floats, level: float, random: Generator) -> Floats:
-    """Each probability times 1 + u, with u uniform in (-level, level]. The formula is ours."""
+    """Multiply each probability by 1 + u, with u uniform in (-level, level]. The formula is our own."""
     return np.asarray(logs + np.log1p(level * (1 - 2 * random.random(logs.shape, np.float32))))
 
 
 def swapped(entries: int, share: float, random: Generator) -> Offsets:
-    """The order of entries after `share` as many swaps, whose two places are drawn with replacement.
+    """The order of the entries after `share * entries` swaps, whose positions are drawn with replacement.
 
-    The places that the swaps touch are shuffled at once, where the paper exchanges them two by two.
+    The paper swaps two positions at a time. Here all the drawn positions are shuffled at once.
     """
     touched = np.zeros(entries, np.bool_)
     touched[random.integers(entries, size=2 * round(share * entries))] = True

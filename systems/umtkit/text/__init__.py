@@ -1,1 +1,1 @@
-"""From raw lines to tokens, and back."""
+"""Tokenising, truecasing and cleaning raw lines, and turning translations back into text."""

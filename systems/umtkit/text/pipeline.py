@@ -1,4 +1,4 @@
-"""Everything between a user's lines and a model's ids, for one language pair."""
+"""Turning a user's lines into a model's ids, and its translations back into lines."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -14,11 +14,11 @@ from umtkit.text.tokenizer import Tokenizer
 from umtkit.text.truecaser import Truecaser, first_words, recase
 from umtkit.vocabulary import Vocabulary
 
-_SPACING_SAMPLE = 10_000  # lines; a language's spacing habits show long before that
+_SPACING_SAMPLE = 10_000  # lines, which is more than enough to learn a language's spacing
 
 
 @dataclass(frozen=True)
-class Language:
+class LanguageProcessor:
     """One language's tokeniser and casing. With no truecaser, text is lowercased."""
 
     tokenizer: Tokenizer
@@ -27,11 +27,11 @@ class Language:
     @staticmethod
     def learn(
         code: str, lines: Iterable[str], lowercase: bool, vocabulary: Vocabulary
-    ) -> tuple["Language", Ragged]:
-        """The language, and the ids of the lines that it was learned from."""
+    ) -> tuple["LanguageProcessor", Ragged]:
+        """Learn the casing from the lines. Also return the lines as ids."""
         tokenizer, forms = Tokenizer.for_language(code), Vocabulary()
         text = Ragged.joined(encode_forms(lines, tokenizer, forms))
-        language = Language(tokenizer, None if lowercase else Truecaser.learn(text, forms))
+        language = LanguageProcessor(tokenizer, None if lowercase else Truecaser.learn(text, forms))
         return language, language._cased(text, forms, vocabulary)
 
     def encode(self, lines: Iterable[str], vocabulary: Vocabulary) -> Ragged:
@@ -43,13 +43,15 @@ class Language:
         return Detokenizer.learn(map(self.tokenizer.split, sample))
 
     def _cased(self, text: Ragged, forms: Vocabulary, vocabulary: Vocabulary) -> Ragged:
-        """From ids of forms as they were written to ids of words, which are numbered as they first occur."""
+        """Truecase or lowercase a text. The input has ids from `forms`, and the output from `vocabulary`."""
         spellings, caser = forms.spellings(), self.truecaser
-        ids = np.full(2 * len(forms), -1, np.int32)  # of each form within a sentence, and then at its start
+        ids = np.full(2 * len(forms), -1, np.int32)  # 2f: form f within a sentence; 2f + 1: at its start
 
         def word(use: int) -> str:
             form, at_start = spellings[use // 2], use % 2
-            return form.lower() if caser is None else caser.at_start(form) if at_start else form
+            if caser is None:
+                return form.lower()
+            return caser.at_start(form) if at_start else form
 
         def convert(block: Ragged) -> Ragged:
             uses = 2 * block.values
@@ -63,12 +65,12 @@ class Language:
 
 @dataclass(frozen=True)
 class TextPipeline:
-    source: Language
+    source: LanguageProcessor
     detokenizer: Detokenizer
     vocabulary: Vocabulary
 
     def encode(self, lines: Iterable[str]) -> Ragged:
-        """Source lines as ids. New words join the vocabulary, so that they can be copied."""
+        """Source lines as ids. New words are added to the vocabulary, so that they can be copied."""
         return self.source.encode(lines, self.vocabulary)
 
     def restore(self, translations: Ragged, lines: Sequence[str]) -> list[str]:
@@ -82,6 +84,6 @@ class TextPipeline:
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> "TextPipeline":
-        truecaser = stored["truecaser"] and Truecaser(**stored["truecaser"])
-        source = Language(Tokenizer(**stored["tokenizer"]), truecaser)
+        truecaser = Truecaser(**stored["truecaser"]) if stored["truecaser"] else None
+        source = LanguageProcessor(Tokenizer(**stored["tokenizer"]), truecaser)
         return TextPipeline(source, Detokenizer(stored["gaps"]), Vocabulary(stored["words"]))

@@ -10,7 +10,7 @@ from umtkit import _native
 from umtkit.errors import ToolkitError
 from umtkit.ragged import Ragged
 from umtkit.settings import Settings
-from umtkit.text.pipeline import Language, TextPipeline
+from umtkit.text.pipeline import LanguageProcessor, TextPipeline
 from umtkit.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Bitext:
             raise ToolkitError(f"parallel text has {len(self.source)} and {len(self.target)} lines")
 
     def cleaned(self, settings: TextSettings) -> "Bitext":
-        """Without pairs that are too short, too long or too unequal to align."""
+        """Drop the pairs that are too short, too long, or too different in length to be aligned."""
         shorter = np.minimum(self.source.lengths, self.target.lengths)
         longer = np.maximum(self.source.lengths, self.target.lengths)
         keep = (shorter >= settings.min_tokens) & (longer <= settings.max_tokens)
@@ -56,12 +56,12 @@ class Bitext:
 
 @dataclass(frozen=True)
 class Tokenized:
-    """Two texts as ids, line for line, with what was learned from them."""
+    """Two texts as ids, with the casing and spacing that were learned from them."""
 
     source: Ragged
     target: Ragged
     pipeline: TextPipeline
-    target_language: Language
+    target_language: LanguageProcessor
 
     def encode_target(self, lines: Iterable[str]) -> Ragged:
         return self.target_language.encode(lines, self.pipeline.vocabulary)
@@ -73,10 +73,10 @@ class Tokenized:
 def tokenize(
     source_code: str, source: Iterable[str], target_code: str, target: Iterable[str], settings: TextSettings
 ) -> Tokenized:
-    """`target` is read twice."""
+    """Tokenise both texts, and truecase or lowercase them. `target` is read twice."""
     vocabulary = Vocabulary()
-    source_language, source_ids = Language.learn(source_code, source, settings.lowercase, vocabulary)
-    target_language, target_ids = Language.learn(target_code, target, settings.lowercase, vocabulary)
+    source_language, source_ids = LanguageProcessor.learn(source_code, source, settings.lowercase, vocabulary)
+    target_language, target_ids = LanguageProcessor.learn(target_code, target, settings.lowercase, vocabulary)
     detokenizer = target_language.learn_detokenizer(target, len(target_ids))
     return Tokenized(
         source_ids, target_ids, TextPipeline(source_language, detokenizer, vocabulary), target_language
@@ -85,9 +85,9 @@ def tokenize(
 
 def clean_and_split(code: str, text: Ragged, settings: TextSettings, held_out: int, seed: int) -> Monolingual:
     """Drop duplicates and lines of the wrong length, shuffle, and hold out up to a tenth for tuning."""
-    firsts = np.sort(np.unique(_native.hash_rows(text), return_index=True)[1])
-    lengths = text.lengths[firsts]
-    distinct = firsts[(lengths >= settings.min_tokens) & (lengths <= settings.max_tokens)]
+    first_occurrences = np.sort(np.unique(_native.hash_rows(text), return_index=True)[1])
+    lengths = text.lengths[first_occurrences]
+    distinct = first_occurrences[(lengths >= settings.min_tokens) & (lengths <= settings.max_tokens)]
     if len(distinct) < MIN_SENTENCES:
         lines = "line" if len(distinct) == 1 else "lines"
         raise ToolkitError(

@@ -9,8 +9,8 @@ import regex
 # Marks and format characters (the joiners of Sinhala and Persian) are part of a word.
 WORD_CHARACTER = r"[\p{L}\p{M}\p{N}\p{Cf}_]"
 _WORD = rf"{WORD_CHARACTER}+(?:(?:[-.]|(?<=\d),(?=\d)){WORD_CHARACTER}+)*"
-_SPACE = r"\s\x1c-\x1f"  # as `str.split` has it
-_ELIDING = ("ca", "fr", "ga", "it")
+_SPACE = r"\s\x1c-\x1f"  # the same characters as in `str.split`
+_ELIDING = ("ca", "fr", "ga", "it")  # These keep an apostrophe with the word before it, as in l'eau.
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ _OPENERS = "([\"'«“‘„¿¡-–—"
 
 
 def first_words(text: Ragged, forms: Vocabulary) -> Offsets:
-    """Where, among the text's values, each sentence has its first word."""
+    """The index in `text.values` of each sentence's first word."""
     counted = np.isin(text.values, forms.known(_OPENERS), invert=True)
     rest = text.where(counted)
     ends = np.isin(rest.values, forms.known(_SENTENCE_ENDS))
@@ -44,14 +44,16 @@ def recase(translations: Sequence[Sequence[str]], sources: Sequence[Sequence[str
     for tokens, starts, source, source_starts in zip(
         cased, _starts(cased), sources, _starts(sources), strict=True
     ):
-        if not (source_starts and source[source_starts[0]][0].islower()):
+        starts_in_lower_case = bool(source_starts) and source[source_starts[0]][0].islower()
+        if not starts_in_lower_case:
             for position in starts:
                 tokens[position] = tokens[position][0].title() + tokens[position][1:]
     return cased
 
 
 def _starts(lines: Sequence[Sequence[str]]) -> Ragged:
-    """For each line, the positions of its first words."""
-    text = (forms := Vocabulary()).encode(lines)
+    """For each line, the position of the first word of each of its sentences."""
+    forms = Vocabulary()
+    text = forms.encode(lines)
     places = first_words(text, forms)
     return Ragged(text.positions()[places].astype(np.int32), np.searchsorted(places, text.offsets))

@@ -1,1 +1,1 @@
-"""From two monolingual texts to a translator (Artetxe, Labaka and Agirre 2018)."""
+"""The algorithms of unsupervised SMT (Artetxe, Labaka and Agirre 2018, 2019)."""

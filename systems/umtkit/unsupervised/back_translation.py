@@ -1,4 +1,4 @@
-"""Learning from synthetic parallel text, whose target side is always real: tuning and refinement."""
+"""Tuning and refinement. Both learn from synthetic parallel text, whose target side is real."""
 
 from dataclasses import dataclass
 
@@ -40,15 +40,17 @@ class BackTranslation:
     seed: int
     threads: int = 1
 
-    def unsupervised_tuning(self, both: Translators, source: Monolingual, target: Monolingual) -> Translators:
+    def unsupervised_tuning(
+        self, models: Translators, source: Monolingual, target: Monolingual
+    ) -> Translators:
         """Tune each direction in turn against the newest model of the other."""
-        models, texts = [both.forward, both.backward], [source, target]
-        for own, other in [(0, 1), (1, 0)] * self.settings.tuning.rounds:
-            before = models[own]
-            models[own] = self._tune(before, models[other], texts[own], texts[other])
-            if self.settings.tuning.objective == "round-trip" and same_weights(before, models[own]):
+        pair, texts = [models.forward, models.backward], [source, target]
+        for tuned, fixed in [(0, 1), (1, 0)] * self.settings.tuning.rounds:
+            before = pair[tuned]
+            pair[tuned] = self._tune(before, pair[fixed], texts[tuned], texts[fixed])
+            if self.settings.tuning.objective == "round-trip" and same_weights(before, pair[tuned]):
                 break
-        return Translators(*models)
+        return Translators(*pair)
 
     def refine(
         self, reverse: Translator, source: Monolingual, target: Monolingual, lm: LanguageModel
@@ -57,24 +59,19 @@ class BackTranslation:
         table = self._extract(reverse, target, self.settings.phrase)
         return self._tune(Translator.untuned(table, lm), reverse, source, target)
 
-    def refine_jointly(self, both: Translators, source: Monolingual, target: Monolingual) -> Translators:
+    def refine_jointly(self, models: Translators, source: Monolingual, target: Monolingual) -> Translators:
         """New translators with default weights, from the phrase pairs that both directions extract."""
-        uncut = self.settings.phrase.model_copy(update={"max_entries": 2**31})
-        forward, backward = (
-            self._extract(both.backward, target, uncut),
-            self._extract(both.forward, source, uncut),
-        )
+        unpruned = self.settings.phrase.model_copy(update={"max_entries": 2**31})
+        forward = self._extract(models.backward, target, unpruned)
+        backward = self._extract(models.forward, source, unpruned)
+        entries = self.settings.phrase.max_entries
         return Translators(
-            Translator.untuned(
-                joint_table(forward, backward, self.settings.phrase.max_entries), both.forward.lm
-            ),
-            Translator.untuned(
-                joint_table(backward, forward, self.settings.phrase.max_entries), both.backward.lm
-            ),
+            Translator.untuned(joint_table(forward, backward, entries), models.forward.lm),
+            Translator.untuned(joint_table(backward, forward, entries), models.backward.lm),
         )
 
     def _extract(self, reverse: Translator, target: Monolingual, settings: PhraseSettings) -> PhraseTable:
-        synthetic = self.back_translate(reverse, target.train[: self.settings.refinement.sentences])
+        synthetic = self._back_translate(reverse, target.train[: self.settings.refinement.sentences])
         return train_table(synthetic.cleaned(self.settings.text), settings, self.threads)
 
     def _tune(
@@ -84,8 +81,8 @@ class BackTranslation:
         if self.settings.tuning.objective == "round-trip":
             trips = RoundTrips(reverse, source.dev, target.dev, search, self.threads)
             return trips.tune(translator, self.settings.mert, self.seed)
-        dev = self.back_translate(reverse, target.dev)
+        dev = self._back_translate(reverse, target.dev)
         return mert(translator, dev, self.settings.mert, search, self.seed, self.threads)
 
-    def back_translate(self, reverse: Translator, target: Ragged) -> Bitext:
+    def _back_translate(self, reverse: Translator, target: Ragged) -> Bitext:
         return Bitext(reverse.translate(target, self.settings.training_search, self.threads), target)

@@ -37,8 +37,8 @@ class InducedTables:
 
 
 @dataclass(frozen=True)
-class _Side:
-    """One language's part in the table. Partitions are over the other language."""
+class _Neighbours:
+    """One language's nearest neighbours in the other, and the log denominators of its softmaxes."""
 
     embeddings: Embeddings
     nearest: Ids  # [phrases, candidates]
@@ -56,7 +56,7 @@ def induce_tables(
     temperature = fit_temperature(space, seed, backend)
     stats.count("temperature", temperature)
     source, target = (
-        _side(view, vocabulary.spellings(), temperature, settings.candidates, backend)
+        _neighbours(view, vocabulary.spellings(), temperature, settings.candidates, backend)
         for view in (space, space.reversed())
     )
     return InducedTables(
@@ -78,26 +78,26 @@ def _require_unit_length(space: SharedSpace) -> None:
 def fit_temperature(space: SharedSpace, seed: int, backend: Backend = CPU) -> float:
     """The temperature under which a phrase is likeliest, given its nearest neighbour in the other language.
 
-    The loss has one minimum, so it is solved for. A fixed number of gradient steps, as monoses takes, leaves
-    a small vocabulary's table almost flat.
+    The loss has one minimum, which is searched for until convergence. monoses takes a fixed number of
+    gradient steps instead, which leaves the table of a small vocabulary almost flat.
     """
-    from scipy.optimize import minimize_scalar  # slow to import, and a lexicon does without it
+    from scipy.optimize import minimize_scalar  # It is slow to import, and lexicon reruns do not need it.
 
     random = np.random.default_rng(seed)
     terms = []
     for view in (space, space.reversed()):
-        own, other = view.source.vectors, view.target.vectors
-        sample = own[random.permutation(len(own))[:_TEMPERATURE_SAMPLE]]
-        nearest = np.concatenate([backend.top(block, 1)[0] for block in backend.blocks(sample, other)])
-        neighbours = other[nearest[:, 0]]
-        terms.append((float((sample * neighbours).sum(axis=1).mean()), neighbours, own))
+        source, target = view.source.vectors, view.target.vectors
+        sample = source[random.permutation(len(source))[:_TEMPERATURE_SAMPLE]]
+        nearest = np.concatenate([backend.top(block, 1)[0] for block in backend.blocks(sample, target)])
+        neighbours = target[nearest[:, 0]]
+        terms.append((float((sample * neighbours).sum(axis=1).mean()), neighbours, source))
 
     def loss(log_temperature: float) -> float:
         temperature = math.exp(log_temperature)
         return sum(
-            float(_partitions(neighbours, own, temperature, backend).mean(dtype=np.float64))
+            float(_partitions(neighbours, source, temperature, backend).mean(dtype=np.float64))
             - cosine / temperature
-            for cosine, neighbours, own in terms
+            for cosine, neighbours, source in terms
         )
 
     low, high = map(math.log, _TEMPERATURE_RANGE)
@@ -110,38 +110,40 @@ def _partitions(queries: Floats, keys: Floats, temperature: float, backend: Back
     )
 
 
-def _side(
+def _neighbours(
     space: SharedSpace, spellings: Sequence[str], temperature: float, candidates: int, backend: Backend
-) -> _Side:
-    own, words = space.source, space.source.words()
-    blocks = backend.blocks(own.vectors, space.target.vectors)
-    found = [(*backend.top(block, candidates), backend.log_partition(block, temperature)) for block in blocks]
-    nearest, cosine, partition = map(np.concatenate, zip(*found, strict=True))
-    row_of_word = np.full(len(spellings) + 1, -1, np.int32)  # the spare element answers for padding
+) -> _Neighbours:
+    source, words = space.source, space.source.words()
+    blocks = backend.blocks(source.vectors, space.target.vectors)
+    results = [
+        (*backend.top(block, candidates), backend.log_partition(block, temperature)) for block in blocks
+    ]
+    nearest, cosine, partition = map(np.concatenate, zip(*results, strict=True))
+    row_of_word = np.full(len(spellings) + 1, -1, np.int32)  # The extra element is for the padding, -1.
     row_of_word[words.phrases.values] = np.arange(len(words))
-    return _Side(
-        own,
+    return _Neighbours(
+        source,
         nearest,
         cosine,
         partition,
         word_partition=_partitions(words.vectors, space.target.words().vectors, temperature, backend),
-        word_rows=row_of_word[own.phrases.padded()],
+        word_rows=row_of_word[source.phrases.padded()],
         spellings=np.array(spellings, object)[words.phrases.values],
     )
 
 
-def _table(f: _Side, e: _Side, temperature: float, spelling: bool) -> PhraseTable:
+def _table(f: _Neighbours, e: _Neighbours, temperature: float, spelling: bool) -> PhraseTable:
     candidates = f.nearest.shape[1]
     keys = _native.hash_rows(f.embeddings.phrases)
 
     def part(rows: Offsets) -> PhraseTable:
         sources, targets = np.repeat(rows, candidates), f.nearest[rows].ravel()
         logits = f.cosine[rows].ravel() / temperature
-        f_lex, e_lex, *spelled = _word_scores(
+        f_lex, e_lex, *spelling_scores = _word_scores(
             f, f.word_rows[sources], e, e.word_rows[targets], temperature, spelling
         )
         scores = np.column_stack(
-            [logits - e.partition[targets], f_lex, logits - f.partition[sources], e_lex, *spelled]
+            [logits - e.partition[targets], f_lex, logits - f.partition[sources], e_lex, *spelling_scores]
         )
         return PhraseTable(
             keys=keys[rows],
@@ -156,19 +158,22 @@ def _table(f: _Side, e: _Side, temperature: float, spelling: bool) -> PhraseTabl
     return PhraseTable.joined(map(part, np.array_split(np.argsort(keys), parts)))
 
 
-def _word_scores(f: _Side, f_rows: Ids, e: _Side, e_rows: Ids, temperature: float, spelling: bool) -> Floats:
+def _word_scores(
+    f: _Neighbours, f_rows: Ids, e: _Neighbours, e_rows: Ids, temperature: float, spelling: bool
+) -> Floats:
     """[2 or 4, entries]: the logs of lex(f|e) and lex(e|f), then of the two spelling scores.
 
-    Each is a product, over the words of one phrase, of that word's best value with any word of the other.
+    Each score is a product over the words of one phrase: each word's best value with a word of the other.
     """
-    real = (f_rows >= 0)[:, :, None] & (e_rows >= 0)[:, None, :]  # [entries, source words, target words]
-    keys = (f_rows.astype(np.int64)[:, :, None] * len(e.spellings) + e_rows[:, None, :])[real]
+    # [entries, source words, target words]: false where either word is padding
+    is_word_pair = (f_rows >= 0)[:, :, None] & (e_rows >= 0)[:, None, :]
+    keys = (f_rows.astype(np.int64)[:, :, None] * len(e.spellings) + e_rows[:, None, :])[is_word_pair]
     distinct, pair = np.unique(keys, return_inverse=True)
     f_words, e_words = np.divmod(distinct, len(e.spellings))
 
     def product_of_best(log_values: Floats, floor: float, of_source: bool) -> Floats:
-        grid = np.full(real.shape, math.log(floor), np.float32)
-        grid[real] = np.maximum(log_values, math.log(floor))[pair]
+        grid = np.full(is_word_pair.shape, math.log(floor), np.float32)
+        grid[is_word_pair] = np.maximum(log_values, math.log(floor))[pair]
         best = grid.max(axis=2 if of_source else 1)
         return np.asarray(best.sum(axis=1, where=(f_rows if of_source else e_rows) >= 0))
 
@@ -178,7 +183,9 @@ def _word_scores(f: _Side, f_rows: Ids, e: _Side, e_rows: Ids, temperature: floa
         product_of_best(logits - f.word_partition[f_words], _WORD_FLOOR, of_source=False),
     ]
     if spelling:
-        alike = cpdist(f.spellings[f_words], e.spellings[e_words], scorer=Levenshtein.normalized_similarity)
-        log_alike = np.log(np.maximum(alike, _SPELLING_FLOOR))
-        scores += [product_of_best(log_alike, _SPELLING_FLOOR, of_source) for of_source in (True, False)]
+        similarity = cpdist(
+            f.spellings[f_words], e.spellings[e_words], scorer=Levenshtein.normalized_similarity
+        )
+        log_similarity = np.log(np.maximum(similarity, _SPELLING_FLOOR))
+        scores += [product_of_best(log_similarity, _SPELLING_FLOOR, of_source) for of_source in (True, False)]
     return np.stack(scores)

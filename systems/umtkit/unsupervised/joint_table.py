@@ -7,29 +7,30 @@ from umtkit.errors import ToolkitError
 from umtkit.smt.phrase_table import PhraseTable
 
 
-def joint_table(own: PhraseTable, opposite: PhraseTable, max_entries: int) -> PhraseTable:
-    """The pairs of `own` that `opposite` has too, so that both phrases occur in real text.
+def joint_table(forward: PhraseTable, backward: PhraseTable, max_entries: int) -> PhraseTable:
+    """Keep the pairs of `forward` that `backward` has too, so that both phrases occur in real text.
 
-    Each table's targets are real text, so each gives the two scores that predict its targets. Nothing is
-    renormalised. Reordering is `own`'s, as is the order of a phrase's entries, best first.
+    Each table's targets are real text, so each table gives the two scores that predict its targets. Nothing
+    is renormalised. The reordering scores and the order of a phrase's entries come from `forward`.
     """
-    table = PhraseTable.joined(_shared(part, opposite, max_entries) for part in own.parts())
+    table = PhraseTable.joined(_shared(part, backward, max_entries) for part in forward.parts())
     if not len(table):
         raise ToolkitError("the two directions agree on no phrase pair, so joint refinement has no table")
     return table
 
 
-def _shared(own: PhraseTable, opposite: PhraseTable, max_entries: int) -> PhraseTable:
-    owner = np.repeat(np.arange(len(own.sources)), np.diff(own.first))
-    mirror = _native.find_entries(opposite, own.targets, own.sources[owner])
-    shared = np.flatnonzero(mirror >= 0)
-    entries = shared[np.arange(len(shared)) - np.searchsorted(owner[shared], owner[shared]) < max_entries]
-    sources, first = np.unique(owner[entries], return_index=True)
+def _shared(forward: PhraseTable, backward: PhraseTable, max_entries: int) -> PhraseTable:
+    source_of_entry = np.repeat(np.arange(len(forward.sources)), np.diff(forward.first))
+    reverse_entry = _native.find_entries(backward, forward.targets, forward.sources[source_of_entry])
+    shared = np.flatnonzero(reverse_entry >= 0)
+    ranks = np.arange(len(shared)) - np.searchsorted(source_of_entry[shared], source_of_entry[shared])
+    entries = shared[ranks < max_entries]
+    sources, first = np.unique(source_of_entry[entries], return_index=True)
     return PhraseTable(
-        keys=own.keys[sources],
-        sources=own.sources[sources],
+        keys=forward.keys[sources],
+        sources=forward.sources[sources],
         first=np.append(first, len(entries)),
-        targets=own.targets[entries],
-        scores=np.hstack([opposite.scores[mirror[entries], 2:], own.scores[entries, 2:]]),
-        reordering=own.reordering[entries],
+        targets=forward.targets[entries],
+        scores=np.hstack([backward.scores[reverse_entry[entries], 2:], forward.scores[entries, 2:]]),
+        reordering=forward.reordering[entries],
     )

@@ -14,8 +14,8 @@ from umtkit.spool import Spool
 
 log = logging.getLogger(__name__)
 
-_FEWEST_WORDS = 5
-_WANTED_WORDS = 100  # under this many, the count threshold gives way
+_MIN_WORDS = 5
+_WANTED_WORDS = 100  # If fewer words reach `min_count`, rarer words are used too.
 
 
 class EmbeddingSettings(Settings):
@@ -33,7 +33,7 @@ class EmbeddingSettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class Embeddings:
-    """Words by falling frequency, then bigrams, then trigrams."""
+    """A vector for each phrase. Words come first, the most frequent at the top, then bigrams and trigrams."""
 
     phrases: Ragged
     vectors: Floats  # [phrases, dimensions]
@@ -51,7 +51,7 @@ def train_embeddings(text: Ragged, settings: EmbeddingSettings, seed: int, threa
     words = _choose_words(word_counts, settings)
     rank = np.full(len(word_counts), -1, np.int32)
     rank[words] = np.arange(len(words))
-    # N-grams are counted with the gaps of unknown words in place, so that each is a phrase of the real text.
+    # N-grams are counted before unknown words are removed, so that each n-gram occurs in the real text.
     ranked = Ragged.joined(Ragged(rank[block.values], block.offsets) for block in text.blocks())
     known = Ragged.joined(block.where(block.values >= 0) for block in ranked.blocks())
 
@@ -59,7 +59,7 @@ def train_embeddings(text: Ragged, settings: EmbeddingSettings, seed: int, threa
     for order, limit in ((2, settings.bigrams), (3, settings.trigrams)):
         keys, times = frequent_ngrams(ranked, order, len(words), settings.min_count)
         chosen = _most_frequent(times, limit, settings.min_count)
-        finders.append(_Finder(order, len(words), keys[chosen], first=sum(map(len, counts))))
+        finders.append(_NgramFinder(order, len(words), keys[chosen], first=sum(map(len, counts))))
         phrases.append(words[np.column_stack(np.unravel_index(keys[chosen], (len(words),) * order))])
         counts.append(times[chosen])
     starting_at = Spool(np.int32, len(finders))
@@ -81,18 +81,18 @@ def train_embeddings(text: Ragged, settings: EmbeddingSettings, seed: int, threa
     return Embeddings(items, vectors.reshape(len(items), -1))
 
 
-class _Finder:
+class _NgramFinder:
     """The n-grams of one order that have an embedding, numbered from `first` in the order of `keys`."""
 
     def __init__(self, order: int, words: int, keys: Offsets, first: int) -> None:
         self._order, self._words = order, words
-        rising = np.argsort(keys)
-        # A last key above all others gives every search a place to end.
-        self._keys = np.append(keys[rising], np.iinfo(np.int64).max)
-        self._items = np.append(first + rising, -1)
+        ascending = np.argsort(keys)
+        # A last key above all others keeps the result of every search inside the array.
+        self._keys = np.append(keys[ascending], np.iinfo(np.int64).max)
+        self._items = np.append(first + ascending, -1)
 
     def items(self, text: Ragged) -> Offsets:
-        """The one that starts at each token, or -1."""
+        """The number of the n-gram that starts at each token, or -1."""
         keys = ngram_keys(text, self._order, self._words)
         places = np.searchsorted(self._keys, keys)
         return np.where(self._keys[places] == keys, self._items[places], -1)
@@ -104,8 +104,8 @@ def _choose_words(counts: Offsets, settings: EmbeddingSettings) -> Ids:
     if len(more) > len(words):
         log.warning("Little text: words seen under %d times get embeddings too.", settings.min_count)
         words = more
-    if len(words) < _FEWEST_WORDS:
-        raise ToolkitError(f"one language has {len(words)} distinct words; embeddings need {_FEWEST_WORDS}")
+    if len(words) < _MIN_WORDS:
+        raise ToolkitError(f"one language has {len(words)} distinct words; embeddings need {_MIN_WORDS}")
     return words
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from umtkit import _native
 from umtkit.ragged import Ragged
 from umtkit.smt.decoder import Candidates, SearchSettings, Translator
-from umtkit.smt.mert import MertSettings, climbed, same_weights
+from umtkit.smt.mert import MertSettings, optimise_weights, same_weights
 from umtkit.stats import count
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ class RoundTrips:
         self._reverse, self._source, self._target = reverse, source, target
         self._search, self._threads = search, threads
         self._synthetic = reverse.translate(target, search, threads)
-        self._returned: dict[tuple[int, ...], list[int]] = {}
+        self._back_translations: dict[tuple[int, ...], list[int]] = {}
 
     def tune(self, translator: Translator, settings: MertSettings, seed: int) -> Translator:
         random = np.random.default_rng(seed)
@@ -35,7 +35,7 @@ class RoundTrips:
             if not self._add(pool, translator, settings.n_best):
                 break
             restarts = 2 * random.random((settings.restarts, len(translator.weights)), np.float32) - 1
-            translator = climbed(translator, pool, restarts, self._threads)
+            translator = optimise_weights(translator, pool, restarts, self._threads)
             log.info("round trips: objective %.4f on the n-best lists", pool.value(translator.weights))
             if same_weights(tried[-1], translator):
                 break
@@ -53,19 +53,19 @@ class RoundTrips:
         return _native.RoundTripPool(originals, len(translator.weights), float(entropy))
 
     def _add(self, pool: _native.RoundTripPool, translator: Translator, n_best: int) -> int:
-        home, away = (
+        of_synthetic, of_source = (
             translator.n_best(text, n_best, self._search, self._threads)
             for text in (self._synthetic, self._source)
         )
-        fluency = translator.lm.score(away.words).astype(np.float32)
-        return pool.add_targets(home.sentence, home.words, home.features) + pool.add_sources(
-            away.sentence + len(self._target), away.words, away.features, self._back(away), fluency
-        )
+        fluency = translator.lm.score(of_source.words).astype(np.float32)
+        added = pool.add_targets(of_synthetic.sentence, of_synthetic.words, of_synthetic.features)
+        rows, returned = of_source.sentence + len(self._target), self._translate_back(of_source)
+        return added + pool.add_sources(rows, of_source.words, of_source.features, returned, fluency)
 
-    def _back(self, candidates: Candidates) -> Ragged:
-        """This is most of the cost, so no candidate is translated twice."""
+    def _translate_back(self, candidates: Candidates) -> Ragged:
+        """Translate the candidates back. This takes most of the time, so the translations are cached."""
         rows = list(map(tuple, candidates.words))
-        new = [row for row in dict.fromkeys(rows) if row not in self._returned]
-        found = self._reverse.translate(Ragged.from_rows(new), self._search, self._threads)
-        self._returned.update(zip(new, found, strict=True))
-        return Ragged.from_rows(self._returned[row] for row in rows)
+        new = [row for row in dict.fromkeys(rows) if row not in self._back_translations]
+        translations = self._reverse.translate(Ragged.from_rows(new), self._search, self._threads)
+        self._back_translations.update(zip(new, translations, strict=True))
+        return Ragged.from_rows(self._back_translations[row] for row in rows)

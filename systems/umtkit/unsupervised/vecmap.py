@@ -9,15 +9,15 @@ import numpy as np
 from umtkit import stats
 from umtkit.ragged import Floats, Ids
 from umtkit.settings import Settings
-from umtkit.similarity import CPU, Backend, unit_length
+from umtkit.similarity import CPU, Backend, csls_matches, unit_length
 from umtkit.unsupervised.backends import backend_for
 from umtkit.unsupervised.phrase2vec import Embeddings
 
 log = logging.getLogger(__name__)
 
-Pairs = tuple[Ids, Ids]  # rows of the source space, and of the target space
+RowPairs = tuple[Ids, Ids]  # rows of the source space, and of the target space
 
-_FEWEST_IDENTICAL = 10
+_MIN_IDENTICAL = 10
 
 
 class MappingSettings(Settings):
@@ -31,7 +31,7 @@ class MappingSettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class SharedSpace:
-    """Both languages' embeddings, comparable and of unit length."""
+    """Both languages' embeddings in one space. Every vector must have unit length."""
 
     source: Embeddings
     target: Embeddings
@@ -42,7 +42,8 @@ class SharedSpace:
     def lexicon(self, device: str = "cpu") -> dict[int, int]:
         """Each source word's nearest target word, by CSLS."""
         source, target = self.source.words(), self.target.words()
-        nearest = target.phrases.values[backend_for(device).matches(source.vectors, target.vectors)[0]]
+        rows, _, _ = csls_matches(source.vectors, target.vectors, backend_for(device))
+        nearest = target.phrases.values[rows]
         return dict(zip(source.phrases.values.tolist(), nearest.tolist(), strict=True))
 
 
@@ -63,10 +64,10 @@ def _normalise(vectors: Floats) -> Floats:
     return unit_length(unit - unit.mean(axis=0))
 
 
-def _identical_seed(source: Embeddings, target: Embeddings) -> Pairs | None:
+def _identical_seed(source: Embeddings, target: Embeddings) -> RowPairs | None:
     rows = {tuple(phrase): row for row, phrase in enumerate(target.phrases)}
     shared = [(row, rows[key]) for row, key in enumerate(map(tuple, source.phrases)) if key in rows]
-    if len(shared) < _FEWEST_IDENTICAL:
+    if len(shared) < _MIN_IDENTICAL:
         log.warning(
             "The languages share only %d strings, so mapping uses the unsupervised seed.", len(shared)
         )
@@ -76,22 +77,22 @@ def _identical_seed(source: Embeddings, target: Embeddings) -> Pairs | None:
 
 
 def _similarity_profiles(vectors: Floats) -> Floats:
-    """Each row's sorted similarities to its own language, which a translation should share."""
+    """Each row's sorted similarities within its language. A word and its translation have similar ones."""
     u, s, _ = np.linalg.svd(vectors, full_matrices=False)
     return _normalise(np.sort((u * s) @ u.T, axis=1))
 
 
-def _induce(x: Floats, z: Floats, backend: Backend, keep: float = 1, seed: int = 0) -> tuple[Pairs, float]:
-    forward, backward, objective = backend.matches(x, z, keep, seed)
+def _induce(x: Floats, z: Floats, backend: Backend, keep: float = 1, seed: int = 0) -> tuple[RowPairs, float]:
+    forward, backward, objective = csls_matches(x, z, backend, keep, seed)
     source_rows = np.concatenate([np.arange(len(x), dtype=np.int32), backward])
     target_rows = np.concatenate([forward, np.arange(len(z), dtype=np.int32)])
     return (source_rows, target_rows), objective
 
 
 def _self_learn(
-    x: Floats, z: Floats, pairs: Pairs, settings: MappingSettings, seed: int, backend: Backend
-) -> Pairs:
-    """Alternate the best rotation for a dictionary with the best dictionary for a rotation."""
+    x: Floats, z: Floats, pairs: RowPairs, settings: MappingSettings, seed: int, backend: Backend
+) -> RowPairs:
+    """Alternate between finding the best rotation for a dictionary and the best dictionary for it."""
     seeds = np.random.default_rng(seed)
     keep, best, last_gain = settings.first_keep, -np.inf, 0
     for iteration in count(1):
@@ -110,7 +111,7 @@ def _self_learn(
     return pairs
 
 
-def _reweight(x: Floats, z: Floats, pairs: Pairs) -> tuple[Floats, Floats]:
+def _reweight(x: Floats, z: Floats, pairs: RowPairs) -> tuple[Floats, Floats]:
     """Whiten, rotate both sides, weight each axis by the root of its correlation, and undo the whitening."""
     x_paired, z_paired = x[pairs[0]].astype(np.float64), z[pairs[1]].astype(np.float64)
     x_whiten, z_whiten = _whitening(x_paired), _whitening(z_paired)
@@ -125,6 +126,6 @@ def _reweight(x: Floats, z: Floats, pairs: Pairs) -> tuple[Floats, Floats]:
 
 
 def _whitening(vectors: np.ndarray) -> np.ndarray:
-    """(V^T V)^-1/2. The floor matters only with fewer words than dimensions, where it would be infinite."""
+    """(V^T V)^-1/2. The floor keeps the result finite if there are fewer words than dimensions."""
     values, axes = np.linalg.eigh(vectors.T @ vectors)
     return np.asarray(axes / np.sqrt(np.maximum(values, 1e-8 * values[-1] + 1e-30)) @ axes.T)

@@ -1,4 +1,4 @@
-"""The parts of `cooc`, each against an answer worked out by hand or by a plain method."""
+"""The parts of `cooc`, each compared with a known answer or with a simpler method."""
 
 import random
 
@@ -16,7 +16,7 @@ from umtkit.cooccurrence.contexts import Contexts
 from umtkit.cooccurrence.length import length_ratio, with_length
 from umtkit.cooccurrence.lexicon import LexiconSettings
 from umtkit.cooccurrence.mining import MiningSettings, mine
-from umtkit.cooccurrence.spelling import likeness, romanise
+from umtkit.cooccurrence.spelling import romanise, spelling_similarity
 from umtkit.cooccurrence.table import TableSettings, first_translator
 from umtkit.cooccurrence.units import Units
 from umtkit.ragged import Ragged
@@ -70,16 +70,18 @@ def test_products_in_blocks_equal_the_dense_product(monkeypatch):
 
 def test_centred_cosines_equal_those_of_dense_centred_rows():
     x, z = np.random.default_rng(0).random((2, 20, 8), np.float32)
-    found = products.centred(x @ z.T, sparse.csr_array(x), sparse.csr_array(z))
-    assert found == pytest.approx(1 - cdist(x - x.mean(axis=0), z - z.mean(axis=0), "cosine"), abs=1e-4)
+    result = products.centred(x @ z.T, sparse.csr_array(x), sparse.csr_array(z))
+    assert result == pytest.approx(1 - cdist(x - x.mean(axis=0), z - z.mean(axis=0), "cosine"), abs=1e-4)
 
 
 def test_spelling_is_compared_across_scripts_and_accents():
-    found = likeness(romanise(["Документ", "élément", "дом"]), romanise(["document", "element", "house"]))
-    assert found == pytest.approx([7 / 9 - 0.4, 7 / 8 - 0.4, 0])
+    result = spelling_similarity(
+        romanise(["Документ", "élément", "дом"]), romanise(["document", "element", "house"])
+    )
+    assert result == pytest.approx([7 / 9 - 0.4, 7 / 8 - 0.4, 0])
 
 
-def test_a_respelling_is_learned_from_sure_pairs_and_applied_to_a_word_with_no_match():
+def test_transliteration_is_learned_from_confident_pairs_and_applied_to_an_unmatched_word():
     rng = random.Random(0)
     roots = ["".join(rng.choices("bdlmnprstaeo", k=6)) for _ in range(101)]
     lexicon = {f"{root}ique": {f"{root}ic": 0.3} for root in roots[1:]} | {f"{roots[0]}ique": {"the": -0.02}}
@@ -111,9 +113,9 @@ def test_a_translation_has_the_capitals_of_the_source_or_else_of_the_target(word
 
 
 def test_a_word_whose_choices_are_all_unlikely_is_copied(words, text):
-    source, offered = text("chat"), {"a" * length: 0 for length in range(1, 500)}
+    source, candidates = text("chat"), {"a" * length: 0 for length in range(1, 500)}
     choices = choices_of(
-        {"chat": offered}, source, text("a"), words, defaults(ChoiceSettings, temperature=1000)
+        {"chat": candidates}, source, text("a"), words, defaults(ChoiceSettings, temperature=1000)
     )
     assert choices == {source.values[0]: {source.values[0]: 1}}
 
@@ -128,8 +130,8 @@ def article_adder(words, text):
 
 
 def test_the_first_table_adds_a_small_word_that_the_source_language_lacks(words, text):
-    found = article_adder(words, text).translate(text("pes spit"), defaults(SearchSettings))
-    assert words.decode(found) == [["the", "dog", "sleeps"]]
+    result = article_adder(words, text).translate(text("pes spit"), defaults(SearchSettings))
+    assert words.decode(result) == [["the", "dog", "sleeps"]]
 
 
 def test_a_small_word_whose_forms_add_up_to_more_than_one_can_still_be_dropped(words, text):
@@ -171,15 +173,15 @@ def test_mining_finds_the_lines_that_both_texts_hold(words, text):
     assert not len(mine(forward, backward, words.spellings(), defaults(MiningSettings, lines=0)).source)
 
 
-def test_anchors_remove_changed_numbers_and_score_lost_words_and_marks(words, text):
+def test_anchors_remove_changed_numbers_and_score_lost_words_and_punctuation(words, text):
     bitext = Bitext(text("chat", "chat", "12", "12", "7", "!"), text("cat", "dog", "12", "dog", "8", "?"))
     table = extract_phrases(bitext, Ragged.from_rows([[0, 0]] * 6), defaults(PhraseSettings))
     chat, cat, twelve = words.ids(["chat", "cat", "12"])
-    held = anchored(table, {chat: {cat: 0.5}, twelve: {twelve: 1.0}}, words.spellings())
-    sources = words.decode(held.sources[np.repeat(np.arange(len(held.sources)), np.diff(held.first))])
+    result = anchored(table, {chat: {cat: 0.5}, twelve: {twelve: 1.0}}, words.spellings())
+    sources = words.decode(result.sources[np.repeat(np.arange(len(result.sources)), np.diff(result.first))])
     scores = {
-        (*f, *e): (round(float(np.exp(own[4])), 2), own[5])
-        for f, e, own in zip(sources, words.decode(held.targets), held.scores, strict=True)
+        (*f, *e): (round(float(np.exp(row[4])), 2), row[5])
+        for f, e, row in zip(sources, words.decode(result.targets), result.scores, strict=True)
     }
     assert scores == {
         ("chat", "cat"): (0.5, 0),

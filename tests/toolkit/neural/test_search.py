@@ -1,4 +1,4 @@
-"""Search with its cache, against the same searches written plainly over whole prefixes."""
+"""Cached search, compared with simple searches that recompute every prefix."""
 
 import math
 from collections import Counter
@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from umtkit.neural.batches import as_tensor
-from umtkit.neural.search import GRACE, Decoder, beam, best_extensions, greedy, sampled, translate
+from umtkit.neural.search import LOOKAHEAD, Decoder, beam, best_extensions, greedy, sampled, translate
 from umtkit.neural.subwords import END
 from umtkit.neural.transformer import Transformer
 from umtkit.neural.workers import Workers
@@ -15,13 +15,13 @@ from umtkit.ragged import Ragged
 
 pytestmark = pytest.mark.neural
 
-WORKER = Workers(("cpu",)).alone()
+WORKER = Workers(("cpu",)).first()
 SENTENCES = Ragged.from_rows([[3, 4, 5, 6], [7], [4, 4], [8, 3, 5], [5], [6, 7, 8, 3, 4]])
 
 
 @pytest.fixture(params=[(1, True), (1, False), (2, True)], ids=["pre-norm", "post-norm", "ensemble"])
 def models(request, tiny):
-    """Untrained, and flat enough for many hypotheses to compete, and to end at many lengths."""
+    """Untrained models with flat distributions, so that many hypotheses compete and end at many lengths."""
     count, pre_norm = request.param
     torch.manual_seed(0)
     made = [Transformer(9, tiny(network_pre_norm=pre_norm).network).eval() for _ in range(count)]
@@ -30,27 +30,29 @@ def models(request, tiny):
     return made
 
 
-def next_chances(models, source, prefix):
+def next_probabilities(models, source, prefix):
     source, target = (as_tensor(Ragged.from_rows([row]), "cpu") for row in (source, prefix))
     with torch.no_grad():
-        each = [(model.states(source, target)[0, -1] @ model.table.T).softmax(0) for model in models]
-    chances = dict(enumerate((sum(each) / len(each)).tolist()))
-    allowed = [END] if len(prefix) == 2 * (source.shape[1] - 1) + 5 else range(END + (not prefix), 9)
-    return {word: chances[word] for word in allowed}
+        per_model = [(model.states(source, target)[0, -1] @ model.table.T).softmax(0) for model in models]
+    probabilities = dict(enumerate((sum(per_model) / len(per_model)).tolist()))
+    if len(prefix) == 2 * (source.shape[1] - 1) + 5:
+        return {END: probabilities[END]}
+    allowed = range(END if prefix else END + 1, 9)
+    return {word: probabilities[word] for word in allowed}
 
 
 def plain_beam(models, source, size):
     alive, ended = [(0.0, [])], []
     while alive and len(ended) < size:
         longer = [
-            (score + math.log(chance), [*path, word])
+            (score + math.log(probability), [*path, word])
             for score, path in alive
-            for word, chance in next_chances(models, source, path).items()
+            for word, probability in next_probabilities(models, source, path).items()
         ]
         longer.sort(reverse=True)
         ended += [(score / len(path), path[:-1]) for score, path in longer[:size] if path[-1] == END]
         alive = [(score, path) for score, path in longer if path[-1] != END][:size]
-        if ended and all(score / (len(path) + GRACE) <= max(ended)[0] for score, path in alive):
+        if ended and all(score / (len(path) + LOOKAHEAD) <= max(ended)[0] for score, path in alive):
             break
     return max(ended)[1]
 
@@ -64,14 +66,14 @@ def test_cached_and_batched_beam_search_equals_uncached(models, size):
 @pytest.mark.parametrize("symbols", [9, 32, 64, 75, 1000])
 def test_the_best_extensions_are_those_of_a_plain_top_k(symbols):
     torch.manual_seed(symbols)
-    scores, chances = -3 * torch.rand(40, 5), torch.randn(40, 5, symbols).softmax(2)
-    expected, places = (scores[:, :, None] + chances.log()).flatten(1).topk(10)
-    totals, parents, words = best_extensions(scores, chances, 10)
+    scores, probabilities = -3 * torch.rand(40, 5), torch.randn(40, 5, symbols).softmax(2)
+    expected, places = (scores[:, :, None] + probabilities.log()).flatten(1).topk(10)
+    totals, parents, words = best_extensions(scores, probabilities, 10)
     assert torch.allclose(totals, expected)
     assert torch.equal(parents * symbols + words, places)
 
 
-def test_an_output_layer_in_bfloat16_only_rounds_the_chances(models):
+def test_an_output_layer_in_bfloat16_only_rounds_the_probabilities(models):
     source = as_tensor(SENTENCES, "cpu")
     with torch.no_grad():
         exact, rounded = (
@@ -82,17 +84,18 @@ def test_an_output_layer_in_bfloat16_only_rounds_the_chances(models):
 
 
 def test_a_beam_of_one_is_greedy_and_a_wider_one_is_not(models):
-    found = list(translate(models, SENTENCES, greedy, WORKER))
-    assert list(translate(models, SENTENCES, beam(1), WORKER)) == found
-    assert list(translate(models, SENTENCES, beam(5), WORKER)) != found
+    translations = list(translate(models, SENTENCES, greedy, WORKER))
+    assert list(translate(models, SENTENCES, beam(1), WORKER)) == translations
+    assert list(translate(models, SENTENCES, beam(5), WORKER)) != translations
 
 
 def test_samples_follow_the_model_and_repeat_with_their_seed(models):
     copies = Ragged.from_rows([[3]] * 3000)
     drawn = list(translate(models, copies, sampled, WORKER, seed=[1]))
-    chances, counts = next_chances(models, [3], []), Counter(row[0] for row in drawn)
+    probabilities, counts = next_probabilities(models, [3], []), Counter(row[0] for row in drawn)
     assert {word: n / 3000 for word, n in counts.items()} == pytest.approx(
-        {word: chance / sum(chances.values()) for word, chance in chances.items()}, abs=0.03
+        {word: probability / sum(probabilities.values()) for word, probability in probabilities.items()},
+        abs=0.03,
     )
     assert max(map(len, drawn)) == 2 * 1 + 5
     assert drawn == list(translate(models, copies, sampled, WORKER, seed=[1]))

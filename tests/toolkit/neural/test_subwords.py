@@ -23,10 +23,15 @@ AWKWARD = [
 @pytest.mark.parametrize("seen", [True, False])
 def test_any_token_survives_and_no_piece_is_blank_or_too_long(seen):
     words = Vocabulary()
-    training = [words.encode([["le", "chat"], AWKWARD * seen]), words.encode([["the", "cat"]] * 5)]
+    training = [words.encode([["le", "chat"], AWKWARD if seen else []]), words.encode([["the", "cat"]] * 5)]
     subwords = learn_subwords(training, words, defaults(SubwordSettings))
     lines, pieces = [AWKWARD, [], ["chat", "cat"] * 1000], []
-    text = subwords.translate(words.encode(lines), words, lambda rows: pieces.append(rows) or rows)
+
+    def copy(rows):
+        pieces.append(rows)
+        return rows
+
+    text = subwords.translate(words.encode(lines), words, copy)
     assert words.decode(text) == lines
     assert 0 < pieces[0].lengths.min() < pieces[0].lengths.max() == LONGEST
     assert UNKNOWN not in pieces[0].values

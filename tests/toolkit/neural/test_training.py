@@ -22,8 +22,8 @@ ONE, TWO = Workers(("cpu",)), Workers(("cpu", "cpu"))
 
 
 def accuracy(weights, settings, bitext):
-    found = Ensemble(list(weights), settings.network, defaults(BeamSettings), ONE)(bitext.source)
-    return np.mean([ours == wanted for ours, wanted in zip(found, bitext.target, strict=True)])
+    outputs = Ensemble(list(weights), settings.network, defaults(BeamSettings), ONE)(bitext.source)
+    return np.mean([ours == wanted for ours, wanted in zip(outputs, bitext.target, strict=True)])
 
 
 @pytest.mark.parametrize(("precision", "pre_norm"), [("float32", False), ("bfloat16", True)])
@@ -35,7 +35,7 @@ def test_a_toy_task_is_learned(tmp_path, tiny, toy, precision, pre_norm):
     assert accuracy(weights, settings, toy(100, 2)) > 0.9
 
 
-def test_it_stops_ten_epochs_after_the_best_and_keeps_that_and_the_five_before(
+def test_training_stops_ten_epochs_after_the_best_and_keeps_it_and_the_five_before(
     tmp_path, tiny, toy, monkeypatch
 ):
     losses = iter([9, 8, 7, 6, 7, 7, 7, 5, *[5] * 10, 1])
@@ -64,21 +64,21 @@ def train(request, tiny, toy):
 
 
 @pytest.mark.parametrize("save_seconds", [0, 900], ids=["within a pass", "between passes"])
-def test_a_resumed_run_equals_an_unbroken_one(tmp_path, train, arrays, monkeypatch, save_seconds):
-    unbroken = arrays(train(tmp_path / "unbroken"))
+def test_a_resumed_run_equals_an_uninterrupted_one(tmp_path, train, arrays, monkeypatch, save_seconds):
+    uninterrupted = arrays(train(tmp_path / "uninterrupted"))
     update, updates = trainer.Trainer._update, []
 
-    def dying(self, *arguments):
+    def failing_update(self, *arguments):
         updates.append(self.progress.updates)
         if len(updates) == 11:
             raise KeyboardInterrupt
         return update(self, *arguments)
 
     monkeypatch.setattr(trainer, "SAVE_SECONDS", save_seconds)
-    monkeypatch.setattr(trainer.Trainer, "_update", dying)
+    monkeypatch.setattr(trainer.Trainer, "_update", failing_update)
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path / "broken")
-    assert np.array_equal(arrays(train(tmp_path / "broken")), unbroken)
+        train(tmp_path / "interrupted")
+    assert np.array_equal(arrays(train(tmp_path / "interrupted")), uninterrupted)
     assert updates[11] > 0
     assert (updates[11] == updates[10]) == (save_seconds == 0)
 
@@ -92,7 +92,7 @@ def test_two_processes_train_the_same_model_as_one(tmp_path, train, arrays):
     assert np.abs(one - two).mean() < 0.02 * np.abs(one - other).mean()
 
 
-def test_hybridisation_outgrows_a_noisy_teacher(tmp_path, tiny):
+def test_hybridisation_becomes_better_than_a_noisy_teacher(tmp_path, tiny):
     """The two languages count from 3 and from 13. The teacher gets a fifth of the words wrong."""
     random = np.random.default_rng(0)
 
@@ -115,7 +115,7 @@ def test_hybridisation_outgrows_a_noisy_teacher(tmp_path, tiny):
     )  # The teacher's is 0.45.
 
 
-def test_the_mixing_schedule_is_the_papers():
+def test_the_mixing_schedule_follows_the_paper():
     paper = defaults(HybridSettings)
     sizes = {i: [len(rows) for rows in mixture(i, 2_500_000, paper)] for i in (1, 2, 16, 29, 30, 60)}
     assert sizes == {
@@ -126,10 +126,10 @@ def test_the_mixing_schedule_is_the_papers():
         30: [0, 500_000, 500_000],
         60: [0, 500_000, 500_000],
     }
-    assert paper.kept == [10, 20, 30, 40, 50, 60]
+    assert paper.ensemble_iterations == [10, 20, 30, 40, 50, 60]
 
 
-def test_the_corpus_is_read_in_order_and_wraps_round():
+def test_the_corpus_is_read_in_order_and_then_again_from_the_start():
     settings = defaults(HybridSettings, sentences=4, transition=3)
     read = [sorted(np.concatenate(mixture(iteration, 10, settings))) for iteration in (1, 2, 3)]
     assert read == [[0, 1, 2, 3], [4, 5, 6, 7], [0, 1, 8, 9]]
@@ -140,7 +140,7 @@ def test_the_rate_rises_for_4000_updates_and_falls_with_the_square_root():
     assert rates == pytest.approx([1e-7, 2.5005e-4, 5e-4, 2.5e-4])
 
 
-def test_the_loss_and_its_gradients_are_torchs():
+def test_the_loss_and_its_gradients_equal_those_of_torch():
     torch.manual_seed(0)
     states, table = (torch.randn(rows, 8, dtype=torch.float64, requires_grad=True) for rows in (600, 30))
     target = torch.randint(30, (600,))
@@ -167,6 +167,6 @@ def test_batches_hold_every_pair_once_within_their_tokens(toy):
     assert np.mean(sizes) > 35
 
 
-def test_divergence_names_its_remedy(tmp_path, tiny, toy):
+def test_divergence_says_which_parameters_to_change(tmp_path, tiny, toy):
     with pytest.raises(ToolkitError, match="diverged at update 2; lower update_rate"):
         Supervised(toy(200), toy(5), 23, tiny(update_rate=1e30), 1, tmp_path).run(ONE)

@@ -45,8 +45,10 @@ def derivations(table, sentence, limit, covered=frozenset(), end=0):
         if span & covered or abs(start - end) > limit or (start > gap and stop - gap > limit):
             continue
         row = rows.get(tuple(sentence[start:stop]))
-        entries = [None] * (len(span) == 1) if row is None else range(table.first[row], table.first[row + 1])
-        for rest in derivations(table, sentence, limit, covered | span, stop) if entries else ():
+        if row is None and len(span) > 1:
+            continue
+        entries = [None] if row is None else range(table.first[row], table.first[row + 1])
+        for rest in derivations(table, sentence, limit, covered | span, stop):
             yield from ([(start, stop, entry), *rest] for entry in entries)
 
 
@@ -57,8 +59,10 @@ def exhaustive(translator, sentence, limit):
         words, scores, orientations, jumps, copies = [], np.zeros(4), np.zeros(6), 0, 0
         for (last_start, last_end, last), (start, end, entry) in itertools.pairwise([(0, 0, None), *steps]):
             words += [sentence[start]] if entry is None else targets[entry]
-            copies += entry is None
-            scores += 0 if entry is None else table.scores[entry]
+            if entry is None:
+                copies += 1
+            else:
+                scores += table.scores[entry]
             jumps += abs(start - last_end)
             way = 0 if start == last_end else 1 if end == last_start else 2
             for owner, column in ((entry, way), (last, 3 + way)):
@@ -79,13 +83,13 @@ def test_search_equals_exhaustive_search(seed, pop_limit):
     search = UNPRUNED.model_copy(update={"distortion_limit": limit, "pop_limit": pop_limit})
     expected = exhaustive(translator, sentence, limit)
 
-    found = translator.n_best(Ragged.from_rows([sentence]), 10, search)
-    assert found.scores == pytest.approx([score for _, score in expected[:10]], abs=1e-3)
-    assert found.scores == pytest.approx([dict(expected)[tuple(words)] for words in found.words], abs=1e-3)
+    output = translator.n_best(Ragged.from_rows([sentence]), 10, search)
+    assert output.scores == pytest.approx([score for _, score in expected[:10]], abs=1e-3)
+    assert output.scores == pytest.approx([dict(expected)[tuple(words)] for words in output.words], abs=1e-3)
     copied = -100 * sentence.count(UNKNOWN)
-    assert found.features @ translator.weights + copied == pytest.approx(found.scores, abs=1e-3)
+    assert output.features @ translator.weights + copied == pytest.approx(output.scores, abs=1e-3)
     assert translator.n_best(Ragged.from_rows([sentence]), 1, search).scores == pytest.approx(
-        found.scores[:1]
+        output.scores[:1]
     )
 
 
@@ -98,10 +102,10 @@ def test_future_cost_keeps_a_beam_of_one_from_taking_the_easy_word_first():
         np.empty((2, 0), np.float32),
     )
     lm = kneser_ney(Ragged.from_rows([[6, 7], [7, 6]]), defaults(LanguageModelSettings))
-    found = Translator.untuned(table, lm).translate(
+    output = Translator.untuned(table, lm).translate(
         Ragged.from_rows([[3, 4]]), defaults(SearchSettings, stack=1)
     )
-    assert list(found) == [[6, 7]]
+    assert list(output) == [[6, 7]]
 
 
 @pytest.mark.parametrize(
@@ -110,8 +114,8 @@ def test_future_cost_keeps_a_beam_of_one_from_taking_the_easy_word_first():
 def test_blank_and_long_lines_each_give_one_line(search):
     translator = tiny_translator(0)
     long = list(range(100, 100 + 4 * LONGEST_SEGMENT + 7))
-    found = list(translator.translate(Ragged.from_rows([[], long, [], [UNKNOWN], []]), search))
-    assert [sorted(words) for words in found] == [[], long, [], [UNKNOWN], []]
+    output = list(translator.translate(Ragged.from_rows([[], long, [], [UNKNOWN], []]), search))
+    assert [sorted(words) for words in output] == [[], long, [], [UNKNOWN], []]
     assert list(translator.translate(Ragged.from_rows([]), search)) == []
 
 

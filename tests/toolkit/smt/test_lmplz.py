@@ -45,10 +45,11 @@ def estimated(text, scratch=None, **settings):
 
 @pytest.fixture
 def path_with(tmp_path, monkeypatch):
-    """Leaves on PATH only an `lmplz` that is this shell script, or nothing."""
+    """Replaces PATH by a folder that is empty, or that holds this shell script as `lmplz`."""
 
     def make(script=None):
-        (folder := tmp_path / "bin").mkdir(exist_ok=True)
+        folder = tmp_path / "bin"
+        folder.mkdir(exist_ok=True)
         monkeypatch.setenv("PATH", str(folder))
         if script:
             (folder / "lmplz").write_text(f"#!/bin/sh\n{script}\n")
@@ -93,21 +94,21 @@ def test_a_damaged_arpa_file_is_refused(tmp_path, damage, message):
 
 @pytest.fixture
 def cgroups(tmp_path, monkeypatch):
-    """Makes up a machine of 64 GB, with this /proc/self/cgroup and these files under /sys/fs/cgroup."""
+    """Simulates a machine of 64 GB, with this /proc/self/cgroup and these files under /sys/fs/cgroup."""
     monkeypatch.setattr(memory.os, "sysconf", {"SC_PHYS_PAGES": 16 * 10**6, "SC_PAGE_SIZE": 4000}.get)
-    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "groups")
     monkeypatch.setattr(memory, "_CGROUPS", tmp_path / "cgroup")
 
-    def make(own, caps):
-        files.write_lines(tmp_path / "own", own)
-        for name, cap in caps.items():
+    def make(groups, limits):
+        files.write_lines(tmp_path / "groups", groups)
+        for name, cap in limits.items():
             files.write_lines(tmp_path / "cgroup" / name, [cap])
 
     return make
 
 
 @pytest.mark.parametrize(
-    ("own", "caps", "limit"),
+    ("groups", "limits", "limit"),
     [
         (["0::/"], {"memory.max": 10**9}, 10**9),
         (["0::/"], {"memory.max": "max"}, 64 * 10**9),
@@ -122,9 +123,9 @@ def cgroups(tmp_path, monkeypatch):
         (None, None, 64 * 10**9),
     ],
 )
-def test_the_memory_limit_is_the_tightest_cgroups_or_else_the_machines(cgroups, own, caps, limit):
-    if own:
-        cgroups(own, caps)
+def test_the_memory_limit_is_the_lowest_cgroup_limit_or_the_machines_memory(cgroups, groups, limits, limit):
+    if groups:
+        cgroups(groups, limits)
     assert memory.memory_limit() == limit
 
 
@@ -133,7 +134,7 @@ def for_words(thousands, **settings):
 
 
 @pytest.mark.parametrize("script", [None, "exit 0"])
-def test_the_choice_follows_the_text_the_settings_and_the_cap_but_not_what_is_installed(
+def test_the_choice_follows_the_text_the_settings_and_the_memory_limit_but_not_what_is_installed(
     path_with, cgroups, script
 ):
     path_with(script)
@@ -163,7 +164,7 @@ def test_a_missing_lmplz_is_refused_with_the_reason_and_the_remedies(path_with, 
         for_words(300, **settings).check()
 
 
-def test_lmplz_is_told_to_stay_within_the_cap(path_with, cgroups):
+def test_lmplz_is_told_to_stay_within_the_memory_limit(path_with, cgroups):
     path_with('echo "$@" >&2; exit 1')
     cgroups(["0::/"], {"memory.max": 200 * 10**6})
     with pytest.raises(ToolkitError, match="--memory 100000000b"):
@@ -172,7 +173,8 @@ def test_lmplz_is_told_to_stay_within_the_cap(path_with, cgroups):
 
 def test_a_failure_of_lmplz_gives_its_log_and_leaves_no_files(tmp_path, path_with):
     path_with("echo 'No space left on device' >&2; exit 3")
-    (scratch := tmp_path / "scratch").mkdir()
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
     with pytest.raises(ToolkitError, match=rf"(?s)status 3.*{scratch}.*No space left"):
         estimated(zipf_text(5), scratch, estimator="lmplz")
     assert list(scratch.iterdir()) == []
@@ -180,7 +182,7 @@ def test_a_failure_of_lmplz_gives_its_log_and_leaves_no_files(tmp_path, path_wit
 
 @needs_lmplz
 @pytest.mark.parametrize(("order", "prune"), [(1, 0), (2, 1), (5, 0), (5, 1), (8, 2)])
-def test_both_estimators_give_one_model(order, prune):
+def test_both_estimators_give_the_same_model(order, prune):
     text = zipf_text(3000)
     ours, our_stats = estimated(text, order=order, prune=prune)
     theirs, their_stats = estimated(text, order=order, prune=prune, estimator="lmplz")
@@ -199,7 +201,7 @@ def test_both_estimators_give_one_model(order, prune):
         [[], []],
     ],
 )
-def test_both_estimators_fall_back_alike_and_keep_odd_words_as_words(sentences):
+def test_both_estimators_use_the_same_fallback_and_accept_unusual_words(sentences):
     text = Vocabulary().encode(sentences)
     (ours, our_stats), (theirs, their_stats) = estimated(text), estimated(text, estimator="lmplz")
     assert_same(theirs, ours)

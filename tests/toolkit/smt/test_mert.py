@@ -19,14 +19,14 @@ def random_rows(random, count, longest):
 @pytest.mark.parametrize("longest", [8, 16])
 def test_tuning_bleu_is_bleu(longest):
     random = np.random.default_rng(0)
-    found, wanted = random_rows(random, 50, longest), random_rows(random, 50, 12)
-    texts = [[" ".join(map(str, row)) for row in rows] for rows in (found, wanted)]
+    outputs, references = random_rows(random, 50, longest), random_rows(random, 50, 12)
+    texts = [[" ".join(map(str, row)) for row in rows] for rows in (outputs, references)]
     expected = sacrebleu.corpus_bleu(texts[0], [texts[1]], tokenize="none").score
-    assert 100 * corpus_bleu(found, wanted) == pytest.approx(expected)
+    assert 100 * corpus_bleu(outputs, references) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_no_point_along_any_axis_beats_the_climb(seed):
+def test_no_point_along_any_axis_beats_the_line_search(seed):
     random = np.random.default_rng(seed)
     pool = _native.CandidatePool(random_rows(random, 10, 12), 3)
     candidates = np.repeat(np.arange(10, dtype=np.int32), 8), random_rows(random, 80, 12)
@@ -35,7 +35,7 @@ def test_no_point_along_any_axis_beats_the_climb(seed):
     assert pool.add(*candidates, features) == 80
     assert pool.add(*candidates, features) == 0
 
-    weights, bleu = pool.climb(np.ones(3, np.float32))
+    weights, bleu = pool.optimise(np.ones(3, np.float32))
     assert pool.value(weights) == pytest.approx(bleu)
     steps = np.linspace(-20, 20, 801, dtype=np.float32)
     assert (

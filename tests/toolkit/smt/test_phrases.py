@@ -37,7 +37,7 @@ def test_alignment_recovers_a_known_reordering():
 
 
 def test_grow_diag_final_and():
-    # Both agree on 0-0. 1-1 and 1-2 grow from it. 3-4 is apart, but both its words are free; 3-5 is too late.
+    # Both agree on 0-0. 1-1 and 1-2 grow from it. 3-4 is added last, as both its words are free; 3-5 is not.
     forward, backward = [0, -1, 1, -1, 3, 3], [0, 1, -1, -1]
     links = Ragged(*_native.symmetrise(Ragged.from_rows([forward]), Ragged.from_rows([backward])))
     assert list(links) == [[0, 0, 1, 1, 1, 2, 3, 4]]
@@ -76,7 +76,7 @@ def test_the_most_frequent_inner_alignment_sets_the_lexical_weight():
     assert extract([straight, crossed, crossed])[(3, 4), (5, 6)][3] == pytest.approx(4 / 9)
 
 
-def test_orientations():
+def test_reordering_scores_follow_the_observed_orientations():
     table = extract([([3, 4, 5], [6, 8, 7], [(0, 0), (1, 2), (2, 1)])])
     seen, unseen = 1.5 / 2.5, 0.5 / 2.5
     assert table[(3,), (6,)][4:] == pytest.approx([seen, unseen, unseen, unseen, unseen, seen])

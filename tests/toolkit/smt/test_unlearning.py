@@ -46,7 +46,7 @@ def parts(translator):
         ("phrase_swaps", {"targets"}),
     ],
 )
-def test_each_kind_changes_only_its_own_part_and_swaps_lose_nothing(translator, kind, changed):
+def test_each_kind_of_noise_changes_only_its_part_and_swaps_keep_every_value(translator, kind, changed):
     before, noise = {name: part.copy() for name, part in parts(translator).items()}, {kind: 1}
     after = parts(perturbed(translator, defaults(NoiseSettings, **noise)))
     assert {name for name in before if not np.array_equal(before[name], after[name])} == changed

@@ -9,7 +9,7 @@ from umtkit import files
 from umtkit.errors import ToolkitError
 from umtkit.ragged import Ragged
 from umtkit.text.encoding import encode_forms
-from umtkit.text.pipeline import Language, TextPipeline
+from umtkit.text.pipeline import LanguageProcessor, TextPipeline
 from umtkit.text.preprocess import Bitext, TextSettings, clean_and_split, tokenize
 from umtkit.text.tokenizer import Tokenizer
 from umtkit.text.truecaser import recase
@@ -41,7 +41,7 @@ def pipeline():
         ("ne", "नमस्ते संसार।", "नमस्ते संसार ।"),
     ],
 )
-def test_tokens(language, line, tokens):
+def test_lines_are_split_as_moses_splits_them(language, line, tokens):
     assert Tokenizer.for_language(language)(line) == tokens.split(" ")
 
 
@@ -91,7 +91,7 @@ def test_the_sources_space_before_punctuation_is_not_copied(pipeline):
 
 def test_truecasing_follows_the_middle_of_sentences():
     words = Vocabulary()
-    english, _ = Language.learn("en", ["The cat", "The dog", "In the city of Paris"], False, words)
+    english, _ = LanguageProcessor.learn("en", ["The cat", "The dog", "In the city of Paris"], False, words)
     cased = words.decode(english.encode(['" The Cat . Paris . New', "", "The"], words))
     assert cased == [['"', "the", "Cat", ".", "Paris", ".", "New"], [], ["the"]]
 
@@ -100,7 +100,7 @@ def test_truecasing_follows_the_middle_of_sentences():
 @given(
     st.lists(st.lists(st.sampled_from([*"aB5.,' \t\x1c\u00a0\u0301", "Mr", "No", "e.g", ". "])).map("".join))
 )
-def test_looking_up_runs_gives_the_tokenisers_tokens(lines):
+def test_cached_chunks_give_the_same_tokens_as_the_tokeniser(lines):
     tokenizer, forms = Tokenizer("en", ["Mr"], ["No"]), Vocabulary()
     assert forms.decode(Ragged.joined(encode_forms(lines, tokenizer, forms))) == list(map(tokenizer, lines))
 

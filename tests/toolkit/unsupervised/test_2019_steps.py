@@ -26,14 +26,14 @@ def table(entries):
 
 
 def test_the_joint_table_keeps_shared_pairs_with_the_scores_that_predict_real_text():
-    own = table(
+    forward_table = table(
         {
             (5, 6): {(15,): [1, 2, 3, 4], (15, 16): [5, 6, 7, 8], (14,): [9, 9, 9, 9], (13,): [0, 0, 0, 0]},
             (4,): {(14,): [0, 0, 0, 0]},
             (5,): {(15,): [11, 12, 13, 14]},
         }
     )
-    opposite = table(
+    backward_table = table(
         {
             (13,): {(5, 6): [0, 0, 0, 0]},
             (14,): {(5, 6): [0, 0, 21, 22], (3, 3, 3): [0, 0, 0, 0]},
@@ -41,7 +41,7 @@ def test_the_joint_table_keeps_shared_pairs_with_the_scores_that_predict_real_te
             (15,): {(5,): [0, 0, 25, 26]},
         }
     )
-    joint = joint_table(own, opposite, max_entries=2)
+    joint = joint_table(forward_table, backward_table, max_entries=2)
     sources = joint.sources[np.repeat(np.arange(len(joint.sources)), np.diff(joint.first))]
     entries = zip(sources, joint.targets, joint.scores.tolist(), joint.reordering[:, 0], strict=True)
     assert sorted(entries, key=lambda entry: entry[0]) == [
@@ -50,7 +50,7 @@ def test_the_joint_table_keeps_shared_pairs_with_the_scores_that_predict_real_te
         ([5, 6], [14], [21, 22, 9, 9], 9),
     ]
     with pytest.raises(ToolkitError, match="agree on no phrase pair"):
-        joint_table(own, own, 2)
+        joint_table(forward_table, forward_table, 2)
 
 
 @pytest.fixture
@@ -76,14 +76,16 @@ def task():
     return translator(3, 13), translator(13, 3), text(3, 30), text(13, 30)
 
 
-def test_the_objective_is_the_papers(task):
+def test_the_objective_equals_the_formula_of_the_paper(task):
     forward, backward, source, target = task
-    away, synthetic = forward.translate(source, SEARCH), backward.translate(target, SEARCH)
-    trips = [(backward.translate(away, SEARCH), source), (forward.translate(synthetic, SEARCH), target)]
-    stretch = np.prod([max(1, len(back.values) / len(original.values)) for back, original in trips])
-    own, real = (-forward.lm.score(text).sum() / (len(text.values) + len(text)) for text in (away, target))
-    assert stretch * own > real
-    expected = sum(corpus_bleu(*trip) for trip in trips) - (stretch * own - real) ** 2
+    translated, synthetic = forward.translate(source, SEARCH), backward.translate(target, SEARCH)
+    trips = [(backward.translate(translated, SEARCH), source), (forward.translate(synthetic, SEARCH), target)]
+    length_penalty = np.prod([max(1, len(back.values) / len(original.values)) for back, original in trips])
+    entropy, real = (
+        -forward.lm.score(text).sum() / (len(text.values) + len(text)) for text in (translated, target)
+    )
+    assert length_penalty * entropy > real
+    expected = sum(corpus_bleu(*trip) for trip in trips) - (length_penalty * entropy - real) ** 2
     assert RoundTrips(backward, source, target, SEARCH).objective(forward) == pytest.approx(
         expected, rel=1e-5
     )

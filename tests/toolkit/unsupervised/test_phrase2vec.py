@@ -17,7 +17,7 @@ def two_topics():
 
 
 @pytest.mark.parametrize("dimensions", [7, 20, 100, 300])
-def test_words_and_phrases_of_one_topic_lie_together(two_topics, dimensions):
+def test_words_and_phrases_of_one_topic_are_neighbours(two_topics, dimensions):
     embeddings = train_embeddings(two_topics, SMALL.model_copy(update={"dimensions": dimensions}), seed=1)
     assert np.bincount(embeddings.phrases.lengths).tolist() == [0, 20, 50, 20]
     topic = np.array([phrase[0] > 100 for phrase in embeddings.phrases])

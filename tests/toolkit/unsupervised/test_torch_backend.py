@@ -1,4 +1,4 @@
-"""The GPU's path through mapping and table induction, on a GPU if there is one, and else on the CPU."""
+"""The torch backend of mapping and table induction. It runs on a GPU if there is one, or else on the CPU."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import torch
 from tests.toolkit.defaults import defaults
 
 from umtkit.ragged import Ragged
-from umtkit.similarity import CPU, unit_length
+from umtkit.similarity import CPU, csls_matches, unit_length
 from umtkit.unsupervised.induction import InductionSettings, induce_tables
 from umtkit.unsupervised.phrase2vec import Embeddings
 from umtkit.unsupervised.torch_backend import TorchBackend
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.neural
 TORCH = TorchBackend("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def test_it_finds_the_same_lexicon_and_tables():
+def test_torch_finds_the_same_lexicon_and_tables():
     random = np.random.default_rng(0)
     x = random.normal(size=(300, 16)) * np.linspace(1, 3, 16)
     z = x @ np.linalg.qr(random.normal(size=(16, 16)))[0] + 0.7 * random.normal(size=x.shape)
@@ -28,7 +28,7 @@ def test_it_finds_the_same_lexicon_and_tables():
     )
     space = map_embeddings(source, target, defaults(MappingSettings, patience=3), 1, TORCH)
     on_cpu, on_torch = (
-        backend.matches(space.source.vectors, space.target.vectors) for backend in (CPU, TORCH)
+        csls_matches(space.source.vectors, space.target.vectors, backend) for backend in (CPU, TORCH)
     )
     assert np.array_equal(on_cpu[:2], on_torch[:2])
     assert on_cpu[2] == pytest.approx(on_torch[2], abs=1e-4)
@@ -42,6 +42,8 @@ def test_it_finds_the_same_lexicon_and_tables():
     assert ours.scores == pytest.approx(theirs.scores, abs=0.01)
 
 
-def test_it_drops_the_share_of_scores_that_it_is_asked_to():
+def test_dropout_keeps_the_given_share_of_scores():
     same, rising = np.ones((5000, 1), np.float32), np.linspace(0.1, 1, 40, dtype=np.float32)[:, None]
-    assert (TORCH.matches(same, rising, 0.25, 1)[0] == 39).mean() == pytest.approx(0.25, abs=0.03)
+    assert (csls_matches(same, rising, TORCH, keep=0.25, seed=1)[0] == 39).mean() == pytest.approx(
+        0.25, abs=0.03
+    )
