@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -144,9 +145,8 @@ class Trainer:
         self.model.load_state_dict(under("model/"))
         moments = {n: under(f"adam/{n}/") for n, _ in enumerate(self.model.parameters())}
         self._adam.load_state_dict(self._adam.state_dict() | {"state": moments})
-        self.progress = TrainingProgress(
-            **{field.name: tensors[field.name].tolist() for field in fields(TrainingProgress)}
-        )  # type: ignore[arg-type]
+        progress: dict[str, Any] = {field.name: tensors[field.name].item() for field in fields(self.progress)}
+        self.progress = TrainingProgress(**progress)
         log.info("%s: resuming from update %d", self._path.stem, self.progress.updates)
 
     def figures(self) -> dict[str, float]:

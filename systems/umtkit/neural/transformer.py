@@ -18,7 +18,7 @@ from umtkit.neural.subwords import END, PAD
 
 @dataclass
 class LayerMemory:
-    """What one decoder layer attends to. Keys and values are stacked: [2, B, H, positions, D / H]."""
+    """The keys and values that one decoder layer attends to, stacked as [2, B, H, positions, D / H]."""
 
     source: Tensor
     past: Tensor | None = None
