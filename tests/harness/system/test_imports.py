@@ -76,3 +76,22 @@ def test_every_module_counts_for_a_command_that_is_no_python_script(counted, tra
 
 def test_every_module_counts_if_no_import_of_the_package_is_found(counted):
     assert counted({}) == set(KIT)
+
+
+@pytest.mark.parametrize(
+    ("system", "used", "unused"),
+    [
+        ("artetxe", "unsupervised/vecmap.py", ["cooccurrence/", "stages/pbsmt.py", "signals.py"]),
+        (
+            "cooc",
+            "cooccurrence/matching.py",
+            ["neural/trainer.py", "neural/search.py", "unsupervised/vecmap.py"],
+        ),
+        ("pbsmt", "smt/mert.py", ["neural/trainer.py", "cooccurrence/", "unsupervised/"]),
+        ("transformer", "neural/trainer.py", ["cooccurrence/", "unsupervised/"]),
+    ],
+)
+def test_a_bundled_system_depends_only_on_its_part_of_the_toolkit(system, used, unused):
+    files = find_files(load_system(system), []).packages["umtkit"].files
+    assert {used, "native/decoder.cpp"} <= files.keys()
+    assert not [name for name in files if name.startswith(tuple(unused))]
