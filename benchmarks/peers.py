@@ -1,4 +1,4 @@
-"""Translation quality beside the figures in peers.yaml: `pbsmt` against Moses, `artetxe` against monoses.
+"""Translation quality: `pbsmt` against Moses' figures in peers.yaml, and `artetxe` with monoses' settings.
 
     python benchmarks/peers.py DATA [--only moses|monoses] [--out DIR]
 
@@ -37,7 +37,7 @@ def write_suite(comparison: Mapping[str, Any], data: Path, folder: Path) -> Path
 
 
 def compare(comparison: Mapping[str, Any], data: Path, folder: Path) -> Iterator[str]:
-    """The rows of a Markdown table."""
+    """Yield the rows of a Markdown table."""
     common = {"suite": write_suite(comparison, data, folder), "out": folder / "runs"}
     for label, run in comparison["runs"].items():
         params = {f"system.{name}": json.dumps(value) for name, value in run.get("params", {}).items()}
@@ -46,14 +46,14 @@ def compare(comparison: Mapping[str, Any], data: Path, folder: Path) -> Iterator
             common | {"system": comparison["system"], "label": label, "seeds": run["seeds"]} | params,
         )
         rows = json.loads(bench("results", {"out": common["out"], "format": "json"}))
-        for stage, peer in run["peer_bleu"].items():
+        for stage, peer in run["stages"].items():
             outputs = [
                 folder / "runs" / r["output"] for r in rows if (r["label"], r["stage"]) == (label, stage)
             ]
             scores = score_files(outputs, [folder / "test.en"], lowercase=comparison["lowercase"])
             bleu = [score.bleu for score in scores]
-            each = ", ".join(f"{value:.2f}" for value in bleu)
-            yield f"| {label} | {stage} | {peer:.2f} | {mean(bleu):.2f} | {mean(bleu) - peer:+.2f} | {each} |"
+            by_seed = ", ".join(f"{value:.2f}" for value in bleu)
+            yield f"| {label} | {stage} | {peer or '-'} | {mean(bleu):.2f} | {by_seed} |"
 
 
 def main() -> None:
@@ -68,8 +68,8 @@ def main() -> None:
     for peer, comparison in comparisons.items():
         if arguments.only in (None, peer):
             rows = list(compare(comparison, arguments.data, arguments.out / peer))
-            header = f"| Settings | Stage | {peer} | {comparison['system']} | Difference | Each seed |"
-            print(header, "|---|---|--:|--:|--:|---|", *rows, "", sep="\n")
+            header = f"| Settings | Stage | {peer} | {comparison['system']} | Each seed |"
+            print(header, "|---|---|--:|--:|---|", *rows, "", sep="\n")
 
 
 if __name__ == "__main__":

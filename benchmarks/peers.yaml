@@ -1,4 +1,5 @@
-# The peers' BLEU, from one run each, with the text and settings that gave it. peers.py does not rerun them.
+# The runs of peers.py. `stages` lists the stages to score, each with Moses' BLEU from one run on the same text.
+# peers.py runs no peer. speed.py runs monoses itself.
 # Moses 3445289 with fast_align; monoses 352c901 with its VecMap and phrase2vec; sacreBLEU 2.6.0.
 # Each of `files` is [path under DATA, first line, end line], as a Python slice.
 
@@ -29,7 +30,7 @@ moses:
         lm_order: 3
         mert_iterations: 0
         search_pop_limit: 0
-      peer_bleu: {untuned: 22.87}
+      stages: {untuned: 22.87}
     cube-1000:
       seeds: 3
       params:
@@ -40,7 +41,7 @@ moses:
         mert_keep_best: false
         training_search_pop_limit: 200
         search_pop_limit: 1000
-      peer_bleu: {tuned: 23.23}
+      stages: {tuned: 23.23}
 
 monoses:
   system: artetxe
@@ -61,8 +62,8 @@ monoses:
   runs:
     small-preset:
       seeds: 3
-      peer_bleu: &monoses {induced: 6.15, back-translation-3: 9.85}
-    # What monoses was run with: its own defaults, but smaller embeddings, cube 100 and no tuning.
+      stages: {induced: null, back-translation-3: null}
+    # monoses' defaults, but smaller embeddings, cube 100 and no tuning.
     same-settings:
       seeds: 1
       params:
@@ -93,4 +94,4 @@ monoses:
         search_stack: 100
         search_pop_limit: 100
         search_distortion_limit: 6
-      peer_bleu: *monoses
+      stages: {induced: null, back-translation-3: null}
