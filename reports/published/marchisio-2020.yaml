@@ -1,8 +1,7 @@
 # Quoted from Tables 2 to 5 and section 7.4. None of these figures was measured with umtbench.
 citation: >-
-  Marchisio, Duh and Koehn (2020), "When Does Unsupervised Machine Translation Work?". BLEU is of one run, on
-  newstest2014 (French), newstest2019 (Russian) and FLoRes (Sinhala, Nepali). BLI is over 10 or 11 runs.
-short: Marchisio et al.
+  Marchisio, Duh and Koehn (2020), "When Does Unsupervised Machine Translation Work?". Each BLEU is from one run,
+  on newstest2014 (French), newstest2019 (Russian) or FLoRes (Sinhala, Nepali). BLI is from 10 or 11 runs.
 
 suites:
   reproduce:
@@ -31,7 +30,7 @@ suites:
     si-en/monolingual/common-crawl: {bleu: 0.2}
     ne-en/monolingual/common-crawl: {bleu: 0.4}
 
-# Each finding in our words, with the paper's own evidence. Shares are worked out from its Table 3.
+# Each finding in our words, with the paper's own evidence. The percentages are computed from its Table 3.
 findings:
   parallel: {claim: "On parallel text, unsupervised comes near supervised", evidence: "fr-en 92%, ru-en 88%"}
   disjoint: {claim: "Disjoint text costs little", evidence: "fr-en 98%, ru-en 89%"}

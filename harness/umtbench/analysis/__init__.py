@@ -1,1 +1,1 @@
-"""What results show: intervals, comparisons, verdicts, and the findings of the paper."""
+"""Conclusions from results: mean scores, ceilings, verdicts, and checks of the paper's findings."""

@@ -6,8 +6,8 @@ from umtbench.common import locations
 from umtbench.common.config import Config, parse, read_yaml
 
 
-class Reruns(Config):
-    """BLI in percent."""
+class PublishedBli(Config):
+    """BLI over the reruns of one cell, in percent."""
 
     min: float
     max: float
@@ -19,7 +19,7 @@ class Reruns(Config):
 
 class PublishedCell(Config):
     bleu: float
-    bli: Reruns | None = None
+    bli: PublishedBli | None = None
     original: float | None = None
     """The BLEU of Artetxe et al. (2019), as the paper quotes it."""
 
@@ -31,17 +31,16 @@ class PublishedFinding(Config):
 
 class Paper(Config):
     citation: str
-    short: str
     suites: dict[str, dict[str, PublishedCell]]
-    """By the suite and cell that repeat the experiment at tier `paper`."""
+    """The keys are the suite and the cell that repeat each experiment at the tier `paper`."""
     findings: dict[str, PublishedFinding]
 
     def cells(self, suite: str, tier: str, split: str) -> dict[str, PublishedCell]:
-        """Those that may stand beside our own figures."""
+        """Return the published figures that were measured on the same data as this suite, tier and split."""
         return self.suites.get(suite, {}) if (tier, split) == ("paper", "test") else {}
 
 
 @cache
-def marchisio() -> Paper:
+def load_paper() -> Paper:
     path = locations.REPORTS / "published" / "marchisio-2020.yaml"
     return parse(Paper, read_yaml(path), path)

@@ -1,4 +1,4 @@
-"""Results by system and cell."""
+"""Results grouped by system and by cell."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -16,13 +16,13 @@ from umtbench.results.rows import JobResult, scored_jobs
 
 @dataclass(frozen=True, eq=False)
 class CellRuns:
-    """The seeds of one system on one cell, in order."""
+    """The results of one system on one cell, in order of seed."""
 
     results: list[JobResult]
 
     @property
     def job(self) -> Job:
-        """For what all the seeds share."""
+        """The first seed's job. All the seeds have the same cell, data and tests."""
         return self.results[0].job
 
     @property
@@ -35,28 +35,27 @@ class CellRuns:
 
     @property
     def signature(self) -> str:
-        """BLEU's, on the headline test."""
         return signature_of(self.job)
 
     @cached_property
-    def full(self) -> list[JobResult]:
-        """Without the reruns that stop at the lexicon."""
+    def full_runs(self) -> list[JobResult]:
+        """The results of all jobs except the reruns that stop at the lexicon."""
         return [result for result in self.results if result.job.until == "end"]
 
     @cached_property
     def scored(self) -> list[tuple[JobResult, TestResult]]:
-        return scored_jobs(self.full)
+        return scored_jobs(self.full_runs)
 
     @property
-    def failed(self) -> bool:
-        return any(result.failed for result in self.full)
+    def has_failed_run(self) -> bool:
+        return any(result.failed for result in self.full_runs)
 
     @cached_property
     def bleus(self) -> list[float]:
         return [final.bleu for _, final in self.scored]
 
     @property
-    def bleu(self) -> float | None:
+    def mean_bleu(self) -> float | None:
         """The mean over the seeds that have a score."""
         return fmean(self.bleus) if self.bleus else None
 
@@ -64,12 +63,12 @@ class CellRuns:
     def blis(self) -> list[float]:
         return [result.lexicon.score.bli for result in self.results if result.lexicon]
 
-    def at(self, test: str, stage: str | None = None) -> list[TestResult | None]:
-        """For each full run. The stage is by default the last."""
-        return [result.final(test) if stage is None else result.at(test, stage) for result in self.full]
+    def test_results(self, test: str, stage: str | None = None) -> list[TestResult | None]:
+        """Return each full run's result on this test, by default at the last stage."""
+        return [run.final(test) if stage is None else run.at(test, stage) for run in self.full_runs]
 
-    def mean(self, test: str, stage: str | None = None) -> float | None:
-        scores = [found.bleu for found in self.at(test, stage) if found]
+    def mean_bleu_on(self, test: str, stage: str | None = None) -> float | None:
+        scores = [result.bleu for result in self.test_results(test, stage) if result]
         return fmean(scores) if scores else None
 
 
@@ -89,9 +88,13 @@ class SystemRuns:
     def supervised(self) -> bool:
         return self.system.supervision == "bitext"
 
+    @property
+    def has_pending_job(self) -> bool:
+        return any(result.status == "pending" for result in self.results)
+
     @cached_property
     def stages(self) -> list[str]:
-        """Those that translate, in one order that agrees with every job's, though a job may skip some."""
+        """The stages that translate, in an order that agrees with every job's. A job may skip some."""
         outcomes = [result.outcome for result in self.results if result.outcome]
         orders = [list(dict.fromkeys(test.stage for test in outcome.tests)) for outcome in outcomes]
         names = list(dict.fromkeys(name for order in orders for name in order))
@@ -106,19 +109,19 @@ class SystemRuns:
 
 
 def by_system(results: Sequence[JobResult]) -> list[SystemRuns]:
-    """Systems under test first. Cells that ran with other code or parameters are kept apart."""
+    """Group results by system, with baselines last. Other code or parameters make a separate group."""
     groups: dict[tuple[str, str], dict[str, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
         system, point = result.job.system, result.job.point
         setting = digest.of_values(system.version, point.base if point else system.params)
         groups[system.title, setting][result.job.cell.id].append(result)
-    settings = Counter(title for title, _ in groups)
+    setting_counts = Counter(title for title, _ in groups)
     seen: Counter[str] = Counter()
     runs = []
     for (title, _), cells in groups.items():
         seen[title] += 1
-        which = f", setting {seen[title]} of {settings[title]}" if settings[title] > 1 else ""
+        suffix = f", setting {seen[title]} of {setting_counts[title]}" if setting_counts[title] > 1 else ""
         latest = max((r.job for seeds in cells.values() for r in seeds), key=lambda job: job.planned)
         by_cell = {cell: CellRuns(seeds) for cell, seeds in cells.items()}
-        runs.append(SystemRuns(title + which, latest.system, by_cell))
+        runs.append(SystemRuns(title + suffix, latest.system, by_cell))
     return sorted(runs, key=lambda run: (run.system.baseline, run.supervised))

@@ -1,4 +1,4 @@
-"""Systems side by side: every metric with its interval, and paired tests."""
+"""Tables that compare systems: every metric with its interval, and paired tests."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,13 +6,13 @@ from itertools import combinations, product
 
 import numpy as np
 
-from umtbench.analysis.evidence import Evidence
 from umtbench.analysis.runs import SystemRuns
+from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.common.units import counted
 from umtbench.html.entries import describe_directions, estimated
 from umtbench.html.grid import NOT_APPLICABLE, SIGNIFICANT, Entry, Grid, GridRow, figure, signed
-from umtbench.report.layout import Layout
-from umtbench.report.paper_tables import INTERVAL
+from umtbench.report.paper_tables import INTERVAL_NOTE
+from umtbench.report.section import ReportSection
 from umtbench.report.signatures import with_signatures
 from umtbench.scoring.metrics import Metric
 from umtbench.scoring.metrics.bleu import BLEU
@@ -21,52 +21,54 @@ from umtbench.stats.bootstrap import ResampledScores, mean_over_cells
 from umtbench.stats.significance import ScoreDifference, holm, is_significant
 
 
-def scores(layout: Layout, cells: Sequence[str]) -> Grid:
-    several = len(cells) > 1
+def comparison_tables(section: ReportSection, cells: Sequence[str]) -> list[Grid]:
+    return [_score_table(section, cells), *_paired_tests(section, cells)]
+
+
+def _score_table(section: ReportSection, cells: Sequence[str]) -> Grid:
+    analysis, signatures = section.analysis, []
     rows: list[GridRow] = []
-    signatures = []
-    for name in cells:
-        for runs in layout.evidence.systems:
-            if (cell := runs.cells.get(name)) and cell.full:
-                entries = [
-                    layout.bleu(cell) if metric is BLEU else estimated(layout.evidence.estimate(cell, metric))
-                    for metric in METRICS
-                ]
-                entries += [figure(cell.floor, "muted"), figure(len(cell.scored), digits=0)]
-                rows.append(([*[layout.cell(name)] * several, layout.system(runs)], entries))
-                signatures.append(cell.signature)
-    caption = f"At the last stage, on the headline test. {describe_directions(METRICS)}{INTERVAL}"
-    labels = ["Cell", "System"] if several else ["System"]
-    grid = Grid(
-        "Scores", caption, labels, [*(metric.title for metric in METRICS), "Floor", "Seeds scored"], rows
-    )
-    return with_signatures(layout.evidence.comparable, grid, signatures)
+    for name, runs in product(cells, analysis.systems):
+        if (cell := runs.cells.get(name)) and cell.full_runs:
+            entries = [
+                section.bleu_entry(cell) if metric is BLEU else estimated(analysis.estimate(cell, metric))
+                for metric in METRICS
+            ]
+            entries += [figure(cell.floor, "muted"), figure(len(cell.scored), digits=0)]
+            system = section.system_link(runs)
+            rows.append(([section.cell_link(name), system] if len(cells) > 1 else [system], entries))
+            signatures.append(cell.signature)
+    caption = f"Mean scores of the last stage on each cell's first test. {describe_directions(METRICS)}"
+    labels = ["Cell", "System"] if len(cells) > 1 else ["System"]
+    columns = [*(metric.title for metric in METRICS), "Floor", "Seeds scored"]
+    grid = Grid("Scores", caption + INTERVAL_NOTE, labels, columns, rows)
+    return with_signatures(analysis.comparable, grid, signatures)
 
 
-def paired_tests(layout: Layout, cells: Sequence[str]) -> Iterator[Grid]:
-    """Scores of different signatures are never averaged, so each signature has its own tables."""
-    evidence = layout.evidence
+def _paired_tests(section: ReportSection, cells: Sequence[str]) -> Iterator[Grid]:
+    """Yield a table for each metric, BLEU signature and track. Different signatures are never averaged."""
+    analysis = section.analysis
     metrics = [metric for metric in METRICS if metric.has_paired_tables]
-    for metric, signature in product(metrics, evidence.comparable.signatures):
-        names = [name for name in cells if evidence.signature(name) == signature]
+    for metric, signature in product(metrics, analysis.comparable.signatures):
+        names = [name for name in cells if analysis.signature(name) == signature]
         tracks: dict[str, list[SystemRuns]] = defaultdict(list)
-        for runs in evidence.systems:
-            if _usable_cells(evidence, runs, metric, names):
+        for runs in analysis.systems:
+            if _usable_cells(analysis, runs, metric, names):
                 tracks[runs.system.track].append(runs)
         for systems in tracks.values():
-            if grid := _paired_table(layout, systems, metric, names):
-                yield with_signatures(evidence.comparable, grid, [signature] * len(grid.rows))
+            if grid := _paired_table(section, systems, metric, names):
+                yield with_signatures(analysis.comparable, grid, [signature] * len(grid.rows))
 
 
 def _paired_table(
-    layout: Layout, systems: Sequence[SystemRuns], metric: Metric, cells: Sequence[str]
+    section: ReportSection, systems: Sequence[SystemRuns], metric: Metric, cells: Sequence[str]
 ) -> Grid | None:
     """Compare the systems of one track. Return None if no two of them have scores on the same cell."""
-    evidence, tests = layout.evidence, []
-    usable = {runs: _usable_cells(evidence, runs, metric, cells) for runs in systems}
+    analysis, tests = section.analysis, []
+    usable = {runs: _usable_cells(analysis, runs, metric, cells) for runs in systems}
     for first, second in combinations(systems, 2):
         shared = [name for name in usable[first] if (name, usable[first][name]) in usable[second].items()]
-        a, b = (_mean_over(evidence, runs, metric, shared) for runs in (first, second))
+        a, b = (_mean_over(analysis, runs, metric, shared) for runs in (first, second))
         if a and b:
             details = [counted(len(shared), "cell")] if len(cells) > 1 else []
             tests.append((first, second, ScoreDifference.between(a, b), details))
@@ -77,35 +79,41 @@ def _paired_table(
     for (first, second, difference, details), p_value in zip(tests, p_values, strict=True):
         entries[first, second] = _difference_entry(difference.size, p_value, details)
         entries[second, first] = _difference_entry(-difference.size, p_value, details)
-    rows = [([layout.system(a)], [entries.get((a, b), NOT_APPLICABLE) for b in systems]) for a in systems]
+    rows: list[GridRow] = [
+        ([section.system_link(a)], [entries.get((a, b), NOT_APPLICABLE) for b in systems]) for a in systems
+    ]
     where = ", over the cells where both have a score" if len(cells) > 1 else ""
     caption = (
         f"The row's mean {metric.title} minus the column's{where}. {describe_directions([metric])}"
-        "The test is two-sided and paired by sentence, counts the spread of seeds where there are several, "
-        f"and has Holm's correction over this table. Track: {systems[0].system.track}. "
-        "A system is left out of a cell in which one of its jobs failed."
+        "The test is two-sided and paired by sentence. With several seeds, it includes the variance between "
+        f"them. The p-values have Holm's correction within this table. Track: {systems[0].system.track}. "
+        "A system is left out of a cell in which one of its full runs failed."
     )
     title = "Paired tests" if metric is BLEU else f"Paired tests, {metric.title}"
     return Grid(title, caption, ["System"], [runs.title for runs in systems], rows)
 
 
 def _usable_cells(
-    evidence: Evidence, runs: SystemRuns, metric: Metric, cells: Sequence[str]
+    analysis: SuiteAnalysis, runs: SystemRuns, metric: Metric, cells: Sequence[str]
 ) -> dict[str, str | None]:
     """Map each cell that has the metric and no failed job to its signature in `metric_signatures`, if any."""
     usable = {}
     for name in cells:
-        if (cell := runs.cells.get(name)) and not cell.failed and metric in evidence.resampled.get(cell, {}):
+        if (
+            (cell := runs.cells.get(name))
+            and not cell.has_failed_run
+            and metric in analysis.resampled.get(cell, {})
+        ):
             _, final = cell.scored[0]
             usable[name] = final.measured.metric_signatures.get(metric.name) if final.measured else None
     return usable
 
 
 def _mean_over(
-    evidence: Evidence, runs: SystemRuns, metric: Metric, cells: Sequence[str]
+    analysis: SuiteAnalysis, runs: SystemRuns, metric: Metric, cells: Sequence[str]
 ) -> ResampledScores | None:
     """Average over the cells, with the seeds that the system has on every one of them."""
-    by_cell = [evidence.resampled[runs.cells[name]][metric] for name in cells]
+    by_cell = [analysis.resampled[runs.cells[name]][metric] for name in cells]
     seeds = list(set.intersection(*(set(cell.seeds) for cell in by_cell))) if by_cell else []
     if not seeds:
         return None

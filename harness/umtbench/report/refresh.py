@@ -1,4 +1,4 @@
-"""The report at the end of a run, which is drawn only if it would differ from the one that is there."""
+"""Writes the report at the end of a run, unless the existing report is up to date."""
 
 from pathlib import Path
 
@@ -17,16 +17,11 @@ def check_report_folder(out: Path) -> None:
 def refresh_report(out: Path) -> Path:
     folder, root = ResultsFolder.open(out), out / "report"
     results = current_results(folder)
-    # In order of planning, as the newest job decides what a page says; the time itself is never shown.
+    # Hash the order of planning, because pages describe the newest job. The time itself is never shown.
     planned = sorted(results, key=lambda result: result.job.planned)
-    templates = [
-        path for pattern in ("*.*", "published/*") for path in sorted(locations.REPORTS.glob(pattern))
-    ]
+    templates = [*sorted(locations.REPORTS.glob("*.*")), *sorted(locations.REPORTS.glob("published/*"))]
     sources = digest.of_values(
-        [
-            [result.job.model_dump(exclude={"planned", "asked"}), result.outcome, result.in_suite]
-            for result in planned
-        ],
+        [[r.job.model_dump(exclude={"planned", "asked"}), r.outcome, r.in_suite] for r in planned],
         [result.job.id for result in results],
         sorted({warning for result in results for warning in result.folder_warnings}),
         {f"{result.job.suite}/{result.job.tier}": result.suite for result in results},

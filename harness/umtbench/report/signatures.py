@@ -1,4 +1,4 @@
-"""Saying which BLEU signature each figure has, in a section that has several."""
+"""Labels that give the BLEU signature of each score, in a section that has several signatures."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,28 +18,28 @@ def signature_entry(comparable: ComparableResults, signature: str | None) -> Ent
     return Entry(comparable.labels[signature], kind="muted") if signature else NOT_APPLICABLE
 
 
-def explained(caption: str, signatures: Sequence[str | None]) -> str:
-    """The caption, with the signatures in full."""
-    own = [signature for signature in dict.fromkeys(signatures) if signature]
-    if len(own) > 1:
-        return f"{caption} Figures of different BLEU signatures do not compare: {', '.join(own)}."
-    return f"{caption} BLEU signature: {own[0]}." if own else caption
+def name_signatures(caption: str, signatures: Sequence[str | None]) -> str:
+    """Add the complete signatures to a caption."""
+    distinct = [signature for signature in dict.fromkeys(signatures) if signature]
+    if len(distinct) > 1:
+        return f"{caption} Do not compare scores across these BLEU signatures: {', '.join(distinct)}."
+    return f"{caption} BLEU signature: {distinct[0]}." if distinct else caption
 
 
 def with_signatures(comparable: ComparableResults, grid: Grid, signatures: Sequence[str | None]) -> Grid:
-    """With a last column that gives each row's signature."""
+    """Add a last column with each row's signature, if the section has several."""
     if not comparable.labels:
         return grid
     rows = [
         (labels, [*entries, signature_entry(comparable, signature)])
         for (labels, entries), signature in zip(grid.rows, signatures, strict=True)
     ]
-    caption = explained(grid.caption, signatures)
+    caption = name_signatures(grid.caption, signatures)
     return replace(grid, caption=caption, columns=[*grid.columns, HEADING], rows=rows)
 
 
-def with_signature(comparable: ComparableResults, chart: Chart, signature: str) -> Chart:
-    """With the signature in the picture too, as its file may be used alone."""
+def label_chart(comparable: ComparableResults, chart: Chart, signature: str) -> Chart:
+    """Add the signature to the title and to the picture, because the SVG file may be used alone."""
     if not comparable.labels:
         return chart
 

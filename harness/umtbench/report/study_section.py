@@ -1,9 +1,9 @@
-"""What the first page shows of a suite of sweeps."""
+"""The section of the first page for a suite of sweeps."""
 
 from umtbench.analysis.runs import by_system
 from umtbench.html.site import Site
-from umtbench.report import remarks, resources
-from umtbench.report.signatures import with_signature, with_signatures
+from umtbench.report import data_and_cost, run_details
+from umtbench.report.signatures import label_chart, with_signatures
 from umtbench.report.studies.analyse import analyse
 from umtbench.report.studies.claims import claims
 from umtbench.results.comparable import ComparableResults
@@ -18,7 +18,7 @@ def study_section(
     for study in studies:
         if comparable.labels:
             study.scope += f", {comparable.labels[study.signature]}"
-        study.charts = [with_signature(comparable, chart, study.signature) for chart in study.charts]
+        study.charts = [label_chart(comparable, chart, study.signature) for chart in study.charts]
         study.tables = [with_signatures(comparable, g, [study.signature] * len(g.rows)) for g in study.tables]
     jobs = {result.job.cell.id: result.job for result in comparable.results}.values()
     return {
@@ -34,12 +34,12 @@ def study_section(
         "systems": [
             {
                 "runs": runs,
-                "params": remarks.parameters(runs),
-                "notes": remarks.notes(runs.results),
-                "provenance": remarks.Provenance.of(runs.results),
+                "params": run_details.parameters(runs),
+                "notes": run_details.notes(runs.results),
+                "provenance": run_details.Provenance.of(runs.results),
             }
             for runs in systems
         ],
-        "data": [site.table(resources.corpus_sizes(list(jobs)), prefix)],
-        "cost": [site.table(resources.costs({runs: runs.title for runs in systems}), prefix)],
+        "data": [site.table(data_and_cost.corpus_sizes(list(jobs)), prefix)],
+        "cost": [site.table(data_and_cost.costs(systems, lambda runs: runs.title), prefix)],
     }

@@ -1,57 +1,57 @@
-"""A system's page: the grounds of its verdicts, its stages and seeds, and all that went wrong."""
+"""A system's page: the scores behind its verdicts, its stages and seeds, and its failures and warnings."""
 
 from dataclasses import dataclass, replace
 
 from umtbench.analysis.runs import SystemRuns
-from umtbench.analysis.verdicts import RULE, verdicts
+from umtbench.analysis.verdicts import VERDICT_RULE, judge_system
 from umtbench.html.site import Picture, RenderedTable
-from umtbench.report import figures, overview, paper_tables, remarks, stability
-from umtbench.report.layout import Layout
-from umtbench.report.signatures import with_signature
+from umtbench.report import overview, paper_tables, run_details, stability, system_charts
+from umtbench.report.section import ReportSection
+from umtbench.report.signatures import label_chart
 
 
 @dataclass(frozen=True)
 class SystemSummary:
-    """What the first page repeats."""
+    """The parts of a system's page that the first page also shows."""
 
     runs: SystemRuns
     href: str
     stages: list[Picture]
     lexicons: list[Picture]
-    notes: remarks.Remarks
-    provenance: remarks.Provenance
+    notes: run_details.PlacesByMessage
+    provenance: run_details.Provenance
 
 
-def write_system_page(layout: Layout, runs: SystemRuns) -> SystemSummary:
-    site, owner = layout.site, (layout.prefix, runs.title)
-    comparable, stages, lexicons = layout.evidence.comparable, [], list(figures.rerun_chart(runs))
-    # No axis holds scores of two signatures.
+def write_system_page(section: ReportSection, runs: SystemRuns) -> SystemSummary:
+    site, owner = section.site, (section.prefix, runs.title)
+    comparable, stages, lexicons = section.analysis.comparable, [], list(system_charts.bli_chart(runs))
+    # Scores with different signatures go in different charts.
     for signature in comparable.signatures:
-        own = replace(runs, cells={name: c for name, c in runs.cells.items() if c.signature == signature})
-        stages += [with_signature(comparable, chart, signature) for chart in figures.stage_chart(own)]
-        lexicons += [with_signature(comparable, chart, signature) for chart in figures.relation_chart(own)]
+        part = replace(runs, cells={name: c for name, c in runs.cells.items() if c.signature == signature})
+        stages += [label_chart(comparable, c, signature) for c in system_charts.stage_chart(part)]
+        lexicons += [label_chart(comparable, c, signature) for c in system_charts.bli_bleu_chart(part)]
     summary = SystemSummary(
         runs=runs,
-        href=layout.system_pages[runs],
+        href=section.system_pages[runs],
         stages=[site.figure(chart, *owner) for chart in stages],
         lexicons=[site.figure(chart, *owner) for chart in lexicons],
-        notes=remarks.notes(runs.results),
-        provenance=remarks.Provenance.of(runs.results),
+        notes=run_details.notes(runs.results),
+        provenance=run_details.Provenance.of(runs.results),
     )
     site.page(
         summary.href,
         "system",
         comparable=comparable,
         system=summary,
-        params=remarks.parameters(runs),
-        rule=RULE,
-        grounds=[
-            (verdict, RenderedTable(overview.grounds(layout, runs, verdict), verdict.question.key, {}))
-            for verdict in verdicts(runs, layout.evidence.cells_for(runs))
+        params=run_details.parameters(runs),
+        rule=VERDICT_RULE,
+        verdicts=[
+            (v, RenderedTable(overview.verdict_details(section, runs, v), v.question.key, {}))
+            for v in judge_system(runs, section.analysis.cells_for(runs))
         ],
-        by_stage=site.table(paper_tables.by_stage(layout, runs), *owner),
-        by_seed=site.table(stability.by_seed(layout, runs), *owner),
+        by_stage=site.table(paper_tables.by_stage(section, runs), *owner),
+        by_seed=site.table(stability.by_seed(section, runs), *owner),
         failures=[result for result in runs.results if result.failed],
-        warnings=remarks.warnings(runs.results),
+        warnings=run_details.warnings(runs.results),
     )
     return summary

@@ -14,7 +14,7 @@ from selenium.webdriver.support.select import Select
 
 pytestmark = pytest.mark.pages
 
-HOSTILE = r"""</script><img src=x onerror=alert(1)> $x^2$ _a& \end{tabular} 100% #1 ~ -- ?` "q" {"""
+MARKUP = r"""</script><img src=x onerror=alert(1)> $x^2$ _a& \end{tabular} 100% #1 ~ -- ?` "q" {"""
 SCRIPTS = ["Привет, мир.", "नमस्ते संसार।", "ශ්‍රී ලංකා"]
 CELL = "umtbench-files/cell-fr-en-disjoint-parl.html"
 
@@ -45,29 +45,29 @@ def chromium():
 
 @pytest.fixture
 def browser(chromium):
-    """Any console message, and any request but for a file, fails the test."""
+    """A browser that fails the test on any console message, and on any request that is not for a file."""
     chromium.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     chromium.set_window_size(1300, 900)
     yield chromium
     events = [json.loads(entry["message"])["message"] for entry in chromium.get_log("performance")]
-    asked = [e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"]
-    assert asked and {urlparse(url).scheme for url in asked} <= {"file", "data"}
+    urls = [e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"]
+    assert urls and {urlparse(url).scheme for url in urls} <= {"file", "data"}
     assert chromium.get_log("browser") == []
 
 
 @pytest.fixture
-def built(project, report):
-    """A report and a board of two systems, with markup and three scripts in names, logs and sentences."""
-    pairs = project.bitext("test", 40) + [(f"frba {line}", f"enba {line}") for line in (*SCRIPTS, HOSTILE)]
+def sites(project, report):
+    """A report and a leaderboard, with markup and three scripts in names, logs and sentences."""
+    pairs = project.bitext("test", 40) + [(f"frba {line}", f"enba {line}") for line in (*SCRIPTS, MARKUP)]
     for language, lines in zip(("fr", "en"), zip(*pairs, strict=True), strict=True):
         project.write(f"test.{language}", list(lines))
     project.suite({"dictionary": "extracted"}, {"condition": "parallel", "dictionary": "extracted"})
     project.run("seeds=3", "system.stages=true", "system.collapse_seeds=3")
-    project.run("seeds=3", f"label={HOSTILE}", "system.fault=deciphers-3", f"system.note={HOSTILE}")
+    project.run("seeds=3", f"label={MARKUP}", "system.fault=deciphers-3", f"system.note={MARKUP}")
     project.run("label=broken", "system.fault=exit", "seeds=1", status=1)
     project.draw_charts()
     assert project.bench("report").status == 0
-    for words in ([], [f"label={HOSTILE}", f"by={HOSTILE}"], ["label=broken"]):
+    for words in ([], [f"label={MARKUP}", f"by={MARKUP}"], ["label=broken"]):
         assert project.bench("submit", "system=toy", *words).status == 0
     assert project.bench("leaderboard", "suite=suite.yaml").status == 0
     return [report.folder, project.root / "site"]
@@ -81,8 +81,8 @@ def texts(browser, selector):
     return [element.get_property("textContent") for element in find(browser, selector)]
 
 
-def test_every_page_draws_fits_a_phone_and_links_only_to_what_exists(built, browser):
-    pages = [page for folder in built for page in folder.rglob("*.html")]
+def test_every_page_draws_fits_a_phone_and_links_only_to_what_exists(sites, browser):
+    pages = [page for folder in sites for page in folder.rglob("*.html")]
     assert len(pages) == (1 + 3 + 2) + (1 + 3)
     phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
@@ -97,23 +97,23 @@ def test_every_page_draws_fits_a_phone_and_links_only_to_what_exists(built, brow
             assert link.scheme == "file" and target.is_file()
             assert not link.fragment or link.fragment in html.parse(target).xpath("//@id")
 
-    browser.get((built[0] / "index.html").as_uri())
+    browser.get((sites[0] / "index.html").as_uri())
     charts = {svg.get_attribute("aria-label"): svg for svg in find(browser, "svg")}
     assert charts.keys() == {"BLEU by stage", "BLI of every run", "BLI against final BLEU"}
     assert all(svg.size["width"] > 300 and svg.size["height"] > 70 for svg in charts.values())
     assert {"rough", "refined", "floor"} <= set(texts(browser, "svg text"))
-    inks = set()
+    text_colours = set()
     for scheme in ("dark", "light"):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-        inks.add(find(browser, "svg text")[0].value_of_css_property("fill"))
-    assert len(inks) == 2
-    heat = etree.parse(built[0] / "umtbench-files/gain-over-the-floor.svg")
-    assert f"toy ({HOSTILE})" in heat.getroot().itertext()
+        text_colours.add(find(browser, "svg text")[0].value_of_css_property("fill"))
+    assert len(text_colours) == 2
+    heat = etree.parse(sites[0] / "umtbench-files/gain-over-the-floor.svg")
+    assert f"toy ({MARKUP})" in heat.getroot().itertext()
 
 
-def test_sorting_search_and_marks(built, browser):
-    browser.get((built[0] / "index.html").as_uri())
+def test_tables_sort_and_sentences_can_be_searched_ordered_and_marked(sites, browser):
+    browser.get((sites[0] / "index.html").as_uri())
     [heading] = [th for th in find(browser, "#scores thead th") if th.text == "BLEU"]
     for descending in (True, False):
         heading.find_element(By.TAG_NAME, "button").click()
@@ -129,9 +129,9 @@ def test_sorting_search_and_marks(built, browser):
     find(browser, "#more")[0].click()
     assert len(find(browser, "#sentences li")) == 44 and not find(browser, "#more")[0].is_displayed()
     assert texts(browser, "#sentences li:last-child .text")[:3] == [
-        f"{w} {HOSTILE}" for w in ("frba", "enba", "enba")
+        f"{w} {MARKUP}" for w in ("frba", "enba", "enba")
     ]
-    # The second system translates only the first three words, and keeps the stop.
+    # The second system translates only the first three words, and keeps the full stop.
     reference = texts(browser, "#sentences li:first-child .reference .text")[0].split()
     assert texts(browser, "#sentences li:first-child .output:last-child mark") == [*reference[:3], "."]
 
@@ -149,7 +149,7 @@ def test_sorting_search_and_marks(built, browser):
     assert not find(browser, "img")
 
 
-def test_every_table_compiles_and_keeps_its_text(built, project):
+def test_every_table_compiles_and_keeps_its_text(sites, project):
     require("pdflatex", "lualatex")
 
     def compiles(program, tables):
@@ -166,10 +166,10 @@ def test_every_table_compiles_and_keeps_its_text(built, project):
         )
         assert done.returncode == 0, done.stdout[-2000:]
 
-    tables = [path for folder in built for path in folder.rglob("*.tex")]
+    tables = [path for folder in sites for path in folder.rglob("*.tex")]
     assert len(tables) > 25
     compiles("pdflatex", tables)
-    scores = built[0] / "umtbench-files/scores.tex"
+    scores = sites[0] / "umtbench-files/scores.tex"
     assert r"\$x\textasciicircum{}2\$ \_a\& \textbackslash{}end\{tabular\} 100\% \#1" in scores.read_text()
     assert "-{}-" in scores.read_text()
     project.run(f"label={' '.join(SCRIPTS)}", "seeds=1")

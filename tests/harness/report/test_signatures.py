@@ -1,4 +1,4 @@
-"""Cells with different BLEU signatures share a section, and their figures are never compared."""
+"""Cells with different BLEU signatures share a section, and their scores are never compared."""
 
 import re
 
@@ -58,7 +58,7 @@ def test_nothing_is_compared_across_signatures_on_one_test(project, report):
     assert [{row["Signature"] for row in rows} for rows in tests] == [{"tok:13a"}, {"tok:char"}]
 
 
-def test_one_cell_under_two_signatures_stays_apart(project, report):
+def test_a_cell_whose_signature_changed_gets_two_sections(project, report):
     project.run("label=before", "seeds=1")
     project.suite(tokenize="char")
     project.run("seeds=1")

@@ -71,16 +71,16 @@ def test_every_seed_is_shown_with_the_collapse_rate(project, report):
     assert (round(float(exported["Collapsed low"]), 3), exported["Collapsed as shown"]) == (0.094, rate)
 
 
-def test_a_failed_seed_is_never_left_out_of_a_mean_in_silence(project, report):
+def test_a_mean_that_leaves_out_a_failed_seed_says_so(project, report):
     project.run("seeds=2", "system.fault=exit-seed-2", status=1)
-    assert report.tables("Datasets")[0][0]["parl"] == "100.0 † ±0.0 mean of 1 among 100.0, failed"
-    assert report.csv("datasets")[0]["parl note"] == "mean of 1 among 100.0, failed"
+    assert report.tables("Datasets")[0][0]["parl"] == "100.0 † ±0.0 mean of 1 of 2 seeds: 100.0, failed"
+    assert report.csv("datasets")[0]["parl note"] == "mean of 1 of 2 seeds: 100.0, failed"
     for suffix, mark in (("md", "†"), ("tex", r"$\dagger$")):
         text = (report.files / f"datasets.{suffix}").read_text()
         assert f"0.0 {mark}" in text and "leaves out seeds that failed" in text
 
 
-def test_a_run_in_which_everything_failed(project, report):
+def test_the_report_explains_a_run_in_which_every_job_failed(project, report):
     project.run("system.fault=exit", status=1)
     assert "Every job failed" in report.text()
     assert report.tables("Datasets")[0][0]["parl"] == "failed"
@@ -89,7 +89,7 @@ def test_a_run_in_which_everything_failed(project, report):
     assert not report.page().xpath("//b")
 
 
-def test_stages_notes_and_warnings(project, report):
+def test_the_report_shows_stages_notes_and_warnings(project, report):
     finished = project.run(
         "system.stages=true", "system.fault=tokenise", "system.note=discounts <i>fell</i> back"
     )
@@ -99,7 +99,7 @@ def test_stages_notes_and_warnings(project, report):
 
 
 @pytest.mark.parametrize("change", ["corpus", "test", "signature", "split", "tier"])
-def test_results_that_do_not_compare_never_share_a_table(project, report, change):
+def test_results_that_are_not_comparable_never_share_a_table(project, report, change):
     cells = [{"condition": "supervised"}, {}]
     project.supervised_system()
     project.suite(*cells)
@@ -109,7 +109,7 @@ def test_results_that_do_not_compare_never_share_a_table(project, report, change
     project.suite(
         *cells, **{"signature": {"tokenize": "char"}, "tier": {"tiers": {"paper": {}}}}.get(change, {})
     )
-    project.run(*["split=dev"] * (change == "split"))
+    project.run(*(["split=dev"] if change == "split" else []))
     assert len(report.page().xpath("//article")) == 2
     assert report.tables("Data conditions")[0][0]["Supervised"] == "not run"
     assert project.bench("results", "format=latex").out.count(r"\begin{tabular}") == 2
@@ -126,7 +126,7 @@ def test_cells_run_under_different_parameters_never_share_a_row(project, report)
     }
 
 
-def test_text_stays_text_in_every_format(project, report):
+def test_special_characters_are_escaped_in_every_format(project, report):
     project.manifest(name="=1+1")
     project.run("label=a_b% <b>|[red]")
     [row] = csv.DictReader(io.StringIO(project.bench("results", "format=csv").out))
@@ -141,15 +141,15 @@ def test_text_stays_text_in_every_format(project, report):
     assert report.csv("scores")[0]["System"] == "'=1+1 (a_b% <b>|[red])"
 
 
-def lacks(name):
+def unmet_steps(name):
     suite = load_suite(name).suite
     cells = [CellOutline.of(cell, suite) for cell in suite.cells]
     return [step.lacks for step in check_protocol(cells, {cell.id for cell in cells})]
 
 
-def test_the_stress_test_meets_the_protocol_and_smoke_is_told_what_it_lacks():
-    assert lacks("stress-test") == [[]] * 5
-    assert lacks("smoke") == [
+def test_the_stress_test_meets_the_protocol_and_smoke_does_not():
+    assert unmet_steps("stress-test") == [[]] * 5
+    assert unmet_steps("smoke") == [
         ["only 1 of 2 language pairs", "no pair with different scripts"],
         ["only 1 of 3 domains"],
         ["fr-en has no different-domain cell"],
@@ -158,7 +158,7 @@ def test_the_stress_test_meets_the_protocol_and_smoke_is_told_what_it_lacks():
     ]
 
 
-def test_cells_that_the_suite_has_since_cut_otherwise_or_dropped_are_earlier_data(project, report):
+def test_cells_that_the_suite_later_resized_or_dropped_are_earlier_data(project, report):
     project.suite({}, {"condition": "parallel"}, {"pair": "en-fr"})
     project.run()
     project.suite({"max_lines": 20}, {"condition": "parallel", "max_lines": 20})
@@ -171,7 +171,7 @@ def test_cells_that_the_suite_has_since_cut_otherwise_or_dropped_are_earlier_dat
     assert report.tables("Data conditions")[0][0]["Parallel"] == "not run"
 
 
-def test_the_ceiling_has_a_score_if_any_does_and_names_what_was_set_by_hand(project, report):
+def test_the_ceiling_prefers_a_system_with_a_score_and_lists_the_users_parameters(project, report):
     project.supervised_system()
     project.suite({"condition": "supervised"}, {})
     project.run("system=sup", "system.fault=exit", "label=a", status=1)
@@ -199,7 +199,7 @@ def test_three_metrics_are_sacrebleus_and_the_csv_does_not_round_them(project, r
         assert str(metric.get_signature()) in report.text()
 
 
-def test_paired_tests_tell_a_gain_from_a_copy_and_keep_tracks_apart(project, report):
+def test_paired_tests_find_only_real_differences_and_only_within_a_track(project, report):
     project.manifest("seen", name="seen", pretraining="monolingual")
     project.run("system=toy,seen")
     project.run("label=same")
@@ -237,7 +237,7 @@ def test_each_training_is_scored_on_every_test(project, report):
 
 
 @pytest.mark.parametrize("tier", ["small", "paper"])
-def test_the_papers_figures_stand_beside_ours_only_at_its_own_tier(project, report, tier):
+def test_the_papers_figures_are_shown_beside_ours_only_at_the_paper_tier(project, report, tier):
     corpora = {"un": {"parallel": True, "files": project.files("train")}}
     cells = [{"corpus": "un", "condition": c, "dictionary": "extracted"} for c in ("parallel", "disjoint")]
     project.suite(
@@ -249,9 +249,10 @@ def test_the_papers_figures_stand_beside_ours_only_at_its_own_tier(project, repo
     )
     project.run()
     [[_, *quoted]], [reruns] = report.tables("Data conditions"), report.tables("Stability")
-    beside = [["Marchisio et al. (quoted)", "n/a", "29.9", "27.6 (−2.3)", "27.0 (−2.9)"]] * (tier == "paper")
-    assert [list(row.values())[3:] for row in quoted] == beside
-    assert [row["Mean"] for row in reruns if "quoted" in row["System"]] == ["49.09", "38.47"] * len(beside)
+    bleus = [["Marchisio et al. (quoted)", "n/a", "29.9", "27.6 (−2.3)", "27.0 (−2.9)"]]
+    assert [list(row.values())[3:] for row in quoted] == (bleus if tier == "paper" else [])
+    blis = [row["Mean"] for row in reruns if "quoted" in row["System"]]
+    assert blis == (["49.09", "38.47"] if tier == "paper" else [])
     assert report.tables("Quoted Table 3")[0][1]["Different domain"] == "0.7 (−26.2)"
 
 
@@ -270,7 +271,7 @@ def test_the_command_in_the_report_repeats_the_run(project, report):
     assert platform.python_version() in report.text()
 
 
-def test_gpu_time_counts_each_card_and_a_shared_training_once():
+def test_gpu_time_counts_each_gpu_and_a_shared_training_once():
     limits = Limits(threads=1, seconds=99, memory=None, gpus=("a", "b"))
     shared = Training(id="t", name="train", stages=[], usage=Usage(seconds=10), limits=limits)
     failure = Failure(status="failed", step="translate", cause="", usage=Usage(seconds=1), limits=limits)
@@ -289,7 +290,7 @@ def test_a_new_report_removes_its_own_stale_files_and_no_others(project, report)
     assert mine.exists() and not (report.files / "data-conditions.tex").exists()
 
 
-def test_a_lost_file_costs_only_what_it_held(project, report):
+def test_scores_are_still_reported_if_statistics_or_an_output_is_lost(project, report):
     project.run("system.fault=deciphers-4")
     before = report.csv("scores")
     [statistics] = project.root.glob("runs/scores/*.npy")
@@ -297,7 +298,6 @@ def test_a_lost_file_costs_only_what_it_held(project, report):
     assert project.bench("report").status == 0 and report.csv("scores") == before
     project.run("system.fault=deciphers-4", "out=second")
     (project.root / "second" / project.rows()[0]["output"]).unlink()
-    assert (
-        project.bench("report", "out=second", "to=runs/report").status == 0 and report.csv("scores") == before
-    )
+    assert project.bench("report", "out=second", "to=runs/report").status == 0
+    assert report.csv("scores") == before
     assert "is missing or was edited" in report.text("cell-fr-en-disjoint-parl")

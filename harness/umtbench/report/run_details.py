@@ -1,4 +1,4 @@
-"""What a report says in words: warnings, notes and provenance."""
+"""The details of a run that the report lists: parameters, warnings, notes, commands and machines."""
 
 import json
 from collections import defaultdict
@@ -9,30 +9,30 @@ from typing import Self
 from umtbench.analysis.runs import SystemRuns
 from umtbench.results.rows import JobResult
 
-Remarks = dict[str, list[str]]
-"""Each message once, with the places that drew it."""
+PlacesByMessage = dict[str, list[str]]
+"""For each message, the systems and cells whose jobs gave it."""
 
 
 def parameters(runs: SystemRuns) -> list[str]:
-    """Before a sweep set any."""
+    """Return the system's parameters, without the values that a sweep sets."""
     point = runs.results[0].job.point
     params = point.base if point else runs.system.params
     return [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in params.items()]
 
 
-def warnings(results: Sequence[JobResult]) -> Remarks:
-    return _remarks(results, lambda result: [*result.job_warnings, *result.outcome_warnings])
+def warnings(results: Sequence[JobResult]) -> PlacesByMessage:
+    return _group_messages(results, lambda result: [*result.job_warnings, *result.outcome_warnings])
 
 
-def notes(results: Sequence[JobResult]) -> Remarks:
-    return _remarks(results, lambda result: result.notes)
+def notes(results: Sequence[JobResult]) -> PlacesByMessage:
+    return _group_messages(results, lambda result: result.notes)
 
 
-def _remarks(results: Sequence[JobResult], messages: Callable[[JobResult], list[str]]) -> Remarks:
-    """Those with the most places come first."""
+def _group_messages(results: Sequence[JobResult], get: Callable[[JobResult], list[str]]) -> PlacesByMessage:
+    """Group equal messages. The message with the most systems and cells comes first."""
     places: dict[str, dict[str, None]] = defaultdict(dict)
     for result in results:
-        for message in messages(result):
+        for message in get(result):
             places[message][f"{result.job.system.title} {result.job.cell.id}"] = None
     return {message: list(places[message]) for message in sorted(places, key=lambda m: -len(places[m]))}
 

@@ -1,10 +1,10 @@
-"""Tables 2 to 5 of Marchisio et al. (2020), as they published them."""
+"""Tables 2 to 5 of Marchisio et al. (2020), with the figures that they published."""
 
-from umtbench.analysis.published import Reruns, marchisio
+from umtbench.analysis.published import PublishedBli, load_paper
 from umtbench.analysis.verdicts import gain
 from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, figure
 
-QUOTED = "Marchisio et al. (quoted)"
+PAPER_LABEL = "Marchisio et al. (quoted)"
 BLI_COLUMNS = ["Min", "Max", "Mean", "Deviation"]
 
 _CONDITIONS = {
@@ -20,47 +20,45 @@ _DATASETS = {
 }
 
 
-def bli_entries(bli: Reruns) -> list[Entry]:
-    """For BLI_COLUMNS, and then the number of collapses where the paper gives it."""
+def bli_entries(bli: PublishedBli) -> list[Entry]:
+    """Return the entries for BLI_COLUMNS, and the number of collapses if the paper gives it."""
     figures = [figure(value, "quoted", 2) for value in (bli.min, bli.max, bli.mean, bli.deviation)]
     return [*figures, Entry(f"{bli.collapsed} of {bli.runs}", kind="quoted") if bli.runs else NOT_APPLICABLE]
 
 
-def quoted_tables() -> list[Grid]:
-    suites = marchisio().suites
+def published_tables() -> list[Grid]:
+    suites = load_paper().suites
     cells = suites["stress-test"]
 
-    def bleu(pair: str, place: str, against: str | None = None) -> Entry:
-        if (cell := cells.get(f"{pair}/{place}")) is None:
+    def bleu(pair: str, suffix: str, baseline: str | None = None) -> Entry:
+        if (cell := cells.get(f"{pair}/{suffix}")) is None:
             return NOT_APPLICABLE
-        loss = gain(cell.bleu, cells[f"{pair}/{against}"].bleu) if against not in (None, place) else None
+        loss = gain(cell.bleu, cells[f"{pair}/{baseline}"].bleu) if baseline not in (None, suffix) else None
         return Entry(f"{cell.bleu:.1f}", cell.bleu, loss=loss, kind="quoted")
 
     pairs = list(dict.fromkeys(name.split("/")[0] for name in cells))
     ceiling = _CONDITIONS["Supervised"]
-    repeated: list[GridRow] = [
+    reproduced: list[GridRow] = [
         ([name.split("/")[0]], [figure(cell.original, "quoted"), figure(cell.bleu, "quoted")])
         for name, cell in suites["reproduce"].items()
     ]
     by_condition: list[GridRow] = [
-        ([pair], [bleu(pair, place, ceiling) for place in _CONDITIONS.values()])
+        ([pair], [bleu(pair, suffix, ceiling) for suffix in _CONDITIONS.values()])
         for pair in pairs
         if f"{pair}/{ceiling}" in cells
     ]
-    by_dataset: list[GridRow] = [
-        ([pair], [bleu(pair, place) for place in _DATASETS.values()]) for pair in pairs
-    ]
+    by_dataset: list[GridRow] = [([pair], [bleu(pair, s) for s in _DATASETS.values()]) for pair in pairs]
     reruns: list[GridRow] = [
-        ([name + " (all of it)" * (suite == "reproduce")], bli_entries(cell.bli))
-        for suite, own in suites.items()
-        for name, cell in own.items()
+        ([f"{name} (whole corpus)" if suite == "reproduce" else name], bli_entries(cell.bli))
+        for suite in suites
+        for name, cell in suites[suite].items()
         if cell.bli
     ]
     authors = ["Artetxe et al. (2019)", "Marchisio et al. (2020)"]
-    on_un = "BLEU by data condition, on the UN corpus."
+    caption = "BLEU by data condition, on the UN corpus. In brackets: that BLEU minus the supervised BLEU."
     return [
-        Grid("Quoted Table 2", "BLEU with all of News Crawl.", ["Pair"], authors, repeated),
-        Grid("Quoted Table 3", on_un, ["Pair"], [*_CONDITIONS], by_condition),
+        Grid("Quoted Table 2", "BLEU after training on all of News Crawl.", ["Pair"], authors, reproduced),
+        Grid("Quoted Table 3", caption, ["Pair"], [*_CONDITIONS], by_condition),
         Grid("Quoted Table 4", "BLEU by training corpus.", ["Pair"], [*_DATASETS], by_dataset),
         Grid("Quoted Table 5", "BLI over reruns, in percent.", ["Cell"], [*BLI_COLUMNS, "Collapsed"], reruns),
     ]

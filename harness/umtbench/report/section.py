@@ -1,0 +1,58 @@
+"""One section of the report: its results, the links to its pages, and the table entry for a cell's BLEU."""
+
+from dataclasses import replace
+from statistics import fmean
+
+from umtbench.analysis.published import load_paper
+from umtbench.analysis.runs import CellRuns, SystemRuns
+from umtbench.analysis.suite_analysis import SuiteAnalysis
+from umtbench.html.grid import BELOW, NOT_APPLICABLE, NOT_RUN, PARTIAL, Entry, Label, Link
+from umtbench.html.site import Site
+from umtbench.scoring.metrics.bleu import BLEU
+
+
+class ReportSection:
+    def __init__(self, analysis: SuiteAnalysis, site: Site, prefix: str) -> None:
+        """`prefix` starts the names of this section's files, so that they differ from other sections'."""
+        self.analysis, self.site, self.prefix = analysis, site, prefix
+        self.system_pages = {runs: site.address(prefix, "system", runs.title) for runs in analysis.systems}
+        self.cell_pages = {cell: site.address(prefix, "cell", cell) for cell in analysis.jobs}
+        comparable = analysis.comparable
+        self.published = load_paper().cells(comparable.suite, comparable.tier, comparable.split)
+
+    def system_link(self, runs: SystemRuns) -> Label:
+        return Link(runs.title, self.system_pages[runs]) if runs in self.system_pages else runs.title
+
+    def cell_link(self, name: str) -> Label:
+        return Link(name, self.cell_pages[name]) if name in self.cell_pages else name
+
+    def bleu_entry(self, cell: CellRuns | None, test: str | None = None, stage: str | None = None) -> Entry:
+        """Show the mean BLEU of the full runs. If there are several, list each one, even if it failed."""
+        if cell is None or not cell.full_runs:
+            return NOT_RUN
+        test, href = test or cell.test, self.cell_pages[cell.job.cell.id]
+        if test not in cell.job.floors:
+            return NOT_APPLICABLE
+        runs = list(zip(cell.full_runs, cell.test_results(test, stage), strict=True))
+        scored = [(run, score) for run, score in runs if score]
+        if not scored:
+            statuses = list(
+                dict.fromkeys(result.status for result in cell.full_runs if result.status != "ok")
+            )
+            if not statuses:
+                return NOT_APPLICABLE
+            return Entry(", ".join(statuses), kind="failed" if cell.has_failed_run else "muted", href=href)
+
+        mean = fmean(score.bleu for _, score in scored)
+        below = sum(run.below_floor(score) for run, score in scored)
+        details, marks = [], PARTIAL if len(scored) < len(runs) else ""
+        if len(runs) > 1:
+            seeds = [f"{score.bleu:.1f}" if score else run.status.replace("ok", "n/a") for run, score in runs]
+            which = "" if len(scored) == len(runs) else f"{len(scored)} of {len(runs)} seeds: "
+            details.append(f"mean of {which}{', '.join(seeds)}")
+        entry = Entry(f"{mean:.1f}", mean, marks=marks, details=details)
+        if below:
+            note = "below floor" if len(runs) == 1 else f"{below} of {len(scored)} below floor"
+            entry = replace(entry, marks=BELOW + marks, details=[*details, note], kind="collapsed")
+        estimate = self.analysis.estimate(cell, BLEU) if (test, stage) == (cell.test, None) else None
+        return replace(entry, margin=estimate.margin, href=href) if estimate else entry
