@@ -2,9 +2,9 @@
 
     python benchmarks/gate_calibration.py [--runs DIR] [--trials N]
 
-DIR holds 20 seeds of artetxe on the smoke suite, and is run if it does not exist. Random groups of three of
-them are set against each other, as they are and with a loss put in. Then their sentence statistics make
-simulated suites of 12 cells.
+DIR holds 20 seeds of artetxe on the smoke suite. If DIR does not exist, the script runs them. The gate
+compares random groups of three seeds, first unchanged and then with an artificial loss. The seeds' sentence
+statistics are then used to simulate suites of 12 cells.
 """
 
 import argparse
@@ -24,8 +24,8 @@ from gate_simulation import (
     SENTENCES,
     Scenario,
     failure_rate,
-    failures,
-    runs_of,
+    find_regressions,
+    resample_runs,
     simulate_test,
     with_loss,
 )
@@ -45,7 +45,7 @@ from umtbench.stats.bootstrap import Floats, ResampledScores
 SEEDS = 20
 FAULTS = 40
 SIMULATED_TESTS = 100
-THROUGH_FOLDERS = 5
+TRIALS_CHECKED_ON_DISK = 5
 
 Groups = NDArray[np.int64]
 """Shape (2, seeds): the baseline's seeds and the candidate's, counted from 0."""
@@ -71,7 +71,7 @@ def read_cells(root: Path) -> list[RealCell]:
         statistics = np.array(
             [read_statistics(folder, r.job, final)[BLEU] for r, final in finals], dtype=float
         )
-        cells.append(RealCell(name, statistics, results[0].job.floor.bleu, runs_of(statistics)))
+        cells.append(RealCell(name, statistics, results[0].job.floor.bleu, resample_runs(statistics)))
     return cells
 
 
@@ -81,14 +81,14 @@ def draw_groups(trials: int, size: int = 3) -> list[Groups]:
 
 
 def compare(cell: RealCell, candidate: ResampledScores, groups: Groups) -> CellComparison:
-    """Both sides' seeds get the same numbers, as in CI, so that the gate may test them in pairs."""
+    """The seeds get the same numbers on both sides, as in CI, so that the gate may test them in pairs."""
     seeds = np.arange(groups.shape[1])
     before, after = replace(cell.runs[groups[0]], seeds=seeds), replace(candidate[groups[1]], seeds=seeds)
     return CellComparison(before, after, cell.floor)
 
 
-def check_through_folders(root: Path, cells: Sequence[RealCell], groups: Groups) -> None:
-    """Trials score each output once, for speed. `bench gate` on folders of those seeds must agree."""
+def check_on_disk(root: Path, cells: Sequence[RealCell], groups: Groups) -> None:
+    """For speed, the trials skip the results folders. Check that `bench gate` on real folders agrees."""
     with tempfile.TemporaryDirectory() as scratch:
         sides = Path(scratch, "baseline"), Path(scratch, "candidate")
         for side, seeds in zip(sides, (groups + 1).tolist(), strict=True):
@@ -97,7 +97,7 @@ def check_through_folders(root: Path, cells: Sequence[RealCell], groups: Groups)
                     shutil.copytree(root / "jobs" / job.id, side / "jobs" / job.id)
             (side / "text").symlink_to(root.resolve() / "text")
         verdict = run_gate(GateSettings(baseline=sides[0], candidate=sides[1]))
-    expected = failures(
+    expected = find_regressions(
         [CellComparison(cell.runs[groups[0]], cell.runs[groups[1]], cell.floor) for cell in cells]
     )
     if [cell.regression for cell in verdict.cells] != expected:
@@ -106,30 +106,30 @@ def check_through_folders(root: Path, cells: Sequence[RealCell], groups: Groups)
 
 def print_false_alarms(root: Path, cells: Sequence[RealCell], trials: int) -> None:
     drawn = draw_groups(trials)
-    alarms = [groups for groups in drawn if any(failures([compare(c, c.runs, groups) for c in cells]))]
-    for groups in drawn[:THROUGH_FOLDERS] + alarms[:THROUGH_FOLDERS]:
-        check_through_folders(root, cells, groups)
-    print(f"\nThree real seeds against three others fail {len(alarms) / trials:.2%} of {trials} times.")
+    alarms = [
+        groups for groups in drawn if any(find_regressions([compare(c, c.runs, groups) for c in cells]))
+    ]
+    for groups in drawn[:TRIALS_CHECKED_ON_DISK] + alarms[:TRIALS_CHECKED_ON_DISK]:
+        check_on_disk(root, cells, groups)
+    print(f"\nWith three real seeds a side, {len(alarms) / trials:.2%} of {trials} trials are false alarms.")
 
 
 def print_power(cells: Sequence[RealCell], trials: int) -> None:
     random = np.random.default_rng(0)
-    print(
-        "\n| Real seeds, with a loss put in | Caught by 3 a side | By 10 | By the same 3 |\n|---|--:|--:|--:|"
-    )
+    print("\n| Artificial loss | Caught with 3 seeds a side | With 10 | With the same 3 |\n|---|--:|--:|--:|")
     three = draw_groups(trials)
     designs = [three, draw_groups(trials, 10), [groups[[0, 0]] for groups in three]]
-    for place, cell in enumerate(cells):
+    for index, cell in enumerate(cells):
         for loss in (LOSS, 2 * LOSS):
             share = loss / cell.runs.scores.mean()
-            faults = [runs_of(with_loss(cell.statistics, share, random)) for _ in range(FAULTS)]
+            faults = [resample_runs(with_loss(cell.statistics, share, random)) for _ in range(FAULTS)]
             rates = []
             for design in designs:
                 caught = 0
                 for trial, groups in enumerate(design):
-                    worse = [faults[trial % FAULTS] if c is cell else c.runs for c in cells]
-                    comparisons = [compare(c, w, groups) for c, w in zip(cells, worse, strict=True)]
-                    caught += failures(comparisons)[place]
+                    candidates = [faults[trial % FAULTS] if c is cell else c.runs for c in cells]
+                    comparisons = [compare(c, w, groups) for c, w in zip(cells, candidates, strict=True)]
+                    caught += find_regressions(comparisons)[index]
                 rates.append(f"{caught / trials:.1%}")
             print(f"| {loss:g} BLEU in {cell.name} | {' | '.join(rates)} |", flush=True)
 
@@ -148,7 +148,7 @@ def print_simulations(cells: Sequence[RealCell], trials: int) -> None:
         "No change | False alarms": [*NO_CHANGE, Scenario("Seed noise as in the real cells", noise=spreads)],
         f"Loss of {LOSS:g} in one cell | Caught": LOSSES
         + [
-            Scenario(f"Seed noise as in {cell.name}", noise=(spread,), loss=True)
+            Scenario(f"Seed noise as in {cell.name}", noise=(spread,), has_loss=True)
             for cell, spread in zip(cells, spreads, strict=True)
         ],
     }

@@ -2,9 +2,9 @@
 
     python benchmarks/report_scale.py RESULTS [--out DIR]
 
-RESULTS holds a run of `artetxe` on the stress test with several seeds. Each made-up job copies a real one,
-with all its stages and tests. Its output takes each sentence from one of the cell's real seeds, so that no
-two jobs have the same output, and yet their statistics are true.
+RESULTS holds a run of `artetxe` on the stress test with several seeds. Each synthetic job copies a real one,
+with all its stages and tests. Each sentence of its output comes from a random one of the cell's real seeds.
+So no two jobs have the same output, and the sentence statistics are still correct.
 """
 
 import argparse
@@ -29,13 +29,13 @@ from umtbench.scoring import Scores
 SYSTEMS, CELLS, SEEDS = 20, 14, 10
 
 
-def multiply(real: ResultsFolder, cell: CellRuns, suffix: str, folder: ResultsFolder) -> list[Job]:
+def synthesise_jobs(real: ResultsFolder, cell: CellRuns, suffix: str, folder: ResultsFolder) -> list[Job]:
     outline = cell.job.cell
     outline = outline.model_copy(update={"id": outline.id + suffix, "corpus": outline.corpus + suffix})
     lines = [real.store.read(final.translation.output) for _, final in cell.scored]
     statistics = [read_statistics(real, result.job, final) for result, final in cell.scored]
     tables = {metric: np.array([seed[metric] for seed in statistics]) for metric in statistics[0]}
-    random, places, jobs = np.random.default_rng(0), np.arange(len(lines[0])), []
+    random, sentences, jobs = np.random.default_rng(0), np.arange(len(lines[0])), []
     for number, seed in product(range(SYSTEMS), range(1, SEEDS + 1)):
         result = cell.scored[seed % len(lines)][0]
         system = result.job.system.model_copy(update={"label": f"variant {number + 1}"})
@@ -45,11 +45,12 @@ def multiply(real: ResultsFolder, cell: CellRuns, suffix: str, folder: ResultsFo
         jobs.append(result.job.model_copy(update=changes))
 
         assert result.outcome
-        outcome, chosen = result.outcome.model_copy(deep=True), random.integers(len(lines), size=len(places))
+        outcome = result.outcome.model_copy(deep=True)
+        chosen = random.integers(len(lines), size=len(sentences))
         final = next(test for test in outcome.tests if test.measured)
         assert final.measured
-        final.translation.output = folder.store.add([lines[which][n] for n, which in enumerate(chosen)])
-        mixed = {metric: table[chosen, places] for metric, table in tables.items()}
+        final.translation.output = folder.store.add([lines[source][n] for n, source in enumerate(chosen)])
+        mixed = {metric: table[chosen, sentences] for metric, table in tables.items()}
         scores = {metric.name: metric.corpus_score(rows) for metric, rows in mixed.items()}
         final.scored.scores = Scores(**dict(final.scored.scores) | scores)
         final.measured.id, final.measured.ter = name, scores["ter"]
@@ -58,16 +59,15 @@ def multiply(real: ResultsFolder, cell: CellRuns, suffix: str, folder: ResultsFo
     return jobs
 
 
-def make_up(real: ResultsFolder, out: Path) -> None:
+def synthesise_results(real: ResultsFolder, out: Path) -> None:
     folder = ResultsFolder.create(out)
     cells = [cell for cell in by_system(current_results(real))[0].cells.values() if cell.scored]
     shutil.copytree(real.store.root, folder.store.root, dirs_exist_ok=True)
     folder.statistics("any").parent.mkdir(exist_ok=True)
-    jobs = [
-        job
-        for number, cell in enumerate(islice(cycle(cells), CELLS))
-        for job in multiply(real, cell, f"-{number}" * (number >= len(cells)), folder)
-    ]
+    jobs = []
+    for number, cell in enumerate(islice(cycle(cells), CELLS)):
+        suffix = f"-{number}" if number >= len(cells) else ""  # A cell that is used again needs a new id.
+        jobs += synthesise_jobs(real, cell, suffix, folder)
     folder.register(jobs, SuiteOutline(cells=list({job.cell.id: job.cell for job in jobs}.values())))
 
 
@@ -79,10 +79,10 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/report-scale"))
     arguments = parser.parse_args()
     if not arguments.out.exists():
-        make_up(ResultsFolder.open(arguments.results), arguments.out)
+        synthesise_results(ResultsFolder.open(arguments.results), arguments.out)
     print("| Results | Jobs | Seconds | First page, MB | All files, MB |\n|---|--:|--:|--:|--:|")
-    for name, folder in (("Real", arguments.results), ("Made up", arguments.out)):
-        report, started = arguments.out / f"report-{name.split()[0].lower()}", time.monotonic()
+    for name, folder in (("Real", arguments.results), ("Synthetic", arguments.out)):
+        report, started = arguments.out / f"report-{name.lower()}", time.monotonic()
         command = [sys.executable, "-m", "umtbench", "report", f"out={folder}", f"to={report}"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         seconds, jobs = time.monotonic() - started, len(current_results(ResultsFolder.open(folder)))

@@ -1,10 +1,10 @@
-"""The studies of Turchi et al.: the time of each small suite, or the first four on Europarl.
+"""Runs and times the studies of Turchi et al.: all six at the small tier, or the first four on Europarl.
 
     python benchmarks/studies.py small [--system pbsmt] [--only SUITE ...] [--out DIR]
     python benchmarks/studies.py europarl --data DATA [--only SUITE ...] [--out DIR]
 
-Each prints the report's table of the paper's claims beside what was measured. A stopped run goes on where it
-was, so start from an empty folder to measure time.
+For each study, the script prints the report's table of the paper's claims and the measured results. An
+interrupted run is resumed, so start from an empty folder to measure the time.
 """
 
 import argparse
@@ -28,8 +28,8 @@ EUROPARL_AXES: dict[str, dict[str, object]] = {
 EUROPARL_DEV_LINES = 500
 
 
-def on_europarl(name: str, data: Path, folder: Path) -> Path:
-    """The suite's small tier, with Europarl's text and sizes."""
+def write_europarl_suite(name: str, data: Path, folder: Path) -> Path:
+    """Write a copy of the suite's small tier with Europarl's text and sizes, and return its path."""
     suite = read_yaml(bundled_suites()[name])
     suite |= suite.pop("tiers")["small"]
 
@@ -67,7 +67,7 @@ def main() -> None:
         parser.error("europarl needs --data")
     for name in (name for name in arguments.only if name in EUROPARL_AXES or not europarl):
         folder, started = arguments.out / arguments.text / arguments.system / name, time.monotonic()
-        suite = on_europarl(name, arguments.data, folder) if europarl else name
+        suite = write_europarl_suite(name, arguments.data, folder) if europarl else name
         rows = run_suite(
             RunSettings.model_validate({"suite": suite, "system": arguments.system, "out": folder / "runs"})
         )

@@ -1,1 +1,1 @@
-"""What the report and the leaderboard share: tables, charts, and a folder of HTML pages."""
+"""The tables, charts and folder of HTML pages that both the report and the leaderboard use."""

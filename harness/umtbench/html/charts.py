@@ -1,4 +1,4 @@
-"""Charts as SVG whose text stays text, and whose ink follows the page's colour."""
+"""Draws charts as SVG, with real text, and with axes and labels in the colour of the page's text."""
 
 import io
 import warnings
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 INK = "#010203"
-"""Stands for the colour of the surrounding text, which is black in a file on its own."""
-# Okabe and Ito's colours, less yellow and black. A series has a shape and a dash too.
+"""A placeholder that `as_svg` replaces with the page's text colour. That is black in a separate file."""
+# Okabe and Ito's colours, without yellow and black. Series also differ in marker and line style.
 COLOURS = ("#1f83c4", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c")
 _MARKERS = "os^DvP*X"
 _DASHES = ("-", "--", "-.")
@@ -48,13 +48,13 @@ def series(number: int) -> dict[str, Any]:
 
 
 def as_svg(chart: Chart, name: str) -> str:
-    """`name` keeps its ids apart from those of other charts on a page."""
+    """Return the chart as SVG. `name` makes its element ids differ from those of other charts on a page."""
     from matplotlib import style
     from matplotlib.figure import Figure
 
     stream = io.BytesIO()
     with style.context([_STYLE | {"svg.hashsalt": name}], after_reset=True), warnings.catch_warnings():
-        # The viewer's own fonts draw the text. Labels too long for the layout are drawn all the same.
+        # The browser's fonts draw the text, so a missing glyph is harmless. Overlong labels are still drawn.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
         figure = Figure(chart.inches, layout="constrained")
         chart.draw(figure)
@@ -64,8 +64,8 @@ def as_svg(chart: Chart, name: str) -> str:
     for element in root.iter("{*}*"):
         if element.tag.endswith("}g"):
             element.attrib.pop("id", "")
-        if look := element.get("style"):
-            element.set("style", look.replace(INK, "currentColor"))
+        if css := element.get("style"):
+            element.set("style", css.replace(INK, "currentColor"))
     root.set("fill", "currentColor")
     root.set("role", "img")
     root.set("aria-label", chart.title)

@@ -1,4 +1,4 @@
-"""Entries that both the report and the leaderboard have."""
+"""Table entries that both the report and the leaderboard show: estimates, rates and costs."""
 
 from collections.abc import Sequence
 
@@ -10,8 +10,8 @@ from umtbench.stats.significance import Estimate, rate_interval
 
 COST_COLUMNS = ["Wall time", "CPU time", "GPU time", "Peak memory"]
 COST_CAPTION = (
-    "Times are summed over jobs, some of which ran side by side. GPU time is the time for which cards were "
-    "held, busy or not. Memory is the largest job's. The CSV has seconds and bytes."
+    "Times are sums over the jobs, even if they ran at the same time. GPU time is the time for which GPUs "
+    "were reserved, busy or not. Peak memory is the highest of any job. The CSV file has seconds and bytes."
 )
 
 
@@ -19,23 +19,23 @@ def describe_directions(metrics: Sequence[Metric]) -> str:
     return "".join(f"A lower {metric.title} is better. " for metric in metrics if not metric.higher_is_better)
 
 
-def estimated(found: Estimate | None) -> Entry:
-    return Entry(f"{found.value:.1f}", found.value, found.margin) if found else NOT_APPLICABLE
+def estimated(estimate: Estimate | None) -> Entry:
+    return Entry(f"{estimate.value:.1f}", estimate.value, estimate.margin) if estimate else NOT_APPLICABLE
 
 
 def rate(count: int, trials: int, left_out: int = 0) -> Entry:
-    """With its exact 95% interval."""
-    failed = [f"{left_out} more failed"] * bool(left_out)
+    """Show a collapse rate with its exact 95% interval. `left_out` failed runs are not among the trials."""
     if not trials:
         return Entry("failed", kind="failed") if left_out else NOT_APPLICABLE
+    details = [f"{left_out} more failed"] if left_out else []
     low, high = rate_interval(count, trials)
     text = f"{count} of {trials} [{low:.0%}–{high:.0%}]"
     kind: Kind = "collapsed" if count else "plain"
-    return Entry(text, count / trials, interval=(low, high), details=failed, kind=kind)
+    return Entry(text, count / trials, interval=(low, high), details=details, kind=kind)
 
 
 def cost_entries(cost: Cost) -> list[Entry]:
-    """A figure of 0 was not measured: a container can end before its first sample."""
+    """A value of 0 is shown as not measured, because a container can end before its usage is first read."""
     times = (cost.seconds, cost.cpu_seconds if cost.peak_memory else 0, cost.gpu_seconds)
     entries = [Entry(show_duration(time), time) if time else NOT_APPLICABLE for time in times]
     memory = Entry(show_memory(cost.peak_memory), cost.peak_memory) if cost.peak_memory else NOT_APPLICABLE

@@ -1,4 +1,4 @@
-"""Tables, before they are drawn or exported. They hold plain text, which each format escapes."""
+"""The content of a table, before it is rendered or exported. It is plain text, which each format escapes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ Kind = Literal["plain", "muted", "collapsed", "failed", "quoted", "yes", "partly
 class Link:
     text: str
     href: str
-    """From the site's root."""
+    """The address, relative to the site's root."""
 
     def __str__(self) -> str:
         return self.text
@@ -30,29 +30,37 @@ Label = str | Link
 
 @dataclass(frozen=True)
 class Entry:
+    """The content of one row in one column. (The word "cell" is kept for the cells of a suite.)"""
+
     text: str
     value: float | None = None
-    """The figure, not rounded: for sorting, and for CSV."""
+    """The unrounded number, for sorting and for CSV."""
     margin: float | None = None
     interval: tuple[float, float] | None = None
-    """For CSV, where the text shows one that is not given by a margin."""
+    """The limits of an interval that `text` shows in brackets, for CSV."""
     p_value: float | None = None
     loss: float | None = None
-    """Set beside the text, as the paper sets the loss against supervised."""
+    """The difference from the supervised system, shown in brackets as in Marchisio et al."""
     marks: str = ""
     """Keys of LEGEND."""
     details: list[str] = field(default_factory=list)
     kind: Kind = "plain"
     href: str | None = None
     heat: float | None = None
-    """From -1 to 1: the strength of its background."""
+    """The shade of the background in a heat map, from -1 to 1."""
 
     @property
     def aside(self) -> str:
         margin = "" if self.margin is None else f"±{self.margin:.1f}"
         loss = "" if self.loss is None else f"({signed(self.loss)})"
-        p_value = "" if self.p_value is None else f"({chance(self.p_value)})"
-        return " ".join(filter(None, [margin, loss, p_value]))
+        p_value = ""
+        if self.p_value is not None:
+            p_value = "(p < 0.001)" if self.p_value < 0.001 else f"(p = {self.p_value:.3f})"
+        return " ".join(part for part in (margin, loss, p_value) if part)
+
+    @property
+    def full_text(self) -> str:
+        return " ".join(part for part in (self.text, self.aside, self.marks) if part)
 
 
 GridRow = tuple[list[Label], list[Entry]]
@@ -63,7 +71,7 @@ class Grid:
     title: str
     caption: str
     labels: list[str]
-    """The headings of the columns that name a row."""
+    """The headings of the columns that identify a row."""
     columns: Sequence[Label]
     rows: list[GridRow]
     style: Literal["figures", "words", "heat"] = "figures"
@@ -76,10 +84,6 @@ class Grid:
 
 NOT_APPLICABLE = Entry("n/a", kind="muted")
 NOT_RUN = Entry("not run", kind="muted")
-
-
-def chance(p_value: float) -> str:
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
 
 
 def signed(value: float) -> str:

@@ -1,4 +1,4 @@
-"""Heat maps: a table whose entries are shaded by their size, and the same as a figure."""
+"""Heat maps: shades the entries of a table by their values, and draws such a table as a chart."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,11 +14,11 @@ from umtbench.html.grid import Entry, Grid, GridRow
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LEAST_SCALE = 5
+_MIN_SCALE = 5
 
 
 def shaded(rows: Sequence[GridRow]) -> list[GridRow]:
-    scale = max([_LEAST_SCALE, *(abs(entry.value or 0) for _, entries in rows for entry in entries)])
+    scale = max([_MIN_SCALE, *(abs(entry.value or 0) for _, entries in rows for entry in entries)])
 
     def shade(entry: Entry) -> Entry:
         return entry if entry.value is None else replace(entry, heat=entry.value / scale)
@@ -35,10 +35,10 @@ def _draw_heat(grid: Grid, figure: "Figure") -> None:
     axes = figure.add_subplot()
     heat = np.array([[entry.heat for entry in entries] for _, entries in grid.rows], dtype=float)
     axes.pcolormesh(heat, cmap="RdBu", vmin=-1.8, vmax=1.8)
-    for down, (_, entries) in enumerate(grid.rows):
-        for across, entry in enumerate(entries):
+    for y, (_, entries) in enumerate(grid.rows):
+        for x, entry in enumerate(entries):
             text = entry.text.replace("|", "\n") + entry.marks  # A signature has a line for each part.
-            axes.text(across + 0.5, down + 0.5, text, ha="center", va="center", size=8, in_layout=False)
+            axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size=8, in_layout=False)
     columns = [one_line(str(name)) for name in grid.columns]
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=35, ha="right", rotation_mode="anchor")
     axes.set_yticks(np.arange(len(heat)) + 0.5, [one_line(str(labels[0])) for labels, _ in grid.rows])

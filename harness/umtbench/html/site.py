@@ -1,4 +1,4 @@
-"""`index.html`, and beside it one folder of further pages, tables and figures."""
+"""A static site: `index.html`, and next to it one folder with the other pages, tables and charts."""
 
 import re
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from umtbench.common import locations
 from umtbench.common.units import counted
 from umtbench.common.written import INDEX, SITE_FILES, SiteKind
 from umtbench.html import charts
-from umtbench.html.exports import exports
+from umtbench.html.exports import export_table
 from umtbench.html.grid import Grid
 from umtbench.html.ownership import replace_site
 
@@ -33,7 +33,7 @@ class Picture:
 
 
 class Site:
-    """Nothing is on disk until `finish`, so a build that fails leaves the earlier site whole."""
+    """Collects the files in memory until `finish`, so a build that fails leaves the earlier site intact."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -50,7 +50,7 @@ class Site:
         self._templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
 
     def name(self, *words: str) -> str:
-        """A new name that is safe in a path and an address, whatever the words hold."""
+        """Reserve a unique name that is safe in a path and a URL, whatever characters the words contain."""
         name = stem = slug(*words)
         number = 1
         while name in self._names:
@@ -60,20 +60,20 @@ class Site:
         return name
 
     def address(self, *words: str) -> str:
-        """For a page that is yet to be written."""
+        """Reserve the address of a page, so that other pages can link to it before it is written."""
         return f"{SITE_FILES}/{self.name(*words)}.html"
 
-    def table(self, grid: Grid, *owner: str, drawn: charts.Chart | None = None) -> RenderedTable:
-        """Write the table's exports, unless it is empty. `drawn` is the same table as a figure."""
-        name = self.name(*owner, grid.title)
-        texts = exports(grid) if grid.rows else {}
+    def table(self, grid: Grid, *prefix: str, drawn: charts.Chart | None = None) -> RenderedTable:
+        """Add the table's exported files, unless it is empty. `drawn` is the same table as a chart."""
+        name = self.name(*prefix, grid.title)
+        texts = export_table(grid) if grid.rows else {}
         if drawn:
             texts["svg"] = charts.as_svg(drawn, name)
         files = {suffix: self._add(f"{SITE_FILES}/{name}.{suffix}", text) for suffix, text in texts.items()}
         return RenderedTable(grid, name, files)
 
-    def figure(self, chart: charts.Chart, *owner: str) -> Picture:
-        name = self.name(*owner, chart.title, "figure")
+    def figure(self, chart: charts.Chart, *prefix: str) -> Picture:
+        name = self.name(*prefix, chart.title, "figure")
         svg = charts.as_svg(chart, name)
         return Picture(chart, Markup(svg), self._add(f"{SITE_FILES}/{name}.svg", svg))
 
@@ -82,7 +82,7 @@ class Site:
         self._add(href, self._templates.get_template(f"{template}.html.jinja").render(context, root=root))
 
     def finish(self, kind: SiteKind, sources: str | None = None) -> Path:
-        """Write the site in place of an earlier one. `sources` is the hash of what it was drawn from."""
+        """Write the site in place of any earlier one. `sources` is the hash of the inputs of this build."""
         replace_site(self._root, kind, self._files, sources)
         return self._root / INDEX
 

@@ -1,1 +1,1 @@
-"""The leaderboard: packing a run, checking and ranking submissions, and their site."""
+"""The leaderboard: packs a run as a submission, checks and ranks submissions, and builds the site."""

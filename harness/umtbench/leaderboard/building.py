@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from umtbench.common.errors import InputError
-from umtbench.common.written import INDEX
+from umtbench.common.written import INDEX, SUBMISSION
 from umtbench.html.heat import heat_chart
 from umtbench.html.ownership import check_site
 from umtbench.html.site import Site
 from umtbench.leaderboard import checking, tables
-from umtbench.leaderboard.checking import Checker, Refused
+from umtbench.leaderboard.checking import SubmissionChecker, SubmissionRefused
 from umtbench.leaderboard.ranking import CheckedSubmission, Ranking, rank_entries
 from umtbench.leaderboard.settings import BoardSettings
-from umtbench.leaderboard.submission import SUBMISSION, Keeper
+from umtbench.leaderboard.submission import KeeperList
 from umtbench.results.folder import ResultsFolder
 from umtbench.scoring.metrics.bleu import BLEU
 
@@ -23,9 +23,9 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Place:
+class BoardRow:
     entry: str
-    """The submission's folder."""
+    """The name of the submission's folder."""
     system: str
     track: str
     rank: int | None
@@ -33,48 +33,49 @@ class Place:
     origin: str
     flags: list[str]
     earlier_release: str | None
-    """The release whose training text it had, if today's is different."""
+    """The release that prepared the training text, if the current release prepares different text."""
 
 
 @dataclass(frozen=True)
 class Board:
     page: Path
-    places: list[Place]
+    places: list[BoardRow]
     refused: dict[str, str]
-    """By folder: why."""
+    """The cause of each refusal, by the name of the submission's folder."""
 
 
 def build_leaderboard(settings: BoardSettings) -> Board:
-    """A refused submission is left off the site, and keeps no other from it."""
-    folders = _submissions(settings)
+    """Check and rank the submissions, and write the site. A refused submission is only left out."""
+    folders = _submission_folders(settings)
     check_site(settings.to, "leaderboard")
     tracks: dict[tuple[str, str, str, bool, str], list[CheckedSubmission]] = defaultdict(list)
     refused = {}
-    with Checker(settings.suite, ResultsFolder.create(settings.out), Keeper.of(settings.entries)) as checker:
+    results = ResultsFolder.create(settings.out)
+    with SubmissionChecker(settings.suite, results, KeeperList.read(settings.entries)) as checker:
         for folder in folders:
             log.info("checking %s", folder.name)
             try:
                 entry = checker.check(folder)
-            except Refused as error:
+            except SubmissionRefused as error:
                 refused[folder.name] = str(error)
                 continue
             submission, system, release = entry.submission, entry.submission.system, entry.earlier_release
-            # Tracks on today's text sort first.
-            text = f", on the earlier training text of umtbench {release}" if release else ""
-            key = (text, submission.suite, submission.tier, system.supervision == "bitext", system.track)
+            # Tracks on the current training text sort first, and then unsupervised before supervised.
+            suffix = f", on the earlier training text of umtbench {release}" if release else ""
+            key = (suffix, submission.suite, submission.tier, system.supervision == "bitext", system.track)
             tracks[key].append(entry)
     rankings = {
-        f"{suite}, tier {tier}: {track}{text}": rank_entries(entries)
-        for (text, suite, tier, _, track), entries in sorted(tracks.items())
+        f"{suite}, tier {tier}: {track}{suffix}": rank_entries(entries)
+        for (suffix, suite, tier, _, track), entries in sorted(tracks.items())
     }
     places = [
-        Place(
+        BoardRow(
             entry=entry.name,
-            system=tables.title(entry, ranking),
+            system=tables.system_title(entry, ranking),
             track=track,
             rank=rank,
             bleu=entry.overall(BLEU).mean if rank else None,
-            origin=tables.assurance(entry),
+            origin=entry.origin,
             flags=entry.flags,
             earlier_release=entry.earlier_release,
         )
@@ -84,7 +85,7 @@ def build_leaderboard(settings: BoardSettings) -> Board:
     return Board(_write_site(Site(settings.to), rankings, checker.credits), places, refused)
 
 
-def _submissions(settings: BoardSettings) -> list[Path]:
+def _submission_folders(settings: BoardSettings) -> list[Path]:
     entries = settings.entries
     if not entries.is_dir():
         raise InputError(f"there is no folder {entries}; use `bench submit` first, or set entries=")
@@ -93,7 +94,7 @@ def _submissions(settings: BoardSettings) -> list[Path]:
     for key, folder in (("to", settings.to), ("out", settings.out)):
         if folder.resolve().is_relative_to(entries.resolve()):
             raise InputError(f"{key}={folder} lies among the submissions; name a folder outside {entries}")
-    # Hidden folders, and the one that macOS adds to archives, are no one's submission.
+    # Hidden folders, and the one that macOS adds to archives, are not submissions.
     return [
         path for path in sorted(entries.iterdir()) if path.is_dir() and not path.name.startswith((".", "__"))
     ]
@@ -104,14 +105,13 @@ def _write_site(site: Site, rankings: Mapping[str, Ranking], credits: Mapping[st
     entries = [entry for ranking in rankings.values() for _, entry in ranking]
     pages = {entry.name: site.address(entry.name) for entry in entries}
     for track, ranking in rankings.items():
-        gains = tables.gains(ranking, pages)
-        ranks = site.table(tables.standings(ranking, pages), track)
+        gains = tables.gain_table(ranking, pages)
+        ranks = site.table(tables.ranking_table(ranking, pages), track)
         heat_map = site.table(gains, track, drawn=heat_chart(gains))
         sections.append((track, ranking[0][1].earlier_release, [ranks, heat_map]))
         for rank, entry in ranking:
-            shown = [site.table(grid, entry.name) for grid in (tables.cells(entry), tables.cost(entry))]
-            context = {"entry": entry, "track": track, "rank": rank, "assurance": tables.assurance(entry)}
-            site.page(pages[entry.name], "entry", tables=shown, **context)
+            shown = [site.table(make(entry), entry.name) for make in (tables.cell_table, tables.cost_table)]
+            site.page(pages[entry.name], "entry", entry=entry, track=track, rank=rank, tables=shown)
     signatures = sorted({cell.floor.bleu_signature for entry in entries for cell in entry.cells.values()})
     site.page(
         INDEX, "leaderboard", sections=sections, credits=credits, signatures=signatures, limits=checking

@@ -1,4 +1,4 @@
-"""Rescoring a submission against the board's own copy of the suite."""
+"""Checks a submission, and scores it again with the board's own copy of the suite."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -15,15 +15,15 @@ from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
 from umtbench.common.store import Text
 from umtbench.common.text import iter_lines
+from umtbench.common.written import SUBMISSION
 from umtbench.leaderboard.ranking import CheckedCell, CheckedSubmission
 from umtbench.leaderboard.submission import (
-    SUBMISSION,
-    Keeper,
-    Run,
+    KeeperList,
     Submission,
+    SubmittedRun,
+    check_plain_file,
     data_hashes,
-    file_of,
-    plain_file,
+    packed_file,
     read_json,
 )
 from umtbench.prepare.model import PreparedCell, TestSet
@@ -45,20 +45,22 @@ from umtbench.stats.bootstrap import Floats
 from umtbench.suite.loader import SuiteFile, load_suite
 from umtbench.suite.protocol import runs_cell
 
-TOLERANCE = 0.001
+TOLERANCE = 0.001  # between a claimed score and the board's
 SUSPECT_BLEU = 80
 SUSPECT_SHARE = 0.25
 LONG_TOKENS = 10
-_LEAST_LONG = 10
-_WIDTH = sum(FORMAT_1_COLUMNS.values())
+_MIN_LONG_SENTENCES = 10
+_COLUMNS = sum(FORMAT_1_COLUMNS.values())
 
 
-class Refused(InputError):
-    """A fault of one submission, and not of the board or the machine."""
+class SubmissionRefused(InputError):
+    """The submission is faulty. Errors of the board or of the machine raise other exceptions."""
 
 
 @dataclass(frozen=True)
 class BoardCell:
+    """A cell as the board itself prepared it, with the scores of copying the source."""
+
     data: PreparedCell
     scoring: Scoring
     floor: Scores
@@ -68,23 +70,23 @@ class BoardCell:
         return self.data.tests["test"][0]
 
 
-class Checker(ExitStack):
-    """Use it in a `with` block, which closes the preparers that it opens."""
+class SubmissionChecker(ExitStack):
+    """Use the checker in a `with` block, which closes the preparers that the checker opens."""
 
-    def __init__(self, suites: Sequence[str], folder: ResultsFolder, keeper: Keeper) -> None:
+    def __init__(self, suites: Sequence[str], folder: ResultsFolder, keeper: KeeperList) -> None:
         super().__init__()
         self._folder, self._keeper, self._scorer = folder, keeper, Scorer(folder)
         self._suites = {load_suite(suite).suite.name: suite for suite in suites}
-        self._suite, self._cell = cache(self._load), cache(self._prepare)
+        self._suite, self._cell = cache(self._load_suite), cache(self._prepare_cell)
         self.credits: dict[str, str] = {}
 
-    def _load(self, name: str, tier: str, rule: Rule) -> tuple[SuiteFile, Preparer]:
+    def _load_suite(self, name: str, tier: str, rule: Rule) -> tuple[SuiteFile, Preparer]:
         if name not in self._suites:
             raise InputError(f"it ran the suite '{name}', and this board takes {', '.join(self._suites)}")
         suite = load_suite(self._suites[name], tier)
         return suite, self.enter_context(Preparer(suite.suite, self._folder.store, self._folder.cells, rule))
 
-    def _prepare(self, name: str, tier: str, cell_id: str, rule: Rule) -> BoardCell:
+    def _prepare_cell(self, name: str, tier: str, cell_id: str, rule: Rule) -> BoardCell:
         suite, preparer = self._suite(name, tier, rule)
         cell = next(cell for cell in suite.suite.cells if cell.id == cell_id)
         data, scoring = preparer.prepare(cell), suite.suite.scoring(cell)
@@ -95,31 +97,31 @@ class Checker(ExitStack):
 
     def check(self, folder: Path) -> CheckedSubmission:
         try:
-            submission, by_keeper, wanted = self._read(folder)
+            submission, by_keeper, expected = self._read(folder)
         except InputError as error:
-            raise Refused(str(error)) from None
-        # Outside the blocks that refuse: a download that fails is no fault of the submission.
-        rule = self._rule_of(submission)
+            raise SubmissionRefused(str(error)) from None
+        # The data is prepared outside the `try` blocks, because a failed download must not cause a refusal.
+        rule = self._preparation_rule(submission)
         cells = self._cells(submission, rule)
         checked, flags = {}, []
-        for name in filter(cells.__contains__, wanted):
-            check = _CellCheck(self._folder, self._scorer, folder, submission, cells[name])
+        for name in sorted(cells, key=expected.index):
+            checker = _CellChecker(self._folder, self._scorer, folder, submission, cells[name])
             try:
-                checked[name], own = check.of(name)
+                checked[name], cell_flags = checker.check(name)
             except InputError as error:
-                raise Refused(f"{name}: {error}") from None
-            flags += own
-        return CheckedSubmission(folder.name, submission, by_keeper, wanted, checked, flags, rule.until)
+                raise SubmissionRefused(f"{name}: {error}") from None
+            flags += cell_flags
+        return CheckedSubmission(folder.name, submission, by_keeper, expected, checked, flags, rule.until)
 
     def _cells(self, submission: Submission, rule: Rule) -> dict[str, BoardCell]:
         return {name: self._cell(submission.suite, submission.tier, name, rule) for name in submission.cells}
 
-    def _rule_of(self, submission: Submission) -> Rule:
-        """The newest that gives all its hashes. Or else the nearest, so that a refusal names the cause."""
+    def _preparation_rule(self, submission: Submission) -> Rule:
+        """Return the newest rule that gives the submitted hashes, or else the one with fewest mismatches."""
         differences = {}
         for rule in (CURRENT, *EARLIER):
             differences[rule] = sum(
-                len(_differences(submission.cells[name].data, cell.data))
+                len(_hash_differences(submission.cells[name].data, cell.data))
                 for name, cell in self._cells(submission, rule).items()
             )
             if not differences[rule]:
@@ -127,59 +129,63 @@ class Checker(ExitStack):
         return min(differences, key=differences.__getitem__)
 
     def _read(self, folder: Path) -> tuple[Submission, bool, list[str]]:
+        """Return the submission, whether the keeper ran it, and the ids of the cells that it should have."""
         data = read_json(folder / SUBMISSION)
         submission = parse(Submission, data, folder / SUBMISSION)
-        vouched = self._keeper.entries.get(folder.name)
-        if vouched not in (None, digest.of_values(data)):
+        listed_hash = self._keeper.entries.get(folder.name)
+        if listed_hash not in (None, digest.of_values(data)):
             raise InputError(f"{SUBMISSION} has changed since the board's keeper made it")
-        if submission.statistics and not vouched:
+        if submission.statistics and not listed_hash:
             raise InputError(
-                "it holds no outputs, which only the keeper may leave out; submit without keeper=true"
+                "it has no outputs, and only the keeper may leave them out; submit without keeper=true"
             )
-        supervised = submission.system.supervision == "bitext"
+        kind = "supervised" if submission.system.supervision == "bitext" else "unsupervised"
         cells = self._suite(submission.suite, submission.tier, CURRENT)[0].suite.cells
-        wanted = [cell.id for cell in cells if runs_cell(submission.system.supervision, cell.condition)]
+        expected = [cell.id for cell in cells if runs_cell(submission.system.supervision, cell.condition)]
         for name in submission.cells:
-            if name not in wanted:
-                raise InputError(unknown(f"{'' if supervised else 'un'}supervised cell", name, wanted))
-        return submission, bool(vouched), wanted
+            if name not in expected:
+                raise InputError(unknown(f"{kind} cell", name, expected))
+        return submission, bool(listed_hash), expected
 
 
 @dataclass(frozen=True)
-class _CellCheck:
+class _CellChecker:
     results: ResultsFolder
     scorer: Scorer
     folder: Path
     submission: Submission
     cell: BoardCell
 
-    def of(self, name: str) -> tuple[CheckedCell, list[str]]:
-        """With the signs that its outputs were made from the references."""
+    def check(self, name: str) -> tuple[CheckedCell, list[str]]:
+        """Return the cell's scores, and any signs that its outputs were copied from the references."""
         submitted, test = self.submission.cells[name], self.cell.test
-        if differences := _differences(submitted.data, self.cell.data):
+        if differences := _hash_differences(submitted.data, self.cell.data):
             raise InputError(f"it ran on other data than the board's: {differences[0]}")
         by_seed: dict[int, SentenceStatistics] = {}
-        failures, blis, flags = {}, [], []
+        failures, bli_scores, flags = {}, [], []
         for seed, run in sorted(submitted.runs.items()):
             if run.output is None:
                 failures[seed] = str(run.failure)
                 # These statistics give a BLEU and a chrF of 0.
-                zeros = split_table(np.zeros((test.source.lines, _WIDTH)), FORMAT_1_COLUMNS)
+                zeros = split_table(np.zeros((test.source.lines, _COLUMNS)), FORMAT_1_COLUMNS)
                 by_seed[seed] = {metric: zeros[metric] for metric in (BLEU, CHRF)}
                 continue
             by_seed[seed], bli = self._statistics(run.output), self._bli(run.lexicon)
-            _compare(run, seed, by_seed[seed], bli)
-            blis += [] if bli is None else [bli]
-            flags += [f"{name}, seed {seed}: {flag}" for flag in _flags(by_seed[seed][BLEU])]
+            _check_claimed_scores(run, seed, by_seed[seed], bli)
+            if bli is not None:
+                bli_scores.append(bli)
+            if signs := _signs_of_copying(by_seed[seed][BLEU]):
+                flags.append(f"{name}, seed {seed}: {', and '.join(signs)}")
         by_metric = {m: scores for m in METRICS if (scores := resample(m, by_seed, test_digest(test)))}
-        return CheckedCell(self.cell.floor, by_metric, failures, blis), flags
+        return CheckedCell(self.cell.floor, by_metric, failures, bli_scores), flags
 
-    def _lines(self, name: str, source: Text) -> list[str]:
-        path = plain_file(self.folder / file_of(name, statistics=self.submission.statistics))
-        lines, room = [], output_limit(self.results.store.path(source).stat().st_size)
+    def _read_lines(self, name: str, source: Text) -> list[str]:
+        path = check_plain_file(self.folder / packed_file(name, statistics=self.submission.statistics))
+        lines, remaining = [], output_limit(self.results.store.path(source).stat().st_size)
         for line in islice(iter_lines(path), source.lines + 1):
             lines.append(line)
-            if (room := room - len(line)) < 0:
+            remaining -= len(line)
+            if remaining < 0:
                 raise InputError(f"{path} is larger than any output of a job may be")
         if len(lines) != source.lines:
             raise InputError(f"{path} needs exactly {source.lines:,} lines")
@@ -188,9 +194,9 @@ class _CellCheck:
         return lines
 
     def _statistics(self, name: str) -> SentenceStatistics:
-        lines = self._lines(name, self.cell.test.source)
+        lines = self._read_lines(name, self.cell.test.source)
         if self.submission.statistics:
-            return split_table(np.loadtxt(lines, ndmin=2, usecols=range(_WIDTH)), FORMAT_1_COLUMNS)
+            return split_table(np.loadtxt(lines, ndmin=2, usecols=range(_COLUMNS)), FORMAT_1_COLUMNS)
         measured = self.scorer.measure(self.results.store.add(lines), self.cell.test, self.cell.scoring)
         return load_statistics(self.results, measured)
 
@@ -198,36 +204,38 @@ class _CellCheck:
         dictionary = self.cell.data.dictionaries.get("test")
         if name is None or dictionary is None:
             return None
-        lines = self._lines(name, dictionary.words)
+        lines = self._read_lines(name, dictionary.words)
         if self.submission.statistics:
             return score_marks(list(map(int, lines))).bli
         return self.scorer.lexicon(self.results.store.add(lines), dictionary).bli
 
 
-def _differences(theirs: dict[str, str], data: PreparedCell) -> list[str]:
-    ours = data_hashes(data)
+def _hash_differences(submitted: dict[str, str], data: PreparedCell) -> list[str]:
+    expected = data_hashes(data)
     return [
-        f"the hash of '{text}' is {theirs.get(text)}, not {ours.get(text)}"
-        for text in ours | theirs
-        if theirs.get(text) != ours.get(text)
+        f"the hash of '{text}' is {submitted.get(text)}, not {expected.get(text)}"
+        for text in expected | submitted
+        if submitted.get(text) != expected.get(text)
     ]
 
 
-def _compare(run: Run, seed: int, statistics: SentenceStatistics, bli: float | None) -> None:
-    found = {metric.name: metric.corpus_score(rows) for metric, rows in statistics.items()}
-    found["bli"] = np.nan if bli is None else bli
+def _check_claimed_scores(
+    run: SubmittedRun, seed: int, statistics: SentenceStatistics, bli: float | None
+) -> None:
+    computed = {metric.name: metric.corpus_score(rows) for metric, rows in statistics.items()}
+    computed["bli"] = np.nan if bli is None else bli
     for metric, claimed in run.scores or ():
-        # Another version may give a TER where this one leaves it out. The board then shows none.
-        if metric == "ter" and np.isnan(found[metric]):
+        # Another release may have computed a TER that this release cannot. The board then shows no TER.
+        if metric == "ter" and np.isnan(computed[metric]):
             continue
-        if claimed is not None and not abs(claimed - found[metric]) <= TOLERANCE:
-            given = "none" if np.isnan(found[metric]) else f"{found[metric]:.3f}"
-            raise InputError(f"seed {seed} claims a {metric} of {claimed:.3f}, but its files give {given}")
+        if claimed is not None and not abs(claimed - computed[metric]) <= TOLERANCE:
+            actual = "none" if np.isnan(computed[metric]) else f"{computed[metric]:.3f}"
+            raise InputError(f"seed {seed} claims a {metric} of {claimed:.3f}, but its files give {actual}")
 
 
-def _flags(statistics: Floats) -> list[str]:
+def _signs_of_copying(statistics: Floats) -> list[str]:
     bleu, (same, long) = BLEU.corpus_score(statistics), count_exact_matches(statistics, LONG_TOKENS)
     signs = [f"BLEU is {bleu:.1f}"] if bleu >= SUSPECT_BLEU else []
-    if long >= _LEAST_LONG and same > SUSPECT_SHARE * long:
+    if long >= _MIN_LONG_SENTENCES and same > SUSPECT_SHARE * long:
         signs.append(f"{same:,} of {long:,} long sentences equal a reference")
-    return [", and ".join(signs)] if signs else []
+    return signs

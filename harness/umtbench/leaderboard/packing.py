@@ -1,10 +1,10 @@
-"""`bench submit`: one system's results as a small folder."""
+"""`bench submit`: packs one system's results into a small folder for the leaderboard."""
 
 import gzip
 import logging
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -17,21 +17,20 @@ from umtbench.common import digest, written
 from umtbench.common.atomic import write_text
 from umtbench.common.errors import InputError
 from umtbench.common.folders import remove_folder
+from umtbench.common.written import KEEPER, SUBMISSION
 from umtbench.html.site import slug
 from umtbench.leaderboard.settings import SubmitSettings
 from umtbench.leaderboard.submission import (
     FORMAT,
-    KEEPER,
     SEEDS,
-    SUBMISSION,
-    Claim,
-    Keeper,
-    Run,
+    ClaimedScores,
+    KeeperList,
     Submission,
     SubmittedCell,
+    SubmittedRun,
     SubmittedSystem,
     data_hashes,
-    file_of,
+    packed_file,
     read_json,
 )
 from umtbench.results.comparable import split_comparable
@@ -51,14 +50,14 @@ log = logging.getLogger(__name__)
 
 
 def submit(settings: SubmitSettings) -> Path:
-    """Write the submission into the board's folder, and give its path."""
+    """Write the submission into the board's folder, and return its path."""
     folder = ResultsFolder.open(settings.out)
-    runs = _choose(folder, settings)
+    runs = _choose_system(folder, settings)
     results = [r for r in runs.results if r.job.until == "end" and r.job.seed in SEEDS and r.outcome]
-    _check(runs, results)
+    _check_results(runs, results)
     target = settings.to / _folder_name(results[0].job, keeper=settings.keeper)
     _check_target(target, settings)
-    keeper = Keeper.of(settings.to)
+    keeper = KeeperList.read(settings.to)
 
     settings.to.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=settings.to, prefix=".") as scratch:
@@ -69,13 +68,13 @@ def submit(settings: SubmitSettings) -> Path:
         draft.rename(target)
     if settings.keeper:
         entries = keeper.entries | {target.name: digest.of_values(read_json(target / SUBMISSION))}
-        listing = Keeper(entries=dict(sorted(entries.items())))
+        listing = KeeperList(entries=dict(sorted(entries.items())))
         write_text(settings.to / KEEPER, listing.model_dump_json(indent=1) + "\n")
     return target
 
 
 def _check_target(target: Path, settings: SubmitSettings) -> None:
-    """Only what `bench submit` wrote may be replaced."""
+    """Refuse to replace any file that `bench submit` did not write."""
     if target.is_symlink() or (target.exists() and not target.is_dir()):
         raise InputError(f"{target} is not a submission's folder; move it elsewhere, or set to=")
     if target.exists() and not settings.replace:
@@ -90,67 +89,67 @@ def _check_target(target: Path, settings: SubmitSettings) -> None:
         raise InputError(f"{listing} is not a board keeper's list; move it elsewhere, or set to=")
 
 
-def _choose(folder: ResultsFolder, settings: SubmitSettings) -> SystemRuns:
-    comparable_sets = [
-        e
-        for e in split_comparable(current_results(folder))
-        if e.split == "test" and not (e.is_earlier or e.is_sweep)
+def _choose_system(folder: ResultsFolder, settings: SubmitSettings) -> SystemRuns:
+    candidates = [
+        (runs, {"system": runs.system.name, "label": runs.system.label, "suite": c.suite, "tier": c.tier})
+        for c in split_comparable(current_results(folder))
+        if c.split == "test" and not (c.is_earlier or c.is_sweep)
+        for runs in by_system(c.results)
     ]
-    everyone = [
-        (runs, {"system": runs.system.name, "label": runs.system.label, "suite": e.suite, "tier": e.tier})
-        for e in comparable_sets
-        for runs in by_system(e.results)
-    ]
-    if not everyone:
+    if not candidates:
         raise InputError(
-            f"{settings.out} has no results on the test split of a suite as it now stands, sweeps aside"
+            f"{settings.out} has no results on the test split that can be submitted; "
+            "results of sweeps, or from before a change to the suite, do not count"
         )
     wanted = settings.model_dump(include={"system", "label", "suite", "tier"}, exclude_none=True)
-    # Both may be given as they were to `bench run`.
-    if settings.system and settings.system not in {keys["system"] for _, keys in everyone}:
+    # As in `bench run`, the system may be given as a folder, and the suite as a file.
+    if settings.system and settings.system not in {keys["system"] for _, keys in candidates}:
         with suppress(InputError):
             wanted["system"] = load_system(settings.system).manifest.name
     if settings.suite and Path(settings.suite).is_file():
         wanted["suite"] = load_suite(settings.suite).suite.name
-    found = [(runs, keys) for runs, keys in everyone if wanted.items() <= keys.items()]
+    matches = [(runs, keys) for runs, keys in candidates if wanted.items() <= keys.items()]
     if not settings.system:
-        found = [(runs, keys) for runs, keys in found if not runs.system.baseline]
+        matches = [(runs, keys) for runs, keys in matches if not runs.system.baseline]
     elif not settings.label:
-        found = [(runs, keys) for runs, keys in found if not runs.system.label] or found
-    if len(found) == 1:
-        return found[0][0]
-    choices = {shlex.join(f"{k}={v}" for k, v in keys.items() if v): None for _, keys in found or everyone}
-    if found and len(choices) == 1:
+        matches = [(runs, keys) for runs, keys in matches if not runs.system.label] or matches
+    if len(matches) == 1:
+        return matches[0][0]
+    choices = dict.fromkeys(_as_arguments(keys) for _, keys in matches or candidates)
+    if matches and len(choices) == 1:
         raise InputError(
-            f"the cells of {found[0][0].system.title} ran with different code or parameters; "
-            "run them all with one setting"
+            f"the cells of {matches[0][0].system.title} ran with different code or parameters; "
+            "run them all with the same code and parameters"
         )
-    problem = "several runs fit" if found else "no run fits"
+    problem = "several runs fit" if matches else "no run fits"
     raise InputError(f"{problem} in {settings.out}; choose one of:" + "".join(f"\n  {c}" for c in choices))
 
 
-def _check(runs: SystemRuns, results: Sequence[JobResult]) -> None:
+def _as_arguments(keys: Mapping[str, str | None]) -> str:
+    return shlex.join(f"{key}={value}" for key, value in keys.items() if value)
+
+
+def _check_results(runs: SystemRuns, results: Sequence[JobResult]) -> None:
     if not results:
         raise InputError(f"no full run of {runs.title} has ended, so there is nothing to submit")
     if any(step.edited for result in results if result.outcome for step in result.outcome.steps):
         raise InputError(f"the files of {runs.title} changed while it ran; repeat `bench run` first")
     cells = [c for c in results[0].suite.cells if runs_cell(runs.system.supervision, c.condition)]
-    ended, wanted = len(results), len(cells) * len(SEEDS)
-    if ended < wanted:
-        advice = f"run every cell with seeds={len(SEEDS)}"
-        log.warning(
-            "%d of %d jobs have ended, so this will be listed but not ranked; %s", ended, wanted, advice
-        )
+    ended, expected = len(results), len(cells) * len(SEEDS)
+    if ended < expected:
+        advice = f"the entry will be listed but not ranked; run every cell with seeds={len(SEEDS)}"
+        log.warning("%d of %d jobs have ended, so %s", ended, expected, advice)
     if not all(corpus.pinned for result in results for corpus in result.job.data.corpora):
-        log.warning("a corpus was not the pinned text, so a board that has that text will refuse this")
+        log.warning("a corpus was not the pinned text, so a board with the pinned text will refuse the entry")
 
 
 def _folder_name(job: Job, *, keeper: bool) -> str:
     words = [job.system.name, job.system.label or "", job.suite, job.tier]
     name = slug(*words)
-    # Two systems whose names differ only in what a slug drops must not share a folder.
-    exact = name == "-".join(filter(None, words))
-    return "-".join([name, *([] if exact else [digest.of_values(words)[:6]]), *["keeper"] * keeper])
+    if name != "-".join(word for word in words if word):
+        # The hash separates systems whose names differ only in characters that `slug` drops.
+        name += f"-{digest.of_values(words)[:6]}"
+    return f"{name}-keeper" if keeper else name
 
 
 @dataclass(frozen=True)
@@ -159,9 +158,9 @@ class _Packer:
     target: Path
     statistics: bool
 
-    def run(self, result: JobResult) -> Run:
+    def pack(self, result: JobResult) -> SubmittedRun:
         if (final := result.headline) is None:
-            return Run.model_validate({"failure": result.status})
+            return SubmittedRun.model_validate({"failure": result.status})
         job, store, lexicon = result.job, self.folder.store, result.lexicon
         output = store.read(final.translation.output)
         answers = store.read(lexicon.translation.output) if lexicon else None
@@ -172,13 +171,15 @@ class _Packer:
             if answers is not None and job.dictionary:
                 entries = job.dictionary.read(store)
                 answers = list(map(str, mark_answers(entries, dict(zip(entries, answers, strict=True)))))
-        ter, bli = final.measured.ter if final.measured else None, lexicon.score.bli if lexicon else None
-        claim = Claim(bleu=final.bleu, chrf=final.scored.scores.chrf, ter=ter, bli=bli)
-        return Run(output=self._add(output), lexicon=self._add(answers) if answers else None, scores=claim)
+        ter = final.measured.ter if final.measured else None
+        bli = lexicon.score.bli if lexicon else None
+        scores = ClaimedScores(bleu=final.bleu, chrf=final.scored.scores.chrf, ter=ter, bli=bli)
+        lexicon_hash = self._add(answers) if answers else None
+        return SubmittedRun(output=self._add(output), lexicon=lexicon_hash, scores=scores)
 
     def _add(self, lines: Sequence[str]) -> str:
         name = digest.of_lines(lines)
-        path = self.target / file_of(name, statistics=self.statistics)
+        path = self.target / packed_file(name, statistics=self.statistics)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(gzip.compress("".join(f"{line}\n" for line in lines).encode(), mtime=0))
         return name
@@ -189,23 +190,21 @@ def _submission(
 ) -> Submission:
     system, job = runs.system, results[0].job
     outcomes = [result.outcome for result in results if result.outcome]
-    machines = {
-        step.machine.model_dump_json(): step.machine for o in outcomes for step in o.steps if step.machine
-    }
+    machines = [step.machine for outcome in outcomes for step in outcome.steps if step.machine]
     cells = {}
     for name, seeds in groupby(results, key=lambda result: result.job.cell.id):
-        packed = {result.job.seed: packer.run(result) for result in seeds}
+        packed = {result.job.seed: packer.pack(result) for result in seeds}
         cells[name] = SubmittedCell(data=data_hashes(runs.cells[name].job.data), runs=packed)
     description = system.model_dump(include=set(SystemDescription.model_fields))
     return Submission(
         format=FORMAT,
         suite=job.suite,
         tier=job.tier,
-        system=SubmittedSystem(**description, image=system.image and system.image.id),
+        system=SubmittedSystem(**description, image=system.image.id if system.image else None),
         by=by,
         date=max(result.job.planned for result in results).date(),
-        command=_command(runs, job),
-        machines=list(machines.values()),
+        command=_repeat_command(runs, job),
+        machines=list({machine.model_dump_json(): machine for machine in machines}.values()),
         cost=Cost.of(outcomes),
         signatures=signatures(results),
         statistics=packer.statistics,
@@ -213,8 +212,8 @@ def _submission(
     )
 
 
-def _command(runs: SystemRuns, job: Job) -> str:
-    """By names alone: the command that was typed may hold the submitter's paths."""
+def _repeat_command(runs: SystemRuns, job: Job) -> str:
+    """Build the command from names only, because the original command may contain private paths."""
     system = runs.system
     keys = {
         "suite": job.suite,

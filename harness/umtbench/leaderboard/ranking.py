@@ -1,4 +1,4 @@
-"""The board's own scores of a submission, and the ranks that follow from them within a track."""
+"""The board's own scores of a submission, and the ranking of the submissions of one track."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ class CheckedCell:
     by_metric: dict[Metric, ResampledScores]
     """A failed job has a BLEU and a chrF of 0. If a job failed, the cell has no other metric."""
     failures: dict[int, str]
-    blis: list[float]
+    bli_scores: list[float]
 
     @property
     def bleu(self) -> ResampledScores:
@@ -37,15 +37,15 @@ class CheckedCell:
 
         Otherwise a collapse would widen the interval until the system tied with every better one.
         """
-        system, working = self.by_metric[metric], ~self.collapsed
-        seeds, kept = len(system), int(working.sum())
+        runs, working = self.by_metric[metric], ~self.collapsed
+        seeds, kept = len(runs), int(working.sum())
         if kept in (0, seeds):
-            return system
-        # Scaled so that the mean of all the seeds has the variance that the working seeds give to it.
+            return runs
+        # With this scale, the mean of all the seeds gets exactly the variance that the working seeds cause.
         scale = kept / seeds * (seeds * (seeds - 1) / max(1, kept * (kept - 1))) ** 0.5
-        deviations = np.where(working, system.scores - system[working].mean, 0)
-        shifts = np.broadcast_to(system.shifts.mean(axis=0), system.shifts.shape)
-        return replace(system, scores=system.mean + scale * deviations, shifts=shifts)
+        deviations = np.where(working, runs.scores - runs[working].mean, 0)
+        shifts = np.broadcast_to(runs.shifts.mean(axis=0), runs.shifts.shape)
+        return replace(runs, scores=runs.mean + scale * deviations, shifts=shifts)
 
     def estimate(self, metric: Metric) -> Estimate | None:
         return estimate_mean(self.without_collapse_noise(metric)) if metric in self.by_metric else None
@@ -56,23 +56,29 @@ class CheckedSubmission:
     name: str
     submission: Submission
     by_keeper: bool
-    wanted: list[str]
-    """The ids of all the suite's cells that such a system runs."""
+    expected_cells: list[str]
+    """The ids of all the suite's cells that this kind of system runs."""
     cells: dict[str, CheckedCell]
     flags: list[str]
     earlier_release: str | None
-    """The release whose training text it had, if today's is different."""
+    """The release that prepared the training text, if the current release prepares different text."""
 
     @property
     def jobs(self) -> int:
         return sum(len(cell.bleu) for cell in self.cells.values())
 
     @property
-    def jobs_wanted(self) -> int:
-        return len(self.wanted) * len(SEEDS)
+    def expected_jobs(self) -> int:
+        return len(self.expected_cells) * len(SEEDS)
+
+    @property
+    def origin(self) -> str:
+        if not self.by_keeper:
+            return "Self-reported"
+        return f"Rerun by the keeper, {'in' if self.submission.system.image else 'without'} a container"
 
     def overall(self, metric: Metric) -> ResampledScores:
-        """Each seed's mean over the cells. Only a complete submission has it."""
+        """Return each seed's mean over the cells. The submission must be complete."""
         return mean_over_cells([cell.without_collapse_noise(metric) for cell in self.cells.values()])
 
 
@@ -81,17 +87,17 @@ Ranking = Sequence[tuple[int | None, CheckedSubmission]]
 
 def rank_entries(entries: Sequence[CheckedSubmission]) -> Ranking:
     """Rank the complete entries by mean BLEU. The others follow with no rank."""
-    complete = [entry for entry in entries if entry.jobs == entry.jobs_wanted]
+    complete = [entry for entry in entries if entry.jobs == entry.expected_jobs]
     complete.sort(key=lambda entry: -entry.overall(BLEU).mean)
     ranks = shared_ranks([entry.overall(BLEU) for entry in complete])
-    incomplete = [(None, entry) for entry in entries if entry.jobs != entry.jobs_wanted]
+    incomplete = [(None, entry) for entry in entries if entry.jobs != entry.expected_jobs]
     return [*zip(ranks, complete, strict=True), *incomplete]
 
 
 def shared_ranks(systems: Sequence[ResampledScores]) -> list[int]:
     """Each system, from the best down, shares the rank above it unless a system with that rank beats it.
 
-    Ties do not chain. If they did, one erratic entry would give the whole board one rank.
+    If a tie with one neighbour were enough, one very variable entry could give the whole board the same rank.
     """
     ranks, start = [], 0
     for place, system in enumerate(systems):

@@ -1,4 +1,4 @@
-"""No command replaces or removes a file that it did not write, and none is stopped by its own."""
+"""No command replaces or removes a file that it did not write, and no command refuses its own files."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ from umtbench.report.refresh import check_report_folder
 from umtbench.runner import export
 
 EXPORT = ("data", "export", "suite=suite.yaml", "to=splits")
-PLACE = Path("splits/fr-en/disjoint/parl")
+CELL_FOLDER = Path("splits/fr-en/disjoint/parl")
 
 
 class Killed(BaseException):
@@ -30,6 +30,7 @@ def contents(folder="."):
 
 
 def refused(project, *words):
+    """Check that the command is refused and changes no file, and return its error message."""
     before = contents()
     finished = project.bench(*words)
     assert finished.status == 2, finished.err
@@ -38,7 +39,7 @@ def refused(project, *words):
 
 
 def kill_at(patch, module, number):
-    """Stop the module just before it writes its file of this number."""
+    """Raise Killed in the module after it has written `number` files."""
     calls, replacing = count(), module.replacing
 
     def stopping(*args, **keys):
@@ -60,15 +61,15 @@ def build(root, *titles, figure="1"):
     site.finish("leaderboard")
 
 
-def without_list(root):
-    """As the first release wrote it."""
+def remove_file_list(root):
+    """Make the site look like one that release 0.1.0 wrote."""
     for name in ("umtbench-site.json", "umtbench-site.lock"):
         Path(root, "umtbench-files", name).unlink()
     index = Path(root, "index.html")
     index.write_text(index.read_text().replace('<meta name="generator" content="umtbench">\n', ""))
 
 
-def test_a_report_refuses_whatever_it_could_replace_and_keeps_the_rest(project):
+def test_a_report_refuses_to_overwrite_a_users_files_and_keeps_those_with_other_names(project):
     project.run("seeds=1")
     files = "umtbench-files"
     for name in ("index.html", f"{files}/notes.md", f"{files}/scores.tex", f"{files}/umtbench-site.json"):
@@ -89,21 +90,21 @@ def test_a_report_refuses_whatever_it_could_replace_and_keeps_the_rest(project):
         check_report_folder(Path("new"))
     assert "not a folder" in refused(project, "report", "to=suite.yaml/report")
 
-    own = [
+    user_files = [
         project.write(f"runs/{name}", "mine")
         for name in ("report.stamp", "report/a.html", f"report/{files}/a.pdf")
     ]
     project.run("seeds=2")
-    assert [path.read_text() for path in own] == ["mine"] * 3
+    assert [path.read_text() for path in user_files] == ["mine"] * 3
 
 
-@pytest.mark.parametrize("listed", [True, False])
-def test_a_report_and_a_leaderboard_do_not_replace_each_other(project, listed):
+@pytest.mark.parametrize("has_list", [True, False])
+def test_a_report_and_a_leaderboard_do_not_replace_each_other(project, has_list):
     project.run("seeds=1")
     build("site", "Ranking")
-    if not listed:
-        without_list("site")
-        without_list("runs/report")
+    if not has_list:
+        remove_file_list("site")
+        remove_file_list("runs/report")
     assert "holds a leaderboard" in refused(project, "report", "to=site")
     with pytest.raises(InputError, match="holds a report"):
         build("runs/report", "Ranking")
@@ -119,34 +120,34 @@ def test_a_leaderboard_refuses_before_it_checks_any_submission(project):
 def test_a_site_without_a_list_is_refreshed_and_a_copy_of_a_page_stays(project):
     build("fresh", "New", "Both", figure="2")
     build("site", "Old", "Both")
-    without_list("site")
+    remove_file_list("site")
     shutil.copy("site/index.html", "site/umtbench-files/my-copy.html")
     build("site", "New", "Both", figure="2")
     Path("site/umtbench-files/my-copy.html").unlink()
     assert contents("site") == contents("fresh")
 
 
-@pytest.mark.parametrize("listed", [True, False])
-def test_a_site_copied_over_another_is_refreshed(project, listed):
+@pytest.mark.parametrize("has_list", [True, False])
+def test_a_site_copied_over_another_is_refreshed(project, has_list):
     build("fresh", "Mine", "Theirs", "Both", figure="3")
     build("site", "Mine", "Both")
     build("other", "Theirs", "Both", figure="2")
-    if not listed:
-        without_list("other")
+    if not has_list:
+        remove_file_list("other")
     shutil.copytree("other", "site", dirs_exist_ok=True)
     build("site", "Mine", "Theirs", "Both", figure="3")
     assert contents("site") == contents("fresh")
 
 
 @pytest.mark.parametrize("earlier", ["none", "listed", "without a list"])
-def test_a_killed_build_does_not_stop_the_next(project, monkeypatch, earlier):
+def test_a_site_can_be_built_again_after_a_killed_build(project, monkeypatch, earlier):
     build("fresh", "Last", figure="3")
     for number in range(7):
         root = f"site{number}"
         if earlier != "none":
             build(root, "Old", "Both")
         if earlier == "without a list":
-            without_list(root)
+            remove_file_list(root)
         with monkeypatch.context() as patch, pytest.raises(Killed):
             kill_at(patch, ownership, number)
             build(root, "New", "Both", figure="2")
@@ -154,7 +155,7 @@ def test_a_killed_build_does_not_stop_the_next(project, monkeypatch, earlier):
         assert contents(root) == contents("fresh")
 
 
-def test_builds_at_the_same_time_leave_one_whole_site(project):
+def test_builds_at_the_same_time_leave_one_complete_site(project):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: build("site", f"Own {n}", "Both", figure=str(n)), range(12)))
     [last] = Path("site").glob("*/own-*.csv")
@@ -169,28 +170,29 @@ def test_an_export_refuses_before_it_prepares_anything(project):
     shutil.copytree("splits", "first")
     project.suite({"dictionary": "extracted"})
     for name in ("train.fr", "dictionary.test.tsv", "test.news.en.2", "SHA256SUMS", "manifest.json"):
-        project.write(PLACE / name, '{"mine": 1}')
-        assert str(PLACE) in refused(project, *EXPORT)
+        project.write(CELL_FOLDER / name, '{"mine": 1}')
+        assert str(CELL_FOLDER) in refused(project, *EXPORT)
         shutil.rmtree("splits")
         shutil.copytree("first", "splits")
-    (PLACE / "train.en").rename("moved")
-    (PLACE / "train.en").symlink_to(project.root / "moved")
+    (CELL_FOLDER / "train.en").rename("moved")
+    (CELL_FOLDER / "train.en").symlink_to(project.root / "moved")
     assert "train.en" in refused(project, *EXPORT)
     assert not Path("runs").exists()
 
 
 def test_an_export_keeps_other_files_even_if_its_manifest_lists_them(project):
     project.bench(*EXPORT)
-    own = {
-        name: project.write(PLACE / name, "mine") for name in ("raw.fr", "test.news.tok.fr", "../train.fr")
+    user_files = {
+        name: project.write(CELL_FOLDER / name, "mine")
+        for name in ("raw.fr", "test.news.tok.fr", "../train.fr")
     }
-    manifest = json.loads((PLACE / "manifest.json").read_text())
+    manifest = json.loads((CELL_FOLDER / "manifest.json").read_text())
     manifest["files"] |= {
         name: {"sha256": hashlib.sha256(b"mine").hexdigest()} for name in ("raw.fr", "../train.fr")
     }
-    project.write(PLACE / "manifest.json", json.dumps(manifest))
+    project.write(CELL_FOLDER / "manifest.json", json.dumps(manifest))
     assert project.bench(*EXPORT).status == 0
-    assert [path.read_text() for path in own.values()] == ["mine"] * 3
+    assert [path.read_text() for path in user_files.values()] == ["mine"] * 3
 
 
 def test_an_interrupted_export_is_finished_by_the_next(project, monkeypatch):
@@ -200,18 +202,20 @@ def test_an_interrupted_export_is_finished_by_the_next(project, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(Killed):
         kill_at(patch, export, 3)
         project.bench(*EXPORT)
-    assert not (PLACE / "SHA256SUMS").exists()
+    assert not (CELL_FOLDER / "SHA256SUMS").exists()
     project.bitext("test", 12)
     assert project.bench(*EXPORT).status == 0
     assert contents("splits") == whole
 
-    # The first release's manifest lists nothing until the end.
-    manifest = json.loads((PLACE / "manifest.json").read_text())
-    project.write(PLACE / "manifest.json", json.dumps({k: v for k, v in manifest.items() if k != "files"}))
-    (PLACE / "SHA256SUMS").unlink()
-    mine = project.write(PLACE / "test.news.en", "mine")
+    # In release 0.1.0, the manifest lists no files until the export has finished.
+    manifest = json.loads((CELL_FOLDER / "manifest.json").read_text())
+    project.write(
+        CELL_FOLDER / "manifest.json", json.dumps({k: v for k, v in manifest.items() if k != "files"})
+    )
+    (CELL_FOLDER / "SHA256SUMS").unlink()
+    user_file = project.write(CELL_FOLDER / "test.news.en", "mine")
     assert "test.news.en" in refused(project, *EXPORT)
-    mine.unlink()
+    user_file.unlink()
     assert project.bench(*EXPORT).status == 0
     assert contents("splits") == whole
 
@@ -219,14 +223,14 @@ def test_an_interrupted_export_is_finished_by_the_next(project, monkeypatch):
 def test_submit_replaces_only_its_own_files(project):
     project.run("seeds=1")
     submit = ("submit", "to=board", "keeper=true", "replace=true")
-    mine = project.write("board/keeper.json", '{"format": 1}')
+    user_file = project.write("board/keeper.json", '{"format": 1}')
     assert "keeper.json" in refused(project, *submit)
-    mine.unlink()
+    user_file.unlink()
     target = Path(project.bench(*submit).out.strip())
     for name in ("README.md", "statistics/notes.txt"):
-        mine = project.write(target / name, "mine")
+        user_file = project.write(target / name, "mine")
         assert name in refused(project, *submit)
-        mine.unlink()
+        user_file.unlink()
     assert project.bench(*submit).status == 0
     target.symlink_to(target.rename("moved").resolve())
     assert "not a submission's folder" in refused(project, *submit)

@@ -21,12 +21,13 @@ POOR = "system.fault=deciphers-4"
 
 
 @pytest.fixture
-def enter(project):
+def submit_run(project):
     project.suite({"dictionary": "extracted"}, {"condition": "parallel"})
 
     def run_and_submit(*words, label=None, keeper=False, system="toy", status=0):
         named = [f"system={system}", *([f"label={label}"] if label else [])]
-        project.run(*named, *words, *["seeds=3"] * all("seeds=" not in w[:6] for w in words), status=status)
+        seeds = [] if any(word.startswith("seeds=") for word in words) else ["seeds=3"]
+        project.run(*named, *words, *seeds, status=status)
         finished = project.bench("submit", *named, f"keeper={keeper}")
         assert finished.status == 0, finished.err
         return project.root / finished.out.strip()
@@ -38,7 +39,7 @@ def board(out="checked"):
     return build_leaderboard(BoardSettings(suite="suite.yaml", out=out))
 
 
-def edit(entry, change):
+def edit_json(entry, change):
     data = json.loads((entry / "submission.json").read_text())
     change(data)
     (entry / "submission.json").write_text(json.dumps(data))
@@ -48,21 +49,21 @@ def first_run(data):
     return data["cells"]["fr-en/disjoint/parl"]["runs"]["1"]
 
 
-def rewrite(entry, key, change):
+def edit_file(entry, key, change):
     name = first_run(json.loads((entry / "submission.json").read_text()))[key]
     [path] = entry.glob(f"*/{name}.*")
     path.write_bytes(gzip.compress(change(gzip.decompress(path.read_bytes()))))
     return path
 
 
-def test_ranks_count_every_cell_and_seed_and_a_failure_as_nothing(project, enter):
-    enter("system.fault=deciphers-6", label="good")
-    enter("system.fault=deciphers-6", label="same", keeper=True)
-    enter("system.fault=deciphers-1", label="poor")
-    enter("system.fault=exit-seed-2", label="brittle", status=1)
-    enter("system.collapse_seeds=1,3", label="erratic")
-    enter("seeds=2", label="short")
-    enter("cells=*/parallel/*", label="narrow")
+def test_ranks_use_every_cell_and_seed_and_a_failure_counts_as_zero(project, submit_run):
+    submit_run("system.fault=deciphers-6", label="good")
+    submit_run("system.fault=deciphers-6", label="same", keeper=True)
+    submit_run("system.fault=deciphers-1", label="poor")
+    submit_run("system.fault=exit-seed-2", label="brittle", status=1)
+    submit_run("system.collapse_seeds=1,3", label="erratic")
+    submit_run("seeds=2", label="short")
+    submit_run("cells=*/parallel/*", label="narrow")
     places = {place.system.removeprefix("toy "): place for place in board().places}
     good = project.rows(label="good")[0]["bleu"]
     assert {name: (place.rank, place.bleu) for name, place in places.items()} == {
@@ -83,13 +84,13 @@ def test_ranks_count_every_cell_and_seed_and_a_failure_as_nothing(project, enter
     assert not list(project.root.glob("site/*/*brittle*"))
 
 
-def test_a_failed_seed_leaves_the_variance_that_the_others_give():
+def test_a_failed_seed_lowers_the_mean_but_adds_no_variance():
     bleu = ResampledScores(np.arange(1, 4), np.array([42.0, 46, 0]), np.zeros((3, 1000)), 9)
     runs = CheckedCell(SimpleNamespace(bleu=1), {BLEU: bleu}, {3: "failed"}, []).without_collapse_noise(BLEU)
     assert (runs.mean, runs.scores.var(ddof=1) / 3) == pytest.approx((88 / 3, (2 / 3) ** 2 * 8 / 2))
 
 
-def test_close_systems_share_a_rank_but_ties_do_not_chain():
+def test_a_system_shares_a_rank_only_if_it_ties_with_every_system_of_that_rank():
     random = np.random.default_rng(0)
     runs = [
         ResampledScores(np.array([1]), np.array([bleu]), random.normal(size=(1, 1000)), 1000)
@@ -100,12 +101,12 @@ def test_close_systems_share_a_rank_but_ties_do_not_chain():
     assert shared_ranks([runs[0], erratic, runs[4]]) == [1, 1, 3]
 
 
-def test_tracks_are_by_tier_supervision_and_pretraining(project, enter):
+def test_tracks_are_by_tier_supervision_and_pretraining(project, submit_run):
     project.supervised_system()
     project.manifest("seen", name="seen", pretraining="monolingual")
     project.suite({}, {"condition": "supervised"}, tiers={"small": {}, "paper": {}})
     for system in ("toy", "sup", "seen"):
-        enter(system=system)
+        submit_run(system=system)
     project.run("tier=paper", "seeds=3")
     assert "tier=paper" in project.bench("submit", "system=toy").err
     assert project.bench("submit", "system=toy", "tier=paper").status == 0
@@ -117,66 +118,70 @@ def test_tracks_are_by_tier_supervision_and_pretraining(project, enter):
     ]
 
 
-def test_a_submission_has_no_model_or_path_and_a_keepers_has_no_text(project, enter):
+def test_a_submission_has_no_model_or_path_and_a_keepers_entry_has_no_text(project, submit_run):
     for keeper in (False, True):
-        entry = enter(POOR, f"suite={project.root}/suite.yaml", keeper=keeper)
+        entry = submit_run(POOR, f"suite={project.root}/suite.yaml", keeper=keeper)
         files = [path for path in entry.rglob("*") if path.is_file()]
         text = b"".join(
             gzip.decompress(p.read_bytes()) if p.suffix == ".gz" else p.read_bytes() for p in files
         )
         assert len(files) == 3 and bytes(project.root) not in text
         assert (project.test[0][1].split()[0].encode() in text) != keeper
-    own, vouched = board().places
-    assert (own.origin, vouched.origin) == ("Self-reported", "Rerun by the keeper, without a container")
+    self_reported, keepers = board().places
+    assert (self_reported.origin, keepers.origin) == (
+        "Self-reported",
+        "Rerun by the keeper, without a container",
+    )
     tables = [
         (project.root / f"site/umtbench-files/{place.entry}-cells.csv").read_text()
-        for place in (own, vouched)
+        for place in (self_reported, keepers)
     ]
     assert tables[0] == tables[1]
 
 
 def link_to_references(entry):
-    path = rewrite(entry, "output", bytes)
+    path = edit_file(entry, "output", bytes)
     path.unlink()
     path.symlink_to(entry.parents[2] / "test.en")
 
 
+# Each key is a part of the expected message. `e` is the submission's folder, and `d` its JSON data.
 FAULTS = {
-    "claims a bleu of 99.000": lambda e: edit(e, lambda d: first_run(d)["scores"].update(bleu=99)),
-    "claims a chrf of 1.000": lambda e: edit(e, lambda d: first_run(d)["scores"].update(chrf=1)),
-    "claims a ter of 1.000": lambda e: edit(e, lambda d: first_run(d)["scores"].update(ter=1)),
-    "finite number": lambda e: edit(e, lambda d: first_run(d)["scores"].update(bleu=float("nan"))),
-    "but its files give 0.000": lambda e: rewrite(e, "lexicon", lambda text: text.replace(b"en", b"x")),
-    "but its files give none": lambda e: edit(e, lambda d: first_run(d).update(lexicon=None)),
-    "seed 1 claims a bleu": lambda e: rewrite(e, "output", lambda text: text.replace(b"fr", b"en")),
-    "needs exactly 12 lines": lambda e: rewrite(e, "output", lambda text: text + b"more\n"),
-    "larger than any output": lambda e: rewrite(e, "lexicon", lambda _: (b"x" * 10**6 + b"\n") * 30),
+    "claims a bleu of 99.000": lambda e: edit_json(e, lambda d: first_run(d)["scores"].update(bleu=99)),
+    "claims a chrf of 1.000": lambda e: edit_json(e, lambda d: first_run(d)["scores"].update(chrf=1)),
+    "claims a ter of 1.000": lambda e: edit_json(e, lambda d: first_run(d)["scores"].update(ter=1)),
+    "finite number": lambda e: edit_json(e, lambda d: first_run(d)["scores"].update(bleu=float("nan"))),
+    "but its files give 0.000": lambda e: edit_file(e, "lexicon", lambda text: text.replace(b"en", b"x")),
+    "but its files give none": lambda e: edit_json(e, lambda d: first_run(d).update(lexicon=None)),
+    "seed 1 claims a bleu": lambda e: edit_file(e, "output", lambda text: text.replace(b"fr", b"en")),
+    "needs exactly 12 lines": lambda e: edit_file(e, "output", lambda text: text + b"more\n"),
+    "larger than any output": lambda e: edit_file(e, "lexicon", lambda _: (b"x" * 10**6 + b"\n") * 30),
     "not a plain file": link_to_references,
-    "should match pattern": lambda e: edit(e, lambda d: first_run(d).update(output="../../test")),
-    "either a `failure`": lambda e: edit(e, lambda d: first_run(d).update(scores=None)),
-    "the hash of 'trg'": lambda e: edit(
+    "should match pattern": lambda e: edit_json(e, lambda d: first_run(d).update(output="../../test")),
+    "either a `failure`": lambda e: edit_json(e, lambda d: first_run(d).update(scores=None)),
+    "the hash of 'trg'": lambda e: edit_json(
         e, lambda d: d["cells"]["fr-en/parallel/parl"]["data"].update(trg="0" * 20)
     ),
-    "the hash of 'test' is None": lambda e: edit(
+    "the hash of 'test' is None": lambda e: edit_json(
         e, lambda d: d["cells"]["fr-en/parallel/parl"]["data"].pop("test")
     ),
-    "unknown supervised cell": lambda e: edit(e, lambda d: d["system"].update(supervision="bitext")),
-    "this board takes mine": lambda e: edit(e, lambda d: d.update(suite="smoke")),
-    "lacks the tier": lambda e: edit(e, lambda d: d.update(tier="huge")),
-    "only the keeper may": lambda e: edit(e, lambda d: d.update(statistics=True)),
-    "unknown key 'keeper'": lambda e: edit(e, lambda d: d.update(keeper=True)),
-    "newer umtbench": lambda e: edit(e, lambda d: d.update(format=2)),
-    "surrogates not allowed": lambda e: edit(e, lambda d: d.update(by="\ud800")),
+    "unknown supervised cell": lambda e: edit_json(e, lambda d: d["system"].update(supervision="bitext")),
+    "this board takes mine": lambda e: edit_json(e, lambda d: d.update(suite="smoke")),
+    "lacks the tier": lambda e: edit_json(e, lambda d: d.update(tier="huge")),
+    "only the keeper may": lambda e: edit_json(e, lambda d: d.update(statistics=True)),
+    "unknown key 'keeper'": lambda e: edit_json(e, lambda d: d.update(keeper=True)),
+    "newer umtbench": lambda e: edit_json(e, lambda d: d.update(format=2)),
+    "surrogates not allowed": lambda e: edit_json(e, lambda d: d.update(by="\ud800")),
     "not valid JSON": lambda e: (e / "submission.json").write_text("{"),
     "is missing": lambda e: (e / "submission.json").unlink(),
 }
 
 
-def test_each_faulty_submission_is_refused_with_its_cause_and_the_sound_one_stands(project, enter):
-    entry = enter(POOR)
-    for number, spoil in enumerate(FAULTS.values()):
-        spoil(shutil.copytree(entry, entry.with_name(f"fault-{number:02}")))
-    # As an editor on Windows would save it.
+def test_each_faulty_submission_is_refused_with_its_cause_and_the_valid_one_is_kept(project, submit_run):
+    entry = submit_run(POOR)
+    for number, damage in enumerate(FAULTS.values()):
+        damage(shutil.copytree(entry, entry.with_name(f"fault-{number:02}")))
+    # The valid submission gets a byte order mark and CRLF, as an editor on Windows would save it.
     path = entry / "submission.json"
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     finished = project.bench("leaderboard", "suite=suite.yaml")
@@ -186,43 +191,43 @@ def test_each_faulty_submission_is_refused_with_its_cause_and_the_sound_one_stan
         assert cause in error
 
 
-def test_only_the_keepers_list_vouches_and_only_for_what_it_saw(project, enter):
-    entry = enter(POOR, keeper=True)
+def test_a_keepers_entry_is_refused_if_it_is_not_listed_or_has_changed(project, submit_run):
+    entry = submit_run(POOR, keeper=True)
     shutil.copytree(entry, entry.with_name("copied"))
     assert "only the keeper may" in board().refused["copied"]
-    rewrite(entry, "output", lambda text: b"".join(reversed(text.splitlines(keepends=True))))
+    edit_file(entry, "output", lambda text: b"".join(reversed(text.splitlines(keepends=True))))
     assert "tsv.gz has changed since" in board().refused[entry.name]
-    edit(entry, lambda data: data["system"].update(image="sha256:0"))
+    edit_json(entry, lambda data: data["system"].update(image="sha256:0"))
     assert "submission.json has changed since" in board().refused[entry.name]
 
 
-def test_a_run_on_other_text_is_refused(project, enter):
-    entry = enter(POOR)
+def test_a_run_on_other_text_is_refused(project, submit_run):
+    entry = submit_run(POOR)
     project.write("test.en", [en.replace(".", "!") for _, en in project.test])
     assert "the hash of 'reference 1'" in board().refused[entry.name]
 
 
 @pytest.fixture
-def enter_with_first_release(enter, monkeypatch):
+def submit_with_first_release(submit_run, monkeypatch):
     def run_and_submit(*words, **keys):
         with monkeypatch.context() as patch:
             patch.setattr(Preparer.__init__, "__defaults__", (EARLIER[-1],))
-            return enter(*words, **keys)
+            return submit_run(*words, **keys)
 
     return run_and_submit
 
 
-def test_entries_on_an_earlier_releases_text_are_rescored_and_ranked_apart(
-    project, enter, enter_with_first_release
+def test_entries_on_an_earlier_releases_text_are_scored_again_and_ranked_separately(
+    project, submit_run, submit_with_first_release
 ):
     for column, language in enumerate(("fr", "en")):
         project.write(
             f"train.{language}", [project.test[0][column].upper(), *(p[column] for p in project.train)]
         )
-    old = enter_with_first_release("system.fault=deciphers-6", label="old", keeper=True)
+    old = submit_with_first_release("system.fault=deciphers-6", label="old", keeper=True)
     bleu = project.rows(label="old")[0]["bleu"]
-    poor = enter_with_first_release(POOR, label="poor")
-    new = enter(POOR, label="new")
+    poor = submit_with_first_release(POOR, label="poor")
+    new = submit_run(POOR, label="new")
     today = "mine, tier small: unsupervised"
     earlier = f"{today}, on the earlier training text of umtbench 0.1.0"
     places = board().places
@@ -237,7 +242,7 @@ def test_entries_on_an_earlier_releases_text_are_rescored_and_ranked_apart(
     assert notices == [1, 1, 0]
 
     cell = "fr-en/parallel/parl"
-    spoils = {
+    faults = {
         "claims a bleu": lambda d: first_run(d)["scores"].update(bleu=99),
         f"{cell}: it ran on other data than the board's: the hash of 'trg'": lambda d: d["cells"][cell][
             "data"
@@ -246,30 +251,30 @@ def test_entries_on_an_earlier_releases_text_are_rescored_and_ranked_apart(
             {cell: json.loads((new / "submission.json").read_text())["cells"][cell]}
         ),
     }
-    for cause, spoil in spoils.items():
-        edit(shutil.copytree(poor, poor.with_name("spoilt"), dirs_exist_ok=True), spoil)
-        assert cause in board().refused["spoilt"]
+    for cause, damage in faults.items():
+        edit_json(shutil.copytree(poor, poor.with_name("damaged"), dirs_exist_ok=True), damage)
+        assert cause in board().refused["damaged"]
     project.write("train.fr", ["autre", *(fr for fr, _ in project.train)])
     assert "the hash of 'src'" in board().refused[old.name]
 
 
-def test_an_earlier_releases_entry_on_unchanged_text_is_ranked_as_usual(enter_with_first_release):
-    enter_with_first_release(POOR)
+def test_an_earlier_releases_entry_on_unchanged_text_is_ranked_as_usual(submit_with_first_release):
+    submit_with_first_release(POOR)
     [place] = board().places
     assert (place.track, place.rank, place.earlier_release) == ("mine, tier small: unsupervised", 1, None)
 
 
-def test_outputs_close_to_the_references_are_flagged(project, enter):
-    # The toy translates the first 6 or 7 words of each line, so it gets every third of these right.
+def test_outputs_close_to_the_references_are_flagged(project, submit_run):
+    # With `deciphers-6`, the toy system translates only the start of a line, so only every third is right.
     pairs = [
         tuple(" ".join([f"{side}{n}x"] * (12 if n % 3 else 6) + ["1 2 3 4"]) for side in ("fr", "en"))
         for n in range(12)
     ]
     for language, lines in zip(("fr", "en"), zip(*pairs, strict=True), strict=True):
         project.write(f"test.{language}", list(lines))
-    enter(label="whole")
-    enter("system.fault=deciphers-6", label="part")
-    enter("system.fault=deciphers-1", label="none")
+    submit_run(label="whole")
+    submit_run("system.fault=deciphers-6", label="part")
+    submit_run("system.fault=deciphers-1", label="none")
     whole, part, none = (place.flags for place in board().places)
     assert (
         whole[0]
@@ -279,7 +284,7 @@ def test_outputs_close_to_the_references_are_flagged(project, enter):
     assert (project.root / "site/index.html").read_text().count("Close to the references") == 2
 
 
-def test_submit_says_what_is_wrong_and_loses_nothing(project, enter):
+def test_a_refused_submit_names_the_cause_and_keeps_the_earlier_submission(project, submit_run):
     def refusal(*words):
         finished = project.bench("submit", *words)
         assert finished.status == 2
@@ -287,7 +292,7 @@ def test_submit_says_what_is_wrong_and_loses_nothing(project, enter):
 
     project.run("split=dev", "seeds=1")
     assert "no results on the test split" in refusal()
-    entry = enter()
+    entry = submit_run()
     before = (entry / "submission.json").read_bytes()
     assert "replace=true" in refusal() and "no run fits" in refusal("system=tyo")
     project.run("cells=*/parallel/*", "system.weight=2")

@@ -9,29 +9,29 @@ import pytest
 
 from umtbench.common import digest
 from umtbench.common.config import read_yaml
-from umtbench.leaderboard.submission import Keeper, Submission, file_of, read_json
+from umtbench.leaderboard.submission import KeeperList, Submission, packed_file, read_json
 from umtbench.scoring.statistics import FORMAT_1_COLUMNS, split_table
 
 WORKFLOW = Path(__file__).parents[3] / ".github/workflows/leaderboard.yml"
 
 
 def test_the_keepers_entries_open_and_their_statistics_give_their_scores():
-    """Their data's hashes need the corpora, so the workflow checks those."""
+    """The hashes of their data are checked only by the workflow, because that needs the corpora."""
     board = WORKFLOW.parents[2] / "reports/leaderboard"
-    entries = Keeper.of(board).entries
+    entries = KeeperList.read(board).entries
     assert len(entries) >= 3
-    for name, vouched in entries.items():
+    for name, listed_hash in entries.items():
         data = read_json(board / name / "submission.json")
-        assert digest.of_values(data) == vouched and not (board / name / "outputs").exists()
+        assert digest.of_values(data) == listed_hash and not (board / name / "outputs").exists()
         for run in (run for cell in Submission(**data).cells.values() for run in cell.runs.values()):
-            table = np.loadtxt(board / name / file_of(run.output, statistics=True))
+            table = np.loadtxt(board / name / packed_file(run.output, statistics=True))
             scores = [
                 metric.corpus_score(rows) for metric, rows in split_table(table, FORMAT_1_COLUMNS).items()
             ]
             assert scores == pytest.approx([run.scores.bleu, run.scores.chrf, run.scores.ter])
 
 
-def script(name):
+def workflow_script(name):
     return next(
         step["run"] for step in read_yaml(WORKFLOW)["jobs"]["check"]["steps"] if step.get("id") == name
     )
@@ -52,18 +52,18 @@ def test_actionlint_accepts_the_workflow():
         ("harness/umtbench/leaderboard/checking.py", 1),
     ],
 )
-def test_a_strangers_submission_may_change_nothing_else(project, changed, status):
+def test_a_pull_request_from_a_fork_may_change_only_submissions(project, changed, status):
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     subprocess.run([*git, "init", "-q"], check=True)
     for name in ("README.md", changed):
         project.write(name, "text")
         subprocess.run([*git, "add", name], check=True)
         subprocess.run([*git, "commit", "-qm", name], check=True)
-    assert subprocess.run(["bash", "-e", "-c", script("scope")]).returncode == status
+    assert subprocess.run(["bash", "-e", "-c", workflow_script("scope")]).returncode == status
 
 
-def test_its_command_builds_the_folder_that_it_uploads(project):
+def test_the_workflow_uploads_the_folder_that_its_command_builds(project):
     (project.root / "reports/leaderboard").mkdir(parents=True)
-    assert project.bench(*script("board").split()[1:]).status == 0
+    assert project.bench(*workflow_script("board").split()[1:]).status == 0
     upload = read_yaml(WORKFLOW)["jobs"]["check"]["steps"][-1]
     assert "no entry yet" in (project.root / upload["with"]["path"] / "index.html").read_text()

@@ -1,1 +1,1 @@
-"""The studies of Turchi et al. (2012): what the report shows of a sweep."""
+"""The report's tables and charts for sweeps. Section numbers refer to Turchi et al. (2012)."""

@@ -1,42 +1,41 @@
-"""Choosing what to show of a sweep, from its shape alone."""
+"""Chooses the tables and charts of each sweep from its axes, and not from its name."""
 
 from collections.abc import Sequence
 
 from umtbench.analysis.runs import SystemRuns
-from umtbench.report.studies import learning, phrases, points, testset
-from umtbench.report.studies.series import Study, studies_of
+from umtbench.report.studies import learning_curves, phrase_lengths, points, subsets
+from umtbench.report.studies.series import Study, group_into_studies
 from umtbench.results.folder import ResultsFolder
 
 
 def analyse(systems: Sequence[SystemRuns], folder: ResultsFolder) -> list[Study]:
-    studies = list(studies_of(systems))
+    studies = list(group_into_studies(systems))
     for study in studies:
-        bounds = _bounds(study, studies)
+        levels = _bleu_when_trained_on_test(study, studies)
         if len(study.axes) == 2:
-            learning.grid(study)
+            learning_curves.add_two_size_fit(study)
         elif study.axes in (["lines"], ["lm_lines"]):
-            learning.curve(study, bounds)
+            learning_curves.add_curve(study, levels)
         elif study.axes:
-            points.curves(study, bounds)
+            points.add_charts(study, levels)
         else:
             for series in study.series:
                 if not series.scored.empty:
-                    study.find("bleu", series, f"{series.scored['bleu'].mean():.1f} BLEU")
-        if study.axes == [phrases.AXIS]:
-            phrases.lengths(study)
+                    study.add_finding("bleu", series, f"{series.scored['bleu'].mean():.1f} BLEU")
+        if study.axes == [phrase_lengths.AXIS]:
+            phrase_lengths.add_lengths(study)
         if study.sweep.test_lines:
-            testset.analyse(study, folder)
-        points.table(study)
+            subsets.add_subsets(study, folder)
+        points.add_table(study)
     return studies
 
 
-def _bounds(study: Study, studies: Sequence[Study]) -> dict[str, float]:
+def _bleu_when_trained_on_test(study: Study, studies: Sequence[Study]) -> dict[str, float]:
     return {
         f"{series.name}, trained with the test": float(series.scored["bleu"].mean())
         for other in studies
-        if other.sweep.train_on_test
-        and not other.axes
-        and (other.scope, other.signature) == (study.scope, study.signature)
+        if other.sweep.train_on_test and not other.axes
+        if (other.scope, other.signature) == (study.scope, study.signature)
         for series in other.series
         if not series.scored.empty
     }

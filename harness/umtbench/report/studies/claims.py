@@ -1,4 +1,4 @@
-"""The claims of Turchi et al. (2012), each beside what a run of the matching suite found."""
+"""The table that shows each claim of Turchi et al. (2012) next to the result of the matching sweep."""
 
 from collections.abc import Sequence
 
@@ -14,22 +14,22 @@ class _Claim(Config):
     figure: str
 
 
-class _Paper(Config):
+class _ClaimsFile(Config):
     citation: str
     suites: dict[str, list[_Claim]]
 
 
 def claims(suite: str, tier: str, studies: Sequence[Study]) -> Grid:
     path = locations.REPORTS / "published" / "turchi-2012.yaml"
-    paper = parse(_Paper, read_yaml(path), path)
+    paper = parse(_ClaimsFile, read_yaml(path), path)
     rows: list[GridRow] = [
-        ([claim.claim, study.title], [Entry("; ".join(found))])
+        ([claim.claim, study.title], [Entry("; ".join(findings))])
         for claim in paper.suites.get(suite, [])
         for study in studies
-        if study.sweep.name == claim.sweep and (found := study.figures.get(claim.figure))
+        if study.sweep.name == claim.sweep and (findings := study.findings.get(claim.figure))
     ]
     caption = paper.citation
     if tier != "paper":
-        caption += " This tier's corpus is not theirs, so only the patterns compare."
+        caption += " This tier does not use their corpus, so compare the trends and not the numbers."
     labels = ["Its claim (quoted)", "Sweep"]
     return Grid("Beside the paper", caption, labels, ["Measured here"], rows, "words")

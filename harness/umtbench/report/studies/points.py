@@ -1,4 +1,4 @@
-"""What every sweep shows: each point's figures, and BLEU along its axis."""
+"""The table of a sweep's points, and the charts along its first axis."""
 
 from collections.abc import Callable, Mapping
 
@@ -7,13 +7,13 @@ import pandas as pd
 from umtbench.common.units import show_duration, show_memory
 from umtbench.html.entries import rate
 from umtbench.html.grid import BELOW, NOT_APPLICABLE, PARTIAL, Entry, Grid, GridRow, figure, signed
-from umtbench.report.studies.plots import BARS, Plot
-from umtbench.report.studies.series import TRAINING_FIGURES, Series, Study, title_of
+from umtbench.report.studies.plots import ERROR_BARS, DrawFit, Plot
+from umtbench.report.studies.series import TRAINING_COLUMNS, Series, Study, axis_title
 from umtbench.suite.sweep import SIZES
 
 NEAR_BEST = 0.2
 
-_OTHERS: dict[str, tuple[str, Callable[[float], str]]] = {
+_OPTIONAL_COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
     "chrf": ("chrF", "{:.1f}".format),
     "training_bleu": ("BLEU on training text", "{:.1f}".format),
     "unknown": ("Unknown words, %", "{:.2f}".format),
@@ -24,78 +24,74 @@ _OTHERS: dict[str, tuple[str, Callable[[float], str]]] = {
 }
 
 
-def shown(value: object) -> str:
+def _show_value(value: object) -> str:
     return value if isinstance(value, str) else f"{value:,.10g}"
 
 
-def table(study: Study) -> None:
-    everything = pd.concat([series.runs for series in study.series])
-    # Where every job shares one training, its figures would only repeat.
-    retrains = any(len({result.job.training for result in s.results}) > 1 for s in study.series)
-    others = [n for n in _OTHERS if everything[n].notna().any() and (retrains or n not in TRAINING_FIGURES)]
+def add_table(study: Study) -> None:
+    all_runs = pd.concat([series.runs for series in study.series])
+    optional = {name: column for name, column in _OPTIONAL_COLUMNS.items() if all_runs[name].notna().any()}
+    if all(len({result.job.training for result in series.results}) == 1 for series in study.series):
+        # All the jobs of a series share one training, so its measurements would be the same in every row.
+        optional = {name: column for name, column in optional.items() if name not in TRAINING_COLUMNS}
     rows: list[GridRow] = []
     for series in study.series:
-        for place, runs in series.runs.groupby(study.axes, sort=False) if study.axes else [((), series.runs)]:
-            means = runs[others].mean()
-            entries = [
-                NOT_APPLICABLE if pd.isna(means[n]) else Entry(_OTHERS[n][1](means[n]), means[n])
-                for n in others
-            ]
-            rows.append(([series.name, *map(shown, place)], [*_bleu(runs), *entries]))
+        for point, runs in series.runs.groupby(study.axes, sort=False) if study.axes else [((), series.runs)]:
+            entries, means = _bleu_entries(runs), runs[list(optional)].mean()
+            for mean, (_, show) in zip(means, optional.values(), strict=True):
+                entries.append(NOT_APPLICABLE if pd.isna(mean) else Entry(show(mean), mean))
+            rows.append(([series.name, *map(_show_value, point)], entries))
     caption = (
-        "Means over the repeats. Unknown words are those of the test's source that the training source "
-        "lacks, lowercased and without numbers. In brackets, the exact 95% interval."
+        "Means over the repeats, and the standard deviation of BLEU. In brackets is the exact 95% interval "
+        "of the collapse rate. Unknown words are words of the test's source that are not in the training "
+        "source, ignoring case and numbers."
     )
-    columns = ["BLEU", "Deviation", "Below the floor", *(_OTHERS[name][0] for name in others)]
-    study.tables.append(Grid("Every point", caption, ["System", *map(title_of, study.axes)], columns, rows))
+    columns = ["BLEU", "Deviation", "Below the floor", *(title for title, _ in optional.values())]
+    study.tables.append(Grid("Every point", caption, ["System", *map(axis_title, study.axes)], columns, rows))
 
 
-def _bleu(runs: pd.DataFrame) -> list[Entry]:
-    done, statuses = runs["bleu"].dropna(), list(runs["status"])
+def _bleu_entries(runs: pd.DataFrame) -> list[Entry]:
+    bleus, statuses = runs["bleu"].dropna(), list(runs["status"])
     failed, below = sum(status not in ("ok", "pending") for status in statuses), int(runs["below"].sum())
-    if done.empty:
-        first = Entry(", ".join(dict.fromkeys(statuses)), kind="failed" if failed else "muted")
+    if bleus.empty:
+        mean = Entry(", ".join(dict.fromkeys(statuses)), kind="failed" if failed else "muted")
     else:
-        each = [
-            status if pd.isna(bleu) else f"{bleu:.1f}"
-            for status, bleu in zip(statuses, runs["bleu"], strict=True)
-        ]
-        marks = BELOW * bool(below) + PARTIAL * (len(done) < len(runs))
-        details = [", ".join(each)] if len(each) > 1 else []
-        first = Entry(f"{done.mean():.2f}", done.mean(), marks=marks, details=details)
-    return [first, figure(done.std() if len(done) > 1 else None, digits=2), rate(below, len(done), failed)]
+        repeats = [run.status if pd.isna(run.bleu) else f"{run.bleu:.1f}" for _, run in runs.iterrows()]
+        marks = (BELOW if below else "") + (PARTIAL if len(bleus) < len(runs) else "")
+        details = [", ".join(repeats)] if len(repeats) > 1 else []
+        mean = Entry(f"{bleus.mean():.2f}", bleus.mean(), marks=marks, details=details)
+    return [mean, figure(bleus.std() if len(bleus) > 1 else None, digits=2), rate(below, len(bleus), failed)]
 
 
-def curves(study: Study, bounds: Mapping[str, float], add: Callable[..., None] | None = None) -> None:
-    """`bounds` are the scores of models that were trained with this test."""
+def add_charts(study: Study, levels: Mapping[str, float], draw_fit: DrawFit | None = None) -> None:
+    """`levels` are the scores of models that were trained on the test. They become horizontal lines."""
     [axis] = study.axes
-    log = axis in SIZES
-    lines = {series.name: series.along("bleu") for series in study.series}
-    lines |= {
-        f"{series.name}, on its training text": series.along("training_bleu") for series in study.series
-    }
-    fitted = " The pale band is the fitted logarithm." * bool(add)
-    study.charts += Plot(title_of(axis), "BLEU", lines, log, bounds, add).charts("BLEU", BARS + fitted)
+    lines = {series.name: series.curve("bleu") for series in study.series}
+    for series in study.series:
+        lines[f"{series.name}, on its training text"] = series.curve("training_bleu")
+    caption = f"{ERROR_BARS} The thick pale line is the fitted logarithm." if draw_fit else ERROR_BARS
+    plot = Plot(axis_title(axis), "BLEU", lines, axis in SIZES, levels, draw_fit)
+    study.charts += plot.charts("BLEU", caption)
     extra = {
         "lines": {"unknown": "Unknown words, %", "seconds": "Training time, seconds"},
         "dev_lines": {"tuning_seconds": "Tuning time, seconds", "iterations": "Tuning iterations"},
     }
     for name, title in extra.get(axis, {}).items():
-        lines = {series.name: series.along(name) for series in study.series}
-        plot = Plot(title_of(axis), title, lines, log=axis == "lines")
+        lines = {series.name: series.curve(name) for series in study.series}
+        plot = Plot(axis_title(axis), title, lines, is_log=axis == "lines")
         study.charts += plot.charts(title.partition(",")[0])
     for series in study.series:
-        _summarise(study, series)
+        _add_findings(study, series)
 
 
-def _summarise(study: Study, series: Series) -> None:
+def _add_findings(study: Study, series: Series) -> None:
     for name in ("bleu", "training_bleu", "unknown", "tuning_seconds"):
-        if len(means := series.along(name)["mean"]) > 1:
+        if len(means := series.curve(name)["mean"]) > 1:
             (first, *_, last), (low, *_, high) = means, means.index
-            ends = f"{first:.1f} at {shown(low)}, {last:.1f} at {shown(high)}"
-            study.find(name, series, f"{ends} ({signed(last - first)})")
-    if len(means := series.along("bleu")["mean"]) > 1:
-        enough = means[means >= means.max() - NEAR_BEST].index[0]
-        best = f"{means.max():.2f} at {shown(means.idxmax())}"
-        text = f"{shown(enough)} is the first within {NEAR_BEST} BLEU of the best, {best}"
-        study.find("plateau", series, text)
+            ends = f"{first:.1f} at {_show_value(low)}, {last:.1f} at {_show_value(high)}"
+            study.add_finding(name, series, f"{ends} ({signed(last - first)})")
+    if len(means := series.curve("bleu")["mean"]) > 1:
+        near_best = means[means >= means.max() - NEAR_BEST].index[0]
+        best = f"{means.max():.2f} at {_show_value(means.idxmax())}"
+        text = f"{_show_value(near_best)} is the first within {NEAR_BEST} BLEU of the best, {best}"
+        study.add_finding("plateau", series, text)

@@ -1,4 +1,4 @@
-"""A sweep's results as series: one system along one axis, with every other axis held."""
+"""Groups a sweep's results into series. A series is one system, with the axes that are not plotted fixed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,13 +16,13 @@ from umtbench.results.model import Job, Point
 from umtbench.results.rows import JobResult
 from umtbench.suite.sweep import PARAMETER, SIZES, Sweep, show_values
 
-_TEXT_OF = {"lines": ("src",), "lm_lines": ("mono_trg", "trg"), "dev_lines": ("dev_src",)}
-TRAINING_FIGURES = ["unknown", "seconds", "memory", "tuning_seconds", "iterations"]
-_FIGURES = ["bleu", "chrf", "below", "training_bleu", *TRAINING_FIGURES]
+_TEXTS_OF_AXIS = {"lines": ("src",), "lm_lines": ("mono_trg", "trg"), "dev_lines": ("dev_src",)}
+TRAINING_COLUMNS = ["unknown", "seconds", "memory", "tuning_seconds", "iterations"]
+_COLUMNS = ["bleu", "chrf", "below", "training_bleu", *TRAINING_COLUMNS]
 _TITLES = {"lines": "Training lines", "lm_lines": "Language-model lines", "dev_lines": "Tuning lines"}
 
 
-def title_of(axis: str) -> str:
+def axis_title(axis: str) -> str:
     return _TITLES.get(axis, axis.removeprefix(PARAMETER))
 
 
@@ -31,18 +31,20 @@ def point_of(job: Job) -> Point:
     return job.point
 
 
-def position(job: Job, axis: str) -> float | str:
-    """A size is the number of lines that the system was given, and not a share."""
+def axis_value(job: Job, axis: str) -> float | str:
+    """Return the job's value on an axis. A size is a number of lines, even if it was set as a share."""
     if axis in SIZES:
-        return next(job.data.training[name].lines for name in _TEXT_OF[axis] if name in job.data.training)
+        return next(
+            job.data.training[name].lines for name in _TEXTS_OF_AXIS[axis] if name in job.data.training
+        )
     value = job.system.params[axis.removeprefix(PARAMETER)]
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    return show_values({"": value})[1:]
+    return show_values({"": value}).removeprefix("=")
 
 
-def _figures(result: JobResult) -> dict[str, float | None]:
-    final, seen = result.headline, result.final(TRAINING_TEST)
+def _measurements(result: JobResult) -> dict[str, float | None]:
+    final, on_training = result.headline, result.final(TRAINING_TEST)
     training = result.outcome.training if result.outcome else None
     if final is None or training is None:
         return {}
@@ -51,7 +53,7 @@ def _figures(result: JobResult) -> dict[str, float | None]:
         "bleu": final.bleu,
         "chrf": final.scored.scores.chrf,
         "below": result.below_floor(final),
-        "training_bleu": seen.bleu if seen else None,
+        "training_bleu": on_training.bleu if on_training else None,
         "unknown": point_of(result.job).unknown[final.test],
         "seconds": training.usage.seconds,
         "memory": training.usage.peak_memory or None,
@@ -69,24 +71,21 @@ class Series:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """A row for each job: its `status`, a column for each axis, and its figures or NaN."""
-        places = pd.DataFrame(
-            [{"status": r.status} | {a: position(r.job, a) for a in self.axes} for r in self.results]
+        """A row for each job: its `status`, a column for each axis, and its measurements or NaN."""
+        points = pd.DataFrame(
+            [{"status": r.status} | {a: axis_value(r.job, a) for a in self.axes} for r in self.results]
         )
-        return places.join(pd.DataFrame(map(_figures, self.results), columns=_FIGURES, dtype=float))
+        return points.join(pd.DataFrame(map(_measurements, self.results), columns=_COLUMNS, dtype=float))
 
     @cached_property
     def scored(self) -> pd.DataFrame:
         return self.runs.dropna(subset="bleu")
 
-    def along(self, figure: str) -> pd.DataFrame:
-        """By position on its one axis: the `mean` and `std` over the repeats that have the figure."""
-        values = self.runs.dropna(subset=figure).groupby(self.axes[0], sort=self.numeric)[figure]
+    def curve(self, column: str) -> pd.DataFrame:
+        """For each value of the first axis, the column's `mean` and `std` over the repeats that have it."""
+        is_numeric = pd.api.types.is_numeric_dtype(self.runs[self.axes[0]])
+        values = self.runs.dropna(subset=column).groupby(self.axes[0], sort=is_numeric)[column]
         return values.agg(["mean", "std"])
-
-    @property
-    def numeric(self) -> bool:
-        return pd.api.types.is_numeric_dtype(self.runs[self.axes[0]])
 
 
 @dataclass
@@ -97,26 +96,26 @@ class Study:
     scope: str
     signature: str
     axes: list[str]
-    """Those that it is drawn along: two for a grid of sizes, and otherwise at most one."""
+    """The plotted axes: both `lines` and `lm_lines` for a grid of sizes, and otherwise at most one."""
     series: list[Series]
     tables: list[Grid] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
-    figures: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    """In words, for setting beside the paper's claims."""
+    findings: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """Results in words, for the table of the paper's claims. The key is a claim's `figure`."""
 
     @property
     def title(self) -> str:
         return f"{self.sweep.name}: {self.scope}"
 
-    def find(self, key: str, series: Series, text: str) -> None:
-        self.figures[key].append(f"{series.name}: {text}" if len(self.series) > 1 else text)
+    def add_finding(self, key: str, series: Series, text: str) -> None:
+        self.findings[key].append(f"{series.name}: {text}" if len(self.series) > 1 else text)
 
 
-def _axes(sweep: Sweep) -> list[str]:
+def _plotted_axes(sweep: Sweep) -> list[str]:
     return ["lines", "lm_lines"] if set(sweep.varying[:2]) == {"lines", "lm_lines"} else sweep.varying[:1]
 
 
-def studies_of(systems: Sequence[SystemRuns]) -> Iterator[Study]:
+def group_into_studies(systems: Sequence[SystemRuns]) -> Iterator[Study]:
     groups: dict[tuple[str, str, str, str], list[tuple[SystemRuns, JobResult]]] = defaultdict(list)
     for runs in systems:
         for result in runs.results:
@@ -125,14 +124,13 @@ def studies_of(systems: Sequence[SystemRuns]) -> Iterator[Study]:
             groups[key].append((runs, result))
     for (_, pair, test, signature), members in groups.items():
         sweep = point_of(max((result.job for _, result in members), key=lambda job: job.planned)).sweep
-        axes = _axes(sweep)
-        lines: dict[tuple[SystemRuns, str], list[JobResult]] = defaultdict(list)
+        axes = _plotted_axes(sweep)
+        by_series: dict[tuple[SystemRuns, str], list[JobResult]] = defaultdict(list)
+        fixed_axes = set(sweep.varying) - set(axes)
         for runs, result in members:
-            values = point_of(result.job).values
-            held = {
-                axis: value for axis, value in values.items() if axis in sweep.varying and axis not in axes
-            }
-            cell = result.job.cell.id.partition("/")[2] * (len(runs.cells) > 1)
-            lines[runs, " ".join(filter(None, [runs.title, cell, show_values(held)]))].append(result)
-        series = [Series(label, runs, axes, results) for (runs, label), results in lines.items()]
+            fixed = {axis: value for axis, value in point_of(result.job).values.items() if axis in fixed_axes}
+            cell = result.job.cell.id.partition("/")[2] if len(runs.cells) > 1 else ""
+            name = " ".join(part for part in (runs.title, cell, show_values(fixed)) if part)
+            by_series[runs, name].append(result)
+        series = [Series(name, runs, axes, results) for (runs, name), results in by_series.items()]
         yield Study(sweep, f"{pair}, on {test}", signature, axes, series)

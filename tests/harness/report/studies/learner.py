@@ -1,4 +1,4 @@
-"""A system whose quality grows with its text: it knows the words that it has seen, and copies the others."""
+"""A system that improves with more text: it translates the words that it has seen, and copies the others."""
 
 import json
 import sys
@@ -15,11 +15,11 @@ else:
         [f"en{w[2:]}" if w in words else w for w in line.split()] for line in source.read_text().splitlines()
     ]
     output.write_text("".join(" ".join(line[: params["phrase_max_length"] + 4]) + "\n" for line in lines))
-    figures = {
+    phrase_counts = {
         "used_phrases_1": 90,
         "used_phrases_5": 8,
         "used_phrases_6": 2,
         "table_phrases_1": 1,
         "table_phrases_4": 3,
     }
-    stats.write_text(json.dumps(figures))
+    stats.write_text(json.dumps(phrase_counts))

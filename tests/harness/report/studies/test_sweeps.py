@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from umtbench.api import RunSettings, list_jobs
-from umtbench.report.studies.testset import detectable
+from umtbench.report.studies.subsets import detectable_differences
 from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.metrics.ter import TER
 from umtbench.scoring.subsets import score_subsets
@@ -21,7 +21,7 @@ STUDIES = ["learning-curve", "tm-vs-lm", "phrase-length", "unlearning", "dev-siz
 
 @pytest.fixture
 def learner(project):
-    """Text whose words follow Zipf's law, and a system for it in both kinds."""
+    """Write text that follows Zipf's law, and two equal systems: `guess` is unsupervised, `learn` is not."""
     words = ["".join(letters) for letters in itertools.product("abcdefghijklmn", repeat=3)]
     for name, size in (("train", 900), ("test", 120)):
         rng = random.Random(name)
@@ -137,12 +137,12 @@ def test_a_sweep_of_decoding_trains_once(project, report):
         ([{}, {}], [], "its own `name`"),
     ],
 )
-def test_a_sweep_that_cannot_run_says_so_before_any_training(project, sweep, words, cause):
+def test_a_sweep_that_cannot_run_is_refused_before_any_training(project, sweep, words, cause):
     project.suite(sweep=sweep)
     assert cause in project.refused(*words)
 
 
-def test_a_learning_curve_with_its_fit_and_its_worth_in_parallel_text(project, learner, report):
+def test_a_learning_curve_shows_its_fit_and_the_pairs_needed_for_the_same_bleu(project, learner, report):
     project.draw_charts()
     sweep = {"name": "size", "axes": {"lines": [50, 100, 200, 400]}, "repeats": 2, "target_bleu": 90}
     project.suite(SUPERVISED, {}, sweep=sweep, baselines="learn", name="learning-curve")
@@ -159,7 +159,7 @@ def test_a_learning_curve_with_its_fit_and_its_worth_in_parallel_text(project, l
     )
     unknown = [float(row["Unknown words, %"]) for row in report.csv("size-every-point")[:4]]
     assert unknown == sorted(unknown, reverse=True) and 10 < unknown[-1] < unknown[0] < 50
-    # The two systems are the same, so a line is worth about a pair.
+    # The two systems are the same, so they need about the same number of lines.
     assert float(report.csv("size-worth-in-parallel-text")[2]["Pairs needed"]) == pytest.approx(200, rel=0.25)
     assert f"guess: {slope:.2f} [" in report.tables("Beside the paper")[0][0]["Measured here"]
     assert report.page().xpath("//*[@aria-label]/@aria-label") == ["BLEU", "Unknown words", "Training time"]
@@ -168,7 +168,7 @@ def test_a_learning_curve_with_its_fit_and_its_worth_in_parallel_text(project, l
         assert finished.status == 2 and "sweeps" in finished.err
 
 
-def test_a_grid_tells_the_two_sizes_apart(project, learner, report):
+def test_a_sweep_of_two_sizes_fits_a_coefficient_for_each(project, learner, report):
     project.draw_charts()
     project.suite(SUPERVISED, sweep={"axes": {"lines": [100, 200, 400], "lm_lines": [100, 800]}})
     project.run("system=learn")
@@ -179,7 +179,7 @@ def test_a_grid_tells_the_two_sizes_apart(project, learner, report):
     assert float(fit["Translation model"]) > 5 and float(fit["Language model"]) == pytest.approx(0, abs=1e-9)
 
 
-def test_training_text_as_a_test_and_the_test_as_training_text(project, learner, report):
+def test_a_sweep_can_test_on_training_text_and_train_on_the_test(project, learner, report):
     project.draw_charts()
     length = {"name": "length", "axes": {"system.phrase_max_length": [1, 5, 6]}, "test_on_training": 30}
     project.suite(
@@ -197,17 +197,21 @@ def test_training_text_as_a_test_and_the_test_as_training_text(project, learner,
     )
     plateau, _, peak, used, bound = (row["Measured here"] for row in report.tables("Beside the paper")[0])
     assert plateau.startswith("5 is the first within")
-    assert (peak, used, bound) == ("most have 4 words", "98.0% have 5 words or fewer", "100.0 BLEU")
+    assert (peak, used, bound) == (
+        "the most common length is 4 words",
+        "98.0% have 5 words or fewer",
+        "100.0 BLEU",
+    )
     assert "learn, trained with the test" in report.text()
 
 
-def test_test_size_translates_once_and_scores_many_subsets(project, learner, report):
+def test_a_sweep_of_test_sizes_reports_the_spread_and_the_correlations(project, learner, report):
     project.suite(sweep={"test_lines": [10, 120]})
     project.run("system=guess")
     [row], (small, whole) = project.rows(), report.csv("sweep-test-size-guess")
     assert (float(whole["Mean"]), float(whole["Deviation"])) == pytest.approx((row["bleu"], 0))
-    apart = [float(each["Detectable between two tests"]) for each in (small, whole)]
-    assert float(small["Deviation"]) > 3 and apart[0] / apart[1] == pytest.approx(12**0.5, rel=0.15)
+    unpaired = [float(subset["Detectable between two tests"]) for subset in (small, whole)]
+    assert float(small["Deviation"]) > 3 and unpaired[0] / unpaired[1] == pytest.approx(12**0.5, rel=0.15)
     bleu = report.csv("sweep-correlations-guess")[0]
     assert list(bleu)[1:] == ["BLEU", "chrF", "TER", "NIST", "METEOR"]
     assert float(bleu["TER"]) < -0.8 and float(bleu["METEOR"]) > 0.8 and float(bleu["NIST"]) > 0.7
@@ -231,10 +235,10 @@ def test_a_subsets_ter_leaves_out_only_the_sentences_over_its_limit():
     assert subset.scores["TER"] == 25
 
 
-def test_equal_outputs_can_be_told_from_any_difference():
+def test_the_detectable_difference_between_equal_outputs_on_one_test_is_zero():
     one = np.array([[9, 9, m, m - 1, m - 2, m - 3, 9, 8, 7, 6] for m in (4, 6, 9)], dtype=float)
-    apart, paired = detectable(np.array([one, one]), 50)
-    assert apart > 1 and paired == 0
+    unpaired, paired = detectable_differences(np.array([one, one]), 50)
+    assert unpaired > 1 and paired == 0
 
 
 def test_failed_and_pending_points_are_shown(project, report):
