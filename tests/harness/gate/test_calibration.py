@@ -45,4 +45,4 @@ def test_twelve_unchanged_cells_seldom_fail(tests, scenario):
 
 
 def test_a_loss_of_two_in_one_cell_is_caught_when_seeds_agree(tests):
-    assert failure_rate(Scenario("loss", loss=True), tests, trials=200, seed=0) >= 0.9
+    assert failure_rate(Scenario("loss", has_loss=True), tests, trials=200, seed=0) >= 0.9
