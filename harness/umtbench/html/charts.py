@@ -11,20 +11,22 @@ from lxml import etree
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-INK = "#010203"
+TEXT_COLOUR = "#010203"
 """A placeholder that `as_svg` replaces with the page's text colour. That is black in a separate file."""
 # Okabe and Ito's colours, without yellow and black. Series also differ in marker and line style.
 COLOURS = ("#1f83c4", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c")
 _MARKERS = "os^DvP*X"
 _DASHES = ("-", "--", "-.")
 _STYLE: dict[Any, Any] = {
-    **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], INK),
+    **dict.fromkeys(
+        ["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], TEXT_COLOUR
+    ),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
     "font.size": 9,
     "grid.alpha": 0.15,
-    "grid.color": INK,
+    "grid.color": TEXT_COLOUR,
     "legend.frameon": False,
     "svg.fonttype": "none",
     "text.parse_math": False,
@@ -39,7 +41,7 @@ class Chart:
     draw: Callable[["Figure"], None]
 
 
-def series(number: int) -> dict[str, Any]:
+def series_style(number: int) -> dict[str, Any]:
     return {
         "color": COLOURS[number % len(COLOURS)],
         "marker": _MARKERS[number % len(_MARKERS)],
@@ -65,7 +67,7 @@ def as_svg(chart: Chart, name: str) -> str:
         if element.tag.endswith("}g"):
             element.attrib.pop("id", "")
         if css := element.get("style"):
-            element.set("style", css.replace(INK, "currentColor"))
+            element.set("style", css.replace(TEXT_COLOUR, "currentColor"))
     root.set("fill", "currentColor")
     root.set("role", "img")
     root.set("aria-label", chart.title)

@@ -19,11 +19,11 @@ def describe_directions(metrics: Sequence[Metric]) -> str:
     return "".join(f"A lower {metric.title} is better. " for metric in metrics if not metric.higher_is_better)
 
 
-def estimated(estimate: Estimate | None) -> Entry:
+def estimate_entry(estimate: Estimate | None) -> Entry:
     return Entry(f"{estimate.value:.1f}", estimate.value, estimate.margin) if estimate else NOT_APPLICABLE
 
 
-def rate(count: int, trials: int, left_out: int = 0) -> Entry:
+def collapse_rate_entry(count: int, trials: int, left_out: int = 0) -> Entry:
     """Show a collapse rate with its exact 95% interval. `left_out` failed runs are not among the trials."""
     if not trials:
         return Entry("failed", kind="failed") if left_out else NOT_APPLICABLE

@@ -90,5 +90,5 @@ def signed(value: float) -> str:
     return f"{value:+z.1f}".replace("-", "−")
 
 
-def figure(value: float | None, kind: Kind = "plain", digits: int = 1) -> Entry:
+def number_entry(value: float | None, kind: Kind = "plain", digits: int = 1) -> Entry:
     return NOT_APPLICABLE if value is None else Entry(f"{value:,.{digits}f}", value, kind=kind)

@@ -13,7 +13,7 @@ from umtbench.common.written import INDEX, SITE_FILES, SiteKind
 from umtbench.html import charts
 from umtbench.html.exports import export_table
 from umtbench.html.grid import Grid
-from umtbench.html.ownership import replace_site
+from umtbench.html.site_folder import replace_site
 
 _NAME_LENGTH = 80
 
@@ -26,7 +26,7 @@ class RenderedTable:
 
 
 @dataclass(frozen=True)
-class Picture:
+class RenderedChart:
     chart: charts.Chart
     svg: Markup
     href: str
@@ -63,19 +63,19 @@ class Site:
         """Reserve the address of a page, so that other pages can link to it before it is written."""
         return f"{SITE_FILES}/{self.name(*words)}.html"
 
-    def table(self, grid: Grid, *prefix: str, drawn: charts.Chart | None = None) -> RenderedTable:
-        """Add the table's exported files, unless it is empty. `drawn` is the same table as a chart."""
+    def table(self, grid: Grid, *prefix: str, chart: charts.Chart | None = None) -> RenderedTable:
+        """Add the table's exported files, unless it is empty. `chart` is the same table as a chart."""
         name = self.name(*prefix, grid.title)
         texts = export_table(grid) if grid.rows else {}
-        if drawn:
-            texts["svg"] = charts.as_svg(drawn, name)
+        if chart:
+            texts["svg"] = charts.as_svg(chart, name)
         files = {suffix: self._add(f"{SITE_FILES}/{name}.{suffix}", text) for suffix, text in texts.items()}
         return RenderedTable(grid, name, files)
 
-    def figure(self, chart: charts.Chart, *prefix: str) -> Picture:
+    def figure(self, chart: charts.Chart, *prefix: str) -> RenderedChart:
         name = self.name(*prefix, chart.title, "figure")
         svg = charts.as_svg(chart, name)
-        return Picture(chart, Markup(svg), self._add(f"{SITE_FILES}/{name}.svg", svg))
+        return RenderedChart(chart, Markup(svg), self._add(f"{SITE_FILES}/{name}.svg", svg))
 
     def page(self, href: str, template: str, **context: object) -> None:
         root = "" if href == INDEX else "../"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from umtbench.common.errors import InputError
 from umtbench.common.written import INDEX, SUBMISSION
-from umtbench.html.heat import heat_chart
-from umtbench.html.ownership import check_site
+from umtbench.html.heat_map import heat_chart
 from umtbench.html.site import Site
+from umtbench.html.site_folder import check_site
 from umtbench.leaderboard import checking, tables
 from umtbench.leaderboard.checking import SubmissionChecker, SubmissionRefused
 from umtbench.leaderboard.ranking import CheckedSubmission, Ranking, rank_entries
@@ -107,7 +107,7 @@ def _write_site(site: Site, rankings: Mapping[str, Ranking], credits: Mapping[st
     for track, ranking in rankings.items():
         gains = tables.gain_table(ranking, pages)
         ranks = site.table(tables.ranking_table(ranking, pages), track)
-        heat_map = site.table(gains, track, drawn=heat_chart(gains))
+        heat_map = site.table(gains, track, chart=heat_chart(gains))
         sections.append((track, ranking[0][1].earlier_release, [ranks, heat_map]))
         for rank, entry in ranking:
             shown = [site.table(make(entry), entry.name) for make in (tables.cell_table, tables.cost_table)]

@@ -4,9 +4,25 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from umtbench.analysis.verdicts import gain
-from umtbench.html.entries import COST_CAPTION, COST_COLUMNS, cost_entries, estimated, rate
-from umtbench.html.grid import BELOW, NOT_APPLICABLE, NOT_RUN, Entry, Grid, GridRow, Link, figure, signed
-from umtbench.html.heat import shaded
+from umtbench.html.entries import (
+    COST_CAPTION,
+    COST_COLUMNS,
+    collapse_rate_entry,
+    cost_entries,
+    estimate_entry,
+)
+from umtbench.html.grid import (
+    BELOW,
+    NOT_APPLICABLE,
+    NOT_RUN,
+    Entry,
+    Grid,
+    GridRow,
+    Link,
+    number_entry,
+    signed,
+)
+from umtbench.html.heat_map import shaded
 from umtbench.leaderboard.ranking import CheckedCell, CheckedSubmission, Ranking
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.chrf import CHRF
@@ -25,13 +41,15 @@ def ranking_table(ranking: Ranking, pages: Mapping[str, str]) -> Grid:
     for rank, checked in ranking:
         if rank:
             place = f"{rank} (tied)" if ranks.count(rank) > 1 else str(rank)
-            means = [estimated(estimate_mean(checked.overall(metric))) for metric in (BLEU, CHRF)]
+            means = [estimate_entry(estimate_mean(checked.overall(metric))) for metric in (BLEU, CHRF)]
         else:
             place, jobs = "unranked", f"{checked.jobs} of {checked.expected_jobs} jobs"
             means = [Entry("incomplete", details=[jobs], kind="muted"), NOT_APPLICABLE]
         worst_bleu, worst_cell = min((cell.bleu.mean, name) for name, cell in checked.cells.items())
         worst = Entry(f"{worst_bleu:.1f}", worst_bleu, details=[worst_cell])
-        collapses = rate(sum(int(cell.collapsed.sum()) for cell in checked.cells.values()), checked.jobs)
+        collapses = collapse_rate_entry(
+            sum(int(cell.collapsed.sum()) for cell in checked.cells.values()), checked.jobs
+        )
         who_ran_it, *details = checked.origin.split(", ")
         if checked.submission.by:
             details.append(f"by {checked.submission.by}")
@@ -77,14 +95,14 @@ def cell_table(checked: CheckedSubmission) -> Grid:
         if (cell := checked.cells.get(name)) is None:
             rows.append(([name], [NOT_RUN, *[NOT_APPLICABLE] * (len(columns) - 1)]))
             continue
-        scores = {metric: estimated(cell.estimate(metric)) for metric in METRICS}
+        scores = {metric: estimate_entry(cell.estimate(metric)) for metric in METRICS}
         if cell.collapsed.any():
             scores[BLEU] = replace(scores[BLEU], marks=BELOW, kind="collapsed")
         seeds = zip(cell.bleu.seeds.tolist(), cell.bleu.scores, strict=True)
         bleus = ", ".join(cell.failures.get(seed) or f"{bleu:.1f}" for seed, bleu in seeds)
         bli_scores = ", ".join(f"{bli:.1f}" for bli in cell.bli_scores)
         by_seed = [Entry(text, kind="muted") if text else NOT_APPLICABLE for text in (bleus, bli_scores)]
-        rows.append(([name], [*scores.values(), figure(cell.floor.bleu, "muted"), *by_seed]))
+        rows.append(([name], [*scores.values(), number_entry(cell.floor.bleu, "muted"), *by_seed]))
     caption = f"Means over the seeds, as the board computed them. {_SCORING_RULES}"
     return Grid("Cells", caption, ["Cell"], columns, rows)
 

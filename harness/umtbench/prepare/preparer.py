@@ -11,6 +11,7 @@ from typing import Any, Self
 from umtbench.common import digest, locks
 from umtbench.common.errors import InputError
 from umtbench.common.store import Text, TextStore
+from umtbench.common.units import counted
 from umtbench.language.dictionary import DEV_ONE_IN, Dictionary, extract_dictionary, read_dictionary
 from umtbench.prepare import sanity_checks
 from umtbench.prepare.conditions import training_text
@@ -124,7 +125,8 @@ class Preparer:
             for name, lines in zip(("dev_src", "dev_trg"), zip(*tuning, strict=True), strict=True):
                 training[name] = self._store.add(lines)
             if dropped := dev.source.lines - len(tuning):
-                warnings.append(f"{dropped} pairs of '{dev.name}' are blank or in a test, so not tuned on")
+                pairs = counted(dropped, "pair")
+                warnings.append(f"tuning leaves out {pairs} of '{dev.name}' for being blank or in a test")
         dictionaries = self._dictionaries(cell)
         if cell.dictionary and "test" not in dictionaries:
             warnings.append(

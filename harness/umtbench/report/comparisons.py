@@ -9,8 +9,8 @@ import numpy as np
 from umtbench.analysis.runs import SystemRuns
 from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.common.units import counted
-from umtbench.html.entries import describe_directions, estimated
-from umtbench.html.grid import NOT_APPLICABLE, SIGNIFICANT, Entry, Grid, GridRow, figure, signed
+from umtbench.html.entries import describe_directions, estimate_entry
+from umtbench.html.grid import NOT_APPLICABLE, SIGNIFICANT, Entry, Grid, GridRow, number_entry, signed
 from umtbench.report.paper_tables import INTERVAL_NOTE
 from umtbench.report.section import ReportSection
 from umtbench.report.signatures import with_signatures
@@ -31,10 +31,12 @@ def _score_table(section: ReportSection, cells: Sequence[str]) -> Grid:
     for name, runs in product(cells, analysis.systems):
         if (cell := runs.cells.get(name)) and cell.full_runs:
             entries = [
-                section.bleu_entry(cell) if metric is BLEU else estimated(analysis.estimate(cell, metric))
+                section.bleu_entry(cell)
+                if metric is BLEU
+                else estimate_entry(analysis.estimate(cell, metric))
                 for metric in METRICS
             ]
-            entries += [figure(cell.floor, "muted"), figure(len(cell.scored), digits=0)]
+            entries += [number_entry(cell.floor, "muted"), number_entry(len(cell.scored), digits=0)]
             system = section.system_link(runs)
             rows.append(([section.cell_link(name), system] if len(cells) > 1 else [system], entries))
             signatures.append(cell.signature)

@@ -8,7 +8,7 @@ from umtbench.analysis.runs import SystemRuns
 from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.common.store import Text
 from umtbench.html.entries import COST_CAPTION, COST_COLUMNS, cost_entries
-from umtbench.html.grid import Entry, Grid, GridRow, Label, figure
+from umtbench.html.grid import Entry, Grid, GridRow, Label, number_entry
 from umtbench.prepare.vocabulary import MAX_WORDS, MIN_COUNT
 from umtbench.report.section import ReportSection
 from umtbench.results.model import Cost, Job
@@ -25,8 +25,10 @@ def _cell_sizes(section: ReportSection) -> Grid:
         source, target, translated = job.data.training["src"], job.data.training["trg"], job.data.translated
         counts = [source.tokens, target.tokens, source.lines, target.lines]
         counts += [job.data.overlap, job.tests[0].source.lines]
-        parallel = figure(None if translated is None else 100 * translated / source.lines)
-        rows.append(([section.cell_link(job.cell.id)], [*(figure(n, digits=0) for n in counts), parallel]))
+        parallel = number_entry(None if translated is None else 100 * translated / source.lines)
+        rows.append(
+            ([section.cell_link(job.cell.id)], [*(number_entry(n, digits=0) for n in counts), parallel])
+        )
     caption = (
         "The size of the prepared text, as in the paper's Table 1. Tokens are counted between spaces, before "
         "a system's own tokeniser. Lines that equal a test or dev line are left out. The last column is the "
@@ -55,7 +57,7 @@ def _vocabulary_overlaps(analysis: SuiteAnalysis) -> Iterator[Grid]:
         for text, name in texts.items():
             shares = [100 * len(words(text) & words(t)) / len(words(text) | words(t)) for t in texts]
             entries = [Entry(f"{share:.1f}", share, heat=share / 100) for share in shares]
-            rows.append(([name], [figure(text.lines, "muted", 0), *entries]))
+            rows.append(([name], [number_entry(text.lines, "muted", 0), *entries]))
         if len(texts) > 1:
             columns = ["Words", *texts.values()]
             yield Grid(f"Vocabulary overlap, {pair}", caption, ["Target of"], columns, rows, "heat")
@@ -66,7 +68,7 @@ def corpus_sizes(jobs: Sequence[Job]) -> Grid:
     rows: list[GridRow] = [
         (
             [c.name if c.pinned else f"{c.name} (not the pinned text)", ", ".join(c.languages)],
-            [figure(count, digits=0) for count in (c.kept, c.empty, c.duplicates)],
+            [number_entry(count, digits=0) for count in (c.kept, c.empty, c.duplicates)],
         )
         for c in corpora.values()
     ]

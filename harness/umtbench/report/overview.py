@@ -6,8 +6,8 @@ from umtbench.analysis import verdicts
 from umtbench.analysis.findings import FINDINGS, FindingCheck, ScoredCells
 from umtbench.analysis.published import load_paper
 from umtbench.analysis.runs import CellRuns, SystemRuns
-from umtbench.html.grid import CLEARED, NOT_APPLICABLE, Entry, Grid, GridRow, figure, signed
-from umtbench.html.heat import shaded
+from umtbench.html.grid import CLEARED, NOT_APPLICABLE, Entry, Grid, GridRow, number_entry, signed
+from umtbench.html.heat_map import shaded
 from umtbench.report.section import ReportSection
 from umtbench.report.signatures import HEADING, name_signatures, signature_entry, with_signatures
 from umtbench.results.comparable import signature_of
@@ -35,11 +35,11 @@ def verdict_details(section: ReportSection, runs: SystemRuns, verdict: verdicts.
         cell = runs.cells.get(name)
         if is_stability and cell:
             entries = [_listed(cell.bleus), _listed(cell.blis)]
-            entries.append(figure(sum(result.failed for result in cell.results), digits=0))
+            entries.append(number_entry(sum(result.failed for result in cell.results), digits=0))
             is_unstable = verdicts.is_unstable(cell)
             entries.append(Entry("unstable", kind="no") if is_unstable else Entry("stable", kind="yes"))
         else:
-            floor = figure(cell.floor if cell else None, "muted")
+            floor = number_entry(cell.floor if cell else None, "muted")
             entries = [section.bleu_entry(cell), floor, _gain_entry(section, cell)]
         rows.append(([section.cell_link(name)], entries))
     columns = ["BLEU", "BLI", "Failed jobs", "Outcome"] if is_stability else ["BLEU", "Floor", "Gain"]
@@ -66,7 +66,7 @@ def heat_map(section: ReportSection) -> Grid:
         rows.append((["Ceiling"], ceilings))
     jobs = [analysis.jobs.get(cell.id) for cell in cells]
     rows = shaded(rows)
-    rows.append((["Floor's BLEU"], [figure(job.floor.bleu if job else None, "muted") for job in jobs]))
+    rows.append((["Floor's BLEU"], [number_entry(job.floor.bleu if job else None, "muted") for job in jobs]))
     caption = (
         "Mean BLEU minus the BLEU of copying the source (the floor). "
         "The ceiling is the same difference for a supervised system on the same language pair and test."

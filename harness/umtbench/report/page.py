@@ -8,9 +8,9 @@ from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.analysis.verdicts import QUESTIONS, VERDICT_RULE
 from umtbench.common.written import INDEX
 from umtbench.html.grid import Grid
-from umtbench.html.heat import heat_chart
-from umtbench.html.ownership import check_site
+from umtbench.html.heat_map import heat_chart
 from umtbench.html.site import RenderedTable, Site
+from umtbench.html.site_folder import check_site
 from umtbench.report import comparisons, data_and_cost, overview, paper_tables, run_details, stability
 from umtbench.report.cell_page import write_cell_page
 from umtbench.report.published_tables import published_tables
@@ -61,7 +61,7 @@ def _stress_section(section: ReportSection) -> dict[str, object]:
     return {
         "systems": [write_system_page(section, runs) for runs in analysis.systems],
         "verdicts": tables([overview.verdict_table(section)]),
-        "heat": site.table(heat, section.prefix, drawn=heat_chart(heat)),
+        "heat": site.table(heat, section.prefix, chart=heat_chart(heat)),
         "protocol": analysis.protocol,
         "findings": tables([overview.finding_table(section)]),
         "bleu": tables([*bleu, *paper_tables.by_test(section)]),

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.analysis.verdicts import gain, is_non_parallel
-from umtbench.html.grid import NOT_APPLICABLE, NOT_RUN, Entry, Grid, GridRow, Label, figure
+from umtbench.html.grid import NOT_APPLICABLE, NOT_RUN, Entry, Grid, GridRow, Label, number_entry
 from umtbench.report.published_tables import PAPER_LABEL
 from umtbench.report.section import ReportSection
 from umtbench.report.signatures import with_signatures
@@ -86,11 +86,14 @@ def _rows(
     for runs, cell in systems.items():
         entries = [section.bleu_entry(runs.cells.get(i), cell.test) if i else NOT_APPLICABLE for i in ids]
         ceiling = _ceiling_entry(section, runs, cells, cell)
-        yield section.system_link(runs), [figure(cell.floor, "muted"), ceiling, *entries]
+        yield section.system_link(runs), [number_entry(cell.floor, "muted"), ceiling, *entries]
     supervised = next((cell.id for cell in cells if cell.condition == "supervised"), None)
     published = [section.published.get(name or "") for name in (supervised, *ids)]
     if any(published[1:]):
-        yield PAPER_LABEL, [NOT_APPLICABLE, *(figure(c.bleu if c else None, "quoted") for c in published)]
+        yield (
+            PAPER_LABEL,
+            [NOT_APPLICABLE, *(number_entry(c.bleu if c else None, "quoted") for c in published)],
+        )
 
 
 def _ceiling_entry(
@@ -148,7 +151,7 @@ def by_stage(section: ReportSection, runs: SystemRuns) -> Grid:
     """The paper's Figure 2, as a table."""
     rows: list[GridRow] = []
     for name, cell in runs.cells.items():
-        entries = [figure(cell.floor, "muted")]
+        entries = [number_entry(cell.floor, "muted")]
         for stage in runs.stages:
             entry = section.bleu_entry(cell, stage=stage)
             chrf = [] if entry.value is None else [_chrf_note(cell, cell.test, stage)]

@@ -2,7 +2,7 @@
 
 from umtbench.analysis.published import PublishedBli, load_paper
 from umtbench.analysis.verdicts import gain
-from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, figure
+from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, number_entry
 
 PAPER_LABEL = "Marchisio et al. (quoted)"
 BLI_COLUMNS = ["Min", "Max", "Mean", "Deviation"]
@@ -22,7 +22,7 @@ _DATASETS = {
 
 def bli_entries(bli: PublishedBli) -> list[Entry]:
     """Return the entries for BLI_COLUMNS, and the number of collapses if the paper gives it."""
-    figures = [figure(value, "quoted", 2) for value in (bli.min, bli.max, bli.mean, bli.deviation)]
+    figures = [number_entry(value, "quoted", 2) for value in (bli.min, bli.max, bli.mean, bli.deviation)]
     return [*figures, Entry(f"{bli.collapsed} of {bli.runs}", kind="quoted") if bli.runs else NOT_APPLICABLE]
 
 
@@ -39,7 +39,7 @@ def published_tables() -> list[Grid]:
     pairs = list(dict.fromkeys(name.split("/")[0] for name in cells))
     ceiling = _CONDITIONS["Supervised"]
     reproduced: list[GridRow] = [
-        ([name.split("/")[0]], [figure(cell.original, "quoted"), figure(cell.bleu, "quoted")])
+        ([name.split("/")[0]], [number_entry(cell.original, "quoted"), number_entry(cell.bleu, "quoted")])
         for name, cell in suites["reproduce"].items()
     ]
     by_condition: list[GridRow] = [

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from umtbench.common import digest, locations
 from umtbench.common.written import INDEX
-from umtbench.html.ownership import check_site, is_current
+from umtbench.html.site_folder import check_site, is_current
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
 

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from umtbench.analysis.runs import CellRuns, SystemRuns
-from umtbench.html.entries import rate
-from umtbench.html.grid import BELOW, NOT_APPLICABLE, Entry, Grid, GridRow, figure
+from umtbench.html.entries import collapse_rate_entry
+from umtbench.html.grid import BELOW, NOT_APPLICABLE, Entry, Grid, GridRow, number_entry
 from umtbench.report.published_tables import BLI_COLUMNS, PAPER_LABEL, bli_entries
 from umtbench.report.section import ReportSection
 from umtbench.results.rows import COLLAPSED_BLI, JobResult
@@ -32,13 +32,15 @@ def by_cell(section: ReportSection) -> Grid:
 
 def _cell_entries(cell: CellRuns) -> list[Entry]:
     blis = pd.Series(cell.blis, dtype=float)
-    spread = [figure(None if pd.isna(value) else value) for value in blis.agg(["min", "max", "mean", "std"])]
+    spread = [
+        number_entry(None if pd.isna(value) else value) for value in blis.agg(["min", "max", "mean", "std"])
+    ]
     failed = sum(result.failed for result in cell.results) if cell.blis else 0
     below = sum(result.below_floor(final) for result, final in cell.scored)
     return [
         *spread,
-        rate(int((blis < COLLAPSED_BLI).sum()), len(blis), failed),
-        rate(below, len(cell.scored), sum(result.failed for result in cell.full_runs)),
+        collapse_rate_entry(int((blis < COLLAPSED_BLI).sum()), len(blis), failed),
+        collapse_rate_entry(below, len(cell.scored), sum(result.failed for result in cell.full_runs)),
     ]
 
 
@@ -51,7 +53,7 @@ def by_seed(section: ReportSection, runs: SystemRuns) -> Grid:
         bli_by_seed = {result.job.seed: _bli_entry(result) for result in cell.results}
         coverage = pd.Series([r.lexicon.score.coverage for r in cell.results if r.lexicon], dtype=float)
         entries = [bli_by_seed.get(seed, NOT_APPLICABLE) for seed in seeds]
-        entries.append(figure(coverage.mean() if cell.blis else None))
+        entries.append(number_entry(coverage.mean() if cell.blis else None))
         if words := cell.job.dictionary:
             origin = ", automatically extracted" if words.extracted else ""
             rows.append(([section.cell_link(name), f"{words.words.lines:,} words{origin}"], entries))
@@ -66,4 +68,6 @@ def _bli_entry(result: JobResult) -> Entry:
             return NOT_APPLICABLE
         return Entry(result.status, kind="failed" if result.failed else "muted")
     bli = result.lexicon.score.bli
-    return Entry(f"{bli:.1f}", bli, marks=BELOW, kind="collapsed") if bli < COLLAPSED_BLI else figure(bli)
+    return (
+        Entry(f"{bli:.1f}", bli, marks=BELOW, kind="collapsed") if bli < COLLAPSED_BLI else number_entry(bli)
+    )

@@ -5,7 +5,7 @@ from umtbench.html.site import Site
 from umtbench.report import data_and_cost, run_details
 from umtbench.report.signatures import label_chart, with_signatures
 from umtbench.report.studies.analyse import analyse
-from umtbench.report.studies.claims import claims
+from umtbench.report.studies.claims import claims_table
 from umtbench.results.comparable import ComparableResults
 from umtbench.results.folder import ResultsFolder
 
@@ -22,7 +22,7 @@ def study_section(
         study.tables = [with_signatures(comparable, g, [study.signature] * len(g.rows)) for g in study.tables]
     jobs = {result.job.cell.id: result.job for result in comparable.results}.values()
     return {
-        "claims": site.table(claims(comparable.suite, comparable.tier, studies), prefix),
+        "claims": site.table(claims_table(comparable.suite, comparable.tier, studies), prefix),
         "studies": [
             (
                 study,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from umtbench.analysis.runs import SystemRuns
 from umtbench.common.tables import one_line
-from umtbench.html.charts import COLOURS, INK, Chart, series
+from umtbench.html.charts import COLOURS, TEXT_COLOUR, Chart, series_style
 from umtbench.results.rows import COLLAPSED_BLI
 
 if TYPE_CHECKING:
@@ -43,9 +43,11 @@ def _draw_stages(points: pd.DataFrame, stages: list[str], down: int, across: int
         axes = figure.add_subplot(down, across, number + 1, sharey=first)
         first = first or axes
         for cell, line in panel.groupby("cell", sort=False):
-            [lines[cell]] = axes.plot(line["stage"], line["bleu"], markersize=4, **series(cells.index(cell)))
+            [lines[cell]] = axes.plot(
+                line["stage"], line["bleu"], markersize=4, **series_style(cells.index(cell))
+            )
         for floor in panel["floor"].unique():
-            floor_line = axes.axhline(floor, color=INK, linestyle=":", linewidth=1)
+            floor_line = axes.axhline(floor, color=TEXT_COLOUR, linestyle=":", linewidth=1)
         axes.set_xticks(range(len(stages)), stages, rotation=40, ha="right", rotation_mode="anchor")
         axes.set(title=pair, ylabel="" if number % across else "BLEU")
         axes.set_ylim(0, 1.08 * max(1, points["bleu"].max(), points["floor"].max()))
@@ -90,8 +92,8 @@ def _draw_blis(points: pd.DataFrame, figure: "Figure") -> None:
     for chosen, marker, colour in ((~collapsed, "o", COLOURS[0]), (collapsed, "x", COLOURS[1])):
         axes.plot(points["bli"][chosen], heights[chosen], marker, color=colour, markersize=4)
     means = cells.mean()
-    axes.plot(means, range(len(means)), "|", color=INK, markersize=13)
-    axes.axvline(COLLAPSED_BLI, color=INK, linestyle=":", linewidth=1)
+    axes.plot(means, range(len(means)), "|", color=TEXT_COLOUR, markersize=13)
+    axes.axvline(COLLAPSED_BLI, color=TEXT_COLOUR, linestyle=":", linewidth=1)
     axes.set_yticks(range(len(means)), list(means.index))
     widest = max(2 * COLLAPSED_BLI, points["bli"].max())
     axes.set(xlabel="BLI, %", xlim=(-0.03 * widest, 1.05 * widest), ylim=(len(means) - 0.5, -0.5))
@@ -101,9 +103,9 @@ def _draw_blis(points: pd.DataFrame, figure: "Figure") -> None:
 def _draw_bli_bleu(points: pd.DataFrame, figure: "Figure") -> None:
     axes, marks = figure.add_subplot(), {}
     for number, (pair, runs) in enumerate(points.groupby("pair", sort=False)):
-        style: dict[str, Any] = series(number) | {"linestyle": "none"}
+        style: dict[str, Any] = series_style(number) | {"linestyle": "none"}
         [marks[str(pair)]] = axes.plot(runs["bli"], runs["bleu"], markersize=5, alpha=0.75, **style)
-    axes.axvline(COLLAPSED_BLI, color=INK, linestyle=":", linewidth=1)
+    axes.axvline(COLLAPSED_BLI, color=TEXT_COLOUR, linestyle=":", linewidth=1)
     axes.set(xlabel="BLI just after mapping, %", ylabel="BLEU at the last stage")
     axes.grid()
     figure.legend(marks.values(), marks.keys(), loc="outside right upper")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from umtbench.analysis.runs import SystemRuns
 from umtbench.analysis.verdicts import VERDICT_RULE, judge_system
-from umtbench.html.site import Picture, RenderedTable
+from umtbench.html.site import RenderedChart, RenderedTable
 from umtbench.report import overview, paper_tables, run_details, stability, system_charts
 from umtbench.report.section import ReportSection
 from umtbench.report.signatures import label_chart
@@ -16,8 +16,8 @@ class SystemSummary:
 
     runs: SystemRuns
     href: str
-    stages: list[Picture]
-    lexicons: list[Picture]
+    stages: list[RenderedChart]
+    lexicons: list[RenderedChart]
     notes: run_details.PlacesByMessage
     provenance: run_details.Provenance
 

@@ -19,7 +19,7 @@ class _ClaimsFile(Config):
     suites: dict[str, list[_Claim]]
 
 
-def claims(suite: str, tier: str, studies: Sequence[Study]) -> Grid:
+def claims_table(suite: str, tier: str, studies: Sequence[Study]) -> Grid:
     path = locations.REPORTS / "published" / "turchi-2012.yaml"
     paper = parse(_ClaimsFile, read_yaml(path), path)
     rows: list[GridRow] = [
@@ -31,5 +31,5 @@ def claims(suite: str, tier: str, studies: Sequence[Study]) -> Grid:
     caption = paper.citation
     if tier != "paper":
         caption += " This tier does not use their corpus, so compare the trends and not the numbers."
-    labels = ["Its claim (quoted)", "Sweep"]
+    labels = ["The paper's claim", "Sweep"]
     return Grid("Beside the paper", caption, labels, ["Measured here"], rows, "words")

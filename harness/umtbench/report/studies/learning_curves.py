@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from umtbench.html.charts import COLOURS
-from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, figure
+from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, number_entry
 from umtbench.report.studies import points
 from umtbench.report.studies.plots import Plot
 from umtbench.report.studies.series import Series, Study, axis_title
@@ -56,7 +56,7 @@ def add_curve(study: Study, levels: Mapping[str, float]) -> None:
         if fit:
             entries = [
                 _with_interval(*fit.slope()),
-                figure(fit.r_squared, digits=3),
+                number_entry(fit.r_squared, digits=3),
                 _curvature_entry(series),
             ]
             study.add_finding("slope", series, f"{entries[0].text} BLEU for each doubling")
@@ -131,7 +131,7 @@ def _equivalent_pairs_table(study: Study) -> Grid:
         if not series.system.supervised and other.system.supervised and not other.scored.empty:
             for lines, bleu in series.curve("bleu")["mean"].items():
                 pairs = _pairs_needed(other.curve("bleu")["mean"], bleu)
-                rows.append(([series.name, f"{lines:,}", other.name], [figure(bleu), pairs]))
+                rows.append(([series.name, f"{lines:,}", other.name], [number_entry(bleu), pairs]))
     caption = "The pairs that a supervised system needs for the same BLEU, interpolated on its curve."
     labels = ["System", "Monolingual lines a side", "Supervised system"]
     return Grid("Worth in parallel text", caption, labels, ["BLEU", "Pairs needed"], rows)
@@ -162,7 +162,7 @@ def add_two_size_fit(study: Study) -> None:
             errors = prediction_errors(_log_sizes(series), series.scored["bleu"])
             error = Entry(f"{errors.mean():.2f}", errors.mean(), details=[f"deviation {errors.std():.2f}"])
             slopes = [_with_interval(*fit.slope(index)) for index in (1, 2)]
-            entries = [*slopes, figure(fit.r_squared, digits=3), error]
+            entries = [*slopes, number_entry(fit.r_squared, digits=3), error]
             for key, entry in zip(("tm", "lm", "explained", "error"), entries, strict=True):
                 study.add_finding(key, series, entry.text)
         rows.append(([series.name], entries))

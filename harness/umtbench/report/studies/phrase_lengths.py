@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from umtbench.html.grid import Grid, GridRow, figure
+from umtbench.html.grid import Grid, GridRow, number_entry
 from umtbench.prepare.sampling import TRAINING_TEST
 from umtbench.report.studies.plots import ERROR_BARS, Plot
 from umtbench.report.studies.series import Study, axis_value
@@ -45,7 +45,7 @@ def add_lengths(study: Study) -> None:
         shares = {name: table for name, table in kinds.items() if not table.empty}
         means = pd.DataFrame({name: table.mean() for name, table in shares.items()}).sort_index().fillna(0)
         rows: list[GridRow] = [
-            ([str(length)], [figure(x, digits=2) for x in row]) for length, row in means.iterrows()
+            ([str(length)], [number_entry(x, digits=2) for x in row]) for length, row in means.iterrows()
         ]
         title = f"Phrase lengths of {series.name}"
         caption = (

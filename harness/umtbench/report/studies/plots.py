@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from umtbench.common.tables import one_line
-from umtbench.html.charts import INK, Chart, series
+from umtbench.html.charts import TEXT_COLOUR, Chart, series_style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,10 +43,10 @@ class Plot:
                 x = [one_line(value) if isinstance(value, str) else value for value in line.index]
                 bars = line["std"].fillna(0)
                 handles[one_line(name)] = axes.errorbar(
-                    x, line["mean"], bars, capsize=3, markersize=4, **series(number)
+                    x, line["mean"], bars, capsize=3, markersize=4, **series_style(number)
                 )
         for name, level in self.levels.items():
-            axes.axhline(level, color=INK, linestyle=":", linewidth=1)
+            axes.axhline(level, color=TEXT_COLOUR, linestyle=":", linewidth=1)
             axes.text(0.01, level, one_line(name), va="bottom", size=8, transform=axes.get_yaxis_transform())
         if self.is_log:
             axes.set_xscale("log", base=2)

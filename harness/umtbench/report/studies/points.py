@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 
 from umtbench.common.units import show_duration, show_memory
-from umtbench.html.entries import rate
-from umtbench.html.grid import BELOW, NOT_APPLICABLE, PARTIAL, Entry, Grid, GridRow, figure, signed
+from umtbench.html.entries import collapse_rate_entry
+from umtbench.html.grid import BELOW, NOT_APPLICABLE, PARTIAL, Entry, Grid, GridRow, number_entry, signed
 from umtbench.report.studies.plots import ERROR_BARS, DrawFit, Plot
 from umtbench.report.studies.series import TRAINING_COLUMNS, Series, Study, axis_title
 from umtbench.suite.sweep import SIZES
@@ -60,7 +60,11 @@ def _bleu_entries(runs: pd.DataFrame) -> list[Entry]:
         marks = (BELOW if below else "") + (PARTIAL if len(bleus) < len(runs) else "")
         details = [", ".join(repeats)] if len(repeats) > 1 else []
         mean = Entry(f"{bleus.mean():.2f}", bleus.mean(), marks=marks, details=details)
-    return [mean, figure(bleus.std() if len(bleus) > 1 else None, digits=2), rate(below, len(bleus), failed)]
+    return [
+        mean,
+        number_entry(bleus.std() if len(bleus) > 1 else None, digits=2),
+        collapse_rate_entry(below, len(bleus), failed),
+    ]
 
 
 def add_charts(study: Study, levels: Mapping[str, float], draw_fit: DrawFit | None = None) -> None:

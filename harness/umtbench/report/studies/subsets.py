@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from umtbench.html.entries import describe_directions
-from umtbench.html.grid import Grid, GridRow, figure
+from umtbench.html.grid import Grid, GridRow, number_entry
 from umtbench.report.studies.plots import Plot
 from umtbench.report.studies.series import Series, Study, point_of
 from umtbench.results.folder import ResultsFolder
@@ -65,7 +65,9 @@ def _add_spread(
     for lines in point_of(job).sweep.test_lines:
         spread = scores["BLEU"][scores["lines"] == lines].agg(["mean", "std", "min", "max"])
         unpaired, paired = detectable_differences(statistics, lines)
-        rows.append(([f"{lines:,}"], [figure(value, digits=2) for value in (*spread, unpaired, paired)]))
+        rows.append(
+            ([f"{lines:,}"], [number_entry(value, digits=2) for value in (*spread, unpaired, paired)])
+        )
         if lines in (2000, max(scores["lines"])):
             study.add_finding("difference", series, f"{unpaired:.1f} BLEU with {lines:,} lines")
     caption = (
@@ -84,7 +86,7 @@ def _add_correlations(study: Study, series: Series, scores: pd.DataFrame, varian
     within = scores.drop(columns="lines") - scores.groupby("lines").transform("mean")
     matrix = within.round(9).corr()
     rows: list[GridRow] = [
-        ([str(name)], [figure(None if pd.isna(value) else value, digits=2) for value in row])
+        ([str(name)], [number_entry(None if pd.isna(value) else value, digits=2) for value in row])
         for name, row in matrix.iterrows()
     ]
     caption = (

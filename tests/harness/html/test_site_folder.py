@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from umtbench.common.errors import InputError
-from umtbench.html import ownership
+from umtbench.html import site_folder
 from umtbench.html.grid import Entry, Grid
 from umtbench.html.site import Site
 from umtbench.report.refresh import check_report_folder
@@ -149,7 +149,7 @@ def test_a_site_can_be_built_again_after_a_killed_build(project, monkeypatch, ea
         if earlier == "without a list":
             remove_file_list(root)
         with monkeypatch.context() as patch, pytest.raises(Killed):
-            kill_at(patch, ownership, number)
+            kill_at(patch, site_folder, number)
             build(root, "New", "Both", figure="2")
         build(root, "Last", figure="3")
         assert contents(root) == contents("fresh")
