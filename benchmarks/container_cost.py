@@ -1,8 +1,8 @@
-"""The time that the harness adds to a container job, beside the same two commands run by `docker run`.
+"""Compares the time of a container job with the time of starting its two containers with `docker run`.
 
     python benchmarks/container_cost.py [--jobs 10]
 
-The system does next to nothing, and jobs run one at a time. Its image is built before the timing.
+The system does almost nothing, and jobs run one at a time. Its image is built before the timing.
 """
 
 import argparse
@@ -25,16 +25,14 @@ SUITE = {
 }
 
 
-def seconds(*words: object) -> float:
+def time_command(*words: object) -> float:
     started = time.monotonic()
     subprocess.run(list(map(str, words)), check=True, capture_output=True)
     return time.monotonic() - started
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--jobs", type=int, default=10)
     jobs = parser.parse_args().jobs
     with tempfile.TemporaryDirectory() as name:
@@ -47,21 +45,17 @@ def main() -> None:
 
         def run(out: str, runtime: str, seeds: int) -> float:
             keys = {"suite": folder / "suite.yaml", "system": folder / "idle", "out": folder / out}
-            words = [f"{key}={value}" for key, value in keys.items()] + [
-                f"runtime={runtime}",
-                f"seeds={seeds}",
-            ]
-            return seconds(sys.executable, "-m", "umtbench", "run", "jobs=1", *words)
+            words = [f"runtime={runtime}", f"seeds={seeds}", *(f"{key}={path}" for key, path in keys.items())]
+            return time_command(sys.executable, "-m", "umtbench", "run", "jobs=1", *words)
 
         run("built", "docker", 1)
         local, one, more = run("local", "local", 1), run("one", "docker", 1), run("more", "docker", 1 + jobs)
         image = load_results(folder / "one")[0].image
-        bare = sum(seconds("docker", "run", "--rm", "--network=none", image, "true") for _ in range(2 * jobs))
-    each, bare = (more - one) / jobs, bare / jobs
-    print(f"A further job takes {each:.2f} s, and `docker run` twice {bare:.2f} s: {each / bare:.1f} times.")
-    print(
-        f"A whole run of one job, with its report, takes {one:.2f} s, and {local:.2f} s with runtime=local."
-    )
+        command = ["docker", "run", "--rm", "--network=none", image, "true"]
+        bare = sum(time_command(*command) for _ in range(2 * jobs)) / jobs
+    job = (more - one) / jobs
+    print(f"A further job takes {job:.2f} s, and `docker run` twice {bare:.2f} s: {job / bare:.1f} times.")
+    print(f"A run of one job, with its report, takes {one:.2f} s, and {local:.2f} s with runtime=local.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Whether this machine can run a suite, and what to do if not. Nothing is fetched or changed."""
+"""Checks whether this machine can run a suite, and says what to do if not. Nothing is fetched or changed."""
 
 import fcntl
 import os
@@ -7,27 +7,30 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from umtbench.common import locations
-from umtbench.common.errors import InputError
 from umtbench.common.units import show_memory
-from umtbench.doctor.probes import PATIENCE, DoctorFinding, Probe, Status, side_by_side
 from umtbench.prepare.corpora import Corpora
 from umtbench.runtimes import gpus
-from umtbench.runtimes.docker import engine
+from umtbench.runtimes.manager import runtime_class
+from umtbench.runtimes.probes import DoctorFinding, Probe, Severity
+from umtbench.runtimes.registry import RUNTIMES
 from umtbench.settings import Selection
 from umtbench.suite.loader import SuiteFile, load_suite
 
+PROBE_SECONDS = 30  # Long enough that a busy machine is not reported as broken.
 _NO_SPACE, _LITTLE_SPACE = 10**8, 2 * 10**9
 
 _INSTALL_COMPILER = "install g++ 11 or later, or a recent clang, or name one in CXX"
+_INSTALL_LMPLZ = "use runtime=docker, or build it from the kenlm package's source"
 _REBUILD = "run `make` in the clone, or install umtbench again"
-# The library's features as well as the language's: a new compiler may come with an old library.
+# This program tests the standard library too, because a new compiler may come with an old library.
 _CPP20 = """
 #include <algorithm>
 #include <bit>
@@ -40,115 +43,106 @@ int main() { return std::bit_ceil(0u + std::ranges::max(std::span(values))) != 2
 def examine(
     suite: str | Path = "stress-test", *, tier: str | None = None, out: Path = Path("runs")
 ) -> list[DoctorFinding]:
-    """Look at the compiler, engine, GPU, disk and data. Only a bad suite raises an error."""
+    """Check the compiler, runtimes, GPU, disk and data. Only a bad suite raises an error."""
     selection = Selection(suite=str(suite), tier=tier, out=out)
-    corpora = _cached(load_suite(selection.suite, selection.tier))
+    corpora, cache = _cached_corpora(load_suite(selection.suite, selection.tier)), locations.data_cache()
     # With nothing to fetch, a run only reads the cache, and does not look at the mirror.
-    fetching: Status = "note" if all(corpora.values()) else "fault"
-    elsewhere = "name another folder in "
-    compiler, toolkit, *others = side_by_side(
-        Probe("compiler", _compiler, "note", _INSTALL_COMPILER),
-        Probe("toolkit", _toolkit, "fault", _REBUILD),
-        Probe("lmplz", _lmplz, "note", "use runtime=docker, or build it from the kenlm package's source"),
-        Probe("engine", _engine, "note", "restart Docker, or correct DOCKER_HOST"),
-        Probe("gpu", _gpu, "note", "see why `nvidia-smi` fails"),
-        Probe("out", partial(_disk, selection.out), "fault", elsewhere + "out="),
-        Probe("cache", partial(_disk, locations.data_cache()), fetching, elsewhere + "BENCH_CACHE"),
-        Probe("mirror", _mirror, fetching, "correct BENCH_MIRROR, or unset it"),
+    if_fetching: Severity = "note" if all(corpora.values()) else "fault"
+    compiler, toolkit, *others = _run_probes(
+        Probe("compiler", _probe_compiler, "note", _INSTALL_COMPILER),
+        Probe("toolkit", _probe_toolkit, "fault", _REBUILD),
+        Probe("lmplz", _probe_lmplz, "note", _INSTALL_LMPLZ),
+        *(probe for name in RUNTIMES for probe in runtime_class(name).probes()),
+        Probe("gpu", _probe_gpu, "note", "see why `nvidia-smi` fails"),
+        Probe("out", partial(_probe_disk, selection.out), "fault", "name another folder in out="),
+        Probe("cache", partial(_probe_disk, cache), if_fetching, "name another folder in BENCH_CACHE"),
+        Probe("mirror", _probe_mirror, if_fetching, "correct BENCH_MIRROR, or unset it"),
     )
     # A built toolkit, as from a wheel, needs no compiler.
     if compiler.status != "ok" and toolkit.status != "ok":
         compiler = replace(compiler, status="fault")
-    return [compiler, toolkit, *others, *_data(selection, corpora)]
+    return [compiler, toolkit, *others, *_data_findings(selection, corpora)]
+
+
+def _run_probes(*probes: Probe) -> Iterator[DoctorFinding]:
+    """Run the probes at once. They run in daemon threads, so a probe that hangs cannot block the exit."""
+    findings: dict[Probe, list[DoctorFinding]] = {}
+
+    def run(probe: Probe) -> None:
+        try:
+            findings[probe] = list(probe.run(probe))
+        except Exception as error:  # A broken machine can raise anything.
+            findings[probe] = [probe.failed(f"could not be checked: {error}")]
+
+    deadline = time.monotonic() + PROBE_SECONDS
+    threads = [threading.Thread(target=run, args=[probe], daemon=True) for probe in probes]
+    for thread in threads:
+        thread.start()
+    for probe, thread in zip(probes, threads, strict=True):
+        thread.join(deadline - time.monotonic())
+        yield from findings.get(probe, [probe.failed(f"no answer in {PROBE_SECONDS} seconds")])
 
 
 def _run(words: Sequence[str], text: str = "") -> subprocess.CompletedProcess[str]:
-    # It is killed a little before its probe is given up, so that it is not left running.
+    # The program is killed shortly before its probe times out, so that it is not left running.
     return subprocess.run(
-        words, input=text, capture_output=True, text=True, errors="replace", timeout=PATIENCE - 2
+        words, input=text, capture_output=True, text=True, errors="replace", timeout=PROBE_SECONDS - 2
     )
 
 
-def _compiler(probe: Probe) -> Iterator[DoctorFinding]:
+def _probe_compiler(probe: Probe) -> Iterator[DoctorFinding]:
     name, *flags = shlex.split(os.environ.get("CXX", "")) or ["c++"]
     if not (program := shutil.which(name)):
         yield probe.failed(f"{name} is not found; only building the toolkit needs it")
         return
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "probe.cpp").write_text(_CPP20)
-        done = _run([program, *flags, "-std=c++20", f"{folder}/probe.cpp", "-o", f"{folder}/probe"])
-        built = done.returncode == 0 and Path(folder, "probe").exists()
+        process = _run([program, *flags, "-std=c++20", f"{folder}/probe.cpp", "-o", f"{folder}/probe"])
+        built = process.returncode == 0 and Path(folder, "probe").exists()
     if built:
         version = _run([program, *flags, "--version"]).stdout.partition("\n")[0]
-        yield probe.fine(f"{version or name} compiles C++20")
+        yield probe.passed(f"{version or name} compiles C++20")
     else:
-        first_error = next((line for line in done.stderr.split("\n") if "error" in line), _last_words(done))
-        yield probe.failed(f"{name} cannot compile C++20: {first_error}")
+        errors = [line for line in process.stderr.split("\n") if "error" in line]
+        yield probe.failed(f"{name} cannot compile C++20: {errors[0] if errors else _last_error(process)}")
 
 
-def _toolkit(probe: Probe) -> Iterator[DoctorFinding]:
-    """In another process: the harness imports no system's code, and a bad build can crash."""
-    done = _run([sys.executable, "-B", "-P", "-c", "import umtkit"])
-    if done.returncode:
-        yield probe.failed(f"umtkit does not load: {_last_words(done)}")
+def _probe_toolkit(probe: Probe) -> Iterator[DoctorFinding]:
+    """Import umtkit in another process: the harness imports no system's code, and a bad build can crash."""
+    process = _run([sys.executable, "-B", "-P", "-c", "import umtkit"])
+    if process.returncode:
+        yield probe.failed(f"umtkit does not load: {_last_error(process)}")
     else:
-        yield probe.fine("umtkit's C++ is built, and loads")
+        yield probe.passed("umtkit's C++ is built, and loads")
 
 
-def _last_words(done: subprocess.CompletedProcess[str]) -> str:
-    return done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+def _last_error(process: subprocess.CompletedProcess[str]) -> str:
+    return process.stderr.strip().rpartition("\n")[2] or f"exit status {process.returncode}"
 
 
-def _lmplz(probe: Probe) -> Iterator[DoctorFinding]:
+def _probe_lmplz(probe: Probe) -> Iterator[DoctorFinding]:
     if not (program := shutil.which("lmplz")):
         yield probe.failed("not on PATH; only language models of corpora too large for memory need it")
         return
     with tempfile.TemporaryDirectory() as folder:
         options = ["--order=2", "--memory=64M", "--vocab_estimate=10", "--discount_fallback"]
-        done = _run([program, *options, f"--temp_prefix={folder}/"], "a b\n")
-    if done.returncode or "\\end\\" not in done.stdout:
-        yield probe.failed(f"{program} cannot estimate a model: {_last_words(done)}")
+        process = _run([program, *options, f"--temp_prefix={folder}/"], "a b\n")
+    if process.returncode or "\\end\\" not in process.stdout:
+        yield probe.failed(f"{program} cannot estimate a model: {_last_error(process)}")
     else:
-        yield probe.fine(f"{program} estimates a model")
+        yield probe.passed(f"{program} estimates a model")
 
 
-def _engine(probe: Probe) -> Iterator[DoctorFinding]:
-    try:
-        client = engine.connect()
-    except InputError as error:
-        yield _refused(probe.check, error)
-        return
-    with closing(client), engine.explained("describe itself"):
-        yield probe.fine(f"Docker {client.info()['ServerVersion']}, API {client.api.api_version}")
-        try:
-            engine.check_limits(client, memory=True)
-            yield DoctorFinding("limits", "ok", "the engine can limit memory and CPU")
-        except InputError as error:
-            yield _refused("limits", error)
-        if gpus.has_nvidia_runtime(client):
-            yield DoctorFinding("nvidia-runtime", "ok", "containers can be given GPUs")
-        else:
-            yield DoctorFinding(
-                "nvidia-runtime", "note", "containers cannot be given GPUs", gpus.INSTALL_RUNTIME
-            )
-
-
-def _refused(check: str, error: InputError) -> DoctorFinding:
-    """What a run in containers would say: the cause, a semicolon, and the remedy."""
-    detail, _, remedy = str(error).rpartition("; ")
-    return DoctorFinding(check, "note", detail, remedy)
-
-
-def _gpu(probe: Probe) -> Iterator[DoctorFinding]:
-    if found := gpus.find_gpus():
-        yield probe.fine(", ".join(f"{gpu.index}: {gpu.name}" for gpu in found))
+def _probe_gpu(probe: Probe) -> Iterator[DoctorFinding]:
+    if visible := gpus.find_gpus():
+        yield probe.passed(", ".join(f"{gpu.index}: {gpu.name}" for gpu in visible))
     else:
         remedy = "if there is one, install its driver, and check `nvidia-smi` and CUDA_VISIBLE_DEVICES"
         yield probe.failed("no NVIDIA GPU is visible; only gpus= needs one", remedy)
 
 
-def _disk(folder: Path, probe: Probe) -> Iterator[DoctorFinding]:
-    """A folder that does not exist yet is judged by the one in which it would be made."""
+def _probe_disk(folder: Path, probe: Probe) -> Iterator[DoctorFinding]:
+    """Check that a folder can be written. If it does not exist yet, check its nearest existing parent."""
     folder = folder.absolute()
     existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     try:
@@ -161,26 +155,25 @@ def _disk(folder: Path, probe: Probe) -> Iterator[DoctorFinding]:
         return
     free = shutil.disk_usage(existing).free
     if free >= _LITTLE_SPACE:
-        yield probe.fine(f"{folder} can be written; {show_memory(free)} free")
+        yield probe.passed(f"{folder} can be written; {show_memory(free)} free")
     else:
-        finding = probe.failed(
-            f"{folder} has only {show_memory(free)} free", f"free some space, or {probe.remedy}"
-        )
-        yield finding if free < _NO_SPACE else replace(finding, status="note")
+        status = probe.severity if free < _NO_SPACE else "note"
+        remedy = f"free some space, or {probe.remedy}"
+        yield DoctorFinding(probe.check, status, f"{folder} has only {show_memory(free)} free", remedy)
 
 
-def _mirror(probe: Probe) -> Iterator[DoctorFinding]:
+def _probe_mirror(probe: Probe) -> Iterator[DoctorFinding]:
     if not (setting := os.environ.get("BENCH_MIRROR")):
-        yield probe.fine("BENCH_MIRROR is not set; missing corpora are downloaded")
+        yield probe.passed("BENCH_MIRROR is not set; missing corpora are downloaded")
     elif (folder := Path(setting).expanduser()).is_dir():
         count = sum(path.is_file() for path in folder.iterdir())
-        yield probe.fine(f"{folder} is searched before any download; files in it: {count}")
+        yield probe.passed(f"{folder} is searched before any download; files in it: {count}")
     else:
         yield probe.failed(f"BENCH_MIRROR is {setting}, which is not a folder")
 
 
-def _cached(loaded: SuiteFile) -> dict[str, bool]:
-    """Whether each corpus that has to be fetched has been. Loading the suite checked the user's own files."""
+def _cached_corpora(loaded: SuiteFile) -> dict[str, bool]:
+    """Map each corpus that needs a download to whether it is cached. `load_suite` checks local files."""
     corpora = Corpora(loaded.suite)
     cached = {}
     for view in (view for cell in loaded.suite.cells for view in corpora.views(cell)):
@@ -189,12 +182,12 @@ def _cached(loaded: SuiteFile) -> dict[str, bool]:
             name = f"{view.corpus} ({' '.join(view.languages)})"
             try:
                 cached[name] = corpora.is_fetched(view)
-            except OSError:  # The cache's own finding says why.
+            except OSError:  # The check of the cache reports the cause.
                 cached[name] = False
     return cached
 
 
-def _data(selection: Selection, corpora: dict[str, bool]) -> Iterator[DoctorFinding]:
+def _data_findings(selection: Selection, corpora: dict[str, bool]) -> Iterator[DoctorFinding]:
     if not corpora:
         yield DoctorFinding("data", "ok", "the suite reads only its own files, and they exist")
     if cached := [name for name in corpora if corpora[name]]:

@@ -1,54 +1,97 @@
-"""What `dry_run=true` prints: the jobs, the downloads and the disk."""
+"""`dry_run=true`: lists the jobs of a run, its downloads and the disk space that it needs."""
 
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from umtbench.common import locations
+from umtbench.common.errors import InputError
 from umtbench.common.tables import Table
 from umtbench.common.units import counted, show_memory
-from umtbench.runner.disk_estimate import Needs, needs_of
-from umtbench.runner.run import ListedJob, list_jobs
-from umtbench.settings import RunSettings
-from umtbench.suite.loader import load_suite
+from umtbench.results.model import Until
+from umtbench.runner.disk_estimate import DiskEstimate, estimate_disk
+from umtbench.runner.plan import Plan, PlannedJob, plan_run
+from umtbench.runner.run import log_protocol
+from umtbench.runner.scheduler import count_workers
+from umtbench.runner.settings import RunSettings
+from umtbench.sources.remote import mirror_folder
+
+
+@dataclass(frozen=True)
+class ListedJob:
+    system: str
+    preset: str | None
+    cell: str
+    seed: int
+    until: Until
+    point: str = ""
+    """The point of a sweep. If it is set, `seed` is the number of the repeat."""
+    disk: int | None = None
+    """The bytes that the model may take, if the system's manifest says."""
+
+
+def list_jobs(settings: RunSettings) -> list[ListedJob]:
+    """Check a run's settings and list its jobs, without fetching, writing or training anything."""
+    return [_listed_job(job) for job in _checked_plan(settings).jobs]
 
 
 def describe_run(settings: RunSettings) -> Iterator[str]:
-    jobs = list_jobs(settings)
-    suite, ids = load_suite(settings.suite, settings.tier).suite, {job.cell for job in jobs}
-    needs = needs_of(suite, [cell for cell in suite.cells if cell.id in ids])
+    plan = _checked_plan(settings)
+    jobs, used_cells = [_listed_job(job) for job in plan.jobs], {job.cell.id for job in plan.jobs}
+    estimate = estimate_disk(plan.suite.suite, [cell for cell in plan.cells if cell.id in used_cells])
     rows = [[j.system, j.preset or "-", f"{j.cell} {j.point}".strip(), str(j.seed), j.until] for j in jobs]
     footer = f"{counted(len(rows), 'job')}; nothing was fetched or trained."
-    footer += " A sweep's sizes are checked only against prepared text." * bool(suite.sweep)
+    if plan.suite.suite.sweep:
+        footer += " A sweep's sizes are checked only against prepared text."
     yield Table(["system", "preset", "cell", "seed", "until"], rows, ["seed"], footer=footer).as_text()
-    if needs.downloads:
-        rows = [[each.name, _size(each.size), each.origin] for each in needs.downloads]
+    if estimate.downloads:
+        rows = [[item.name, _size(item.size), item.origin] for item in estimate.downloads]
         yield Table(["for", "about", "from"], rows, ["about"], "Downloads").as_text()
-    yield _disk(settings, jobs, needs).as_text()
-    for each in needs.downloads:
-        if each.by_hand:
+    yield _disk_table(settings.out, jobs, estimate).as_text()
+    for download in estimate.downloads:
+        if download.by_hand:
+            mirror = mirror_folder() or "a folder, and name it in BENCH_MIRROR"
             yield (
-                f"By hand: the server of {each.name} may refuse programs. If it does, put "
-                f"{', '.join(each.by_hand)} in {needs.copies}. They are at {each.origin}"
+                f"By hand: the server of {download.name} may refuse programs. If it does, put "
+                f"{', '.join(download.by_hand)} in {mirror}. They are at {download.origin}"
             )
 
 
-def _disk(settings: RunSettings, jobs: Sequence[ListedJob], needs: Needs) -> Table:
-    cache, out = (f"{path} ({_size(_free(path))} free)" for path in (locations.data_cache(), settings.out))
-    silent = sorted({f"the models of {job.system}" for job in jobs if job.disk is None})
+def _checked_plan(settings: RunSettings) -> Plan:
+    plan = plan_run(settings)
+    log_protocol(plan)
+    if settings.executor == "local":
+        count_workers(settings)
+    if settings.out.is_file():
+        raise InputError(f"cannot use {settings.out} as the results folder: it is a file")
+    return plan
+
+
+def _listed_job(job: PlannedJob) -> ListedJob:
+    setting, manifest, run = job.system.setting, job.system.system.manifest, job.sweep_run
+    disk = manifest.preset_disk.get(setting.preset or "") if manifest.train else 0
+    if disk and job.until == "lexicon":
+        disk = 0
+    seed, point = (run.repeat, run.sweep.title(run.values)) if run else (job.seed, "")
+    return ListedJob(setting.title, setting.preset, job.cell.id, seed, job.until, point, disk)
+
+
+def _disk_table(out: Path, jobs: Sequence[ListedJob], estimate: DiskEstimate) -> Table:
+    cache_free, out_free = _free_bytes(locations.data_cache()), _free_bytes(out)
+    in_out = f"{out} ({_size(out_free)} free)"
+    unknown_models = sorted({f"the models of {job.system}" for job in jobs if job.disk is None})
     models = sum(job.disk or 0 for job in jobs)
     rows = [
-        ["downloads", _size(needs.cache), cache],
-        ["prepared text", _size(needs.text), out],
-        ["while preparing", _size(needs.working), out],
-        ["models", _size(None if silent and not models else models), out],
+        ["downloads", _size(estimate.cache), f"{locations.data_cache()} ({_size(cache_free)} free)"],
+        ["prepared text", _size(estimate.text), in_out],
+        ["while preparing", _size(estimate.working), in_out],
+        ["models", _size(None if unknown_models and not models else models), in_out],
     ]
     notes = ["These are estimates, for an empty results folder."]
-    if unknown := [*needs.unknown, *silent]:
+    if unknown := [*estimate.unknown, *unknown_models]:
         notes.append(f"They leave out {', '.join(unknown)}.")
-    if needs.cache > _free(locations.data_cache()) or needs.text + max(needs.working, models) > _free(
-        settings.out
-    ):
+    if estimate.cache > cache_free or estimate.text + max(estimate.working, models) > out_free:
         notes.append("THERE MAY BE TOO LITTLE ROOM.")
     return Table(["for", "about", "in"], rows, ["about"], "Disk", " ".join(notes))
 
@@ -59,6 +102,6 @@ def _size(size: int | None) -> str:
     return "under 1 MB" if size < 10**6 else show_memory(int(float(f"{size:.2g}")))
 
 
-def _free(folder: Path) -> int:
+def _free_bytes(folder: Path) -> int:
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     return shutil.disk_usage(existing).free

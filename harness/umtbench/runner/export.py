@@ -1,4 +1,4 @@
-"""`bench data export`: cells' prepared text as plain files, with their hashes."""
+"""`bench data export`: writes cells' prepared text as plain files, with their hashes."""
 
 import hashlib
 import json
@@ -35,69 +35,69 @@ _TRAINING = {
 
 
 def export_data(settings: ExportSettings) -> list[Path]:
-    """Fetch and prepare the selected cells, as a run would, and give the folder of each."""
+    """Fetch and prepare the selected cells, as a run would, and return the folder of each."""
     suite = load_suite(settings.suite, settings.tier)
-    places = {
+    cells = {
         settings.to.joinpath(*map(_file_name, cell.id.split("/"))): cell
         for cell in suite.select(settings.cells)
     }
-    earlier = {place: _earlier_files(place, cell, suite.suite) for place, cell in places.items()}
-    folder = ResultsFolder.create(settings.out)
-    with Preparer(suite.suite, folder.store, folder.cells) as preparer:
+    earlier = {folder: _earlier_files(folder, cell, suite.suite) for folder, cell in cells.items()}
+    results = ResultsFolder.create(settings.out)
+    with Preparer(suite.suite, results.store, results.cells) as preparer:
         exports = {
-            place: _Export(suite, cell, preparer.prepare_and_warn(cell), folder.store)
-            for place, cell in places.items()
+            folder: _Export(suite, cell, preparer.prepare_and_warn(cell), results.store)
+            for folder, cell in cells.items()
         }
-    for place, export in exports.items():
-        export.check(place, earlier[place])
-    for place, export in exports.items():
-        export.write(place, earlier[place])
-    return list(places)
+    for folder, export in exports.items():
+        export.check_conflicts(folder, earlier[folder])
+    for folder, export in exports.items():
+        export.write(folder, earlier[folder])
+    return list(cells)
 
 
-def _earlier_files(place: Path, cell: Cell, suite: Suite) -> dict[str, str]:
-    """By name, the hash of each file that is as an earlier export left it.
+def _earlier_files(folder: Path, cell: Cell, suite: Suite) -> dict[str, str]:
+    """Return the hash of each file that an earlier export wrote and that is unchanged, by its name.
 
-    Any other file is refused if this export could need its name.
+    Raise InputError if this export could overwrite any other file.
     """
-    for folder in (*place.parents, place):
-        if not folder.is_dir() and (folder.exists() or folder.is_symlink()):
-            raise InputError(f"{folder} is not a folder; move it elsewhere, or name another folder as to=")
-    paths = [path for path in sorted(place.glob("*")) if not written.is_draft(path.name)]
+    for path in (*folder.parents, folder):
+        if not path.is_dir() and (path.exists() or path.is_symlink()):
+            raise InputError(f"{path} is not a folder; move it elsewhere, or name another folder as to=")
+    paths = [path for path in sorted(folder.glob("*")) if not written.is_draft(path.name)]
     if not paths:
         return {}
-    if (manifest := written.export_manifest(place)) is None:
-        raise InputError(f"{place} holds files that are not an export; name another folder as to=")
+    if (manifest := written.export_manifest(folder)) is None:
+        raise InputError(f"{folder} holds files that are not an export; name another folder as to=")
     listed = _listed_hashes(manifest)
-    needed, own = _possible_names(cell, suite), {}
+    needed, unchanged = _possible_names(cell, suite), {}
     for path in paths:
         if path.is_symlink() or not path.is_file():
             if path.name in (MANIFEST, SUMS) or needed.fullmatch(path.name):
-                raise _refusal(path)
+                raise _overwrite_error(path)
         elif path.name == SUMS:
-            sums = written.export_sums(place)
+            sums = written.export_sums(folder)
             if not sums or any(hashed not in listed.get(name, []) for name, hashed in sums.items()):
-                raise _refusal(path)
+                raise _overwrite_error(path)
         elif written.is_export_name(path.name, cell.id):
             if path.name in listed and (hashed := file_hash(path)) in listed[path.name]:
-                own[path.name] = hashed
-            # With no list at all, only the prepared text can show whether the file is an export's.
+                unchanged[path.name] = hashed
+            # If the manifest lists no files, `check_conflicts` compares this file with the prepared text.
             elif listed and needed.fullmatch(path.name):
-                raise _refusal(path)
-    return own
+                raise _overwrite_error(path)
+    return unchanged
 
 
 def _listed_hashes(manifest: Mapping[str, Any]) -> dict[str, list[str]]:
     try:
         if "files" in manifest:
-            return {name: [facts["sha256"]] for name, facts in manifest["files"].items()}
+            return {name: [details["sha256"]] for name, details in manifest["files"].items()}
         return {name: list(hashes) for name, hashes in manifest.get("unfinished", {}).items()}
     except (AttributeError, KeyError, TypeError):
         return {}
 
 
 def _possible_names(cell: Cell, suite: Suite) -> re.Pattern[str]:
-    """Known before any text is fetched. How many references a test has is not."""
+    """Match the names that a cell's files can have. The number of references is not known yet."""
     source, target = map(_file_name, cell.pair)
     names = [f"train.{source}", f"train.{target}"]
     if cell.condition == "supervised":
@@ -112,7 +112,7 @@ def _possible_names(cell: Cell, suite: Suite) -> re.Pattern[str]:
     return re.compile("|".join([*map(re.escape, names), *references]))
 
 
-def _refusal(path: Path) -> InputError:
+def _overwrite_error(path: Path) -> InputError:
     return InputError(
         f"{path} is not as an export wrote it, and this export could take its place; "
         "move it elsewhere, or name another folder as to="
@@ -134,16 +134,11 @@ class _Export:
         self._contents: dict[str, Path | bytes] = {}
         self._files: dict[str, dict[str, object]] = {}
         for name, text in _texts(cell, data):
-            self._contents[name] = store.path(text)
-            self._files[name] = {
-                "lines": text.lines,
-                "tokens": text.tokens,
-                "sha256": file_hash(store.path(text)),
-            }
+            self._contents[name] = path = store.path(text)
+            self._files[name] = {"lines": text.lines, "tokens": text.tokens, "sha256": file_hash(path)}
         for split, dictionary in data.dictionaries.items():
-            pairs = [
-                f"{word}\t{each}\n" for word, accepted in dictionary.read(store).items() for each in accepted
-            ]
+            entries = dictionary.read(store)
+            pairs = [f"{word}\t{translation}\n" for word in entries for translation in entries[word]]
             name, content = f"dictionary.{split}.tsv", "".join(pairs).encode()
             self._contents[name] = content
             self._files[name] = {
@@ -152,31 +147,35 @@ class _Export:
                 "sha256": hashlib.sha256(content).hexdigest(),
             }
 
-    def check(self, place: Path, earlier: Mapping[str, str]) -> None:
-        for name, facts in self._files.items():
-            if name not in earlier and (place / name).exists() and file_hash(place / name) != facts["sha256"]:
-                raise _refusal(place / name)
+    def check_conflicts(self, folder: Path, earlier: Mapping[str, str]) -> None:
+        for name, details in self._files.items():
+            if (
+                name not in earlier
+                and (folder / name).exists()
+                and file_hash(folder / name) != details["sha256"]
+            ):
+                raise _overwrite_error(folder / name)
 
-    def write(self, place: Path, earlier: Mapping[str, str]) -> None:
-        # Until the sums are written again, no one can take the folder for whole.
-        (place / SUMS).unlink(missing_ok=True)
-        # Wherever this export is killed, the next will know the old files and the new.
+    def write(self, folder: Path, earlier: Mapping[str, str]) -> None:
+        # Until the checksums are written again, the folder cannot be mistaken for a complete export.
+        (folder / SUMS).unlink(missing_ok=True)
+        # If this export is killed at any point, the next one can recognise both the old and the new files.
         hashes: dict[str, list[object]] = {name: [hashed] for name, hashed in earlier.items()}
-        for name, facts in self._files.items():
-            hashes.setdefault(name, []).append(facts["sha256"])
-        write_text(place / MANIFEST, json.dumps(self._about | {"unfinished": hashes}))
+        for name, details in self._files.items():
+            hashes.setdefault(name, []).append(details["sha256"])
+        write_text(folder / MANIFEST, json.dumps(self._about | {"unfinished": hashes}))
         for name in earlier:
-            (place / name).unlink(missing_ok=True)
+            (folder / name).unlink(missing_ok=True)
         for name, content in self._contents.items():
-            with replacing(place / name) as copy:
+            with replacing(folder / name) as copy:
                 if isinstance(content, bytes):
                     copy.write(content)
                 else:
                     with content.open("rb") as stored:
                         shutil.copyfileobj(stored, copy)
-        described = {"files": self._files, "credits": self._data.credits, "warnings": self._data.warnings}
-        write_text(place / MANIFEST, json.dumps(self._about | described, indent=1, ensure_ascii=False) + "\n")
-        write_lines(place / SUMS, (f"{facts['sha256']}  {name}" for name, facts in self._files.items()))
+        rest = {"files": self._files, "credits": self._data.credits, "warnings": self._data.warnings}
+        write_text(folder / MANIFEST, json.dumps(self._about | rest, indent=1, ensure_ascii=False) + "\n")
+        write_lines(folder / SUMS, (f"{details['sha256']}  {name}" for name, details in self._files.items()))
 
 
 def _texts(cell: Cell, data: PreparedCell) -> Iterator[tuple[str, Text]]:
@@ -193,4 +192,5 @@ def _texts(cell: Cell, data: PreparedCell) -> Iterator[tuple[str, Text]]:
 
 
 def _file_name(name: str) -> str:
-    return quote(name, safe="+@").replace(".", "%2E") if name.startswith(".") else quote(name, safe="+@")
+    quoted = quote(name, safe="+@")
+    return quoted.replace(".", "%2E") if name.startswith(".") else quoted

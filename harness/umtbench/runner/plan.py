@@ -1,153 +1,148 @@
-"""From systems and prepared cells to jobs."""
+"""Lists the jobs of a run, for the real run and the dry run alike. It reads no corpus and writes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
-from umtbench.common import digest
 from umtbench.common.errors import InputError
-from umtbench.prepare.model import PreparedCell
-from umtbench.prepare.preparer import Preparer
-from umtbench.prepare.sampling import SampleSpec
-from umtbench.results import identity
-from umtbench.results.folder import ResultsFolder
-from umtbench.results.model import Job, Point, SystemSetting, Until
-from umtbench.results.scorer import Scorer
-from umtbench.runner.ready import ReadySystem
-from umtbench.runner.sweeps import trials
-from umtbench.runner.systems import ConfiguredSystem
-from umtbench.settings import RunSettings
-from umtbench.suite.loader import SuiteFile
+from umtbench.common.names import unknown
+from umtbench.results.model import Until
+from umtbench.runner.configured_system import ConfiguredSystem, configure_systems
+from umtbench.runner.settings import RunSettings
+from umtbench.scoring import check_tokenizer
+from umtbench.suite.loader import SuiteFile, load_suite
 from umtbench.suite.model import Cell, Suite
-from umtbench.suite.protocol import CellOutline
+from umtbench.suite.sweep import MAX_JOBS, Sweep, Values
+from umtbench.suite.texts import DictionaryFiles
+from umtbench.system.command import placeholders
+from umtbench.system.params import Params
+
+MAX_RUN_JOBS = 100_000
+
+# These axes of a sweep affect a supervised system only if its `train` has the placeholder.
+_PLACEHOLDER_OF_AXIS = {"lm_lines": "mono_trg", "dev_lines": "dev_src"}
+
+
+@dataclass(frozen=True)
+class SweepRun:
+    """One repeat of one point of a sweep."""
+
+    sweep: Sweep
+    values: Values
+    repeat: int
+    seed: int
+    params: Params
+    """The system's parameters that this point sets."""
 
 
 @dataclass(frozen=True)
 class PlannedJob:
-    job: Job
-    system: ReadySystem
-
-
-def seeds_of(
-    entrant: ConfiguredSystem, settings: RunSettings, suite: Suite, *, has_dictionary: bool
-) -> list[tuple[int, Until]]:
-    """The runs of one system on one cell. The paper measures stability on reruns of the mapping alone."""
-    if settings.seeds:
-        return [(seed, "end") for seed in range(1, settings.seeds + 1)]
-    reruns = suite.lexicon_reruns if has_dictionary and entrant.system.manifest.can_stop_at_lexicon else 0
-    return [(seed, "end" if seed == 1 else "lexicon") for seed in range(1, reruns + 2)]
-
-
-def check_split(settings: RunSettings, suite: SuiteFile, cell: Cell) -> None:
-    if settings.split == "dev" and not suite.suite.dev_names(cell):
-        raise InputError(f"split=dev: {cell.id} has no dev set; set its `dev` in {suite.path}")
+    system: ConfiguredSystem
+    cell: Cell
+    seed: int
+    until: Until
+    sweep_run: SweepRun | None = None
 
 
 @dataclass(frozen=True)
-class Planner:
+class Plan:
     settings: RunSettings
     suite: SuiteFile
-    folder: ResultsFolder
-    scorer: Scorer
-    preparer: Preparer
+    cells: list[Cell]
+    systems: list[ConfiguredSystem]
+    jobs: list[PlannedJob]
+    """In the order of the systems, and for each system in the order of the cells."""
 
-    def jobs(self, ready: ReadySystem, cell: Cell, data: PreparedCell) -> Iterator[PlannedJob]:
-        entrant = ready.entrant
-        if not self.suite.suite.sweep:
-            seeds = seeds_of(
-                entrant,
-                self.settings,
-                self.suite.suite,
-                has_dictionary=self.settings.split in data.dictionaries,
-            )
-            yield from self._jobs(ready, entrant.setting, cell, data, seeds, None)
-            return
-        sampler, tests = self.preparer.sampler(cell, data), data.tests[self.settings.split]
-        for trial in trials(entrant, self.suite.suite, self.settings):
-            try:
-                if (longest := max(trial.sweep.test_lines, default=0)) > tests[0].source.lines:
-                    raise InputError(
-                        f"test_lines={longest} is more than the test's {tests[0].source.lines:,} lines"
-                    )
-                sample = sampler.sample(SampleSpec.of(trial.sweep, trial.values, trial.seed, tests[:1]))
-            except InputError as error:
-                raise InputError(f"{cell.id}, sweep '{trial.sweep.name}': {error}") from None
-            point = Point(
-                sweep=trial.sweep,
-                values=dict(trial.values),
-                repeat=trial.repeat,
-                pool=data.training,
-                base=entrant.setting.params,
-                unknown=sample.unknown,
-            )
-            system = entrant.setting.model_copy(update={"params": entrant.setting.params | trial.params})
-            yield from self._jobs(ready, system, cell, sample, [(trial.seed, "end")], point)
 
-    def _jobs(
-        self,
-        ready: ReadySystem,
-        system: SystemSetting,
-        cell: Cell,
-        data: PreparedCell,
-        seeds: list[tuple[int, Until]],
-        point: Point | None,
-    ) -> Iterator[PlannedJob]:
-        entrant = ready.entrant
-        manifest, split = entrant.system.manifest, self.settings.split
-        tests, dictionary = data.tests[split], data.dictionaries.get(split)
-        scoring = self.suite.suite.scoring(cell)
-        floors = {test.name: self.scorer.translations(test.source, test, scoring).scores for test in tests}
-        given = identity.training_input(manifest, system, cell.pair, data)
-        cache = identity.of_cache(manifest, system, entrant.runtime, given)
-        setting = digest.of_values(
-            [self.suite.suite.name, self.suite.tier, split, system.name, system.label, cell.id],
-            [cache, system.params, given.params, manifest.translate, manifest.lexicon],
-            [[test.name, test.source, test.references] for test in tests],
-            [dictionary, scoring, self.scorer.version],
-            point and [*point.key, point.sweep.test_lines, point.sweep.test_repeats],
+def plan_run(settings: RunSettings) -> Plan:
+    """Make every check that needs no text, so that a mistake costs neither a download nor a training."""
+    suite = load_suite(settings.suite, settings.tier)
+    settings = settings.model_copy(update={"timeout": settings.timeout or suite.suite.timeout})
+    selected = suite.select(settings.cells)
+    systems = configure_systems(settings, suite, selected)
+    cells = [cell for cell in selected if any(system.runs(cell) for system in systems)]
+    for cell in cells:
+        if settings.split == "dev" and not suite.suite.dev_names(cell):
+            raise InputError(f"split=dev: {cell.id} has no dev set; set its `dev` in {suite.path}")
+        check_tokenizer(suite.suite.tokenizer(cell))
+    sweeps = _select_sweeps(suite.suite, settings)
+    pairings = sum(system.runs(cell) for system in systems for cell in cells)
+    _check_job_count(pairings, sweeps, suite.suite, settings)
+    jobs: list[PlannedJob] = []
+    for system in systems:
+        sweep_runs = _runnable_points(system, sweeps, suite.suite, settings)
+        for cell in filter(system.runs, cells):
+            if sweeps:
+                jobs += [PlannedJob(system, cell, run.seed, "end", run) for run in sweep_runs]
+            else:
+                jobs += _seed_jobs(system, cell, suite.suite, settings)
+    return Plan(settings, suite, cells, systems, jobs)
+
+
+def _seed_jobs(system: ConfiguredSystem, cell: Cell, suite: Suite, settings: RunSettings) -> list[PlannedJob]:
+    """Without `seeds=`, there is one full run. As in the paper, further seeds repeat only the mapping."""
+    jobs = [PlannedJob(system, cell, seed, "end") for seed in range(1, (settings.seeds or 1) + 1)]
+    dictionary: object = cell.dictionary
+    if isinstance(dictionary, DictionaryFiles):
+        dictionary = getattr(dictionary, settings.split)
+    if not settings.seeds and dictionary is not None and system.system.manifest.can_stop_at_lexicon:
+        jobs += [PlannedJob(system, cell, seed, "lexicon") for seed in range(2, suite.lexicon_reruns + 2)]
+    return jobs
+
+
+def _select_sweeps(suite: Suite, settings: RunSettings) -> list[Sweep]:
+    names = [sweep.name for sweep in suite.sweep]
+    for name in settings.sweep:
+        if name not in names:
+            raise InputError(f"sweep=: {unknown('sweep', name, names)}")
+    return [sweep for sweep in suite.sweep if not settings.sweep or sweep.name in settings.sweep]
+
+
+def _check_job_count(pairings: int, sweeps: Sequence[Sweep], suite: Suite, settings: RunSettings) -> None:
+    """Refuse a run that is too large to list. `pairings` counts the pairs of a system and a cell."""
+    counts = [sweep.point_count * (settings.seeds or sweep.repeats) for sweep in sweeps]
+    for sweep, count in zip(sweeps, counts, strict=True):
+        if count > MAX_JOBS:
+            raise InputError(
+                f"seeds={settings.seeds} times the {sweep.point_count:,} points of the sweep '{sweep.name}' "
+                f"is {count:,} jobs a cell, over the limit of {MAX_JOBS:,}; lower seeds=, or shorten an axis"
+            )
+    count = sum(counts) if sweeps else settings.seeds or 1 + suite.lexicon_reruns
+    if pairings * count > MAX_RUN_JOBS:
+        raise InputError(
+            f"this run has up to {pairings * count:,} jobs ({count:,} for each system on each cell), over "
+            f"the limit of {MAX_RUN_JOBS:,}; lower seeds=, or run it in parts with cells=, sweep= or system="
         )
-        for seed, wanted in seeds:
-            # A full run holds what a lexicon rerun would give, and its failure must not be hidden by one.
-            until = "end" if self.folder.outcome(identity.of_job(setting, seed, "end")) else wanted
-            job = Job(
-                id=identity.of_job(setting, seed, until),
-                setting=setting,
-                training=identity.of_training(cache, given, seed, until),
-                cache=cache,
-                suite=self.suite.suite.name,
-                suite_file=self.suite.origin,
-                tier=self.suite.tier,
-                split=split,
-                system=system,
-                cell=CellOutline.of(cell, self.suite.suite),
-                data=data,
-                tokenize=scoring.tokenize,
-                lowercase=scoring.lowercase,
-                point=point,
-                floors=floors,
-                seed=seed,
-                until=until,
-                runtime=entrant.runtime,
-                warnings=[*data.warnings, *self._warnings(entrant, cell, data, point)],
-                planned=datetime.now(UTC),
-                command=self.settings.command(),
-            )
-            yield PlannedJob(job, ready)
 
-    def _warnings(
-        self, entrant: ConfiguredSystem, cell: Cell, data: PreparedCell, point: Point | None
-    ) -> Iterator[str]:
-        manifest, preset = entrant.system.manifest, entrant.setting.preset
-        if preset and preset in manifest.preset_tokens:
-            low, high = manifest.preset_tokens[preset]
-            whole = point.pool if point else data.training
-            tokens = min(whole["src"].tokens, whole["trg"].tokens)
-            if not low <= tokens <= high:
-                yield (
-                    f"preset '{preset}' is meant for {low:,} to {high:,} tokens a side, "
-                    f"but the smaller side has {tokens:,}"
-                )
-        if point and point.sweep.train_on_test:
-            yield f"the sweep '{point.sweep.name}' trains on its test, so its scores are only a bound"
-        if cell.condition == "supervised" and self.settings.split == "dev":
-            yield "split=dev scores a supervised system on text that it may have tuned on"
+
+def _runnable_points(
+    system: ConfiguredSystem, sweeps: Sequence[Sweep], suite: Suite, settings: RunSettings
+) -> list[SweepRun]:
+    """A baseline skips a sweep that it cannot run. For any other system, that is an error."""
+    runs: list[SweepRun] = []
+    for sweep in sweeps:
+        try:
+            runs += list(_sweep_runs(system, sweep, settings))
+        except ValueError as error:
+            if not system.setting.baseline:
+                where = f"the sweep '{sweep.name}' of {suite.name}"
+                raise InputError(f"{system.setting.name} cannot run {where}: {error}") from None
+    return runs
+
+
+def _sweep_runs(system: ConfiguredSystem, sweep: Sweep, settings: RunSettings) -> Iterator[SweepRun]:
+    manifest = system.system.manifest
+    for axis, name in _PLACEHOLDER_OF_AXIS.items():
+        is_unread = manifest.supervision == "bitext" and name not in placeholders(manifest.train)
+        if axis in sweep.axes and is_unread:
+            raise ValueError(f"it varies {axis}, and the system's `train` does not read {{{name}}}")
+    if manifest.train is None and sweep.axes.keys() & {"lines", *_PLACEHOLDER_OF_AXIS}:
+        raise ValueError("it varies the training text, and the system has no `train`")
+    for values in sweep.points():
+        for repeat in range(1, (settings.seeds or sweep.repeats) + 1):
+            params = sweep.params(values, repeat)
+            if missing := [name for name in params if name not in manifest.params]:
+                raise ValueError(f"it needs the parameter '{missing[0]}', which the system's manifest lacks")
+            if set_twice := [name for name in params if name in system.setting.overridden]:
+                raise ValueError(f"it sets '{set_twice[0]}' itself, so leave out system.{set_twice[0]}=")
+            seed = 1 if sweep.repeat_by else repeat
+            yield SweepRun(sweep, values, repeat, seed, manifest.conformed(params))

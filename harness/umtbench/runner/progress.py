@@ -1,4 +1,4 @@
-"""Progress as plain lines, with an estimate of the time left."""
+"""Logs a run's progress as plain lines, with an estimate of the time left."""
 
 import logging
 import textwrap
@@ -14,15 +14,15 @@ from umtbench.results.model import Job, Outcome
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 60
-_LEXICON_SHARE = 0.25  # A rough guess at a lexicon rerun's cost beside a full run's, until one has ended.
+_LEXICON_SHARE = 0.25  # A guess at a lexicon rerun's time relative to a full run's, until one has ended.
 
 
 def _tokens(job: Job) -> int:
     return max(1, job.data.training["src"].tokens + job.data.training["trg"].tokens)
 
 
-def cost_line(timed: Sequence[tuple[int, float]]) -> tuple[float, float]:
-    """The fixed seconds and the seconds a token that fit (tokens, seconds) pairs. Neither is negative."""
+def _fit_line(timed: Sequence[tuple[int, float]]) -> tuple[float, float]:
+    """Fit seconds = fixed + rate * tokens to (tokens, seconds) pairs. Return fixed and rate, both >= 0."""
     tokens, seconds = zip(*timed, strict=True)
     if len(set(tokens)) > 1:
         rate, fixed = linear_regression(tokens, seconds)
@@ -34,7 +34,7 @@ def cost_line(timed: Sequence[tuple[int, float]]) -> tuple[float, float]:
 
 
 class Durations:
-    """Predicts a job's time from its text's size, and those of its system's jobs that have ended."""
+    """Predicts a job's time from the size of its text, and from the times of its system's finished jobs."""
 
     def __init__(self) -> None:
         self._timed: dict[tuple[str, str], list[tuple[int, float]]] = defaultdict(list)
@@ -50,13 +50,13 @@ class Durations:
         for until in (job.until, *share):
             if (key := (job.system.title, until)) in self._timed:
                 if key not in self._lines:
-                    self._lines[key] = cost_line(self._timed[key])
+                    self._lines[key] = _fit_line(self._timed[key])
                 fixed, rate = self._lines[key]
                 return (fixed + rate * _tokens(job)) * share[job.until] / share[until]
         return None
 
     def rank(self, job: Job) -> tuple[bool, bool, float, int]:
-        """Sorts the longest first. A system not yet timed may be long, and timing it helps the estimate."""
+        """A sort key that puts the longest job first, and before it the jobs of systems not yet timed."""
         seconds = self.predict(job)
         if seconds is None:
             return False, job.until == "lexicon", 0.0, -_tokens(job)
@@ -67,7 +67,7 @@ class Progress:
     def __init__(
         self, jobs: Sequence[Job], finished: Mapping[str, Outcome], workers: int | None, folder: ResultsFolder
     ) -> None:
-        """`workers` is None on a cluster, where no one knows how many jobs will run at once."""
+        """`workers` is None on a cluster, where the number of jobs that run at once is unknown."""
         self.durations = Durations()
         self._folder = folder
         self._workers = workers
@@ -83,18 +83,16 @@ class Progress:
     def started(self, job: Job) -> None:
         if job.id not in self._started:
             self._started[job.id] = time.monotonic()
-            self._say(f"started {job.title}")
+            self._log(f"started {job.title}")
 
     def ended(self, job: Job, outcome: Outcome) -> None:
         del self._left[job.id]
         start = self._started.pop(job.id, None)
         if failure := outcome.failure:
-            self._say(f"{failure.status.upper()}: {job.title}, at {failure.step}: {failure.cause}")
+            self._log(f"{failure.status.upper()}: {job.title}, at {failure.step}: {failure.cause}")
             if failure.log:
-                log.info(
-                    "%s",
-                    textwrap.indent(f"{failure.log_tail}\n({self._folder.root / failure.log})", "    | "),
-                )
+                tail = f"{failure.log_tail}\n({self._folder.root / failure.log})"
+                log.info("%s", textwrap.indent(tail, "    | "))
             return
         took = ", by another run"
         if self._workers is None:
@@ -105,35 +103,35 @@ class Progress:
         headline = [result for result in outcome.tests if result.test == job.tests[0].name]
         figures = [f"BLEU {result.scored.scores.bleu:.1f}" for result in headline[-1:]]
         figures += [f"BLI {result.score.bli:.1f}%" for result in outcome.lexicons[:1]]
-        self._say(f"finished {job.title}{took}: {', '.join(figures)}{self._time_left()}")
+        self._log(f"finished {job.title}{took}: {', '.join(figures)}{self._time_left()}")
 
-    def heartbeat(self, idle: str) -> None:
+    def heartbeat(self, idle_message: str) -> None:
         if time.monotonic() - self._last_line >= HEARTBEAT_SECONDS:
             running = [
                 f"{self._left[job_id].title} ({show_duration(time.monotonic() - start)})"
                 for job_id, start in self._started.items()
             ]
-            doing = f"running {', '.join(running)}" if running else idle
-            self._say(doing + self._time_left())
+            doing = f"running {', '.join(running)}" if running else idle_message
+            self._log(doing + self._time_left())
 
     def _time_left(self) -> str:
         if not (self._left and self._workers):
             return ""
         now = time.monotonic()
         predictions = {job_id: self.durations.predict(job) for job_id, job in self._left.items()}
-        rests = [
+        remaining = [
             max(0.0, seconds - (now - self._started.get(job_id, now)))
             for job_id, seconds in predictions.items()
             if seconds is not None
         ]
-        seconds = max(sum(rests) / self._workers, *rests, 1)
-        # Beside jobs that cannot be predicted, a small lower bound would read as "nearly done".
-        if len(rests) < len(predictions) and seconds < HEARTBEAT_SECONDS:
+        seconds = max(sum(remaining) / self._workers, *remaining, 1)
+        if len(remaining) == len(predictions):
+            return f"; about {show_duration(round(seconds))} left"
+        # Some jobs cannot be predicted, so this is a lower bound. A small one would read as "nearly done".
+        if seconds < HEARTBEAT_SECONDS:
             return "; time left is not known yet"
-        return (
-            f"; {'about' if len(rests) == len(predictions) else 'over'} {show_duration(round(seconds))} left"
-        )
+        return f"; over {show_duration(round(seconds))} left"
 
-    def _say(self, message: str) -> None:
+    def _log(self, message: str) -> None:
         self._last_line = time.monotonic()
         log.info("[%d/%d] %s", self._total - len(self._left), self._total, message)

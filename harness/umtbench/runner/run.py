@@ -2,188 +2,124 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
-from umtbench.common.errors import InputError
 from umtbench.prepare.preparer import Preparer
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
-from umtbench.results.model import Failure, Job, Outcome, SuiteOutline, Until
+from umtbench.results.model import Job, Outcome, SuiteOutline
 from umtbench.results.rows import JobResult, Row
 from umtbench.results.scorer import Scorer
-from umtbench.runner.plan import PlannedJob, Planner, check_split, seeds_of
-from umtbench.runner.preflight import preflight
-from umtbench.runner.ready import make_ready
-from umtbench.runner.reasons import reasons_to_repeat
-from umtbench.runner.rerun import discard_work
-from umtbench.runner.scheduler import Scheduler, share_cores
-from umtbench.runner.sweeps import check_job_count, trials
-from umtbench.runner.systems import ConfiguredSystem, choose_entrants
+from umtbench.runner.execution.commands import run_preflight
+from umtbench.runner.execution.job_runner import JobRunner
+from umtbench.runner.job_builder import JobBuilder
+from umtbench.runner.plan import Plan, plan_run
+from umtbench.runner.prepared_system import PreparedSystem, prepare_systems
+from umtbench.runner.reuse.discard import discard_work
+from umtbench.runner.reuse.explain import explain_reruns
+from umtbench.runner.scheduler import Scheduler, count_workers
+from umtbench.runner.settings import RunSettings
 from umtbench.runtimes.gpus import require_gpus
-from umtbench.scoring import check_tokenizer
-from umtbench.settings import RunSettings
-from umtbench.suite.loader import SuiteFile, load_suite
-from umtbench.suite.model import Cell
+from umtbench.runtimes.manager import RuntimeManager
 from umtbench.suite.protocol import CellOutline, check_protocol
-from umtbench.suite.texts import DictionaryFiles
 from umtbench.system.snapshot import snapshot_folder
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class ListedJob:
-    system: str
-    preset: str | None
-    cell: str
-    seed: int
-    until: Until
-    point: str = ""
-    """In a sweep, whose repeat is then `seed`."""
-    disk: int | None = None
-    """The bytes that its model may take, if the system says."""
-
-
-def list_jobs(settings: RunSettings) -> list[ListedJob]:
-    """Check a run's settings and list its jobs, without fetching, writing or training anything."""
-    suite, cells, entrants = _resolve(settings)
-    if settings.executor == "local":
-        share_cores(settings)
-    if settings.out.is_file():
-        raise InputError(f"cannot use {settings.out} as the results folder: it is a file")
-
-    def runs(entrant: ConfiguredSystem, cell: Cell) -> list[tuple[int, Until, str, int | None]]:
-        manifest = entrant.system.manifest
-        disk = manifest.preset_disk.get(entrant.setting.preset or "") if manifest.train else 0
-        if suite.suite.sweep:
-            return [
-                (t.repeat, "end", t.sweep.title(t.values), disk)
-                for t in trials(entrant, suite.suite, settings)
-            ]
-        seeds = seeds_of(entrant, settings, suite.suite, has_dictionary=_has_dictionary(cell, settings.split))
-        return [(seed, until, "", disk and (disk if until == "end" else 0)) for seed, until in seeds]
-
-    return [
-        ListedJob(entrant.setting.title, entrant.setting.preset, cell.id, *run)
-        for entrant in entrants
-        for cell in filter(entrant.runs, cells)
-        for run in runs(entrant, cell)
-    ]
-
-
 def run_suite(settings: RunSettings) -> list[Row]:
-    """Run whatever is not finished, and give the results of all this run's jobs, failed ones included."""
+    """Run the unfinished jobs, and return the results of all this run's jobs, failed ones included."""
     return [row for result in run_jobs(settings) for row in result.rows()]
 
 
 def run_jobs(settings: RunSettings) -> list[JobResult]:
     if settings.dry_run:
         raise ValueError("run_suite would train; call list_jobs for a dry run")
-    suite, cells, entrants = _resolve(settings)
-    settings = settings.model_copy(update={"timeout": settings.timeout or suite.suite.timeout})
-    workers, gpus = 0, list[str]()
+    plan = plan_run(settings)
+    log_protocol(plan)
+    settings, workers, submitter = plan.settings, 0, None
+    gpus: tuple[str, ...] = ()
     if settings.executor == "slurm":
-        from umtbench.runner.slurm.queue import require_slurm
+        from umtbench.runner.slurm.submitter import Submitter  # submitit is slow to import.
 
-        require_slurm()
+        submitter = Submitter(settings)
     else:
-        workers = share_cores(settings)
-        hungriest = max((entrant.setting for entrant in entrants), key=lambda setting: setting.gpus)
-        gpus = require_gpus(hungriest.gpus, hungriest.name)
+        workers = count_workers(settings)
+        most_gpus = max((system.setting for system in plan.systems), key=lambda setting: setting.gpus)
+        gpus = require_gpus(most_gpus.gpus, most_gpus.name)
     folder = ResultsFolder.create(settings.out)
-    scorer, submitter = Scorer(folder), None
-    if settings.executor == "slurm":
-        from umtbench.runner.slurm.submitter import Submitter
 
-        submitter = Submitter(settings, folder)
-
-    with snapshot_folder(
-        submitter.snapshots if submitter else folder.snapshots, keep=bool(submitter)
-    ) as place:
-        stored = folder.jobs()
-        systems = list(make_ready(entrants, settings, folder, place, stored))
-        for system in systems:
-            preflight(system, settings, gpus, folder)
-        with Preparer(suite.suite, folder.store, folder.cells) as preparer:
-            prepared = {cell.id: preparer.prepare(cell) for cell in cells}
-            planner = Planner(settings, suite, folder, scorer, preparer)
-            plan = [
-                planned
-                for system in systems
-                for cell in filter(system.entrant.runs, cells)
-                for planned in planner.jobs(system, cell, prepared[cell.id])
-            ]
-        jobs = [planned.job for planned in plan]
+    with (
+        submitter.snapshot_folder() if submitter else snapshot_folder(folder.snapshots) as snapshots,
+        RuntimeManager(settings, folder.root) as runtimes,
+    ):
+        stored_jobs, scorer = folder.jobs(), Scorer(folder)
+        prepared = prepare_systems(plan.systems, runtimes, folder, snapshots, stored_jobs)
+        systems = {system.setting.name: system for system in prepared}
+        for system in systems.values():
+            run_preflight(system, runtimes, folder, gpus)
+        jobs = _build_jobs(plan, systems, folder, scorer)
         if settings.rerun:
             discard_work(jobs, folder)
         else:
-            for reason in reasons_to_repeat(plan, stored, folder):
+            sources = {system.setting.name: system.system for system in plan.systems}
+            for reason in explain_reruns(jobs, stored_jobs, sources, folder):
                 log.info("%s", reason)
-        outlines = [CellOutline.of(cell, suite.suite) for cell in suite.suite.cells]
-        folder.register(jobs, SuiteOutline(cells=outlines, sweeps=list(suite.suite.sweep)))
+        folder.register(jobs, SuiteOutline(cells=_outlines(plan), sweeps=list(plan.suite.suite.sweep)))
         _warn((job, job.warnings) for job in jobs)
 
-        outcomes = _failed_builds(plan, folder)
-        executor = submitter or Scheduler(settings, workers, gpus, folder, scorer)
-        outcomes |= executor.run([planned for planned in plan if planned.job.id not in outcomes])
-    if submitter:
-        submitter.remove_snapshots()
+        job_runner = JobRunner(systems, folder, runtimes, scorer)
+        outcomes = _fail_unbuilt_systems(jobs, job_runner)
+        rest = [job for job in jobs if job.id not in outcomes]
+        if submitter:
+            outcomes |= submitter.run(rest, systems)
+        else:
+            outcomes |= Scheduler(job_runner, workers, gpus).run(rest)
 
     results = [JobResult(job, outcomes[job.id]) for job in jobs]
     _warn((result.job, result.outcome_warnings) for result in results)
-    current = [result for result in current_results(folder) if result.job.suite == suite.suite.name]
-    _warn((result.job, list(result.folder_warnings)) for result in current)
+    current = [result for result in current_results(folder) if result.job.suite == plan.suite.suite.name]
+    _warn((result.job, result.folder_warnings) for result in current)
     return results
 
 
-def _failed_builds(plan: Sequence[PlannedJob], folder: ResultsFolder) -> dict[str, Outcome]:
-    outcomes = {}
-    for planned in plan:
-        if error := planned.system.build_error:
-            cause, *tail = error.split("\n    | ")
-            failure = Failure(status="failed", step="build", cause=cause, log_tail="\n".join(tail))
-            outcomes[planned.job.id] = Outcome(failure=failure)
-            outcomes[planned.job.id].save(folder.outcome_path(planned.job.id))
-    for error in dict.fromkeys(filter(None, (planned.system.build_error for planned in plan))):
-        log.info("FAILED: %s", error)
-    return outcomes
+def _build_jobs(
+    plan: Plan, systems: Mapping[str, PreparedSystem], folder: ResultsFolder, scorer: Scorer
+) -> list[Job]:
+    jobs: list[Job] = []
+    with Preparer(plan.suite.suite, folder.store, folder.cells) as preparer:
+        texts = {cell.id: preparer.prepare(cell) for cell in plan.cells}
+        builder = JobBuilder(plan.settings, plan.suite, folder, scorer, preparer)
+        for (name, cell), planned in groupby(plan.jobs, lambda job: (job.system.setting.name, job.cell.id)):
+            jobs += builder.build(list(planned), systems[name], texts[cell])
+    return jobs
 
 
-def _resolve(settings: RunSettings) -> tuple[SuiteFile, list[Cell], list[ConfiguredSystem]]:
-    """Every check that needs no text, so that a slip costs neither a download nor a training."""
-    suite = load_suite(settings.suite, settings.tier)
-    cells = suite.select(settings.cells)
-    entrants = choose_entrants(settings, suite, cells)
-    cells = [cell for cell in cells if any(entrant.runs(cell) for entrant in entrants)]
-    for cell in cells:
-        check_split(settings, suite, cell)
-        check_tokenizer(suite.suite.tokenizer(cell))
-    check_job_count(entrants, cells, suite.suite, settings)
-    for entrant in entrants:
-        trials(entrant, suite.suite, settings)
-    if not suite.suite.sweep:
-        _log_protocol(suite, cells)
-    return suite, cells, entrants
+def _fail_unbuilt_systems(jobs: Sequence[Job], job_runner: JobRunner) -> dict[str, Outcome]:
+    """Save the failures of the systems whose image did not build, and log each cause once."""
+    failed = {name: system.failure for name, system in job_runner.systems.items() if system.failure}
+    for cause, tail in dict.fromkeys((failure.cause, failure.log_tail) for failure in failed.values()):
+        log.info("FAILED: %s", "\n    | ".join([cause, *tail.splitlines()]))
+    return {job.id: job_runner.run(job, job_runner.lock(job)) for job in jobs if job.system.name in failed}
 
 
-def _has_dictionary(cell: Cell, split: str) -> bool:
-    if isinstance(cell.dictionary, DictionaryFiles):
-        return getattr(cell.dictionary, split) is not None
-    return cell.dictionary is not None
+def log_protocol(plan: Plan) -> None:
+    """Log which steps of the paper's protocol the selected cells meet. A sweep has no protocol."""
+    if plan.suite.suite.sweep:
+        return
+    log.info("protocol check of %s (tier %s):", plan.suite.suite.name, plan.suite.tier)
+    for number, step in enumerate(check_protocol(_outlines(plan), {cell.id for cell in plan.cells}), 1):
+        status = f"NOT MET ({'; '.join(step.lacks)})" if step.lacks else "met"
+        log.info("  %d. %s: %s", number, step.title, status)
 
 
-def _log_protocol(suite: SuiteFile, cells: Sequence[Cell]) -> None:
-    outlines = [CellOutline.of(cell, suite.suite) for cell in suite.suite.cells]
-    log.info("protocol check of %s (tier %s):", suite.suite.name, suite.tier)
-    for number, step in enumerate(check_protocol(outlines, {cell.id for cell in cells}), 1):
-        log.info(
-            "  %d. %s: %s", number, step.title, f"NOT MET ({'; '.join(step.lacks)})" if step.lacks else "met"
-        )
+def _outlines(plan: Plan) -> list[CellOutline]:
+    return [CellOutline.of(cell, plan.suite.suite) for cell in plan.suite.suite.cells]
 
 
-def _warn(warnings: Iterable[tuple[Job, list[str]]]) -> None:
-    """Give each warning once, however many jobs draw it."""
+def _warn(warnings: Iterable[tuple[Job, Sequence[str]]]) -> None:
+    """Log each warning once, with the first system and cell that it applies to."""
     places: dict[str, dict[str, None]] = defaultdict(dict)
     for job, messages in warnings:
         for message in messages:

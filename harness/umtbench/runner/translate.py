@@ -1,29 +1,23 @@
-"""Translating new text with a model that a job trained."""
+"""`bench translate`: translates new text with the model that a job trained."""
 
 import logging
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
+from umtbench.common import locations
 from umtbench.common.errors import InputError
-from umtbench.common.folders import remove_folder
+from umtbench.common.folders import temporary_folder
 from umtbench.common.names import unknown
 from umtbench.results import identity
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job
-from umtbench.runner.contract import Contract, TranslationFolders
-from umtbench.runner.execute import stored_training, usable_stages
-from umtbench.runner.model_copy import ModelCopy
-from umtbench.runner.revisions import Revision
-from umtbench.runner.systems import files_of
-from umtbench.runtimes.docker.builder import SandboxBuilder
-from umtbench.runtimes.docker.sandbox import Sandbox
-from umtbench.runtimes.docker.sharing import Shared
+from umtbench.runner.execution.commands import SystemCommands
+from umtbench.runner.prepared_system import PreparedSystem
+from umtbench.runner.reuse.revisions import Revision
 from umtbench.runtimes.gpus import require_gpus
-from umtbench.runtimes.registry import Runtimes, limits_of
-from umtbench.settings import RuntimeSettings
-from umtbench.system.loader import load_system
+from umtbench.runtimes.manager import RuntimeManager, runtime_class
+from umtbench.runtimes.settings import RuntimeSettings
+from umtbench.system.loader import System, load_system
 from umtbench.system.snapshot import Snapshot, snapshot_folder
 
 log = logging.getLogger(__name__)
@@ -47,57 +41,47 @@ def translate_lines(
     job = folder.find_job(job_id)
     if job.until == "lexicon":
         raise InputError(f"job {job.id} stopped at the lexicon, so it cannot translate; choose a full run")
-    try:
-        found = load_system(system or job.system.origin)
-    except InputError as error:
-        raise InputError(f"{error}; if the system has moved, name its folder with system=") from None
-    if found.manifest.name != job.system.name:
-        raise InputError(
-            f"job {job.id} is {job.system.name}'s, but {found.folder} holds {found.manifest.name}"
-        )
-    settings = settings or RuntimeSettings()
-    count = job.system.gpus if settings.gpus is None else settings.gpus
-    limits = limits_of(
-        settings, found.manifest.resources, tuple(require_gpus(count, job.system.name)[:count])
-    )
-    contained = (settings.runtime or job.runtime) == "docker"
-    private = [folder.root, *map(Path, job.system.excluded)]
-    files, shared = files_of(found, private, settings, in_container=contained)
-    with _workspace(folder, in_container=contained) as place, Runtimes() as runtimes:
-        snapshot = Snapshot.take(found, files, place, in_container=contained)
-        sandbox = _sandbox(job, snapshot, shared, folder, settings, count) if shared else None
+    loaded, settings = _load_system_of(job, system), settings or RuntimeSettings()
+    gpu_count = job.system.gpus if settings.gpus is None else settings.gpus
+    gpus = require_gpus(gpu_count, job.system.name)[:gpu_count]
+    runtime_name = settings.runtime or job.runtime
+    runtime = runtime_class(runtime_name)
+    private = [folder.root, *map(Path, job.system.excluded), locations.data_cache()]
+    files = runtime.find_files(loaded, private, settings)
+    # A container can see the results folder. Any other command must also work if that folder is read-only.
+    workspace = snapshot_folder(folder.snapshots) if runtime.in_container else temporary_folder()
+    with workspace as work, RuntimeManager(settings, folder.root) as runtimes:
+        snapshot = Snapshot.take(loaded, files, work, in_container=runtime.in_container)
+        image = runtimes.open(runtime_name).prepare(snapshot, gpu_count, job.system.image)
+        if image and job.system.image and image.id != job.system.image.id:
+            log.warning("the image that job %s ran in is gone; another may give other output", job.id)
         _warn_of_changes(job, snapshot, folder)
-        contract = Contract(job, snapshot, folder, runtimes.runner(snapshot, sandbox), limits)
-        training = stored_training(contract)
+        prepared = PreparedSystem(job.system, runtime_name, snapshot)
+        commands = SystemCommands(job, prepared, folder, runtimes, gpus, translate_in=work)
+        training = commands.stored_training()
         if training is None:
             raise InputError(f"job {job.id} has no model: its training has not finished, or it was deleted")
-        stages = {stage.name: stage for stage in usable_stages(contract, "translate", training.stages)}
+        stages = {stage.name: stage for stage in commands.usable_stages("translate", training.stages)}
         if stage is not None and stage not in stages:
             raise InputError(f"job {job.id}: {unknown('translating stage', stage, stages)}")
-        # Read last, so that nobody types at a terminal only to learn that the job does not exist.
+        # Read the input last, so that a user at a terminal sees any error before typing.
         lines = list(lines)
         if any("\n" in line for line in lines):
             raise InputError("a line to translate holds a line break; give each line as an item of its own")
         if not lines:
             return []
-        copy = None if contained else ModelCopy(contract.model, folder.cache(job.cache), place / "model")
-        own = TranslationFolders(place / "apply", place / "cache", copy)
         chosen = stages[stage or list(stages)[-1]]
-        return contract.apply("translate", chosen, lines, own, step_id=job.id, log=place / "log")[1]
+        return commands.translate("translate", chosen, lines, step_id=job.id, log=work / "log")[1]
 
 
-@contextmanager
-def _workspace(folder: ResultsFolder, *, in_container: bool) -> Iterator[Path]:
-    """An engine is known to see the results folder. A local command needs no right to write there."""
-    if in_container:
-        with snapshot_folder(folder.snapshots) as place:
-            yield place
-        return
-    place = Path(tempfile.mkdtemp(prefix="umtbench-")).resolve()
+def _load_system_of(job: Job, moved_to: str | None) -> System:
     try:
-        yield place
-    finally:
-        remove_folder(place)
+        system = load_system(moved_to or job.system.origin)
+    except InputError as error:
+        raise InputError(f"{error}; if the system has moved, name its folder with system=") from None
+    if (name := system.manifest.name) != job.system.name:
+        raise InputError(f"job {job.id} is {job.system.name}'s, but {system.folder} holds {name}")
+    return system
 
 
 def _warn_of_changes(job: Job, snapshot: Snapshot, folder: ResultsFolder) -> None:
@@ -107,18 +91,5 @@ def _warn_of_changes(job: Job, snapshot: Snapshot, folder: ResultsFolder) -> Non
         or snapshot.variable_hashes != job.system.variables
         or Revision(revisions / job.system.revision, snapshot.system).changed()
     ):
-        log.warning(
-            "the variables or the files of %s have changed since job %s ran, and so may its output",
-            job.system.name,
-            job.id,
-        )
-
-
-def _sandbox(
-    job: Job, snapshot: Snapshot, shared: Shared, folder: ResultsFolder, settings: RuntimeSettings, gpus: int
-) -> Sandbox:
-    earlier = job.system.image
-    sandbox = SandboxBuilder(settings, folder.root).sandbox(snapshot, shared, gpus, earlier)
-    if earlier and sandbox.image.id != earlier.id:
-        log.warning("the image that job %s ran in is gone; another may give other output", job.id)
-    return sandbox
+        message = "the variables or the files of %s have changed since job %s ran, and so may its output"
+        log.warning(message, job.system.name, job.id)

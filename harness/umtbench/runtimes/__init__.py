@@ -1,1 +1,1 @@
-"""Where a system's commands run: on this machine or in containers."""
+"""Where a system's commands run. `interface.py` defines a runtime, and `registry.py` lists the runtimes."""

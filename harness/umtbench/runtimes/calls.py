@@ -1,9 +1,9 @@
-"""One call of a system's command: what any runtime is asked, and what it answers."""
+"""The request to run one command of a system (`Call`), and its result (`CommandResult`)."""
 
 import os
 import shlex
 import signal
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
@@ -18,15 +18,15 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS
 
 
 class Stopped(Exception):
-    """The run was interrupted while this command ran. That is not the job's failure."""
+    """The run was interrupted while this command ran. This does not count as a failure of the job."""
 
 
 class Image(BaseModel, frozen=True):
     id: str
-    """The digest of its configuration and layers."""
+    """The digest of the image's configuration and layers."""
     name: str
     repo_digests: list[str]
-    """What a registry knows it by, if it came from one."""
+    """The image's names in a registry, if it came from one."""
 
 
 class Limits(BaseModel, frozen=True):
@@ -34,7 +34,7 @@ class Limits(BaseModel, frozen=True):
     seconds: float
     memory: int | None
     gpus: tuple[str, ...] = ()
-    """The UUIDs of the cards that it has to itself."""
+    """The UUIDs of the GPUs that are reserved for the command."""
 
     @property
     def device(self) -> str:
@@ -49,7 +49,7 @@ class Usage(BaseModel, frozen=True):
 
     @classmethod
     def total(cls, steps: Iterable[Self]) -> Self:
-        """The cost of steps that ran one after another."""
+        """Add up the usage of steps that ran one after another."""
         steps = list(steps)
         return cls(
             seconds=sum(step.seconds for step in steps),
@@ -62,23 +62,24 @@ class Usage(BaseModel, frozen=True):
 class Call:
     command: Sequence[str]
     values: Mapping[str, object]
-    """For every placeholder but {python}. Each Path lies in one of `folders`."""
+    """The value of every placeholder except {python}. Each Path is inside one of `folders`."""
     folders: Mapping[str, Path]
-    writable: frozenset[str]
-    """The names of the folders that it may write to."""
     temporary: Path
     """A folder for the runtime's own use, deleted afterwards."""
     output_bytes: int
-    """The most that a file in the folder `out` may hold."""
+    """The size limit for each file in the folder `out`."""
     env: Mapping[str, str]
     secrets: Mapping[str, str] = field(repr=False)
     limits: Limits
     log: Path
+    writable: frozenset[str] = frozenset()
+    """The names of the `folders` that the command may write to."""
     trace: Path | None = None
-    """Where a local command notes the outside files that it uses."""
+    """The file that records which outside files the command uses; see `runner/reuse/traces.py`."""
     linked_folders: Sequence[Path] = ()
-    """The harness's other folders, to which links in `folders` may lead."""
+    """Other folders of the harness that links in `folders` may point to."""
     locks: Sequence[int] = ()
+    """File descriptors that the command inherits, so that the locks last as long as it does."""
 
     @property
     def environment(self) -> dict[str, str]:
@@ -95,15 +96,15 @@ class Call:
 class CommandResult(BaseModel):
     """How a command ended."""
 
-    ending: Literal["exited", "timeout", "out-of-memory", "flooded", "stopped", "unstartable"]
+    ending: Literal["exited", "timeout", "out-of-memory", "output_too_large", "stopped", "unstartable"]
     exit_code: int | None = None
     error: str = ""
     usage: Usage = Usage()
     discarded: list[str] = []
-    """The files that it wrote in its copy of the system's folder."""
+    """The files that the command wrote in its copy of the system's folder."""
 
-    def fault(self, limits: Limits) -> tuple[FailureStatus, str] | None:
-        """The status and cause, unless the command ended well."""
+    def failure(self, limits: Limits) -> tuple[FailureStatus, str] | None:
+        """Return the status and the cause of the failure, or None if the command succeeded."""
         if self.ending == "timeout":
             return "timeout", f"ran past the limit of {show_duration(limits.seconds)}; raise it with timeout="
         if self.ending == "out-of-memory":
@@ -111,18 +112,13 @@ class CommandResult(BaseModel):
                 return "out-of-memory", "the machine ran out of memory; lower jobs=, or the system's sizes"
             cap = f"{limits.memory >> 20} MiB" if limits.memory % 2**20 == 0 else show_memory(limits.memory)
             return "out-of-memory", f"needed more than the memory cap of {cap}; raise it with memory="
-        if self.ending == "flooded":
+        if self.ending == "output_too_large":
             return "invalid-output", self.error
         if self.exit_code is None:
             return "failed", self.error or "was stopped from outside the harness"
         if self.exit_code < 0:
-            hint = "; the machine may have run out of memory" * (self.exit_code == -signal.SIGKILL)
-            return (
-                "failed",
-                f"was killed by signal {-self.exit_code} ({signal.strsignal(-self.exit_code)}){hint}",
-            )
+            cause = f"was killed by signal {-self.exit_code} ({signal.strsignal(-self.exit_code)})"
+            if self.exit_code == -signal.SIGKILL:
+                cause += "; the machine may have run out of memory"
+            return "failed", cause
         return ("failed", f"exited with status {self.exit_code}") if self.exit_code else None
-
-
-Runner = Callable[[Call], CommandResult]
-"""One system in one runtime. It raises Stopped if the run is interrupted."""

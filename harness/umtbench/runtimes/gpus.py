@@ -1,19 +1,12 @@
-"""Which GPUs there are, and whether containers can have them."""
+"""Finds this machine's GPUs."""
 
 import os
-import shutil
 import subprocess
 from dataclasses import dataclass
-
-import docker
 
 from umtbench.common.errors import InputError
 from umtbench.common.units import counted
 
-INSTALL_RUNTIME = (
-    "install the NVIDIA Container Toolkit, run `nvidia-ctk runtime configure --runtime=docker` and restart "
-    "Docker; or pass gpus=0 to use the CPU"
-)
 _QUERY = ["nvidia-smi", "--query-gpu=index,uuid,name", "--format=csv,noheader"]
 _QUERY_SECONDS = 30
 
@@ -22,12 +15,12 @@ _QUERY_SECONDS = 30
 class Gpu:
     index: str
     uuid: str
-    """Names the same card to CUDA, to the engine and inside any container, which an index does not."""
+    """Unlike the index, the UUID is the same for CUDA, for a container engine and inside a container."""
     name: str
 
 
 def find_gpus() -> list[Gpu]:
-    """The NVIDIA GPUs that CUDA_VISIBLE_DEVICES leaves, numbered as nvidia-smi does."""
+    """Return the NVIDIA GPUs that CUDA_VISIBLE_DEVICES allows, with nvidia-smi's indices."""
     try:
         listing = subprocess.run(_QUERY, capture_output=True, text=True, check=True, timeout=_QUERY_SECONDS)
     except (OSError, subprocess.SubprocessError):
@@ -40,22 +33,14 @@ def find_gpus() -> list[Gpu]:
     return [gpu for gpu in gpus if gpu.index in names or gpu.uuid.startswith(prefixes)]
 
 
-def has_nvidia_runtime(client: docker.DockerClient) -> bool:
-    """The engine grants a device request if it finds the toolkit's hook, even with no runtime set up."""
-    registered = "nvidia" in (client.info().get("Runtimes") or {})
-    return registered or shutil.which("nvidia-container-runtime-hook") is not None
-
-
-def require_gpus(count: int, who: str) -> list[str]:
-    """The UUIDs of all the GPUs, provided that one job can have `count` of them."""
-    found = [gpu.uuid for gpu in find_gpus()] if count else []
-    if len(found) >= count:
-        return found
-    remedy = (
-        "ask for fewer with gpus=, or widen CUDA_VISIBLE_DEVICES"
-        if found
-        else "check `nvidia-smi` and CUDA_VISIBLE_DEVICES, or pass gpus=0 to use the CPU"
-    )
+def require_gpus(count: int, system_name: str) -> tuple[str, ...]:
+    """Return the UUIDs of all the GPUs. Raise InputError if there are fewer than `count`."""
+    uuids = tuple(gpu.uuid for gpu in find_gpus()) if count else ()
+    if len(uuids) >= count:
+        return uuids
+    remedy = "check `nvidia-smi` and CUDA_VISIBLE_DEVICES, or pass gpus=0 to use the CPU"
+    if uuids:
+        remedy = "ask for fewer with gpus=, or widen CUDA_VISIBLE_DEVICES"
     raise InputError(
-        f"{who} needs {counted(count, 'GPU')} for each job, and {len(found)} can be seen; {remedy}"
+        f"{system_name} needs {counted(count, 'GPU')} for each job, and {len(uuids)} can be seen; {remedy}"
     )

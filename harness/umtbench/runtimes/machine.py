@@ -11,22 +11,23 @@ import psutil
 from pydantic import BaseModel
 
 from umtbench.common.units import counted, show_memory
+from umtbench.runtimes.gpus import find_gpus
 
 _PACKAGES = ("umtbench", "sacrebleu", "numpy", "scipy", "sacremoses", "torch", "sentencepiece")
-_PROCESSORS = Path("/proc/cpuinfo")
+_CPU_INFO = Path("/proc/cpuinfo")
 
 
 class Machine(BaseModel, frozen=True):
-    """It holds no host name, path or serial number, since submissions publish it."""
+    """Submissions publish this record, so it holds no host name, path or serial number."""
 
     processor: str
     cores: int
     memory: int
     os: str
     versions: dict[str, str]
-    """Of Python and packages in the harness's environment, which a container does not share."""
+    """The versions of Python and of packages in the harness's environment. A container has its own."""
     gpus: tuple[str, ...] = ()
-    """The names of the cards that the step had."""
+    """The names of the GPUs that the step used."""
 
     @property
     def hardware(self) -> str:
@@ -38,16 +39,17 @@ class Machine(BaseModel, frozen=True):
         return ", ".join(f"{name} {number}" for name, number in self.versions.items())
 
 
-def this_machine(gpus: Sequence[str] = ()) -> Machine:
-    return _this_machine().model_copy(update={"gpus": tuple(gpus)})
+def this_machine(gpu_uuids: Sequence[str]) -> Machine:
+    names = [gpu.name for gpu in find_gpus() if gpu.uuid in gpu_uuids] if gpu_uuids else []
+    return _this_machine().model_copy(update={"gpus": tuple(names)})
 
 
 @cache
 def _this_machine() -> Machine:
-    named = _PROCESSORS.exists() and re.search(r"(?m)^model name\s*: (.+)", _PROCESSORS.read_text())
-    installed = {name: found.version for name in _PACKAGES for found in distributions(name=name)}
+    model = re.search(r"(?m)^model name\s*: (.+)", _CPU_INFO.read_text()) if _CPU_INFO.exists() else None
+    installed = {name: package.version for name in _PACKAGES for package in distributions(name=name)}
     return Machine(
-        processor=named[1] if named else platform.machine(),
+        processor=model[1] if model else platform.machine(),
         cores=psutil.cpu_count() or 1,
         memory=psutil.virtual_memory().total,
         os=f"{platform.system()} {platform.machine()}",

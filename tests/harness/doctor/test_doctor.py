@@ -1,4 +1,4 @@
-"""`bench doctor` on machines that are made up of scripts and a small server."""
+"""`bench doctor` on fake machines, built from scripts and a small server."""
 
 import json
 import os
@@ -42,7 +42,7 @@ def bare_machine(project, monkeypatch, engine_socket):
 
 @pytest.fixture
 def serve(engine_socket):
-    """Starts an engine that answers /info with what it is given."""
+    """Starts an engine that answers /info with the given reply."""
     replies = {"version": {"ApiVersion": "1.46"}}
 
     class Handler(BaseHTTPRequestHandler):
@@ -64,7 +64,7 @@ def findings(project, *words, status=0):
     return {finding["check"]: SimpleNamespace(**finding) for finding in found}
 
 
-def program(project, name, script):
+def write_program(project, name, script):
     project.write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
 
 
@@ -75,7 +75,7 @@ def fill_cache():
             path.touch()
 
 
-def test_what_is_optional_is_no_fault_and_nothing_is_changed(project, engine_socket):
+def test_missing_optional_parts_are_only_notes_and_nothing_is_changed(project, engine_socket):
     before = sorted(project.root.rglob("*"))
     found = findings(project)
     assert {name: finding.status for name, finding in found.items()} == {
@@ -88,7 +88,7 @@ def test_what_is_optional_is_no_fault_and_nothing_is_changed(project, engine_soc
     assert sorted(project.root.rglob("*")) == before
 
 
-def test_the_table_gives_remedies_and_a_verdict(project):
+def test_the_table_gives_remedies_and_a_summary(project):
     assert project.bench("doctor").out.endswith("Nothing stops a local run.\n")
     finished = project.bench("doctor", "out=train.fr/runs")
     assert finished.status == 1
@@ -100,18 +100,19 @@ def test_the_table_gives_remedies_and_a_verdict(project):
 @pytest.mark.skipif(not shutil.which("c++"), reason="there is no C++ compiler")
 def test_a_compiler_must_really_compile_cpp20(project, monkeypatch):
     monkeypatch.setenv("PATH", f"{project.root / 'bin'}:{REAL_PATH}")
-    program(project, "nvidia-smi", "exit 9")
+    write_program(project, "nvidia-smi", "exit 9")
     assert findings(project)["compiler"].status == "ok"
-    program(project, "old", 'exec c++ "$@" -std=c++17')
+    write_program(project, "old", 'exec c++ "$@" -std=c++17')
     for compiler in ("old -O0", "true"):
         monkeypatch.setenv("CXX", compiler)
         assert "cannot compile C++20" in findings(project)["compiler"].detail
 
 
 @pytest.mark.parametrize(
-    ("code", "said"), [("raise ImportError('stale')", "stale"), ("import os; os.kill(os.getpid(), 9)", "-9")]
+    ("code", "message"),
+    [("raise ImportError('stale')", "stale"), ("import os; os.kill(os.getpid(), 9)", "-9")],
 )
-def test_a_toolkit_that_does_not_load_is_a_fault_and_needs_a_compiler(project, monkeypatch, code, said):
+def test_a_toolkit_that_does_not_load_is_a_fault_and_needs_a_compiler(project, monkeypatch, code, message):
     # An editable install's finder would come before PYTHONPATH, so a start-up hook moves it last.
     project.write("site/umtkit.py", code)
     project.write(
@@ -120,27 +121,27 @@ def test_a_toolkit_that_does_not_load_is_a_fault_and_needs_a_compiler(project, m
     monkeypatch.setenv("PYTHONPATH", str(project.root / "site"))
     found = findings(project, status=1)
     assert (found["toolkit"].status, found["compiler"].status) == ("fault", "fault")
-    assert said in found["toolkit"].detail
+    assert message in found["toolkit"].detail
 
 
 @pytest.mark.parametrize(
-    ("script", "status", "said"),
+    ("script", "status", "message"),
     [
         (r"printf '%s\n' '\end\'", "ok", "estimates a model"),
         ("echo 'libboost_thread.so: not found' >&2; exit 127", "note", "libboost_thread.so"),
         ("exit 0", "note", "cannot estimate"),
     ],
 )
-def test_lmplz_must_really_run(project, script, status, said):
-    program(project, "lmplz", script)
+def test_lmplz_must_really_run(project, script, status, message):
+    write_program(project, "lmplz", script)
     found = findings(project)["lmplz"]
     assert found.status == status
-    assert said in found.detail
+    assert message in found.detail
 
 
 def test_an_engine_and_gpus_are_described(project, serve):
     serve(HEALTHY)
-    program(project, "nvidia-smi", "echo '0, GPU-aa, NVIDIA H100'; echo '1, GPU-bb, NVIDIA H200'")
+    write_program(project, "nvidia-smi", "echo '0, GPU-aa, NVIDIA H100'; echo '1, GPU-bb, NVIDIA H200'")
     found = findings(project)
     assert found["engine"].detail == "Docker 27.1.0, API 1.46"
     assert found["gpu"].detail == "0: NVIDIA H100, 1: NVIDIA H200"
@@ -156,12 +157,12 @@ def test_an_engine_and_gpus_are_described(project, serve):
     assert "could not be checked" in findings(project)["engine"].detail
 
 
-def test_a_hung_engine_holds_up_neither_the_answer_nor_the_exit(project, engine_socket):
+def test_a_hung_engine_blocks_neither_the_answer_nor_the_exit(project, engine_socket):
     """The client itself would wait for ever here."""
     script = (
-        "from umtbench import cli; from umtbench.doctor import probes\n"
+        "from umtbench import cli; from umtbench.doctor import examine\n"
         "from umtbench.runtimes.docker import engine\n"
-        "probes.PATIENCE, engine._FIRST_ANSWER_SECONDS = 0.2, 10**6; cli.main()"
+        "examine.PROBE_SECONDS, engine._FIRST_ANSWER_SECONDS = 0.2, 10**6; cli.main()"
     )
     with socket.socket(socket.AF_UNIX) as silent:
         silent.bind(engine_socket)
@@ -173,7 +174,7 @@ def test_a_hung_engine_holds_up_neither_the_answer_nor_the_exit(project, engine_
 
 
 @pytest.mark.parametrize(("free", "status"), [(5 * 10**7, "fault"), (10**9, "note"), (10**10, "ok")])
-def test_free_space_is_judged(project, monkeypatch, free, status):
+def test_little_free_space_is_a_note_or_a_fault(project, monkeypatch, free, status):
     monkeypatch.setattr(examine.shutil, "disk_usage", lambda path: SimpleNamespace(free=free))
     assert findings(project, status=int(status == "fault"))["out"].status == status
 

@@ -1,4 +1,4 @@
-"""What a system is handed, and what is made of its answers."""
+"""What a system's commands are given, and how their output is scored."""
 
 import os
 
@@ -68,7 +68,7 @@ def test_a_command_that_cannot_tell_stages_apart_is_scored_once(project):
     assert [row["stage"] for row in project.rows()] == ["refined"]
 
 
-def test_one_known_word_of_four(project):
+def test_a_lexicon_with_one_word_of_four_scores_25(project):
     project.write("words.tsv", WORDS)
     project.suite({"dictionary": "words.tsv"})
     project.run("system.fault=one-word", "seeds=1")
@@ -121,7 +121,7 @@ def test_several_references_and_a_tokeniser_are_in_the_signature(project):
     assert "nrefs:2" in row["bleu_signature"] and "tok:char" in row["bleu_signature"]
 
 
-def test_a_system_cannot_spoil_shared_text(project):
+def test_a_system_cannot_damage_shared_text(project):
     project.run("system.fault=spoil-input", "seeds=2", "jobs=1")
     first, second = project.calls()
     assert first["texts"] == second["texts"]
@@ -143,7 +143,7 @@ def test_a_pretrained_system_needs_no_training_and_an_image_runs_locally_on_requ
     assert [row["status"] for row in project.rows()] == ["ok"] and project.calls() == []
 
 
-def test_threads_are_set_and_never_pass_the_cores(project, monkeypatch):
+def test_threads_are_set_and_never_exceed_the_cores(project, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "64")
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2}, raising=False)
     monkeypatch.setattr(os, "cpu_count", lambda: 3)

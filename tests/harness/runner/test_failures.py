@@ -1,4 +1,4 @@
-"""Systems that fail, and runs that are interrupted, killed or doubled."""
+"""Systems that fail, and runs that are interrupted, killed or started twice."""
 
 import os
 import signal
@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 
-def gone(pid):
+def has_ended(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
@@ -35,7 +35,7 @@ def test_a_failure_has_its_step_and_cause_and_no_score(project, words, status, s
     assert (row["bleu"], row["chrf"], row["bli"], row["below_floor"]) == (None,) * 4
     assert cause in row["error"] and cause in finished.err and status in finished.out
     assert (project.root / "runs" / row["log"]).is_file()
-    assert all(gone(call["child"]) for call in project.calls() if call["child"])
+    assert all(has_ended(call["child"]) for call in project.calls() if call["child"])
 
 
 def test_the_manifest_sets_limits_too(project):
@@ -74,7 +74,7 @@ def test_a_stopped_run_leaves_no_process_and_goes_on_where_it_stopped(project, n
     os.killpg(process.pid, number)
     assert process.wait() == status
     assert "Traceback" not in process.log.read_text()
-    project.wait_for(lambda: gone(call["pid"]) and gone(call["child"]))
+    project.wait_for(lambda: has_ended(call["pid"]) and has_ended(call["child"]))
     assert [row["status"] for row in project.rows()] == ["ok", "pending"]
     assert "This run is not finished" in (project.root / project.bench("report").out.strip()).read_text()
 
@@ -83,7 +83,7 @@ def test_a_stopped_run_leaves_no_process_and_goes_on_where_it_stopped(project, n
     assert [row["status"] for row in project.rows()] == ["ok", "ok"]
 
 
-def test_a_command_that_outlives_even_its_supervisor_keeps_the_next_run_out(project):
+def test_a_command_that_outlives_even_its_supervisor_keeps_its_job_locked(project):
     first = project.start("system.fault=wait")
     [call] = project.wait_for(project.calls)
     try:

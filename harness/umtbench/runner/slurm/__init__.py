@@ -1,1 +1,1 @@
-"""`executor=slurm`: a run's jobs as job arrays on a cluster."""
+"""`executor=slurm`: runs the jobs as job arrays on a cluster."""

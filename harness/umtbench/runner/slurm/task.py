@@ -1,80 +1,58 @@
-"""What runs on a node: the jobs that share one training, one after another."""
+"""The code that runs on a node: the jobs that share one training, one after another."""
 
 import logging
 import signal
-import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from submitit.helpers import Checkpointable
 
-from umtbench.common import locks
 from umtbench.common.errors import InputError
 from umtbench.results.folder import ResultsFolder
-from umtbench.results.model import Failure, Job, Outcome
+from umtbench.results.model import Failure, Job
 from umtbench.results.scorer import Scorer
-from umtbench.runner.contract import Contract
-from umtbench.runner.execute import execute
-from umtbench.runner.revisions import Revision
-from umtbench.runtimes.docker.builder import SandboxBuilder
-from umtbench.runtimes.docker.sandbox import Sandbox
-from umtbench.runtimes.docker.sharing import Shared
+from umtbench.runner.execution.job_runner import JobRunner
+from umtbench.runner.prepared_system import PreparedSystem
 from umtbench.runtimes.gpus import require_gpus
-from umtbench.runtimes.registry import Runtimes, limits_of
-from umtbench.settings import RuntimeSettings
-from umtbench.system.snapshot import Snapshot
+from umtbench.runtimes.manager import RuntimeManager
+from umtbench.runtimes.settings import RuntimeSettings
 
 log = logging.getLogger(__name__)
 
-# Slurm signals all of a task's processes, in no order, so a command may die just before this one is told.
+# Slurm signals a task's processes in no fixed order, so a command may die before the task is signalled.
 _SIGNAL_SECONDS = 3
 
 
 @dataclass(frozen=True)
 class Task(Checkpointable):
-    """At its time limit, or when pre-empted, it is queued again as it is: all its state is in the folder."""
+    """A task keeps its state in the results folder, so Slurm can stop it and queue it again unchanged."""
 
     jobs: tuple[Job, ...]
-    snapshot: Snapshot
-    revision: Revision
-    shared: Shared | None
+    system: PreparedSystem
     settings: RuntimeSettings
     folder: ResultsFolder
 
     def __call__(self) -> None:
         # submitit ignores SIGTERM, and a cancelled task would then record its command's death as a failure.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        scorer = Scorer(self.folder)
-        with locks.acquire(self.folder.training(self.jobs[0].training) / "lock") as lock:
+        with RuntimeManager(self.settings, self.folder.root) as runtimes:
+            system, gpus = self.system, tuple[str, ...]()
+            try:
+                gpus = require_gpus(system.setting.gpus, system.setting.name)[: system.setting.gpus]
+                self._prepare_runtime(runtimes)
+            except InputError as error:
+                failure = Failure(status="failed", step="slurm", cause=f"on its node: {error}")
+                system = replace(system, failure=failure)
+            systems, scorer = {system.setting.name: system}, Scorer(self.folder)
+            job_runner = JobRunner(systems, self.folder, runtimes, scorer, failure_delay=_SIGNAL_SECONDS)
             for job in self.jobs:
-                if not self.folder.succeeded(job.id):
-                    log.info("%s", job.title)
-                    outcome = self._run(job, scorer, lock.fileno())
-                    if outcome.failure:
-                        time.sleep(_SIGNAL_SECONDS)
-                    outcome.save(self.folder.outcome_path(job.id))
+                log.info("%s", job.title)
+                job_runner.run(job, job_runner.lock(job), gpus)
 
-    def _run(self, job: Job, scorer: Scorer, lock: int) -> Outcome:
-        try:
-            gpus = require_gpus(job.system.gpus, job.system.name)[: job.system.gpus]
-            sandbox = self._sandbox(job)
-        except InputError as error:
-            return Outcome(failure=Failure(status="failed", step="slurm", cause=f"on its node: {error}"))
-        limits = limits_of(self.settings, self.snapshot.system.manifest.resources, tuple(gpus))
-        with Runtimes() as runtimes:
-            runner = runtimes.runner(self.snapshot, sandbox)
-            return execute(
-                Contract(job, self.snapshot, self.folder, runner, limits, self.revision, [lock]), scorer
-            )
-
-    def _sandbox(self, job: Job) -> Sandbox | None:
-        if self.shared is None or (image := job.system.image) is None:
-            return None
-        sandbox = SandboxBuilder(self.settings, self.folder.root).sandbox(
-            self.snapshot, self.shared, job.system.gpus, image
-        )
-        if sandbox.image.id != image.id:
+    def _prepare_runtime(self, runtimes: RuntimeManager) -> None:
+        system, submitted = self.system, self.system.setting.image
+        image = runtimes.open(system.runtime).prepare(system.snapshot, system.setting.gpus, submitted)
+        if image and submitted and image.id != submitted.id:
             raise InputError(
-                f"the engine's {sandbox.image.name} is not the image that was submitted; "
+                f"the engine's {image.name} is not the image that was submitted; "
                 "load that one on every node, or name one in a registry as the system's `image`"
             )
-        return sandbox

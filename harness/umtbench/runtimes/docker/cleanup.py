@@ -1,7 +1,11 @@
-"""Whose each container is, so that those of a harness that has died can be told from those in use."""
+"""Labels each container with the harness that owns it, and removes the containers of a dead harness.
+
+As a program, this module waits until its standard input closes, and then removes the containers of one run.
+"""
 
 import os
 import socket
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +14,7 @@ import psutil
 from docker.errors import APIError, NotFound
 from pydantic import BaseModel, ValidationError
 
-from umtbench.runtimes.docker.host import Host
+from umtbench.runtimes.docker.engine import Host, connect
 
 OWNER = "umtbench.owner"
 RUN = "umtbench.run"
@@ -23,23 +27,23 @@ class Owner(BaseModel):
     """A harness process."""
 
     scope: str
-    """Where `pid` has its meaning: a machine, a user and a PID namespace."""
+    """The machine, user and PID namespace in which `pid` is valid."""
     pid: int
     started: float
-    """Seconds after boot, which a change of the clock does not move. A pid alone may be reused."""
+    """The start time, since a pid may be reused. It counts from boot, so setting the clock has no effect."""
     container: str | None
 
 
 def labels(host: Host) -> dict[str, str]:
     pid = os.getpid()
-    owner = Owner(scope=_scope(), pid=pid, started=_started(pid) or 0, container=host.own_container)
+    owner = Owner(scope=_scope(), pid=pid, started=_start_time(pid) or 0, container=host.own_container)
     return {OWNER: owner.model_dump_json()}
 
 
-def clear_leftovers(host: Host) -> int:
-    """Remove the containers whose harness is known to be dead, and give their number."""
-    found = host.client.api.containers(all=True, filters={"label": OWNER})
-    dead = [container["Id"] for container in found if _is_dead(host, container["Labels"][OWNER])]
+def remove_abandoned(host: Host) -> int:
+    """Remove the containers whose harness is known to be dead, and return their number."""
+    containers = host.client.api.containers(all=True, filters={"label": OWNER})
+    dead = [container["Id"] for container in containers if _is_dead(host, container["Labels"][OWNER])]
     for container in dead:
         remove(host.client, container)
     return len(dead)
@@ -66,7 +70,7 @@ def _is_dead(host: Host, label: str) -> bool:
     except ValidationError:
         return False
     if owner.scope == _scope():
-        started = _started(owner.pid)
+        started = _start_time(owner.pid)
         return started is None or abs(started - owner.started) > 2
     if owner.container is None:
         return False
@@ -81,11 +85,17 @@ def _scope() -> str:
     return f"{socket.gethostname()} {os.getuid()} {namespace.stat().st_ino if namespace.exists() else ''}"
 
 
-def _started(pid: int) -> float | None:
+def _start_time(pid: int) -> float | None:
     try:
         process = psutil.Process(pid)
-        return (
-            None if process.status() == psutil.STATUS_ZOMBIE else process.create_time() - psutil.boot_time()
-        )
+        is_zombie = process.status() == psutil.STATUS_ZOMBIE
+        return None if is_zombie else process.create_time() - psutil.boot_time()
     except psutil.Error:
         return None
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    engine = connect()
+    for leftover in engine.api.containers(all=True, filters={"label": f"{RUN}={sys.argv[1]}"}):
+        remove(engine, leftover["Id"])

@@ -1,4 +1,4 @@
-"""What a job's container may do, all in one place."""
+"""Creates the container for one command. Every restriction on the command is set here."""
 
 import posixpath
 import uuid
@@ -15,19 +15,17 @@ from umtbench.system.command import fill
 
 _JOB = "/job"
 _MAX_PROCESSES = 4096
-_SHARED_MEMORY = 2**31  # For torch's data loaders. What is used of it counts toward the memory cap.
+_SHARED_MEMORY = 2**31  # For torch's data loaders. The part in use counts toward the memory cap.
 
 
-def words(sandbox: Sandbox, call: Call) -> list[str]:
-    """The command, with paths that say nothing of this machine."""
+def command_words(sandbox: Sandbox, call: Call) -> list[str]:
+    """Fill in the command, with paths inside the container. They reveal nothing about this machine."""
 
     def inside(path: Path) -> Path:
         [name] = [name for name, folder in call.folders.items() if path.is_relative_to(folder)]
         return Path(_JOB, name, path.relative_to(call.folders[name]))
 
-    values = {
-        name: inside(value) if isinstance(value, Path) else value for name, value in call.values.items()
-    }
+    values = {key: inside(value) if isinstance(value, Path) else value for key, value in call.values.items()}
     return fill(call.command, values | {"python": sandbox.python})
 
 
@@ -37,15 +35,13 @@ def create(sandbox: Sandbox, call: Call, words: list[str], labels: Mapping[str, 
         host.bind(folder, f"{_JOB}/{name}", writable=name in call.writable)
         for name, folder in call.folders.items()
     ]
-    # On disk, as a tmpfs would count toward the memory cap.
+    # These are on disk, because a tmpfs would count toward the memory cap.
     for name, target in (("home", f"{_JOB}/home"), ("tmp", "/tmp")):
         (call.temporary / name).mkdir()
         mounts.append(host.bind(call.temporary / name, target, writable=True))
     mounts += sandbox.mounts
     # Only a volume with a name can be read-only. It is filled from the image, and removed with the container.
-    for target in {posixpath.normpath(path) for path in sandbox.volumes} - {
-        mount["Target"] for mount in mounts
-    }:
+    for target in set(map(posixpath.normpath, sandbox.volumes)) - {mount["Target"] for mount in mounts}:
         mounts.append(Mount(target, f"{VOLUME_PREFIX}{uuid.uuid4().hex}", read_only=True))
     # The image has no entry for the caller's uid, and libraries that want a user's name look here first.
     environment = {"HOME": f"{_JOB}/home", "USER": "bench", **call.environment}
@@ -69,7 +65,7 @@ def create(sandbox: Sandbox, call: Call, words: list[str], labels: Mapping[str, 
         security_opt=["no-new-privileges"],
         init=True,
         healthcheck={"test": ["NONE"]},
-        log_config=LogConfig(type="none"),  # The engine's own log has no bound.
+        log_config=LogConfig(type="none"),  # The engine's own log has no size limit.
         nano_cpus=limits.threads * 10**9,
         mem_limit=limits.memory,
         memswap_limit=limits.memory,

@@ -1,151 +1,108 @@
-"""`runtime=docker`: each command in a container of its own, which is gone when the command ends."""
+"""`runtime=docker`: runs each command in a new container, which is removed when the command ends."""
 
-import os
-import signal
+import logging
 import subprocess
 import sys
 import threading
-import time
 import uuid
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
 
-from docker.models.containers import Container
+from umtbench.common.errors import InputError
+from umtbench.common.units import counted
+from umtbench.runtimes.calls import Call, CommandResult, Image, Stopped
+from umtbench.runtimes.container_files import ContainerFiles, find_container_files
+from umtbench.runtimes.docker import cleanup, confinement, engine
+from umtbench.runtimes.docker.images import Images, declared_arguments
+from umtbench.runtimes.docker.monitor import run_container
+from umtbench.runtimes.docker.sandbox import Sandbox, prepare_sandbox
+from umtbench.runtimes.interface import Runtime
+from umtbench.runtimes.probes import Probe
+from umtbench.runtimes.settings import RuntimeSettings
+from umtbench.system.files import SystemFiles
+from umtbench.system.loader import System
+from umtbench.system.manifest import Manifest
+from umtbench.system.snapshot import Snapshot
 
-from umtbench.common.redaction import redacted
-from umtbench.common.units import show_memory
-from umtbench.runtimes.calls import Call, CommandResult, Stopped, Usage
-from umtbench.runtimes.docker import cleanup, confinement
-from umtbench.runtimes.docker.engine import ENGINE_ERRORS, reason
-from umtbench.runtimes.docker.host import Host
-from umtbench.runtimes.docker.logs import append_capped
-from umtbench.runtimes.docker.meter import Meter
-from umtbench.runtimes.docker.sandbox import Sandbox
+log = logging.getLogger(__name__)
 
-# Samples start close together, so that a short command gets some.
-_FIRST_SAMPLE_SECONDS = 0.005
-_SAMPLE_SECONDS = 0.2
+_MIN_MEMORY = 6 * 2**20
 
 
-class DockerRuntime:
-    """Runs commands from any thread. They all end when it is stopped, or when this process dies."""
+class DockerRuntime(Runtime):
+    in_container = True
 
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, settings: RuntimeSettings, results: Path) -> None:
+        super().__init__(settings, results)
+        self._host = engine.Host()
+        self._host.locate(results)
+        with engine.explaining_errors("clear the containers of an earlier run"):
+            if count := cleanup.remove_abandoned(self._host):
+                log.info("removed %s that a crashed run left", counted(count, "container"))
+        self._images = Images(self._host.client, settings.build)
+        self._sandboxes: dict[Path, Sandbox] = {}  # By the root of the system's snapshot.
         self._stopped = threading.Event()
-        self._labels = cleanup.labels(host) | {cleanup.RUN: uuid.uuid4().hex}
-        # Its own session keeps the terminal's Ctrl-C, and a kill of the harness's group, away from it.
-        self._guard = subprocess.Popen(
-            [sys.executable, "-P", "-m", "umtbench.runtimes.docker.guard", self._labels[cleanup.RUN]],
+        self._labels = cleanup.labels(self._host) | {cleanup.RUN: uuid.uuid4().hex}
+        # This process removes the containers if the harness dies. Its own session protects it from Ctrl-C.
+        self._cleaner = subprocess.Popen(
+            [sys.executable, "-P", "-m", cleanup.__name__, self._labels[cleanup.RUN]],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
 
-    def __enter__(self) -> Self:
-        return self
+    @classmethod
+    def is_default_for(cls, manifest: Manifest) -> bool:
+        return bool(manifest.image)
 
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-        self._guard.communicate()
+    @classmethod
+    def find_files(cls, system: System, private: Sequence[Path], settings: RuntimeSettings) -> SystemFiles:
+        return find_container_files(system, private, settings)
+
+    @classmethod
+    def build_arguments(cls, system: System, files: SystemFiles) -> set[str] | None:
+        assert isinstance(files, ContainerFiles)
+        return None if system.manifest.image else declared_arguments(files)
+
+    @classmethod
+    def probes(cls) -> list[Probe]:
+        return [Probe("engine", engine.probe_engine, "note", "restart Docker, or correct DOCKER_HOST")]
+
+    def prepare(self, snapshot: Snapshot, gpus: int, job_image: Image | None = None) -> Image:
+        host, files, manifest = self._host, snapshot.files, snapshot.system.manifest
+        assert isinstance(files, ContainerFiles)
+        memory = self.settings.limits(manifest.resources).memory
+        if memory and memory < _MIN_MEMORY:
+            raise InputError("Docker cannot cap memory under 6 MiB; raise memory=")
+        with engine.explaining_errors("describe itself"):
+            engine.check_limits(host.client, memory=bool(memory))
+            # If the harness runs in a container and sees GPUs, then the engine can give GPUs to containers.
+            if gpus and not (host.own_container or engine.has_nvidia_runtime(host.client)):
+                raise InputError(f"the Docker engine has no NVIDIA runtime; {engine.INSTALL_NVIDIA_RUNTIME}")
+        image = job_image
+        if image is None or not self._images.find(image.id):
+            image = self._images.of_system(snapshot, files, gpus=gpus > 0)
+        self._sandboxes[snapshot.root] = prepare_sandbox(host, snapshot, files, image, is_new=not job_image)
+        return image
+
+    def run(self, snapshot: Snapshot, call: Call) -> CommandResult:
+        sandbox = self._sandboxes[snapshot.root]
+        words = confinement.command_words(sandbox, call)
+        call.start_log(words)
+        try:
+            # The run that last held this job's lock may have crashed, and left its container running.
+            cleanup.remove_abandoned(self._host)
+            container = confinement.create(sandbox, call, words, self._labels)
+            return run_container(self._host.client, container, call, self._stopped)
+        except engine.ENGINE_ERRORS as error:
+            if self._stopped.is_set():
+                raise Stopped from None
+            message = f"the Docker engine failed: {engine.error_message(error)}"
+            return CommandResult(ending="unstartable", error=message)
 
     def stop(self) -> None:
         self._stopped.set()
 
-    def run(self, sandbox: Sandbox, call: Call) -> CommandResult:
-        if self._stopped.is_set():
-            raise Stopped
-        words = confinement.words(sandbox, call)
-        call.start_log(words)
-        try:
-            # The run that held this job's lock before may have crashed, and left its command running.
-            cleanup.clear_leftovers(self._host)
-            container = confinement.create(sandbox, call, words, self._labels)
-            with ExitStack() as stack:
-                return self._watch(container, call, stack)
-        except ENGINE_ERRORS as error:
-            if self._stopped.is_set():
-                raise Stopped from None
-            return CommandResult(ending="unstartable", error=f"the Docker engine failed: {reason(error)}")
-
-    def _watch(self, container: Container, call: Call, stack: ExitStack) -> CommandResult:
-        client, limits = self._host.client, call.limits
-        ended, starved = threading.Event(), threading.Event()
-        faults: list[OSError] = []
-
-        def keep_log(output: Iterable[bytes]) -> None:
-            try:
-                # At once, in case the harness is killed. A secret that two chunks share goes at the end.
-                append_capped(call.log, (redacted(chunk, call.secrets) for chunk in output))
-            except OSError as error:
-                faults.append(error)
-            finally:
-                ended.set()
-
-        def hear(events: Iterable[object]) -> None:
-            # At once, as a parent may wait for ever on a worker that the kernel has killed.
-            for _ in events:
-                starved.set()
-                ended.set()
-
-        stack.callback(cleanup.remove, client, str(container.id))
-        events = client.api.events(filters={"container": str(container.id), "event": "oom"})
-        stack.callback(_hang_up, events)
-        output = client.api.attach(str(container.id), stream=True)
-        stack.callback(_hang_up, output)
-        logger = threading.Thread(target=keep_log, args=[output], daemon=True)
-        logger.start()
-        threading.Thread(target=hear, args=[events], daemon=True).start()
-        container.start()
-        start, meter, pause = time.monotonic(), Meter(container), _FIRST_SAMPLE_SECONDS
-        cut_short = None
-        while cut_short is None and not ended.is_set():
-            meter.sample()
-            if not ended.wait(pause):
-                cut_short = self._reason_to_end(call, time.monotonic() - start)
-            pause = min(_SAMPLE_SECONDS, pause * 1.5)
-        seconds = time.monotonic() - start
-        if cut_short or starved.is_set() or faults:
-            with suppress(*ENGINE_ERRORS):  # It may have just ended.
-                container.kill()
-        code = container.wait(timeout=client.api.timeout)["StatusCode"]
-        logger.join()
-        container.reload()
-        if faults:
-            raise faults[0]
-        if cut_short and cut_short.ending == "stopped":
-            raise Stopped
-        usage = Usage(seconds=seconds, cpu_seconds=meter.cpu_seconds, peak_memory=meter.peak_memory)
-        if starved.is_set() or container.attrs["State"]["OOMKilled"]:
-            peak = max(usage.peak_memory, limits.memory or 0)
-            return CommandResult(ending="out-of-memory", usage=usage.model_copy(update={"peak_memory": peak}))
-        # The init process reports a death by signal as a shell does.
-        exited = CommandResult(
-            ending="exited", exit_code=128 - code if 128 < code < 128 + signal.SIGSYS else code
-        )
-        return (cut_short or exited).model_copy(update={"usage": usage})
-
-    def _reason_to_end(self, call: Call, seconds: float) -> CommandResult | None:
-        if self._stopped.is_set():
-            return CommandResult(ending="stopped")
-        if seconds > call.limits.seconds:
-            return CommandResult(ending="timeout")
-        if _largest_file(call.folders["out"]) > call.output_bytes:
-            return CommandResult(
-                ending="flooded", error=f"it wrote over the limit of {show_memory(call.output_bytes)}"
-            )
-        return None
-
-
-def _hang_up(stream: Any) -> None:
-    with suppress(OSError):
-        stream.close()
-
-
-def _largest_file(folder: Path) -> int:
-    with suppress(OSError), os.scandir(folder) as entries:
-        return max((entry.stat(follow_symlinks=False).st_size for entry in entries), default=0)
-    return 0
+    def close(self) -> None:
+        self._cleaner.communicate()

@@ -1,4 +1,8 @@
-"""All that a system's containers have in common, settled and checked before any training."""
+"""Checks a system against its image, and chooses the working folder and mounts of all its containers.
+
+The commands run in the image's WORKDIR if every file that they start is found from there. Otherwise they run
+in a read-only copy of the system's folder.
+"""
 
 import io
 import posixpath
@@ -18,16 +22,15 @@ from docker.types import Mount
 from umtbench.common import digest
 from umtbench.common.errors import InputError
 from umtbench.runtimes.calls import Image
+from umtbench.runtimes.container_files import ContainerFiles
 from umtbench.runtimes.docker import cleanup
-from umtbench.runtimes.docker.engine import explained
-from umtbench.runtimes.docker.host import Host
-from umtbench.runtimes.docker.sharing import Shared
+from umtbench.runtimes.docker.engine import Host, explaining_errors
 from umtbench.system.command import placeholders, script_of
 from umtbench.system.loader import MANIFEST, System
 from umtbench.system.snapshot import LARGEST_COPY, Snapshot
 from umtbench.system.sourcetree import Files
 
-# Deep enough that `../weights` and `../../lib` have somewhere to be.
+# The copy of the system's folder is mounted this deep so that `../weights` and `../../lib` are valid paths.
 _COPY = "/umtbench/mounts/of/system"
 _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -39,111 +42,73 @@ class Sandbox:
     workdir: str
     python: str
     mounts: list[Mount]
-    """Read-only."""
+    """The read-only mounts of the system's files."""
     volumes: list[str]
     """The folders that the image declares with VOLUME, which the engine would make writable."""
-    stale: list[str]
-    """Scripts that run from the image, and differ from those of the same name in the system's folder."""
 
 
-def prepare_sandbox(host: Host, snapshot: Snapshot, shared: Shared, image: Image) -> Sandbox:
-    """The engine must be able to see the snapshot."""
+def prepare_sandbox(
+    host: Host, snapshot: Snapshot, files: ContainerFiles, image: Image, *, is_new: bool
+) -> Sandbox:
+    """If the jobs are new (`is_new`), also refuse an `image` whose scripts differ from the folder's."""
     system = snapshot.system
-    where = f"{system.folder / MANIFEST}"
-    with explained(f"look into the image {image.name}"), _looking_into(host, image, snapshot.root) as inside:
+    assets = {
+        name: snapshot.copy_of(tree.root) if snapshot.holds(tree) else files.asset_paths[name]
+        for name, tree in files.assets.items()
+    }
+    with explaining_errors(f"look into the image {image.name}"), _open_image(host, image, snapshot) as reader:
         config = host.client.images.get(image.id).attrs["Config"] or {}
-        env = dict(entry.partition("=")[::2] for entry in config.get("Env") or []) | system.manifest.env
-        search_path = [part for part in env.get("PATH", _DEFAULT_PATH).split(":") if part.startswith("/")]
-
-        @cache
-        def installed(program: str) -> bool:
-            return any(inside.has(posixpath.join(part, program)) for part in search_path)
-
-        python = "python" if not installed("python3") and installed("python") else "python3"
-        for step, program in _programs(system, python):
-            if not installed(program):
-                raise InputError(f"{where}: {step}: the image {image.name} has no program '{program}'")
-        # Assets and dependencies are mounted wherever the commands run.
-        mounted = [posixpath.normpath(name) for name in (*shared.assets, *shared.depends)]
-        needed = [
-            (step, path)
-            for step, path in _named_files(system, shared.code)
-            if not any(Path(path).is_relative_to(name) for name in mounted)
-        ]
+        python = _check_programs(system, reader, config.get("Env") or [])
         workdir = config.get("WorkingDir") or "/"
-        lacking = [(step, path) for step, path in needed if not inside.has(posixpath.join(workdir, path))]
-        stale = {
-            path
-            for path in {path for _, path in needed}
-            if system.manifest.image
-            and not lacking
-            and path in shared.code
-            and inside.differs(posixpath.join(workdir, path), shared.code[path])
-        }
-        ignored = {} if system.manifest.image else _left_out_of_build(shared, inside, workdir)
-    for step, path in lacking:
-        if path not in shared.code:
-            raise InputError(
-                f"{where}: {step}: '{path}' is neither in the image {image.name} nor in the folder"
-            )
-
-    mounts = []
-    if lacking or (workdir == "/" and all(path.startswith("/") for _, path in needed)):
-        workdir = _COPY
-        mounts += _mounts(host, shared.code, _COPY, snapshot, shared.assets)
-    else:
-        for top, files in ignored.items():
-            inner = {posixpath.relpath(name, top): path for name, path in shared.assets.items()}
-            mounts += _mounts(host, files, posixpath.join(workdir, top), snapshot, inner)
+        scripts = _started_files(system, files)
+        missing = [path for path in scripts if not reader.has(posixpath.join(workdir, path))]
+        for path in missing:
+            if path not in files.code:
+                where = f"{system.folder / MANIFEST}: {scripts[path]}"
+                raise InputError(f"{where}: '{path}' is neither in the image {image.name} nor in the folder")
+        if is_new and system.manifest.image and not missing:
+            for path in sorted(scripts.keys() & files.code.keys()):
+                if reader.differs(posixpath.join(workdir, path), snapshot.source(files.code[path])):
+                    raise InputError(
+                        f"{system.manifest.name}: {path} differs between {system.folder} and the image "
+                        f"{image.name}, whose copy would run; rebuild the image, or remove the folder's"
+                    )
+        mounts = []
+        if missing or (workdir == "/" and all(path.startswith("/") for path in scripts)):
+            workdir = _COPY
+            mounts += _mount_files(host, snapshot, files.code, _COPY, assets)
+        elif not system.manifest.image:
+            for top, ignored in _left_out_of_build(files, reader, workdir).items():
+                inner_assets = {posixpath.relpath(name, top): path for name, path in assets.items()}
+                mounts += _mount_files(host, snapshot, ignored, posixpath.join(workdir, top), inner_assets)
 
     def target(name: str) -> str:
         return posixpath.normpath(posixpath.join(workdir, Path(name).expanduser()))
 
-    for name, files in shared.depends.items():
-        mounts += _mounts(host, files, target(name), snapshot, {})
-    mounts += [host.bind(path, target(name)) for name, path in shared.assets.items()]
-    return Sandbox(host, image, workdir, python, mounts, list(config.get("Volumes") or ()), sorted(stale))
-
-
-def _programs(system: System, python: str) -> Iterator[tuple[str, str]]:
-    """Those that are looked up in PATH."""
-    for step, (program, *_) in system.manifest.commands.items():
-        if program == "{python}":
-            yield step, python
-        elif "/" not in program and not placeholders([program]):
-            yield step, program
-
-
-def _named_files(system: System, code: Files) -> Iterator[tuple[str, str]]:
-    """Programs given by their path, scripts, and the files of the folder's own modules."""
-    for step, command in system.manifest.commands.items():
-        if "/" in command[0] and not placeholders(command[:1]):
-            yield step, posixpath.normpath(command[0])
-        if script := script_of(command):
-            yield step, posixpath.normpath(script)
-        if "-m" in command[1:-1]:
-            module = command[command.index("-m") + 1].partition(".")[0]
-            own = (name for name in code if name.endswith(".py") and name[:-3].partition("/")[0] == module)
-            yield from ((step, name) for name in own)
+    for name, tree in files.depends.items():
+        mounts += _mount_files(host, snapshot, tree.files, target(name), {})
+    mounts += [host.bind(path, target(name)) for name, path in assets.items()]
+    return Sandbox(host, image, workdir, python, mounts, list(config.get("Volumes") or ()))
 
 
 @dataclass(frozen=True)
-class _Inside:
-    """An image's files, through a container that never starts."""
+class _ImageReader:
+    """Reads an image's files, through a container that is never started."""
 
     api: APIClient
     container: str
+    image_name: str
 
     def has(self, path: str) -> bool:
-        # The SDK has only the GET of this address, which would send the whole file.
+        # The SDK offers only a GET request for this address, which would send the whole file.
         address = f"{self.api.base_url}/v{self.api.api_version}/containers/{self.container}/archive"
         return self.api.head(address, params={"path": path}, timeout=self.api.timeout).ok
 
     def differs(self, path: str, file: Path) -> bool:
-        chunks, facts = self.api.get_archive(self.container, path)
-        if facts["linkTarget"]:
-            return self.differs(facts["linkTarget"], file)
-        if facts["size"] != file.stat().st_size:
+        chunks, details = self.api.get_archive(self.container, path)
+        if details["linkTarget"]:
+            return self.differs(details["linkTarget"], file)
+        if details["size"] != file.stat().st_size:
             return True
         with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
             stream = archive.extractfile(archive.getmembers()[0])
@@ -151,32 +116,70 @@ class _Inside:
 
 
 @contextmanager
-def _looking_into(host: Host, image: Image, copies: Path) -> Iterator[_Inside]:
+def _open_image(host: Host, image: Image, snapshot: Snapshot) -> Iterator[_ImageReader]:
+    """The snapshot is mounted only to check that the engine can see it."""
+    labels, mounts = cleanup.labels(host), [host.bind(snapshot.root, _COPY)]
     try:
         container = host.client.containers.create(
-            image.id,
-            entrypoint=["none"],
-            labels=cleanup.labels(host),
-            network_mode="none",
-            mounts=[host.bind(copies, _COPY)],
+            image.id, entrypoint=["none"], labels=labels, network_mode="none", mounts=mounts
         )
     except APIError as error:
         if "source path does not exist" not in str(error.explanation):
             raise
-        raise InputError(
-            f"the Docker engine cannot see {copies}; use one on this machine, and an out= that it shares"
-        ) from None
+        remedy = "use one on this machine, and an out= that it shares"
+        raise InputError(f"the Docker engine cannot see {snapshot.root}; {remedy}") from None
     try:
-        yield _Inside(host.client.api, str(container.id))
+        yield _ImageReader(host.client.api, str(container.id), image.name)
     finally:
         cleanup.remove(host.client, str(container.id))
 
 
-def _mounts(host: Host, files: Files, target: str, snapshot: Snapshot, assets: Files) -> list[Mount]:
-    """A folder of these files alone, as the system's own may also hold results and references.
+def _check_programs(system: System, reader: _ImageReader, image_variables: list[str]) -> str:
+    """Check that the image has the programs that the commands look up in PATH. Return its {python}."""
+    variables = dict(entry.partition("=")[::2] for entry in image_variables) | system.manifest.env
+    folders = [folder for folder in variables.get("PATH", _DEFAULT_PATH).split(":") if folder.startswith("/")]
 
-    A file that is too large for the snapshot is mounted by itself.
+    @cache
+    def is_on_path(program: str) -> bool:
+        return any(reader.has(posixpath.join(folder, program)) for folder in folders)
+
+    python = "python" if not is_on_path("python3") and is_on_path("python") else "python3"
+    for step, command in system.manifest.commands.items():
+        program = python if command[0] == "{python}" else command[0]
+        if "/" not in program and not placeholders([program]) and not is_on_path(program):
+            where = f"{system.folder / MANIFEST}: {step}"
+            raise InputError(f"{where}: the image {reader.image_name} has no program '{program}'")
+    return python
+
+
+def _started_files(system: System, files: ContainerFiles) -> dict[str, str]:
+    """Map each file that a command starts to that command's name.
+
+    These are a program given by its path, a script, and the files of a `-m` module in the system's folder.
+    Assets and dependencies are left out, because they are mounted wherever the commands run.
     """
+    mounted = [posixpath.normpath(name) for name in (*files.assets, *files.depends)]
+    started: dict[str, str] = {}
+    for step, command in system.manifest.commands.items():
+        paths = [command[0]] if "/" in command[0] and not placeholders(command[:1]) else []
+        if script := script_of(command):
+            paths.append(script)
+        if "-m" in command[1:-1]:
+            module = command[command.index("-m") + 1].partition(".")[0]
+            sources = (name for name in files.code if name.endswith(".py"))
+            paths += [name for name in sources if name == f"{module}.py" or name.startswith(f"{module}/")]
+        for path in map(posixpath.normpath, paths):
+            if not any(Path(path).is_relative_to(folder) for folder in mounted):
+                started.setdefault(path, step)
+    return started
+
+
+def _mount_files(host: Host, snapshot: Snapshot, files: Files, target: str, assets: Files) -> list[Mount]:
+    """Mount a new folder with only these files, since the original may also hold results and references.
+
+    A file that is too large for the snapshot gets a mount of its own.
+    """
+    files = {name: snapshot.source(path) for name, path in files.items()}
     if "." in files:
         return [host.bind(files["."], target)]
     large = {name: path for name, path in files.items() if path.stat().st_size > LARGEST_COPY}
@@ -190,7 +193,8 @@ def _mounts(host: Host, files: Files, target: str, snapshot: Snapshot, assets: F
                 shutil.copy(path, draft / name)
         # The engine cannot make a mount point in a folder that is read-only.
         for name, path in (assets | large).items():
-            if (point := Path(posixpath.normpath(draft / Path(name).expanduser()))).is_relative_to(draft):
+            point = Path(posixpath.normpath(draft / Path(name).expanduser()))
+            if point.is_relative_to(draft):
                 (point if path.is_dir() else point.parent).mkdir(parents=True, exist_ok=True)
                 point.touch()
         with suppress(OSError):  # Another node has made the same copy.
@@ -198,12 +202,13 @@ def _mounts(host: Host, files: Files, target: str, snapshot: Snapshot, assets: F
     return [host.bind(folder, target), *(host.bind(path, f"{target}/{name}") for name, path in large.items())]
 
 
-def _left_out_of_build(shared: Shared, inside: _Inside, workdir: str) -> dict[str, Files]:
-    """The files that git ignores, by the topmost file or folder of each that the image lacks."""
-    has = cache(lambda name: inside.has(posixpath.join(workdir, name)))
-    found: dict[str, Files] = {}
-    for name in sorted(shared.code.keys() - shared.for_build.keys()):
+def _left_out_of_build(files: ContainerFiles, reader: _ImageReader, workdir: str) -> dict[str, Files]:
+    """Group the files that git ignores by the topmost part of their path that the image lacks."""
+    is_in_image = cache(lambda path: reader.has(posixpath.join(workdir, path)))
+    groups: dict[str, Files] = {}
+    for name in sorted(files.code.keys() - files.for_build.keys()):
         path = PurePosixPath(name)
-        if top := next((part for part in (*path.parents[-2::-1], path) if not has(str(part))), None):
-            found.setdefault(str(top), {})[str(path.relative_to(top))] = shared.code[name]
-    return found
+        from_the_top = [*reversed(path.parents[:-1]), path]
+        if top := next((part for part in from_the_top if not is_in_image(str(part))), None):
+            groups.setdefault(str(top), {})[str(path.relative_to(top))] = files.code[name]
+    return groups

@@ -2,8 +2,8 @@
 
 This file is run as a program of its own, so that it outlives a harness that is killed. Its standard input
 is a pipe that only the harness can write to: when that closes, for whatever reason, the command is killed.
-The request is the variable UMTBENCH_REQUEST and the verdict its standard output, both JSON. The command's own
-output goes to standard error, which is the log.
+The request is the variable UMTBENCH_REQUEST and the result goes to standard output, both as JSON.
+The command's own output goes to standard error, which is the log.
 """
 
 import ctypes
@@ -51,7 +51,7 @@ def supervise(
     signal.signal(signal.SIGTERM, lambda *_: ended.set())
     start = time.monotonic()
     try:
-        # The command holds the job's lock too: should this process be killed, no other run enters its folder.
+        # The command holds the job's lock too, so no other run starts the job if this process is killed.
         child = subprocess.Popen(
             words, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=sys.stderr,
             pass_fds=locks, process_group=0,
@@ -83,7 +83,7 @@ def supervise(
     _kill_tree(child.pid)
 
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    # The kernel's high-water mark catches a child that came and went between two samples.
+    # The kernel's own maximum includes a child that started and ended between two samples.
     peak = max(peak, usage.ru_maxrss * _MAXRSS_UNIT)
     if memory and peak > memory:
         ending = "out-of-memory"
@@ -97,10 +97,10 @@ def supervise(
 
 if __name__ == "__main__":
     request = json.loads(os.environ["UMTBENCH_REQUEST"])
-    leftovers = request.pop("leftovers")
-    verdict = supervise(**request)
+    cleanup = request.pop("cleanup")
+    result = supervise(**request)
     try:
-        os.write(1, json.dumps(verdict).encode())
+        os.write(1, json.dumps(result).encode())
     except BrokenPipeError:  # The harness was killed, and cannot do this itself.
-        redact_file(Path(leftovers["log"]), leftovers["secrets"])
-        shutil.rmtree(leftovers["temporary"], ignore_errors=True)
+        redact_file(Path(cleanup["log"]), cleanup["secrets"])
+        shutil.rmtree(cleanup["temporary"], ignore_errors=True)

@@ -1,4 +1,4 @@
-"""Making every process of a local command load the tracers in `tracing/`."""
+"""Makes every process of a local command load the tracers in `tracing/`."""
 
 import importlib.util
 import os
@@ -18,31 +18,31 @@ _PYTHON = re.compile(r"python(3[.\d]*)?")
 
 
 def traced_environment(variables: Mapping[str, str], call: Call, copy: WorkingCopy) -> dict[str, str]:
-    """`variables`, with those that load the tracers and tell them which files are the command's own."""
+    """Add the variables that load the tracers and tell them which files belong to the command."""
     programs = copy.top / "bin"
     programs.mkdir()
     for name in ("python", "python3"):
         _wrap_interpreter(copy.snapshot.system, programs / name, call.trace)
-    own = [copy.top, copy.snapshot.root, call.temporary, *call.folders.values(), *call.linked_folders]
-    own.append(_PYTHON_TRACER.parent)
-    copies = copy.copies()
+    own_folders = [copy.top, copy.snapshot.root, _PYTHON_TRACER.parent]
+    own_folders += [call.temporary, *call.folders.values(), *call.linked_folders]
+    copies = copy.copied_folders()
     traced = {
         **variables,
-        "PATH": _joined(programs, variables.get("PATH", os.defpath)),
-        "PYTHONPATH": _joined(_PYTHON_TRACER.parent, variables.get("PYTHONPATH")),
+        "PATH": _prepend(programs, variables.get("PATH", os.defpath)),
+        "PYTHONPATH": _prepend(_PYTHON_TRACER.parent, variables.get("PYTHONPATH")),
         "BASH_ENV": str(_PYTHON_TRACER.with_name("keep_tracer.bash")),
         "UMTBENCH_TRACER": str(_PYTHON_TRACER.parent),
         "UMTBENCH_TRACE": str(call.trace or ""),
         "UMTBENCH_MIRROR": str(copy.root),
-        "UMTBENCH_OWN": "\n".join(str(folder.resolve()) for folder in own),
+        "UMTBENCH_OWN": "\n".join(str(folder.resolve()) for folder in own_folders),
         "UMTBENCH_ORIGINALS": "\n".join(str(path.resolve()) for path in copies),
         "UMTBENCH_COPIES": "\n".join(str(path.resolve()) for path in copies.values()),
     }
     if sys.platform == "linux":
         traced |= {
-            "LD_PRELOAD": _joined(_libc_tracer(programs), variables.get("LD_PRELOAD")),
+            "LD_PRELOAD": _prepend(_libc_tracer(programs), variables.get("LD_PRELOAD")),
             # AddressSanitizer would refuse to start after another library.
-            "ASAN_OPTIONS": _joined("verify_asan_link_order=0", variables.get("ASAN_OPTIONS")),
+            "ASAN_OPTIONS": _prepend("verify_asan_link_order=0", variables.get("ASAN_OPTIONS")),
             # These hand their environment to a container, whose C library may be too old for the tracer.
             "APPTAINERENV_LD_PRELOAD": "",
             "SINGULARITYENV_LD_PRELOAD": "",
@@ -51,30 +51,37 @@ def traced_environment(variables: Mapping[str, str], call: Call, copy: WorkingCo
 
 
 def traced_command(words: Sequence[str], python: str) -> list[str]:
-    """The same command, made to load Python's tracer where its own words would keep Python from it."""
+    """Make a command load the Python tracer even if it uses `env PYTHONPATH=` or Python's -S, -E or -I."""
     words = list(words)
     start = 0
     if words[0] == "env":
-        start = next((place for place, word in enumerate(words) if place and "=" not in word), 0)
+        start = next((index for index, word in enumerate(words) if index and "=" not in word), 0)
         words[:start] = [
             re.sub("^PYTHONPATH=", lambda match: f"{match[0]}{_PYTHON_TRACER.parent}{os.pathsep}", word)
             for word in words[:start]
         ]
     if words[start] != python and not _PYTHON.fullmatch(Path(words[start]).name):
         return words
-    place, flags = start + 1, ""
-    while place < len(words) and re.fullmatch(r"-[bBEIOPqsSuv]+|-[WX].*", words[place]):
-        if words[place][1] not in "WX":
-            flags += words[place]
-        place += 2 if words[place] in ("-W", "-X") else 1
-    runs_code = place < len(words) and (words[place] in ("-c", "-m") or words[place].endswith(".py"))
+    index, flags = start + 1, ""
+    while index < len(words) and re.fullmatch(r"-[bBEIOPqsSuv]+|-[WX].*", words[index]):
+        if words[index][1] not in "WX":
+            flags += words[index]
+        index += 2 if words[index] in ("-W", "-X") else 1
+    runs_code = index < len(words) and (words[index] in ("-c", "-m") or words[index].endswith(".py"))
     if runs_code and set(flags) & set("SEI"):
-        words.insert(place, str(_PYTHON_TRACER))
+        words.insert(index, str(_PYTHON_TRACER))
     return words
 
 
+def record_program(program: str, trace: Path | None) -> None:
+    """Record the command's own program, if PATH decides which file that is."""
+    if trace and "/" not in program:
+        with trace.open("ab") as stream:
+            stream.write(os.fsencode(f"program\t\t{program}\0"))
+
+
 def _libc_tracer(folder: Path) -> Path:
-    """LD_PRELOAD cannot hold a path with a space or a colon, so a link in `folder` stands for such a one."""
+    """Return the tracer's path. LD_PRELOAD allows no space or colon, so this may be a link in `folder`."""
     spec = importlib.util.find_spec("umtbench._libc_tracer")
     if not (spec and spec.origin):
         raise InputError("this copy of umtbench lacks its compiled part; install it again, or run `make`")
@@ -86,21 +93,21 @@ def _libc_tracer(folder: Path) -> Path:
 
 
 def _wrap_interpreter(system: System, wrapper: Path, trace: Path | None) -> None:
-    """A script often sets PYTHONPATH anew before it calls `python`, which would drop Python's tracer."""
-    if not (found := system.which(wrapper.name)):
+    """Write a `python` that puts the tracer back on PYTHONPATH, which scripts often overwrite."""
+    if not (interpreter := system.which(wrapper.name)):
         return
-    own = shlex.quote(f"{wrapper.parent}:")
+    entry = shlex.quote(f"{wrapper.parent}:")
     lines = [
         "#!/bin/sh",
         f"printf 'program\\t\\t{wrapper.name}\\000' >>{shlex.quote(str(trace or os.devnull))}",
         f'export PYTHONPATH={shlex.quote(str(_PYTHON_TRACER.parent))}"${{PYTHONPATH:+:$PYTHONPATH}}"',
         # A version manager's `python` looks for the next on PATH, and must not find this one again.
-        f"case $PATH in *{own}*) PATH=${{PATH%%{own}*}}${{PATH#*{own}}} ;; esac",
-        f'exec {shlex.quote(found)} "$@"',
+        f"case $PATH in *{entry}*) PATH=${{PATH%%{entry}*}}${{PATH#*{entry}}} ;; esac",
+        f'exec {shlex.quote(interpreter)} "$@"',
     ]
     wrapper.write_bytes(os.fsencode("\n".join([*lines, ""])))
     wrapper.chmod(0o755)
 
 
-def _joined(first: Path | str, rest: str | None) -> str:
+def _prepend(first: Path | str, rest: str | None) -> str:
     return f"{first}:{rest}" if rest else str(first)

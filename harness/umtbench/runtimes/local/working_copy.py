@@ -1,6 +1,6 @@
 """The folder in which one local command runs: its own copy of the system's snapshot.
 
-The copy lies at the system's own path under a temporary folder, and each folder above it holds links to the
+The copy is at the system's own path under a temporary folder, and each folder above it holds links to the
 entries of the real one. So `../common` leads where it does from the system's folder.
 """
 
@@ -19,14 +19,12 @@ class WorkingCopy:
     def __init__(self, snapshot: Snapshot, top: Path) -> None:
         """`top` is an empty folder, and its path holds no link."""
         self.snapshot, self.top, self.root = snapshot, top, top / "root"
-        self._made: dict[Path, str] = {}
+        self._signatures: dict[Path, str] = {}
         files = snapshot.files
         outside = (files.depends | files.packages | files.assets | files.named).values()
-        # One link stands for any other tree.
-        self._trees = [
-            files.own,
-            *(tree for tree in outside if self._has_copies(tree) or tree.has_private_files),
-        ]
+        # Any other outside tree is reached through a single link.
+        self._trees = [files.own]
+        self._trees += [tree for tree in outside if self._has_copies(tree) or tree.has_private_files]
         self.folder = self._mirror(snapshot.system.folder)
 
     def make(self) -> None:
@@ -36,37 +34,37 @@ class WorkingCopy:
             for folder in tree.folders:
                 self._mirror(folder).mkdir(parents=True, exist_ok=True)
         for path in {path for tree in trees for path in (*tree.files.values(), *tree.environments)}:
-            self._place(path)
-        self._place(system.folder / MANIFEST)
+            self._copy_or_link(path)
+        self._copy_or_link(system.folder / MANIFEST)
         # Many scripts log their commit or their version.
         for pattern in (".git", "*.egg-info", "src/*.egg-info"):
             for path in system.folder.glob(pattern):
-                self._place(path)
+                self._copy_or_link(path)
         for tree in filter(self._has_copies, files.packages.values()):
             for folder in tree.folders:
                 self._share_bytecode(folder)
-        for folder in {above for tree in trees for above in tree.root.parents}:
+        for folder in {parent for tree in trees for parent in tree.root.parents}:
             if not any(folder.is_relative_to(tree.root) for tree in trees):
-                with suppress(PermissionError):  # As a folder of home folders may be.
+                with suppress(PermissionError):  # For example, /home may not be readable.
                     for path in folder.iterdir():
-                        self._place(path)
+                        self._copy_or_link(path)
 
-    def written(self) -> list[str]:
-        """The files that the command made or changed here, by-products aside."""
-        found = []
+    def written_files(self) -> list[str]:
+        """Return the files that the command created or changed here, except logs and caches."""
+        written = []
         for folder, folders, files in os.walk(self.root):
             folders[:] = [name for name in folders if not is_by_product(name)]
             for path in (Path(folder, name) for name in files if not is_by_product(name)):
-                if not path.is_symlink() and signature(path) != self._made.get(path):
-                    found.append(os.path.relpath(path, self.folder))
-        return sorted(found)
+                if not path.is_symlink() and signature(path) != self._signatures.get(path):
+                    written.append(os.path.relpath(path, self.folder))
+        return sorted(written)
 
-    def copies(self) -> dict[Path, Path]:
-        """For each folder of the system that has a copy here, where that is."""
+    def copied_folders(self) -> dict[Path, Path]:
+        """Map each of the system's folders that has a copy here to that copy."""
         return {tree.root: self._mirror(tree.root) for tree in self._trees}
 
     def _share_bytecode(self, folder: Path) -> None:
-        """A package's modules are then compiled once in a run, and not for each command."""
+        """Link __pycache__ to the snapshot, so modules are compiled once a run and not once a command."""
         shared = self.snapshot.copy_of(folder / "__pycache__")
         shared.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):
@@ -78,13 +76,13 @@ class WorkingCopy:
     def _mirror(self, path: Path) -> Path:
         return placed_under(self.root, path)
 
-    def _place(self, path: Path) -> None:
+    def _copy_or_link(self, path: Path) -> None:
         mirrored = self._mirror(path)
         if os.path.lexists(mirrored):
             return
         mirrored.parent.mkdir(parents=True, exist_ok=True)
         if path in self.snapshot.copied:
             shutil.copy2(self.snapshot.copy_of(path), mirrored)
-            self._made[mirrored] = signature(mirrored)
+            self._signatures[mirrored] = signature(mirrored)
         else:
             mirrored.symlink_to(path)

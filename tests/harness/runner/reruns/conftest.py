@@ -13,8 +13,8 @@ open(sys.argv[2], "w").write("".join(line + "\\n" for line in right))
 """
 
 
-class Counter:
-    """It translates the first K test lines rightly, where some Python of the test's choice sets K."""
+class VersionedSystem:
+    """A system that translates only the first K test lines correctly. Each test says how K is set."""
 
     def __init__(self, project):
         self.project = project
@@ -22,22 +22,22 @@ class Counter:
     def write(self, setting, *, train="", folder="toy", **keys):
         self.project.write(f"{folder}/translate.py", TRANSLATE.format(setting=setting))
         self.project.write(f"{folder}/train.py", f"import os, sys, time\n{train}\n")
-        usual = {
+        defaults = {
             "train": "{python} train.py {model} {cache} {seed}",
             "translate": "{python} translate.py {input} {output} {model} {cache}",
             "lexicon": None,
             "resumes": None,
         }
-        self.project.manifest(folder, **usual | keys)
+        self.project.manifest(folder, **defaults | keys)
 
     def values(self, out="runs"):
-        """The K of each job that is shown, read from its stored output."""
+        """Return the K of each current job, read from its stored output."""
         rows = self.project.rows(out)
         outputs = [row["output"] and (self.project.root / out / row["output"]).read_text() for row in rows]
         return [output and output.count(".") for output in outputs]
 
     def run(self, *words, out="runs"):
-        self.said = self.project.run(*words, f"out={out}").err
+        self.messages = self.project.run(*words, f"out={out}").err
         return self.values(out)
 
     def repeats_nothing(self, *words):
@@ -45,7 +45,7 @@ class Counter:
 
 
 @pytest.fixture
-def counter(project, monkeypatch):
+def system(project, monkeypatch):
     # The report takes longer than the rest of these runs.
     monkeypatch.setattr(refresh, "refresh_report", lambda out: out)
-    return Counter(project)
+    return VersionedSystem(project)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from umtbench.runner import model_copy
+from umtbench.runner.execution import model_copy
 from umtbench.runtimes.local import tracers
 from umtbench.system import snapshot
 
@@ -20,17 +20,17 @@ extern "C" int k() { int value = 0; std::ifstream("%s") >> value; return value; 
 MAIN = '#include <cstdio>\nextern "C" int k();\nint main() { std::printf("%d", k()); }\n'
 
 
-def script(counter, text, shell="sh", **keys):
-    """K is what the script prints."""
-    counter.project.write("toy/k.sh", text + "\n")
-    counter.write(f'K = int(os.popen("{shell} k.sh").read())', **keys)
+def write_script(system, text, shell="sh", **keys):
+    """Make a system whose K is the output of this script."""
+    system.project.write("toy/k.sh", text + "\n")
+    system.write(f'K = int(os.popen("{shell} k.sh").read())', **keys)
 
 
-def assert_runs_again(counter, change, name):
-    assert counter.run() == [9] and counter.repeats_nothing()
+def assert_runs_again(system, change, name):
+    assert system.run() == [9] and system.repeats_nothing()
     change()
-    assert counter.run() == [4] and f"{name} changed" in counter.said
-    assert counter.repeats_nothing()
+    assert system.run() == [4] and f"{name} changed" in system.messages
+    assert system.repeats_nothing()
 
 
 def compile_to(project, name, source, *options):
@@ -57,80 +57,80 @@ def compile_to(project, name, source, *options):
         ("sh", "date >$TMPDIR/stamp; mv $TMPDIR/stamp ../common; cat ../common/k", "{}"),
     ],
 )
-def test_a_file_that_a_script_reads(counter, project, shell, text, content):
-    script(counter, text.replace("ROOT", str(project.root)), shell)
+def test_a_file_that_a_script_reads(system, project, shell, text, content):
+    write_script(system, text.replace("ROOT", str(project.root)), shell)
     project.write("common/k", content.format(9))
-    assert_runs_again(counter, lambda: project.write("common/k", content.format(4)), "../common/k")
+    assert_runs_again(system, lambda: project.write("common/k", content.format(4)), "../common/k")
 
 
-def test_a_module_of_a_python_that_loads_no_tracer(counter, project):
+def test_a_module_of_a_python_that_loads_no_tracer(system, project):
     code = "import sys; sys.path.append('../common'); import k"
-    script(counter, f'{sys.executable} -I -c "{code}"')
+    write_script(system, f'{sys.executable} -I -c "{code}"')
     project.write("common/k.py", "print(9)")
     subprocess.run([sys.executable, "-m", "compileall", "-q", project.root / "common"], check=True)
-    assert_runs_again(counter, lambda: project.write("common/k.py", "print(2 + 2)"), "../common/k.py")
+    assert_runs_again(system, lambda: project.write("common/k.py", "print(2 + 2)"), "../common/k.py")
 
 
 @pytest.mark.parametrize(("before", "after"), [(9, 4), (4, 9)])
 @pytest.mark.parametrize(
     "test", ["[ -f ../fast ]", "python3 -c 'import os; exit(not os.path.exists(\"../fast\"))'"]
 )
-def test_a_file_that_is_only_tested_for(counter, project, test, before, after):
-    script(counter, f"if {test}; then echo 9; else echo 4; fi")
+def test_a_file_that_is_only_tested_for(system, project, test, before, after):
+    write_script(system, f"if {test}; then echo 9; else echo 4; fi")
     for value in (before, after):
         project.write("fast", "") if value == 9 else (project.root / "fast").unlink(missing_ok=True)
-        assert counter.run() == [value] and counter.repeats_nothing()
+        assert system.run() == [value] and system.repeats_nothing()
 
 
-def test_a_folder_that_was_tested_for_appears(counter, project):
-    script(counter, "if [ -d ../extra ]; then cat ../extra/k; else echo 9; fi")
-    assert_runs_again(counter, lambda: project.write("extra/k", "4"), "../extra")
+def test_a_folder_that_was_tested_for_appears(system, project):
+    write_script(system, "if [ -d ../extra ]; then cat ../extra/k; else echo 9; fi")
+    assert_runs_again(system, lambda: project.write("extra/k", "4"), "../extra")
 
 
-def test_a_source_that_make_finds_up_to_date(counter, project):
+def test_a_source_that_make_finds_up_to_date(system, project):
     project.write("tool/Makefile", "k: source\n\tcp source k\n")
     os.utime(project.write("tool/source", "9"), (1, 1))
     project.write("tool/k", "9")
-    script(counter, "make -s -C ../tool && cat ../tool/k")
-    assert_runs_again(counter, lambda: project.write("tool/source", "4"), "../tool/source")
+    write_script(system, "make -s -C ../tool && cat ../tool/k")
+    assert_runs_again(system, lambda: project.write("tool/source", "4"), "../tool/source")
 
 
-def test_a_path_that_goes_up_from_a_linked_folder(counter, project):
+def test_a_path_that_goes_up_from_a_linked_folder(system, project):
     project.write("tool-1.0/bin/run.sh", 'cat "$(dirname "$0")/../k"')
     project.write("tool-1.0/k", "9")
     (project.root / "bin").symlink_to("tool-1.0/bin")
-    script(counter, "sh ../bin/run.sh")
-    assert_runs_again(counter, lambda: project.write("tool-1.0/k", "4"), "../tool-1.0/k")
+    write_script(system, "sh ../bin/run.sh")
+    assert_runs_again(system, lambda: project.write("tool-1.0/k", "4"), "../tool-1.0/k")
 
 
-def test_an_archive_that_a_script_unpacks_in_place(counter, project):
+def test_an_archive_that_a_script_unpacks_in_place(system, project):
     subprocess.run(["gzip", project.write("data/k", "3")], check=True)
-    script(counter, "[ -f ../data/k ] || gunzip ../data/k.gz; cat ../data/k")
-    assert counter.run() == [3] and counter.repeats_nothing()
+    write_script(system, "[ -f ../data/k ] || gunzip ../data/k.gz; cat ../data/k")
+    assert system.run() == [3] and system.repeats_nothing()
 
 
-def test_a_new_build_of_the_tracer_changes_no_system(counter, project, monkeypatch):
+def test_a_new_build_of_the_tracer_changes_no_system(system, project, monkeypatch):
     library = project.root / "_libc_tracer.so"
     shutil.copy(tracers._libc_tracer(project.root), library)
     monkeypatch.setattr(tracers, "_libc_tracer", lambda folder: library)
-    script(counter, "cat ../k")
+    write_script(system, "cat ../k")
     project.write("k", "3")
-    assert counter.run() == [3]
+    assert system.run() == [3]
     library.write_bytes(library.read_bytes() + b"\0")
-    assert counter.repeats_nothing()
+    assert system.repeats_nothing()
 
 
-def test_a_bash_system_can_move(counter, project):
-    script(counter, "echo 3 | cat", "bash")
-    counter.run()
+def test_a_bash_system_can_move(system, project):
+    write_script(system, "echo 3 | cat", "bash")
+    system.run()
     shutil.move(project.root / "toy", project.write("deep/er/other", "").with_name("toy"))
-    assert counter.repeats_nothing("system=deep/er/toy")
+    assert system.repeats_nothing("system=deep/er/toy")
 
 
-def test_a_script_may_wait_for_a_file(counter, project):
+def test_a_script_may_wait_for_a_file(system, project):
     signal = f"(sleep 0.3; env -i /usr/bin/touch {project.root}/ready) &"
-    script(counter, f"{signal}\nuntil [ -f {project.root}/ready ]; do sleep 0.05; done; wait; echo 3")
-    assert counter.run() == [3] and counter.repeats_nothing()
+    write_script(system, f"{signal}\nuntil [ -f {project.root}/ready ]; do sleep 0.05; done; wait; echo 3")
+    assert system.run() == [3] and system.repeats_nothing()
 
 
 @pytest.mark.parametrize("folder", ["lists/", ""])
@@ -142,13 +142,13 @@ def test_a_script_may_wait_for_a_file(counter, project):
         "python3 -c 'import glob; print(len(glob.glob(\"../FOLDER*.dict\")))'",
     ],
 )
-def test_a_folder_that_a_script_lists(counter, project, text, folder):
-    script(counter, text.replace("FOLDER", folder), "bash")
+def test_a_folder_that_a_script_lists(system, project, text, folder):
+    write_script(system, text.replace("FOLDER", folder), "bash")
     project.write(f"{folder}a.dict", "")
-    assert counter.run() == [1]
-    assert project.bench("submit", "to=board").status == 0 and counter.repeats_nothing()
+    assert system.run() == [1]
+    assert project.bench("submit", "to=board").status == 0 and system.repeats_nothing()
     project.write(f"{folder}b.dict", "")
-    assert counter.run() == [2]
+    assert system.run() == [2]
 
 
 @pytest.mark.parametrize(
@@ -161,14 +161,12 @@ def test_a_folder_that_a_script_lists(counter, project, text, folder):
         "grep -rl '^needle' ../common . | wc -l",
     ],
 )
-def test_programs_that_follow_no_links_see_the_neighbours_and_the_large_files(
-    counter, project, monkeypatch, text
-):
+def test_programs_that_follow_no_links_see_outside_files_and_large_files(system, project, monkeypatch, text):
     monkeypatch.setattr(snapshot, "LARGEST_COPY", 2000)
     for name in ("common/k1", "common/a/b/c/d/e/f/k2", "toy/k3"):
         project.write(name, "needle" * 1000)
-    script(counter, text)
-    assert counter.run() == [3] and counter.repeats_nothing()
+    write_script(system, text)
+    assert system.run() == [3] and system.repeats_nothing()
 
 
 @pytest.mark.parametrize(
@@ -180,90 +178,90 @@ def test_programs_that_follow_no_links_see_the_neighbours_and_the_large_files(
         "python3 -c 'import pathlib; print(pathlib.Path(\"../current/k\").resolve().read_text())'",
     ],
 )
-def test_a_link_that_is_pointed_elsewhere(counter, project, text):
-    script(counter, text)
+def test_a_link_that_is_pointed_elsewhere(system, project, text):
+    write_script(system, text)
     for value in (9, 4):
         project.write(f"version{value}/k", str(value))
         (project.root / "current").unlink(missing_ok=True)
         (project.root / "current").symlink_to(f"version{value}")
-        assert counter.run() == [value]
+        assert system.run() == [value]
 
 
-def test_a_program_that_a_script_finds_on_another_path(counter, project, monkeypatch):
-    script(counter, "decoder")
+def test_a_program_that_a_script_finds_on_another_path(system, project, monkeypatch):
+    write_script(system, "decoder")
     for value in (9, 4):
         project.write(f"version{value}/decoder", f"#!/bin/sh\necho {value}").chmod(0o755)
         monkeypatch.setenv("PATH", f"{project.root}/version{value}:{os.environ['PATH']}")
-        assert counter.run() == [value] and counter.repeats_nothing()
+        assert system.run() == [value] and system.repeats_nothing()
 
 
-def test_a_file_that_compiled_code_in_python_reads(counter, project):
+def test_a_file_that_compiled_code_in_python_reads(system, project):
     compile_to(project, "toy/reader.so", READER % (project.root / "lm.bin"), "-shared", "-fPIC")
-    counter.write('import ctypes; K = ctypes.CDLL("./reader.so").k()')
+    system.write('import ctypes; K = ctypes.CDLL("./reader.so").k()')
     project.write("lm.bin", "9")
-    assert_runs_again(counter, lambda: project.write("lm.bin", "4"), "../lm.bin")
+    assert_runs_again(system, lambda: project.write("lm.bin", "4"), "../lm.bin")
 
 
-def test_a_library_that_a_program_is_linked_with(counter, project):
+def test_a_library_that_a_program_is_linked_with(system, project):
     def build(value):
         compile_to(project, "lib/libk.so", f'extern "C" int k() {{ return {value}; }}', "-shared", "-fPIC")
 
     build(9)
     compile_to(project, "toy/decoder", MAIN, project.root / "lib/libk.so")
-    script(counter, "./decoder")
-    assert_runs_again(counter, lambda: build(4), "../lib/libk.so")
+    write_script(system, "./decoder")
+    assert_runs_again(system, lambda: build(4), "../lib/libk.so")
 
 
-def test_a_static_program(counter, project):
+def test_a_static_program(system, project):
     def build(value):
         compile_to(project, "moses/decoder", f"{MAIN}int k() {{ return {value}; }}", "-static")
 
     build(9)
-    script(counter, "../moses/decoder")
-    assert_runs_again(counter, lambda: build(4), "../moses/decoder")
+    write_script(system, "../moses/decoder")
+    assert_runs_again(system, lambda: build(4), "../moses/decoder")
 
 
-def test_a_program_that_python_gives_a_new_environment(counter, project):
-    counter.write('import subprocess; K = int(subprocess.check_output(["/bin/cat", "../k"], env={}))')
+def test_a_program_that_python_gives_a_new_environment(system, project):
+    system.write('import subprocess; K = int(subprocess.check_output(["/bin/cat", "../k"], env={}))')
     project.write("k", "9")
-    assert_runs_again(counter, lambda: project.write("k", "4"), "../k")
+    assert_runs_again(system, lambda: project.write("k", "4"), "../k")
 
 
-def test_a_script_s_own_downloads_do_not_count(counter, project):
+def test_a_script_s_own_downloads_do_not_count(system, project):
     fetch = "mkdir ../part$$ && echo 3 >../part$$/k && mv ../part$$ $PLACE/model"
-    script(
-        counter, f"PLACE={project.root}/downloads; [ -f $PLACE/model/k ] || {{ {fetch}; }}; cat $PLACE/*/k"
+    write_script(
+        system, f"PLACE={project.root}/downloads; [ -f $PLACE/model/k ] || {{ {fetch}; }}; cat $PLACE/*/k"
     )
     (project.root / "downloads").mkdir()
-    assert counter.run("seeds=2", "jobs=1") == [3, 3] and counter.repeats_nothing("seeds=2")
+    assert system.run("seeds=2", "jobs=1") == [3, 3] and system.repeats_nothing("seeds=2")
 
 
-def test_a_script_that_logs_its_commit_does_not_depend_on_the_repository(counter, project):
+def test_a_script_that_logs_its_commit_does_not_depend_on_the_repository(system, project):
     def commit():
         git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]
         subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Change"], check=True)
 
     subprocess.run(["git", "init", "-q"], check=True)
     commit()
-    script(counter, f"git -C {project.root} status >&2 && cat ../.git/logs/HEAD >&2 && echo 3")
-    assert counter.run() == [3]
+    write_script(system, f"git -C {project.root} status >&2 && cat ../.git/logs/HEAD >&2 && echo 3")
+    assert system.run() == [3]
     project.write("paper/draft.tex", "")
     commit()
-    assert counter.repeats_nothing()
+    assert system.repeats_nothing()
 
 
-def test_a_model_that_holds_a_link_to_an_outside_file(counter, project):
+def test_a_model_that_holds_a_link_to_an_outside_file(system, project):
     train = f'os.symlink("{project.root}/lm.bin", sys.argv[1] + "/lm")'
-    counter.write('K = int(open(sys.argv[3] + "/lm").read())', train=train)
+    system.write('K = int(open(sys.argv[3] + "/lm").read())', train=train)
     project.write("lm.bin", "9")
-    assert_runs_again(counter, lambda: project.write("lm.bin", "4"), "../lm.bin")
+    assert_runs_again(system, lambda: project.write("lm.bin", "4"), "../lm.bin")
 
 
-def test_a_model_s_file_that_is_too_large_to_copy_is_no_outside_file(counter, monkeypatch):
+def test_a_model_s_file_that_is_too_large_to_copy_is_no_outside_file(system, monkeypatch):
     monkeypatch.setattr(model_copy, "LARGEST_COPY", 0)
-    monkeypatch.setattr(model_copy, "_made_read_only", lambda path: True)  # As for any user but root.
+    monkeypatch.setattr(model_copy, "_make_read_only", lambda path: True)  # As for any user but root.
     setting = 'assert os.path.islink(sys.argv[3] + "/k"); K = int(open(sys.argv[3] + "/k").read())'
-    counter.write(setting, train='open(sys.argv[1] + "/k", "w").write("5")')
-    assert counter.run() == [5]
-    shutil.rmtree(counter.project.root / "runs/trainings")
-    assert counter.repeats_nothing()
+    system.write(setting, train='open(sys.argv[1] + "/k", "w").write("5")')
+    assert system.run() == [5]
+    shutil.rmtree(system.project.root / "runs/trainings")
+    assert system.repeats_nothing()

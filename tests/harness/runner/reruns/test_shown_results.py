@@ -1,4 +1,4 @@
-"""No finished result is lost, or hidden without a word."""
+"""No finished result is lost, or hidden without a warning."""
 
 import json
 import shutil
@@ -55,7 +55,7 @@ def test_the_jobs_and_their_text_are_all_that_is_needed(project, report, index):
     assert project.bench("report").status == 0 and "only 1 of 2 unsupervised cells run" in report.text()
 
 
-def test_a_baseline_stands_beside_a_setting_that_was_asked_for(project, base):
+def test_a_baseline_is_shown_beside_a_setting_that_was_asked_for(project, base):
     project.run("system=base", "system.weight=7", "seeds=2")
     project.run()
     asked = [("base", None, 7, 1), ("base", None, 7, 2)]
@@ -89,15 +89,15 @@ def test_a_suite_of_the_same_name_hides_nothing_silently(project):
     project.bitext("other", 9)
     project.suite(tests={"news": {"files": project.files("other")}})
     shutil.move(project.root / "suite.yaml", project.root / "second.yaml")
-    for said in (project.run("suite=second.yaml").err, project.bench("results").err):
-        assert f"supersedes the results on the suite mine from {project.root}/suite.yaml" in said
-        assert "second.yaml lacks this cell" in said
+    for messages in (project.run("suite=second.yaml").err, project.bench("results").err):
+        assert f"supersedes the results on the suite mine from {project.root}/suite.yaml" in messages
+        assert "second.yaml lacks this cell" in messages
 
 
 def test_two_systems_of_one_name_at_once_each_print_their_table(project, report):
-    project.manifest("twin")
-    project.write("twin/other.txt", "")
-    runs = [project.start(f"system={name}", "system.fault=wait") for name in ("toy", "twin")]
+    project.manifest("namesake")
+    project.write("namesake/other.txt", "")
+    runs = [project.start(f"system={name}", "system.fault=wait") for name in ("toy", "namesake")]
     project.wait_for(lambda: len(project.calls()) == 2)
     project.write("calls.jsonl.go", "")
     for run in runs:

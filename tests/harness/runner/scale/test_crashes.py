@@ -15,7 +15,7 @@ WORDS = "seeds=40", "system.stages=true"
 
 
 def finished(project):
-    """Every record must be whole. Gives those of jobs that ended well."""
+    """Check that every record is valid JSON, and return the outcomes of the successful jobs."""
     records = {
         path: json.loads(path.read_bytes())
         for path in project.root.glob("runs/*/**/*.json")
@@ -34,16 +34,16 @@ def scores(project, out="runs"):
 
 def test_kills_at_twenty_random_moments(project):
     project.suite({"dictionary": "extracted"})
-    project.run(*WORDS, "out=unbroken")
-    expected, rng, before = scores(project, "unbroken"), random.Random(0), {}
+    project.run(*WORDS, "out=uninterrupted")
+    expected, rng, before = scores(project, "uninterrupted"), random.Random(0), {}
     for kill in range(20):
         process = project.start(*WORDS)
         # A kill during Python's start would test nothing.
         moment = "protocol check" if kill < 6 else "to run"
         project.wait_for(lambda log=process.log, moment=moment: moment in log.read_text())
         time.sleep(rng.uniform(0, 0.5))
-        below = psutil.Process(process.pid).children(recursive=True) if kill % 2 else []
-        for victim in (process, *below):
+        children = psutil.Process(process.pid).children(recursive=True) if kill % 2 else []
+        for victim in (process, *children):
             with suppress(psutil.NoSuchProcess):
                 victim.kill()
         process.wait()

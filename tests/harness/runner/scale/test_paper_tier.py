@@ -33,9 +33,9 @@ UN_LINES = 10_000 + 240
 
 def lines(name, language, count):
     """Texts of one name are translations of each other, a letter for a letter, in lines of 6 words."""
-    rng, own = random.Random(name), str.maketrans(LETTERS["en"], LETTERS[language])
+    rng, letter_map = random.Random(name), str.maketrans(LETTERS["en"], LETTERS[language])
     words = [a + b for a in LETTERS["en"] for b in LETTERS["en"]]
-    return [" ".join(rng.sample(words, 6)).translate(own) for _ in range(count)]
+    return [" ".join(rng.sample(words, 6)).translate(letter_map) for _ in range(count)]
 
 
 def text(*args):
@@ -92,15 +92,15 @@ def newstest(name, dataset):
     segments = {path: lines(name, path.split(".")[-2], int(name[3:])) for path in members}
     return tar(
         {
-            path: "".join(['<doc docid="a">\n', *(f'<seg id="1">{x}</seg>\n' for x in own)]).encode()
-            for path, own in segments.items()
+            path: "".join(['<doc docid="a">\n', *(f'<seg id="1">{x}</seg>\n' for x in texts)]).encode()
+            for path, texts in segments.items()
         }
     )
 
 
 @pytest.fixture
 def paper(project, web, monkeypatch):
-    """The bundled suites, with this server for every host, its files' hashes, and 600 tokens for 100M."""
+    """Copy the bundled suites, with this server's address and hashes, and 600 tokens in place of 100M."""
     web.files |= published()
     suites = shutil.copytree(locations.SUITES, project.root / "suites")
     monkeypatch.setattr(locations, "SUITES", suites)

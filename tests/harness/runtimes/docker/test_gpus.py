@@ -1,15 +1,15 @@
-"""Sharing out GPUs, with a made-up nvidia-smi. No test here uses a real one."""
+"""Assigning GPUs to jobs, with a fake nvidia-smi. No test here uses a real one."""
 
 import os
 
 import pytest
 
 from umtbench.common.processes import available_cores
-from umtbench.runtimes.docker import builder, confinement
+from umtbench.runtimes.docker import confinement
 
 
 @pytest.fixture
-def cards(project, monkeypatch):
+def fake_gpus(project, monkeypatch):
     def install(count):
         lines = "".join(f"echo '{n}, GPU-{n}abc, A Card'\n" for n in range(count))
         project.write("bin/nvidia-smi", f"#!/bin/sh\n{lines}").chmod(0o755)
@@ -19,15 +19,15 @@ def cards(project, monkeypatch):
     return install
 
 
-def test_without_a_gpu_the_message_says_what_to_do(project, cards):
-    cards(0)
+def test_without_a_gpu_the_message_says_what_to_do(project, fake_gpus):
+    fake_gpus(0)
     message = project.refused("gpus=1")
     assert "toy needs 1 GPU for each job, and 0 can be seen" in message
     assert "pass gpus=0" in message
 
 
-def test_cuda_visible_devices_narrows_the_choice(project, cards, monkeypatch):
-    cards(3)
+def test_cuda_visible_devices_narrows_the_choice(project, fake_gpus, monkeypatch):
+    fake_gpus(3)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2")
     assert "1 can be seen" in project.refused("gpus=2")
     project.run("gpus=1", "seeds=1")
@@ -35,8 +35,8 @@ def test_cuda_visible_devices_narrows_the_choice(project, cards, monkeypatch):
 
 
 @pytest.mark.skipif(available_cores() < 2, reason="needs two cores")
-def test_jobs_side_by_side_have_a_gpu_each(project, cards):
-    cards(2)
+def test_parallel_jobs_have_a_gpu_each(project, fake_gpus):
+    fake_gpus(2)
     run = project.start("gpus=1", "seeds=3", "system.fault=wait")
     project.wait_for(lambda: len(project.calls()) >= 2)
     assert sorted(call["gpus"] for call in project.calls()) == ["GPU-0abc", "GPU-1abc"]
@@ -46,22 +46,22 @@ def test_jobs_side_by_side_have_a_gpu_each(project, cards):
 
 
 @pytest.mark.containers
-def test_without_the_nvidia_runtime_the_message_says_what_to_do(engine, stranger, cards, monkeypatch):
-    cards(1)
-    monkeypatch.setattr(builder, "has_nvidia_runtime", lambda _: False)
+def test_without_the_nvidia_runtime_the_message_says_what_to_do(engine, stranger, fake_gpus, monkeypatch):
+    fake_gpus(1)
+    monkeypatch.setattr("umtbench.runtimes.docker.engine.has_nvidia_runtime", lambda _: False)
     assert "install the NVIDIA Container Toolkit" in stranger.refused("runtime=docker", "gpus=1")
 
 
 @pytest.mark.containers
-def test_the_engine_is_asked_for_the_job_s_own_card(engine, stranger, cards, monkeypatch):
-    cards(1)
+def test_the_engine_is_asked_for_the_gpu_of_the_job(engine, stranger, fake_gpus, monkeypatch):
+    fake_gpus(1)
     created, create = [], confinement.create
-    monkeypatch.setattr(builder, "has_nvidia_runtime", lambda _: True)
+    monkeypatch.setattr("umtbench.runtimes.docker.engine.has_nvidia_runtime", lambda _: True)
     monkeypatch.setattr(confinement, "create", lambda *args: created.append(create(*args)) or created[-1])
     stranger.run("runtime=docker", "gpus=1", status=1)  # No engine has this card.
 
-    [facts] = [container.attrs for container in created]
-    [request] = facts["HostConfig"]["DeviceRequests"]
+    [details] = [container.attrs for container in created]
+    [request] = details["HostConfig"]["DeviceRequests"]
     assert (request["Driver"], request["DeviceIDs"]) == ("nvidia", ["GPU-0abc"])
-    assert facts["Args"][-1] == "cuda"
+    assert details["Args"][-1] == "cuda"
     assert "the Docker engine failed" in stranger.rows()[0]["error"]

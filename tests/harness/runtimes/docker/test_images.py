@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("engine")]
 
 
 @pytest.fixture
-def tag(engine):
+def build_image(engine):
     """Builds a bare image, with no WORKDIR and none of the system's files, always under one name."""
     name = f"umtbench-test/ready:{uuid.uuid4().hex}"
     base = os.environ.get("BENCH_BASE_IMAGE") or "python:3.11-slim-bookworm"
@@ -26,15 +26,15 @@ def tag(engine):
     engine.images.remove(name)
 
 
-def test_an_image_rebuilt_under_the_same_tag_runs_the_job_again(stranger, tag):
-    name, first = tag("first")
+def test_an_image_rebuilt_under_the_same_tag_runs_the_job_again(stranger, build_image):
+    name, first = build_image("first")
     stranger.manifest(image=name)
     stranger.run()
     [row] = stranger.rows()
     assert (row["runtime"], row["image"], row["stats"]["flavour"]) == ("docker", first, "first")
     assert "1 finished already, 0 to run" in stranger.run().err
 
-    _, second = tag("second")
+    _, second = build_image("second")
     stranger.run()
     assert [(row["image"], row["stats"]["flavour"]) for row in stranger.rows()] == [(second, "second")]
 
@@ -68,9 +68,9 @@ def test_assets_are_mounted_read_only(stranger):
 
 
 def test_an_asset_outside_the_folder_is_mounted_once_allowed(stranger):
-    stranger.write("shelf/w.txt", "heavy")
-    stranger.manifest(assets=["../shelf"])
-    stranger.run("runtime=docker", "allow=shelf", "system.act=read", "system.path=../shelf/w.txt")
+    stranger.write("weights/w.txt", "heavy")
+    stranger.manifest(assets=["../weights"])
+    stranger.run("runtime=docker", "allow=weights", "system.act=read", "system.path=../weights/w.txt")
     assert stranger.rows()[0]["stats"]["read"] == "heavy"
 
 
@@ -88,17 +88,17 @@ def test_a_command_that_the_image_cannot_run_is_refused_before_training(stranger
     ("fault", "cause"),
     [("RUN echo no such $((6 * 7)) && exit 4", "no such 42"), ("NONSENSE", "unknown instruction")],
 )
-def test_a_failed_build_shows_its_end_and_fails_only_its_own_jobs(stranger, fault, cause):
+def test_a_failed_build_shows_its_last_lines_and_fails_only_its_own_jobs(stranger, fault, cause):
     stranger.manifest("broken", name="broken")
     stranger.write("broken/Dockerfile", (stranger.root / "toy/Dockerfile").read_text() + fault)
     assert cause in stranger.run("runtime=docker", "system=broken,toy", status=1).err
-    broken, sound = stranger.rows()
-    assert (broken["status"], broken["failed_step"], sound["status"]) == ("failed", "build", "ok")
+    broken, working = stranger.rows()
+    assert (broken["status"], broken["failed_step"], working["status"]) == ("failed", "build", "ok")
     assert cause in broken["error"] + broken["log_tail"]
 
 
 @pytest.mark.parametrize("name", ["config.json", "weights/best/w.txt", "weights/large.bin"])
-def test_what_git_ignores_reaches_the_job_and_counts_but_stays_out_of_the_image(
+def test_an_ignored_file_is_mounted_and_hashed_but_stays_out_of_the_image(
     engine, stranger, monkeypatch, name
 ):
     monkeypatch.setattr(snapshot, "LARGEST_COPY", 10**4)
@@ -128,8 +128,8 @@ def test_a_preflight_runs_in_the_container(stranger):
 
 
 @pytest.fixture
-def ready(engine, stranger):
-    """Builds the stranger's folder by hand, with these last lines, and names that as its image."""
+def prebuilt(engine, stranger):
+    """Builds the stranger's folder with these last Dockerfile lines, and names the result as its `image`."""
     name = f"umtbench-test/ready:{uuid.uuid4().hex}"
 
     def build(*lines):
@@ -142,8 +142,8 @@ def ready(engine, stranger):
     engine.images.remove(name)
 
 
-def test_an_image_with_another_version_of_the_script_is_refused(stranger, ready):
-    ready("COPY . .")
+def test_an_image_with_another_version_of_the_script_is_refused(stranger, prebuilt):
+    prebuilt("COPY . .")
     stranger.run()
     script = (stranger.root / "toy/stranger.py").read_text()
     for edited in (script + "\n", script.replace('"en"', '"de"')):
@@ -151,8 +151,8 @@ def test_an_image_with_another_version_of_the_script_is_refused(stranger, ready)
         assert "stranger.py differs between" in stranger.refused()
 
 
-def test_a_module_that_the_image_lacks_runs_from_the_folder(stranger, ready):
-    ready()
+def test_a_module_that_the_image_lacks_runs_from_the_folder(stranger, prebuilt):
+    prebuilt()
     stranger.manifest(
         train="true", translate="{python} -m stranger translate {params} {model} {stats} {input} {output}"
     )
@@ -160,13 +160,13 @@ def test_a_module_that_the_image_lacks_runs_from_the_folder(stranger, ready):
     assert stranger.rows()[0]["bleu"] == pytest.approx(100)
 
 
-def test_a_volume_of_the_image_is_read_only_and_leaves_nothing_behind(engine, stranger, ready):
-    ready("RUN mkdir -m 777 /data && echo heavy >/data/w.txt", "VOLUME /data/ /tmp")
+def test_a_volume_of_the_image_is_read_only_and_leaves_nothing_behind(engine, stranger, prebuilt):
+    prebuilt("RUN mkdir -m 777 /data && echo heavy >/data/w.txt", "VOLUME /data/ /tmp")
     before = {volume.name for volume in engine.volumes.list()}
     stranger.run("system.act=read", "system.path=/data/w.txt")
     assert {"read": "heavy\n", "can_write": False}.items() <= stranger.rows()[0]["stats"].items()
     assert {volume.name for volume in engine.volumes.list()} <= before
 
 
-def test_a_cap_under_the_engines_least_is_refused(stranger):
+def test_a_memory_cap_below_the_minimum_of_the_engine_is_refused(stranger):
     assert "under 6 MiB" in stranger.refused("runtime=docker", "memory=1MB")

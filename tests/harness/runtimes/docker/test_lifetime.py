@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("engine")]
 HANG = ("runtime=docker", "system.act=hang")
 
 
-def hanging(project):
+def start_hanging_run(project):
     run = project.start(*HANG)
     project.wait_for(lambda: list(project.root.glob("runs/trainings/*/work/model/started")))
     return run
@@ -19,7 +19,7 @@ def hanging(project):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_removes_the_container_and_the_next_run_goes_on(stranger, containers, number):
-    run = hanging(stranger)
+    run = start_hanging_run(stranger)
     assert len(containers()) == 1
     os.killpg(run.pid, number)
     assert run.wait() == 130
@@ -31,17 +31,17 @@ def test_an_interrupt_removes_the_container_and_the_next_run_goes_on(stranger, c
 
 
 def test_kill_9_removes_the_container_too(stranger, containers):
-    os.killpg(hanging(stranger).pid, signal.SIGKILL)
+    os.killpg(start_hanging_run(stranger).pid, signal.SIGKILL)
     stranger.wait_for(lambda: not containers())
 
 
-def test_the_next_run_clears_what_a_crash_left_and_nothing_that_is_in_use(stranger, containers):
-    run = hanging(stranger)
+def test_the_next_run_removes_the_containers_of_a_crashed_run_and_no_others(stranger, containers):
+    run = start_hanging_run(stranger)
     assert "crashed" not in stranger.run("runtime=docker", "out=other").err
     assert len(containers()) == 1
 
-    for guard in psutil.Process(run.pid).children():
-        guard.kill()
+    for cleaner in psutil.Process(run.pid).children():
+        cleaner.kill()
     run.kill()
     run.wait()
     assert len(containers()) == 1

@@ -1,4 +1,4 @@
-"""What is refused before any engine is asked."""
+"""Runs that are refused before the engine is used."""
 
 import os
 
@@ -26,13 +26,13 @@ def test_an_unknown_build_argument_gets_the_nearest_match(stranger):
 
 
 @pytest.mark.parametrize("key", ["assets", "depends", "base"])
-def test_a_manifest_cannot_help_itself_to_files_outside_its_folder(stranger, key):
+def test_a_manifest_cannot_get_files_outside_its_folder(stranger, key):
     stranger.write("private/Dockerfile", "secret")
     stranger.manifest(**{key: "../private"})
     assert f"pass allow={stranger.root / 'private'}" in stranger.refused("runtime=docker")
 
 
-def test_nor_can_a_link(stranger):
+def test_a_link_cannot_get_files_outside_the_folder(stranger):
     (stranger.root / "toy/innocent.txt").symlink_to(stranger.write("private/key", "secret"))
     assert "lies outside the system's folder" in stranger.refused("runtime=docker")
 
@@ -44,7 +44,7 @@ def test_references_are_never_shared_even_if_allowed(stranger, asset):
     assert "which no container is given" in stranger.refused("runtime=docker", "allow=.")
 
 
-def test_an_asset_may_hold_no_way_out(stranger):
+def test_an_asset_may_hold_no_pipe_and_no_link_out_of_it(stranger):
     stranger.manifest(assets=["weights"])
     weights = stranger.write("toy/weights/w.txt", "heavy").parent
     os.mkfifo(weights / "pipe")

@@ -1,7 +1,7 @@
-# Bash reads this file first, as BASH_ENV names it. A script that activates an environment and sets PYTHONPATH
-# anew would otherwise start a Python without the tracer.
+# Bash reads this file first, as BASH_ENV names it. A script that activates an environment and overwrites
+# PYTHONPATH would otherwise start a Python without the tracer.
 
-# The argument keeps the script's own $_.
+# The trap passes "$_" as an argument so that the script's own $_ is unchanged.
 _umtbench_keep_tracer() {
   case ":${PYTHONPATH-}:" in
     *":$UMTBENCH_TRACER:"*) ;;

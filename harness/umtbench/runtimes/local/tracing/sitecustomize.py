@@ -1,11 +1,11 @@
-"""Notes the files outside a system's snapshot that a Python process imports, reads or runs.
+"""Records the files outside a system's snapshot that a Python process imports, reads or runs.
 
 A local command has this folder on its PYTHONPATH, so each Python that it starts loads this file first. That
 is the system's interpreter, 3.7 or later, so nothing of umtbench is imported here. Nor is any module that
 Python has not loaded already, as the system may have its own of that name.
 
-Each entry of the trace is written before its file is used, so a kill loses none. `umtbench.runner.traces`
-gives their form, and reads them.
+Each entry of the trace is written before its file is used, so a kill loses none.
+`umtbench.runner.reuse.traces` describes the entries, and reads them.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ def _setting(name: str) -> list[str]:
 
 
 class Tracer:
-    """It is the first finder of modules, and asks the others."""
+    """The first finder in `sys.meta_path`. It asks the other finders, and records what they find."""
 
     def __init__(self) -> None:
         self._trace = os.environ.get("UMTBENCH_TRACE")
@@ -44,7 +44,7 @@ class Tracer:
         self._preloaded = {name: os.environ[name] for name in _PRELOADING if name in os.environ}
         self._listings: dict[str, list[str]] = {}
 
-    def note(self, kind: str, path: str) -> None:
+    def record(self, kind: str, path: str) -> None:
         if not self._trace or (kind, path) in self._seen:
             return
         self._seen.add((kind, path))
@@ -59,7 +59,7 @@ class Tracer:
         finally:
             os.close(descriptor)
 
-    def note_file(self, kind: str, name: Any) -> None:
+    def record_file(self, kind: str, name: Any) -> None:
         path = _absolute(name)
         if not path or (kind, path) in self._seen or "/__pycache__/" in path:
             return
@@ -67,28 +67,28 @@ class Tracer:
         if real.startswith(_STANDARD_LIBRARY) and not _is_installed(real):
             return
         if not os.path.exists(path):
-            # A file that is missing beside the system would change the result by appearing.
-            if not (self._lies_in_own(original) or os.path.exists(original)):
-                self.note(kind, original)
-        elif self._lies_in_own(real):
+            # A missing file is recorded too, because the result could change if it appeared.
+            if not (self._is_in_own_folder(original) or os.path.exists(original)):
+                self.record(kind, original)
+        elif self._is_in_own_folder(real):
             if kind == "list" and self._original(real) != real:
-                self.note(kind, self._original(real))
+                self.record(kind, self._original(real))
         elif os.path.isdir(real) == (kind == "list"):
-            # A link that the command made will be deleted, so the file is noted by its own name.
-            lasts = not self._lies_in_own(original) and os.path.realpath(original) == real
+            # A link that the command made will be deleted, so the file's real path is recorded.
+            is_permanent = not self._is_in_own_folder(original) and os.path.realpath(original) == real
             if kind != "list" or not _is_installed(real + "/"):
-                self.note(kind, original if lasts else real)
+                self.record(kind, original if is_permanent else real)
 
-    def _note_replaced(self, name: Any) -> None:
-        """If it is a link, the file that it leads to stays as it is."""
+    def _record_replaced(self, name: Any) -> None:
+        """Record a write to a name. If the name is a link, its target is not affected."""
         path = _absolute(name)
-        if path and "/__pycache__/" not in path and not self._lies_in_own(self._original(path)):
-            self.note("write", self._original(path))
+        if path and "/__pycache__/" not in path and not self._is_in_own_folder(self._original(path)):
+            self.record("write", self._original(path))
 
     def _original(self, path: str) -> str:
         return path[len(self._mirror) :] if path.startswith(self._mirror + "/") else path
 
-    def _lies_in_own(self, path: str) -> bool:
+    def _is_in_own_folder(self, path: str) -> bool:
         return (path + "/").startswith(self._own)
 
     def find_spec(
@@ -98,21 +98,21 @@ class Tracer:
         for finder in finders[finders.index(self) + 1 :]:
             spec: ModuleSpec | None = getattr(finder, "find_spec", lambda *_: None)(name, path, target)
             if spec and spec.has_location and spec.origin:
-                return self._found(spec, spec.origin)
+                return self._record_module(spec, spec.origin)
             if spec:
                 return spec
-        # The system may go on without it, and do otherwise once it is installed.
-        self._note_absence(name, sys.path if path is None else path)
+        # The system may work without this module, and behave differently once it is installed.
+        self._record_absence(name, sys.path if path is None else path)
         return None
 
-    def _note_absence(self, name: str, folders: Sequence[str]) -> None:
+    def _record_absence(self, name: str, folders: Sequence[str]) -> None:
         last = name.rpartition(".")[2]
         for folder in folders:
             for file in (f"{last}.py", f"{last}/__init__.py"):
-                self.note_file("import", os.path.join(folder, file))
+                self.record_file("import", os.path.join(folder, file))
 
-    def _found(self, spec: ModuleSpec, origin: str) -> ModuleSpec | None:
-        """An editable install or an absolute path leads to the original, so the copy takes its place."""
+    def _record_module(self, spec: ModuleSpec, origin: str) -> ModuleSpec | None:
+        """Record a module. If an editable install or an absolute path bypassed its copy, load the copy."""
         real = os.path.realpath(origin)
         for original, folder in self._copies:
             copy = folder + real[len(original) :]
@@ -123,7 +123,7 @@ class Tracer:
                     moved: ModuleSpec | None = machinery.spec_from_file_location(spec.name, copy)
                     return moved
                 break
-        self.note_file("import", getattr(spec.loader, "archive", origin))
+        self.record_file("import", getattr(spec.loader, "archive", origin))
         if type(spec.loader).__name__ == "SourceFileLoader" and not self._is_never_edited(real):
             # Python would run old bytecode after an edit that keeps the size, within the same second.
             vars(spec.loader)["path_stats"] = _no_bytecode
@@ -131,39 +131,41 @@ class Tracer:
             folder = os.path.dirname(origin)
             if spec.submodule_search_locations:
                 folder = os.path.dirname(folder)
-            self._note_installation(spec.name, folder)
+            self._record_installation(spec.name, folder)
             # A module of this name in an earlier folder would take its place.
-            searched = [os.path.abspath(each) for each in sys.path]
+            searched = [os.path.abspath(entry) for entry in sys.path]
             folder = os.path.abspath(folder)
             if folder in searched and (_is_installed(real) or not real.startswith(_STANDARD_LIBRARY)):
                 earlier = searched[: searched.index(folder)]
-                self._note_absence(spec.name, [each for each in earlier if not self._is_own(each)])
+                self._record_absence(
+                    spec.name, [entry for entry in earlier if not self._is_own_folder(entry)]
+                )
         return spec
 
-    def _is_own(self, folder: str) -> bool:
-        return os.path.isdir(folder) and self._lies_in_own(os.path.realpath(folder))
+    def _is_own_folder(self, folder: str) -> bool:
+        return os.path.isdir(folder) and self._is_in_own_folder(os.path.realpath(folder))
 
     def _is_never_edited(self, real: str) -> bool:
         return _is_installed(real) or real.startswith((_STANDARD_LIBRARY, *self._own))
 
-    def _note_installation(self, name: str, folder: str) -> None:
-        """An upgrade may change only files that no import shows, and an editable install may be moved."""
+    def _record_installation(self, name: str, folder: str) -> None:
+        """Record a package's metadata, to notice any upgrade, or an editable install's .pth file."""
         if _is_installed(folder + "/"):
             for entry in self._entries(folder):
                 if entry.lower().startswith(name.lower() + "-") and entry.endswith(".dist-info"):
-                    self.note_file("import", os.path.join(folder, entry, "METADATA"))
+                    self.record_file("import", os.path.join(folder, entry, "METADATA"))
         elif not (os.path.realpath(folder) + "/").startswith(_STANDARD_LIBRARY):
             for site in (site for site in sys.path if _is_installed(site + "/")):
                 for entry in self._entries(site):
                     if entry.endswith(".pth") or entry.startswith("__editable__"):
-                        self._note_if_it_names(os.path.join(site, entry), folder)
+                        self._record_if_it_mentions(os.path.join(site, entry), folder)
 
-    def _note_if_it_names(self, path: str, folder: str) -> None:
+    def _record_if_it_mentions(self, path: str, folder: str) -> None:
         self._seen.add(("read", path))
         try:
             with open(path, "rb") as stream:
                 if os.fsencode(folder) in stream.read():
-                    self.note_file("import", path)
+                    self.record_file("import", path)
         except OSError:
             pass
 
@@ -173,46 +175,46 @@ class Tracer:
         return self._listings[folder]
 
     def _keep_in_child(self, variables: Any) -> None:
-        """A system may give the Python that it starts a PYTHONPATH, or all its variables, anew."""
+        """Put the tracer back if the system starts a process with a new PYTHONPATH or environment."""
         if isinstance(variables, dict) or variables is os.environ:
             folders = os.fspath(variables.get("PYTHONPATH", ""))
             if isinstance(folders, str) and _HERE not in folders.split(os.pathsep):
-                variables["PYTHONPATH"] = os.pathsep.join(filter(None, [_HERE, folders]))
+                variables["PYTHONPATH"] = _HERE + os.pathsep + folders if folders else _HERE
                 variables.update({**self._preloaded, **variables, **self._variables})
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        """The events are those of Python's table of audit events."""
+        """Handle one of Python's audit events."""
         if event == "open":
             kind = "update" if arguments[2] & (os.O_RDWR | os.O_CREAT) else "read"
-            self.note_file("write" if arguments[2] & _WRITING else kind, arguments[0])
+            self.record_file("write" if arguments[2] & _WRITING else kind, arguments[0])
         elif event == "sqlite3.connect":
-            self.note_file("update", arguments[0])
+            self.record_file("update", arguments[0])
         elif event in ("os.listdir", "os.scandir"):
-            # Python lists the folders of modules to find one, which `find_spec` notes more exactly.
+            # Python lists the folders of modules to find one, which `find_spec` records more exactly.
             caller = sys._getframe(2).f_code.co_filename
             if "importlib" not in caller and caller != __file__:
-                self.note_file("list", arguments[0])
+                self.record_file("list", arguments[0])
         elif event in ("os.rename", "os.link", "os.symlink"):
-            self._note_replaced(arguments[1])
+            self._record_replaced(arguments[1])
         elif event == "ctypes.dlopen" and "/" in str(arguments[0]):
-            self.note_file("import", arguments[0])
+            self.record_file("import", arguments[0])
         elif event in ("subprocess.Popen", "os.exec", "os.posix_spawn") and arguments[0]:
             if event == "subprocess.Popen":
                 self._keep_in_child(os.environ if arguments[3] is None else arguments[3])
             program = os.fsdecode(arguments[0])
             if "/" in program:
-                self.note_file("read", program)
+                self.record_file("read", program)
             else:
-                self.note("program", program)
+                self.record("program", program)
         elif event == "cpython.run_file":
-            self.note_file("import", arguments[0])
+            self.record_file("import", arguments[0])
             folder, script = os.path.split(arguments[0])
             if folder in os.get_exec_path():
-                self.note("program", script)
+                self.record("program", script)
 
 
 def _absolute(name: Any) -> str:
-    """Empty for anything that is no path, such as a file descriptor."""
+    """Return an absolute path, or an empty string if `name` is not a path, such as a file descriptor."""
     if not isinstance(name, (str, bytes, os.PathLike)) or "\0" in os.fsdecode(name):
         return ""
     path = os.fsdecode(name)
@@ -225,13 +227,13 @@ def _is_installed(path: str) -> bool:
 
 
 def _no_bytecode(path: str) -> None:
-    """A loader that cannot learn a source's time neither reads nor writes its bytecode."""
+    """A loader that cannot get a source file's time neither reads nor writes its bytecode."""
     raise OSError(path)
 
 
 def install() -> None:
     tracer = Tracer()
-    tracer.note_file("import", sys.executable)
+    tracer.record_file("import", sys.executable)
     sys.meta_path.insert(0, tracer)
     if hasattr(sys, "addaudithook"):
         # A bound method is slow to call here, as Python looks for a missing attribute at each event.
@@ -239,7 +241,7 @@ def install() -> None:
 
 
 def load_other_sitecustomize() -> None:
-    """This file hides any other `sitecustomize`, such as Debian's."""
+    """Load any other `sitecustomize`, such as Debian's, which this file would hide."""
     this = sys.modules.pop(__name__)
     sys.path[:] = [folder for folder in sys.path if folder != _HERE]
     try:

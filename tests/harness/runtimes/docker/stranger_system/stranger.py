@@ -1,4 +1,4 @@
-"""A system for tests of containers. What it sees comes back through {stats}."""
+"""A system for tests of containers. It reports what it sees through {stats}."""
 
 import json
 import os
@@ -24,8 +24,8 @@ def can_write(folder):
     return True
 
 
-def look_round(secret):
-    """Everything outside the kernel's folders and the image's /usr, where a mount would show too."""
+def inspect_container(secret):
+    """Search all folders except /proc, /sys and /usr. A mount under /usr shows in the list of mounts."""
     writable, leaks, sockets = [], [], []
     for folder, folders, files in os.walk("/"):
         if folder in ("/proc", "/sys", "/usr"):
@@ -37,7 +37,7 @@ def look_round(secret):
             if path.is_socket():
                 sockets.append(str(path))
             elif path.is_file() and os.access(path, os.R_OK) and path.stat().st_size < 10**6:
-                leaks += [str(path)] * (secret in path.read_bytes())
+                leaks += [str(path)] if secret in path.read_bytes() else []
     status = dict(line.split(":\t", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return {
         "interfaces": [name for _, name in socket.if_nameindex()],
@@ -58,7 +58,7 @@ def train(device):
     if act == "hang" and not resumed:
         time.sleep(300)
     if act == "exit":
-        print("the last words")
+        print("the last line")
         sys.exit(3)
     if act == "allocate":
         exec(ALLOCATE + "; time.sleep(1.5)")
@@ -71,7 +71,7 @@ def train(device):
     if act == "flood-log":
         for _ in range(40):
             print("x" * 2**20)
-        print("the last words")
+        print("the last line")
     if act == "link-stages":
         (model / "stages.json").symlink_to(params["path"])
     if act == "pickle":
@@ -101,7 +101,8 @@ def translate(source, output):
 figures = {}
 (train if command == "train" else translate)(*rest)
 if act == "spy":
-    # Reversed, so that the parameters do not hold it. The output is the reference, and is not a leak.
-    found = look_round(params["path"][::-1].encode())
+    # The secret is passed reversed, so that {params} does not contain it.
+    # The output is the reference, and is not a leak.
+    found = inspect_container(params["path"][::-1].encode())
     figures[command] = found | {"leaks": [path for path in found["leaks"] if path not in rest[1:]]}
 Path(stats).write_text(json.dumps(figures))

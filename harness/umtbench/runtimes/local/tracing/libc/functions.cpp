@@ -33,7 +33,7 @@ Kind kind_of(const char* mode) {
 
 Kind kind_of_program(const char* name) { return strchr(name, '/') ? kRun : kProgram; }
 
-// A program that is not told an entry's type asks for it with one of the functions below.
+// Hides that an entry is a link. The program then asks for its type with one of the functions below.
 template <class Entry>
 Entry* with_link_unknown(Entry* entry) {
   if (entry && entry->d_type == DT_LNK && treats_links_as_files()) entry->d_type = DT_UNKNOWN;
@@ -43,7 +43,7 @@ Entry* with_link_unknown(Entry* entry) {
 }  // namespace
 
 // clang-format off
-// These start a definition of the function `name`. After REPLACE, UNTRACED(Result, name) is the library's own.
+// These start a definition of the function `name`. After REPLACE, UNTRACED(Result, name) is the original.
 #define REPLACE_WHOLLY(Result, name, ...) \
   extern "C" __attribute__((visibility("default"))) Result traced_##name(__VA_ARGS__) __asm__(#name); \
   Result traced_##name(__VA_ARGS__)
@@ -95,14 +95,14 @@ WITH_PATH(int, chmod, kStatus) WITH_PATH_AT(int, fchmodat, kStatus)
 WITH_PATH(int, mkdir, kReplace) WITH_PATH_AT(int, mkdirat, kReplace)
 WITH_PATH(int, unlink, kReplace) WITH_PATH(int, remove, kReplace) WITH_PATH_AT(int, unlinkat, kReplace)
 WITH_PATH(DIR*, opendir, kList) WITH_PATH(int, scandir, kList) WITH_PATH(int, scandir64, kList)
-// A static program does not load this library, so its parent notes it.
+// A static program does not load this library, so its parent records it.
 WITH_PATH(int, execv, kRun) WITH_PATH(int, execve, kRun) WITH_PATH(int, execvp, kind_of_program(path))
 WITH_PATH(int, access, kTest) WITH_PATH_AT(int, faccessat, kTest) WITH_PATH(int, chdir, kTest)
 WITH_PATH(ssize_t, readlink, kTest) WITH_PATH_AT(ssize_t, readlinkat, kTest)
 WITH_PATH(char*, realpath, kTest) WITH_PATH(char*, __realpath_chk, kTest)
 
 // Programs built before glibc 2.33 call the `xstat` names, and later ones the others. Which of them `dlsym`
-// finds depends on the version, so all go straight to the kernel. Here its `struct stat` is the library's.
+// finds depends on the version, so all go straight to the kernel. Here the kernel's `struct stat` is glibc's.
 #if defined(__x86_64__) || defined(__aarch64__)
 #define STAT(name, flags) \
   REPLACE_WHOLLY(int, name, const char* path, void* status) { return stat_at(AT_FDCWD, path, status, flags); }

@@ -16,7 +16,7 @@ inline bool starts_with(const char* text, const char* start) {
   return strncmp(text, start, strlen(start)) == 0;
 }
 
-// `length` is that of `folder`, which need not end there.
+// Only the first `length` characters of `folder` are used.
 inline bool is_under(const char* path, const char* folder, size_t length) {
   return length > 0 && strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
@@ -27,7 +27,7 @@ inline int open_untraced(const char* path, int flags, int folder = AT_FDCWD) {
 
 inline void close_untraced(int descriptor) { syscall(SYS_close, descriptor); }
 
-// False unless it is a link to an absolute path.
+// Returns false unless `link` is a link to an absolute path.
 inline bool read_link(const char* link, Path& target, int folder = AT_FDCWD) {
   ssize_t length = syscall(SYS_readlinkat, folder, link, target, sizeof target - 1);
   target[length < 0 ? 0 : length] = '\0';

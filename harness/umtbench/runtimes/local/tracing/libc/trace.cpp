@@ -19,7 +19,7 @@ namespace {
 constexpr const char* kKindNames[] = {"read", "update", "write",   "write", "list",
                                       "test", "run",    "program", "status"};
 
-const char* trace = nullptr;  // Nothing is noted while this is null.
+const char* trace = nullptr;  // Nothing is recorded while this is null.
 const char* own_folders = "";
 const char* mirror = "";
 bool is_python = false;
@@ -37,7 +37,7 @@ bool is_installed(const char* path) {
   return strstr(path, "/site-packages") || strstr(path, "/dist-packages");
 }
 
-// These are most of what a program opens, and the reader of the trace would drop them.
+// Most files that a program opens are of these kinds, and the reader of the trace would ignore them.
 bool never_counts(Kind kind, const char* path) {
   if (is_installed(path)) return kind == kTest || kind == kList;
   for (const char* folder :
@@ -47,7 +47,7 @@ bool never_counts(Kind kind, const char* path) {
   return strstr(path, "/lib/python3.") != nullptr;
 }
 
-// A table of FNV-1a hashes. A collision of places only makes an entry appear twice.
+// Uses a table of FNV-1a hashes. If two hashes share a slot, an entry may be written twice.
 bool noted_before(Kind kind, const char* path) {
   static std::atomic<uint64_t> noted[4096];
   // A program may wait for a file to appear.
@@ -78,7 +78,7 @@ void replace_bytecode_by_source(Path& path) {
   strcpy(cache + 1 + length, ".py");
 }
 
-// False if there is no such file. `real` gets its path with every link followed.
+// Returns false if there is no such file. `real` gets its path with every link followed.
 bool inspect(const char* path, struct stat& status, Path* real = nullptr) {
   int descriptor = open_untraced(path, O_PATH);
   if (descriptor < 0) return false;
@@ -107,7 +107,7 @@ const char* original_of(const char* path) {
   return is_under(path, mirror, strlen(mirror)) ? path + strlen(mirror) : path;
 }
 
-// `note_file` in sitecustomize.py chooses the name in the same way.
+// `record_file` in sitecustomize.py chooses the name in the same way.
 void note_absolute(Kind kind, const char* path) {
   Path real;
   struct stat status, of_original;
@@ -115,20 +115,19 @@ void note_absolute(Kind kind, const char* path) {
   if (kind == kReplace) {
     if (!is_own(original)) append(kind, inspect(original, status) ? &status : nullptr, original);
   } else if (!inspect(path, status, &real)) {
-    // A file that is missing beside the system would change the result by appearing.
+    // A missing file is recorded too, because the result could change if it appeared.
     if (!is_own(original) && !inspect(original, of_original)) append(kind, nullptr, original);
   } else if (is_own(real)) {
     if (kind == kList && original_of(real) != real) append(kind, &status, original_of(real));
   } else if (S_ISDIR(status.st_mode) ? kind == kList || kind == kTest
                                      : S_ISREG(status.st_mode) && kind != kList) {
-    // A link that the command made will be deleted, so the file is noted by its own name.
-    bool lasts = !is_own(original) && inspect(original, of_original) && of_original.st_ino == status.st_ino;
-    append(kind, &status, lasts ? original : real);
+    // A link that the command made will be deleted, so the file's real path is recorded.
+    bool stays = !is_own(original) && inspect(original, of_original) && of_original.st_ino == status.st_ino;
+    append(kind, &status, stays ? original : real);
   }
 }
 
-// The dynamic linker opens libraries without the C library. Those of `dlopen` are there when the program
-// ends.
+// The dynamic linker bypasses the C library. This runs again at exit, to see libraries from `dlopen`.
 __attribute__((destructor)) void note_libraries() {
   dl_iterate_phdr(
       [](dl_phdr_info* library, size_t, void*) {
@@ -155,7 +154,7 @@ __attribute__((constructor)) void start() {
 }  // namespace
 
 void note(Kind kind, const char* name, int folder) {
-  // Python lists folders to find a module. Its own tracer tells that from other listings.
+  // Python lists folders to find a module. Its own tracer can distinguish that from other listings.
   if (!trace || !name || !*name || (kind == kList && is_python)) return;
   int error = errno;
   Path path;

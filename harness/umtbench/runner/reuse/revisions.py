@@ -17,12 +17,12 @@ from typing import BinaryIO
 
 from umtbench.common import digest, locks
 from umtbench.common.names import escaped
-from umtbench.runner.dependencies import Dependencies, hash_if_there, stored
-from umtbench.runner.traces import first_entries, read_trace
+from umtbench.runner.reuse.dependencies import Dependencies, encode_path, hash_if_exists
+from umtbench.runner.reuse.traces import first_entries, read_trace
 from umtbench.system.loader import System
 from umtbench.system.sourcetree import Exclusions
 
-FIRST = "first"
+_FIRST_NAME = "first"
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,21 @@ class Revision:
     system: System
 
     def changed(self, *, listings: bool = True) -> list[str]:
-        """The files and programs that are not as this revision's commands found them, for a message.
+        """Name the files and programs that have changed since this revision's commands used them.
 
-        With `listings`, also the folders that have other entries, and files that were only tested for. Other
-        programs change those too often for that to fail a job.
+        With `listings`, include listed folders and files that were only asked about. Other programs change
+        those often, so such a change does not fail a running job.
         """
         folder = self.system.folder
-        names = [
-            min(str(path), os.path.relpath(folder / path, folder), key=len)
-            for path in self.changed_paths(listings=listings)
-        ]
-        return [escaped(name) for name in names]
+        paths = self.changed_paths(listings=listings)
+        return [escaped(min(str(path), os.path.relpath(folder / path, folder), key=len)) for path in paths]
 
     def changed_paths(self, *, listings: bool = True) -> list[Path]:
         # A command that is still running, or was killed, may have left work in {cache} or {model}.
         records = [record for path in self.path.glob("*.trace") if (record := read_trace(path, self.system))]
         records += [Dependencies.load(path) for path in self.path.glob("*.json")]
         written = {name for record in records for name in record.written}
-        # Most files are in many records.
+        # Most files are in many records, and are checked only once.
         checked: dict[tuple[str, str], set[tuple[str, str | None]]] = defaultdict(set)
         changed: set[Path] = set()
         for record in records:
@@ -62,8 +59,8 @@ class Revision:
         return sorted(path for path in changed if path not in exclusions)
 
     @contextmanager
-    def tracing(self, watched: Mapping[Path, str], program: str | None) -> Iterator[BinaryIO]:
-        """A locked trace for one command, which becomes a record at the end.
+    def tracing(self, watched: Mapping[Path, str]) -> Iterator[BinaryIO]:
+        """Open and lock a trace for one command, and turn it into a record when the block ends.
 
         `watched` has the signatures of the system's files that are used in place.
         """
@@ -72,7 +69,7 @@ class Revision:
             trace = locks.acquire(path)
         with trace:
             try:
-                trace.write(first_entries(self.system, watched, program))
+                trace.write(first_entries(self.system, watched))
                 trace.flush()
                 yield trace
             finally:
@@ -81,7 +78,7 @@ class Revision:
                     self._record(path)
 
     def record_abandoned_traces(self) -> None:
-        """A trace holds the times of files, so a mere `touch` would otherwise end its revision later."""
+        """Turn the traces of killed runs into records. A trace holds file times, which `touch` changes."""
         with locks.acquire(self.path / "lock"):
             for path in self.path.glob("*.trace"):
                 with suppress(BlockingIOError), locks.acquire(path, wait=False):
@@ -99,19 +96,19 @@ class Revision:
 
 
 def current_revision(root: Path, system: System, used: Collection[str]) -> Revision:
-    """`root` is the folder of one version's revisions, and `used` names those that stored jobs have."""
+    """Return a revision under `root` whose files are unchanged, or a new one that no stored job `used`."""
     revisions = [Revision(path.parent, system) for path in sorted(root.glob("*/lock"))]
     changed: set[Path] = set()
     for revision in revisions:
         revision.record_abandoned_traces()
-        if not (own := revision.changed_paths()):
+        if not (paths := revision.changed_paths()):
             return revision
-        changed.update(own)
+        changed.update(paths)
     # A job whose revision has lost its records cannot be checked, so that name is not taken again.
     taken = sorted({*used, *(revision.path.name for revision in revisions)})
-    files = {stored(path): hash_if_there(path) for path in sorted(changed) if path.is_absolute()}
-    revision = Revision(root / (digest.of_values(taken, files) if taken else FIRST), system)
-    # Without these it would fit any files until a command had run, and hide an earlier one that fits.
-    revision.add(Dependencies(folder=stored(system.folder), prefix=stored(sys.prefix), files=files))
+    files = {encode_path(path): hash_if_exists(path) for path in sorted(changed) if path.is_absolute()}
+    revision = Revision(root / (digest.of_values(taken, files) if taken else _FIRST_NAME), system)
+    # An empty revision would match any files, and could then hide an earlier revision that really matches.
+    revision.add(Dependencies(folder=encode_path(system.folder), prefix=encode_path(sys.prefix), files=files))
     locks.acquire(revision.path / "lock").close()
     return revision

@@ -1,9 +1,9 @@
-"""A trace: the file in which the processes of one local command note the outside files that they use.
+"""Reads a trace: the file in which the processes of one command record the outside files that they use.
 
 Each entry is `KIND<tab>SIGNATURE<tab>PATH<NUL>`. The signature is that of the file just before it was used,
 and is empty if there was no file. These are the kinds:
 
-    import   Python loaded it as code, so it counts wherever it lies.
+    import   Python loaded it as code, so it counts wherever it is.
     read     It was opened for reading.
     run      It was started by its path.
     program  It was started by its name, which PATH resolves.
@@ -25,14 +25,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from umtbench.common.file_hashes import Signature, signature
-from umtbench.runner.dependencies import (
+from umtbench.runner.reuse.dependencies import (
     CHANGED,
     Dependencies,
-    hash_if_there,
+    encode_path,
+    hash_if_exists,
     hash_of_status,
     link_targets,
     names_in,
-    stored,
 )
 from umtbench.system.loader import System
 from umtbench.system.sourcetree import Exclusions, is_by_product, is_installed, lies_in_results
@@ -63,28 +63,27 @@ class _Entry(NamedTuple):
     name: str
 
 
-def first_entries(system: System, watched: Mapping[Path, str], program: str | None) -> bytes:
-    """`watched` has signatures. `program` is the command's own, if PATH resolves it."""
+def first_entries(system: System, watched: Mapping[Path, str]) -> bytes:
+    """Return the start of a new trace. `watched` maps files that are used in place to their signatures."""
     entries = [("start", str(time.time_ns()), system.folder), ("prefix", "", sys.prefix)]
     entries += [("watch", state, path) for path, state in watched.items()]
-    entries += [("program", "", program)] if program else []
     return b"".join(os.fsencode(f"{kind}\t{state}\t{name}\0") for kind, state, name in entries)
 
 
 def read_trace(trace: Path, system: System) -> Dependencies | None:
-    """What the command has used so far. None if the trace has not begun, or has just been deleted."""
+    """Return what the command has used so far, or None if the trace is empty or has just been deleted."""
     try:
         content = trace.read_bytes()
     except FileNotFoundError:
         return None
-    fields = (os.fsdecode(entry).split("\t", 2) for entry in dict.fromkeys(content.split(b"\0")[:-1]))
-    entries = [_Entry(each[0], each[1], _normalised(each[2])) for each in fields if len(each) == 3]
+    rows = (os.fsdecode(entry).split("\t", 2) for entry in dict.fromkeys(content.split(b"\0")[:-1]))
+    entries = [_Entry(row[0], row[1], _normalised(row[2])) for row in rows if len(row) == 3]
     if len(entries) < 2:
         return None
     start, prefix, *entries = entries
-    record = Dependencies(folder=stored(start.name), prefix=stored(prefix.name))
+    record = Dependencies(folder=encode_path(start.name), prefix=encode_path(prefix.name))
     programs = _programs(entries, system)
-    record.programs = {stored(name): path and stored(path) for name, path in programs.items()}
+    record.programs = {encode_path(name): encode_path(p) if p else None for name, p in programs.items()}
     entries += [_Entry("run", signature(path), path) for path in programs.values() if path]
 
     written, exclusions = _written(entries), Exclusions(system.folder, system.manifest.exclude)
@@ -98,29 +97,29 @@ def read_trace(trace: Path, system: System) -> Dependencies | None:
         if Path(name) in exclusions:
             continue
         if is_own_output(name):
-            record.written.append(stored(name))
+            record.written.append(encode_path(name))
         elif any(use.kind == "list" for use in uses):
-            record.folders[stored(name)] = names_in(Path(name), system)
+            record.folders[encode_path(name)] = names_in(Path(name), system)
         elif all(use.kind == "test" for use in uses):
-            # The last answer counts, as a program may wait for a file to come or go.
+            # The last answer counts, as a program may wait for a file to appear or disappear.
             _add_tested(record, uses[-1], changed=has_changed(uses[-1]))
         else:
             changed = any(has_changed(use) for use in uses if use.signature and use.kind != "test")
             _add_file(record, name, uses, changed=changed, started=int(start.signature))
     for entry in entries:
         if entry.kind == "watch" and has_changed(entry):
-            record.files[stored(entry.name)] = CHANGED
+            record.files[encode_path(entry.name)] = CHANGED
     return record
 
 
 def _normalised(name: str) -> str:
-    """After a link, `..` leads above the link's target."""
+    """Remove `..` from a path. After a link, `..` means the parent of the link's target."""
     start, parent, rest = f"{name}/".rpartition("/../")
     return str(Path(os.path.realpath(start + parent), rest.lstrip("/")) if parent else Path(name))
 
 
 def _programs(entries: Iterable[_Entry], system: System) -> dict[str, str | None]:
-    """Where PATH leads for each name. A shell searches PATH itself, and then starts a program by its path."""
+    """Map each program's name to its path. A shell searches PATH itself, so its entries are `run`."""
     programs = {}
     for kind, state, name in entries:
         if kind == "program":
@@ -138,25 +137,23 @@ def _written(entries: list[_Entry]) -> set[str]:
 
 
 def _was_written(entry: _Entry) -> bool:
-    """Whether the file's signature has changed by more than `chmod` or a new hard link would change it."""
+    """True if the file's signature has changed by more than `chmod` or a new hard link would change it."""
     states = map(Signature.parse, (entry.signature, signature(entry.name)))
-    then, now = (state and state._replace(status_changed=0) for state in states)
+    then, now = (state._replace(status_changed=0) if state else None for state in states)
     return then != now
 
 
 def _own_outputs(entries: list[_Entry], written: set[str], folder: Path) -> Callable[[str], bool]:
-    """Tells whether the command wrote a path, or wrote into it. `folder` is the system's."""
+    """Return a test of whether the command wrote a path, or wrote into it. `folder` is the system's."""
     # A download often ends by renaming its folder, so the files in a new folder are the command's too.
-    made = tuple(f"{name}/" for kind, state, name in entries if kind == "write" and not state)
-    kept = (
-        path for path in map(Path, written) if not (path.is_relative_to(folder) or is_by_product(path.name))
-    )
-    names = written | {str(above) for path in kept for above in path.parents}
-    return lambda name: name in names or name.startswith(made)
+    new_folders = tuple(f"{name}/" for kind, state, name in entries if kind == "write" and not state)
+    outside = [path for path in map(Path, written) if not path.is_relative_to(folder)]
+    parents = {str(parent) for path in outside if not is_by_product(path.name) for parent in path.parents}
+    return lambda name: name in written or name in parents or name.startswith(new_folders)
 
 
 def _uses(entries: Iterable[_Entry], folder: Path) -> dict[str, list[_Entry]]:
-    """By path, the entries that could make a result depend on it. `folder` is the system's."""
+    """Group by path the entries that could make a result depend on that path. `folder` is the system's."""
     uses = defaultdict(list)
     for entry in entries:
         kind, state, name = entry
@@ -175,13 +172,13 @@ def _uses(entries: Iterable[_Entry], folder: Path) -> dict[str, list[_Entry]]:
 
 
 def _add_tested(record: Dependencies, use: _Entry, *, changed: bool) -> None:
-    name, path = stored(use.name), Path(use.name)
+    name, path = encode_path(use.name), Path(use.name)
     then, now = Signature.parse(use.signature), Signature.parse(signature(path))
     if not then:
         record.tested[name] = None
     elif now and not _is_folder(use.name):
         record.tested[name] = CHANGED if changed else hash_of_status(path)
-    # A folder matters only for where its links lead. The files that were used in it are noted themselves.
+    # A folder matters only for where its links lead. The files that were used in it have their own entries.
     elif now and link_targets(path):
         record.tested[name] = hash_of_status(path) if now.inode == then.inode else CHANGED
 
@@ -189,12 +186,12 @@ def _add_tested(record: Dependencies, use: _Entry, *, changed: bool) -> None:
 def _add_file(record: Dependencies, name: str, uses: list[_Entry], *, changed: bool, started: int) -> None:
     states = [state for use in uses if (state := Signature.parse(use.signature))]
     if not states:
-        record.files[stored(name)] = None
+        record.files[encode_path(name)] = None
     elif not changed:
-        record.files[stored(name)] = hash_if_there(Path(name))
+        record.files[encode_path(name)] = hash_if_exists(Path(name))
     # A file that appeared after the start and is gone again was a temporary one.
     elif signature(name) or min(state.status_changed for state in states) < started:
-        record.files[stored(name)] = CHANGED
+        record.files[encode_path(name)] = CHANGED
 
 
 def _is_folder(name: str) -> bool:

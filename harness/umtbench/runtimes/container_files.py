@@ -1,20 +1,18 @@
-"""Which files of this machine a system's container may be given. The system's word is not enough."""
+"""Decides which files a system's container gets. The system is not trusted, so each file is checked."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
 
 from umtbench.common.errors import InputError
 from umtbench.common.written import outputs_in
-from umtbench.settings import RuntimeSettings
+from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.system.command import named_paths
 from umtbench.system.environment import counted_variables, secrets
 from umtbench.system.files import SystemFiles, find_files, find_package
 from umtbench.system.gitignore import not_ignored
 from umtbench.system.loader import MANIFEST, System
-from umtbench.system.snapshot import Snapshot
 from umtbench.system.sourcetree import Exclusions, Files, Walker, holds_results, written_by_harness
 
 DOCKERFILE = "Dockerfile"
@@ -22,37 +20,24 @@ DOCKERFILE = "Dockerfile"
 _COMPILED = (".pyc", ".pyd", ".pyo", ".so", ".dylib", ".o")
 
 
-@dataclass(frozen=True)
-class Shared:
-    files: SystemFiles
+@dataclass(frozen=True, kw_only=True)
+class ContainerFiles(SystemFiles):
+    """What `Runtime.find_files` returns in a runtime that uses containers."""
+
     code: Files
-    """The files of the system's folder, assets aside."""
+    """The files of the system's folder, with the manifest and without the assets."""
     for_build: Files
-    """Less what git ignores: that is often a key or a password, and an image may be published."""
-    base: Files | None
-    """The folder that the manifest's `base` names."""
-    depends: dict[str, Files]
-    """Folders and single files outside the system's own, by their names in the manifest."""
-    assets: dict[str, Path]
-
-    def taken_from(self, snapshot: Snapshot) -> Self:
-        def copies(files: Files) -> Files:
-            return {name: snapshot.source(path) for name, path in files.items()}
-
-        return replace(
-            self,
-            code=copies(self.code),
-            for_build=copies(self.for_build),
-            depends={name: copies(files) for name, files in self.depends.items()},
-            assets={
-                name: snapshot.copy_of(tree.root) if snapshot.holds(tree) else self.assets[name]
-                for name, tree in self.files.assets.items()
-            },
-        )
+    """`code` without the files that git ignores: those are often keys, and an image may be published."""
+    base: Files
+    """The files of the folder that the manifest's `base` names, if that is built."""
+    asset_paths: dict[str, Path]
+    """The resolved and checked path of each asset."""
 
 
-def shared_files(system: System, private: Sequence[Path], settings: RuntimeSettings) -> Shared:
-    """All that the system asks for. `private` holds the resolved paths of results and the suite's files."""
+def find_container_files(
+    system: System, private: Sequence[Path], settings: RuntimeSettings
+) -> ContainerFiles:
+    """Raise InputError if the system asks for a file or a variable that its container may not have."""
     manifest, folder = system.manifest, system.folder
     access = _AccessCheck(system, list(private), [folder, *map(Path.resolve, settings.allow)])
     assets = {name: access.asset(system.path(name)) for name in manifest.assets}
@@ -66,31 +51,25 @@ def shared_files(system: System, private: Sequence[Path], settings: RuntimeSetti
             "container; add one, or use runtime=local if you trust the system"
         )
     access.variables(settings.allow_env)
-    words = {
-        os.path.normpath(word) for command in manifest.commands.values() for word in named_paths(command)
-    }
-    named = {name: path for name, path in code.items() if name in words or name == DOCKERFILE}
-    base = None
+    named = {os.path.normpath(word) for words in manifest.commands.values() for word in named_paths(words)}
+    for_build = not_ignored(replace(files.own, files=code))
+    for_build |= {name: path for name, path in code.items() if name in named or name == DOCKERFILE}
+    base = {}
     if manifest.base and not manifest.image:
         root = system.path(manifest.base).resolve()
         if not root.exists():
             root = find_package(system, "base", manifest.base, harness=True)
-            access.allowed.append(root)  # An installed package that brings its own Dockerfile.
+            access.allowed.append(root)  # An installed package that has its own Dockerfile.
         if not (root / DOCKERFILE).is_file():
             raise InputError(f"{folder / MANIFEST}: base: there is no {root / DOCKERFILE}")
         tree = Walker(folder, private, Exclusions(root, ()), lambda _, path: access.file(path)).tree(root)
         base = {name: path for name, path in not_ignored(tree).items() if path.suffix not in _COMPILED}
-    depends = {name: tree.files for name, tree in files.depends.items()}
-    return Shared(files, code, not_ignored(replace(files.own, files=code)) | named, base, depends, assets)
-
-
-def _within(path: Path, folders: Iterable[Path]) -> bool:
-    return any(path.is_relative_to(folder) for folder in folders)
+    return ContainerFiles(**vars(files), code=code, for_build=for_build, base=base, asset_paths=assets)
 
 
 @dataclass(frozen=True)
 class _AccessCheck:
-    """Each method raises InputError at something that the system's container may not have."""
+    """Each method raises InputError for anything that the system's container may not have."""
 
     system: System
     private: list[Path]
@@ -99,9 +78,9 @@ class _AccessCheck:
     def file(self, path: Path) -> Path:
         real = path.resolve()
         shown = str(real) if real == path else f"{path}, which leads to {real},"
-        if _within(real, self.private) or any(map(holds_results, real.parents)):
+        if any(map(real.is_relative_to, self.private)) or any(map(holds_results, real.parents)):
             raise self._refusal(f"{shown} holds results or the suite's data, which no container is given")
-        if not _within(real, self.allowed):
+        if not any(map(real.is_relative_to, self.allowed)):
             raise self._refusal(
                 f"{shown} lies outside the system's folder; if its container may read that, "
                 f"pass allow={real if real.is_dir() else real.parent}"
@@ -110,22 +89,22 @@ class _AccessCheck:
 
     def variables(self, allowed: Sequence[str]) -> None:
         manifest = self.system.manifest
-        asked = counted_variables(manifest, in_container=True) | secrets(manifest)
-        if refused := ",".join(sorted(asked.keys() - set(allowed))):
+        requested = counted_variables(manifest, in_container=True) | secrets(manifest)
+        if refused := ",".join(sorted(requested.keys() - set(allowed))):
             raise self._refusal(
                 f"it asks for variables of your environment; if its container may read them, "
                 f"pass allow_env={refused}"
             )
 
     def asset(self, path: Path) -> Path:
-        """An asset is mounted as it is, so nothing in it may be a way to anything else."""
+        """Check an asset. It is mounted whole, so nothing in it may give access to other files."""
         if not path.exists():
             raise self._refusal(f"assets: there is no file or folder {path}")
         root = self.file(path).resolve()
         if written_by_harness(root):
             raise self._refusal(f"the asset {root} was written by bench, which no container is given")
-        if held := [private for private in self.private if private.is_relative_to(root)]:
-            raise self._refusal(f"the asset {root} holds {held[0]}, which no container is given")
+        if inside := [private for private in self.private if private.is_relative_to(root)]:
+            raise self._refusal(f"the asset {root} holds {inside[0]}, which no container is given")
         for entry in _entries(root):
             if entry.is_dir() and not entry.is_symlink():
                 if holds_results(entry):
