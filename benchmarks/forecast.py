@@ -41,11 +41,14 @@ from umtbench.prepare.preparer import Preparer
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.rows import JobResult
 from umtbench.results.scorer import Scorer
-from umtbench.runner.plan import Planner
-from umtbench.runner.ready import make_ready
+from umtbench.runner.configured_system import configure_systems
+from umtbench.runner.execution.job_runner import JobRunner
+from umtbench.runner.job_builder import JobBuilder
+from umtbench.runner.plan import PlannedJob
+from umtbench.runner.prepared_system import prepare_systems
 from umtbench.runner.scheduler import Scheduler
-from umtbench.runner.systems import choose_entrants
-from umtbench.settings import RunSettings
+from umtbench.runner.settings import RunSettings
+from umtbench.runtimes.manager import RuntimeManager
 from umtbench.stats.logistic import auc
 from umtbench.suite.loader import SuiteFile, load_suite
 from umtbench.suite.model import Cell
@@ -104,14 +107,15 @@ def label(cases: Sequence[CellAtSize], suite: SuiteFile, folder: ResultsFolder, 
     rows = read_table(table, LexiconLabel) if table.exists() else []
     done, scorer = {row.text for row in rows}, Scorer(folder)
     settings = RunSettings(suite=str(suite.path), system=("artetxe",), out=folder.root)
-    planner = Planner(settings, suite, folder, scorer, preparer)
+    builder = JobBuilder(settings, suite, folder, scorer, preparer)
     for each in (each for each in cases if each.text not in done):
-        with snapshot_folder(folder.snapshots) as place:
-            [system] = make_ready(choose_entrants(settings, suite, [each.cell]), settings, folder, place, [])
-            jobs = planner.jobs(system, each.cell, each.data)
-            [rerun] = (own for own in jobs if own.job.until == "lexicon")
-            outcome = Scheduler(settings, 1, [], folder, scorer).run([rerun])[rerun.job.id]
-        row = JobResult(rerun.job, outcome).rows()[0]
+        [system] = configure_systems(settings, suite, [each.cell])
+        with snapshot_folder(folder.snapshots) as place, RuntimeManager(settings, folder.root) as runtimes:
+            [prepared] = prepare_systems([system], runtimes, folder, place, [])
+            [job] = builder.build([PlannedJob(system, each.cell, 2, "lexicon")], prepared, each.data)
+            job_runner = JobRunner({job.system.name: prepared}, folder, runtimes, scorer)
+            outcome = Scheduler(job_runner, 1, []).run([job])[job.id]
+        row = JobResult(job, outcome).rows()[0]
         if row.bli is None or row.lexicon_collapsed is None:
             raise SystemExit(f"{each.cell.id} at size {each.size} gave no BLI: {row.error}")
         rows.append(
@@ -124,7 +128,7 @@ def label(cases: Sequence[CellAtSize], suite: SuiteFile, folder: ResultsFolder, 
             )
         )
         write_table(table, sorted(rows, key=lambda row: row.cell))
-        remove_folder(folder.training(rerun.job.training) / "work")
+        remove_folder(folder.training(job.training) / "work")
 
 
 def measure(cases: Sequence[CellAtSize], folder: ResultsFolder) -> None:

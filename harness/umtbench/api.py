@@ -17,11 +17,14 @@ from umtbench.report.page import write_report
 from umtbench.results.comparable import load_results
 from umtbench.results.model import StepFailed
 from umtbench.results.rows import Row
+from umtbench.runner.dry_run import list_jobs
 from umtbench.runner.export import export_data
-from umtbench.runner.run import list_jobs, run_suite
+from umtbench.runner.run import run_suite
+from umtbench.runner.settings import RunSettings
 from umtbench.runner.translate import translate_lines
+from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.scoring import score, score_files
-from umtbench.settings import ExportSettings, RunSettings, RuntimeSettings
+from umtbench.settings import ExportSettings
 
 __all__ = [
     "Board",

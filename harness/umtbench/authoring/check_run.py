@@ -11,8 +11,9 @@ from umtbench.common.text import write_lines
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Outcome, StepFailed, Translation
 from umtbench.runner.run import run_suite
+from umtbench.runner.settings import RunSettings
 from umtbench.runner.translate import translate_lines
-from umtbench.settings import RunSettings, RuntimeSettings
+from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.system.manifest import Manifest
 
 DEFAULT_SECONDS = 300

@@ -5,7 +5,8 @@ import re
 from pydantic import Field, JsonValue, field_validator
 
 from umtbench.common.units import Duration
-from umtbench.settings import NameOrPath, RuntimeSettings, UserPath
+from umtbench.runtimes.settings import RuntimeSettings
+from umtbench.settings import NameOrPath, UserPath
 
 
 class CheckSettings(RuntimeSettings):

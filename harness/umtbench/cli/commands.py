@@ -17,7 +17,8 @@ from umtbench.common.printed import note_file
 from umtbench.common.tables import Table
 from umtbench.common.text import iter_lines
 from umtbench.common.units import counted
-from umtbench.settings import ExportSettings, RunSettings
+from umtbench.runner.settings import RunSettings
+from umtbench.settings import ExportSettings
 
 log = logging.getLogger(__name__)
 

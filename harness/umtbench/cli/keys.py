@@ -11,7 +11,8 @@ from pydantic.fields import FieldInfo
 from umtbench.common.config import Config, parse
 from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
-from umtbench.settings import Out, Runtime, RuntimeSettings, Selection, UserPath, UserPaths, WrittenOut
+from umtbench.runtimes.settings import RUNTIME_CHOICES, RuntimeName, RuntimeSettings
+from umtbench.settings import Out, Selection, UserPath, UserPaths, WrittenOut
 
 Keys = TypeVar("Keys", bound=Config)
 
@@ -40,7 +41,7 @@ class ScoreKeys(Config):
 
 
 class TranslateKeys(RuntimeSettings):
-    runtime: Runtime | None = Field(None, description="local or docker. Default: the job's.")
+    runtime: RuntimeName | None = Field(None, description=f"{RUNTIME_CHOICES}. Default: the job's.")
     gpus: NonNegativeInt | None = Field(None, description="GPUs to use. Default: as many as the job had.")
     job: str = Field(description="A job's id from `bench results`, or the start of it.")
     input: UserPath | None = Field(None, description="Text to translate. Default: standard input.")

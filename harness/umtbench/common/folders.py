@@ -2,6 +2,9 @@
 
 import shutil
 import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -21,3 +24,13 @@ def fresh_folder(path: Path) -> Path:
     remove_folder(path)
     path.mkdir(parents=True)
     return path
+
+
+@contextmanager
+def temporary_folder(prefix: str = "umtbench-", parent: Path | None = None) -> Iterator[Path]:
+    """Make a folder, and delete it at the end whatever a system has written there. Its path has no link."""
+    path = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
+    try:
+        yield path
+    finally:
+        remove_folder(path)

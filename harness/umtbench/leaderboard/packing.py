@@ -41,7 +41,7 @@ from umtbench.results.rows import JobResult, signatures
 from umtbench.results.statistics import read_statistics
 from umtbench.scoring.lexicon import mark_answers
 from umtbench.scoring.statistics import FORMAT_1_COLUMNS
-from umtbench.settings import RunSettings
+from umtbench.settings import run_command
 from umtbench.suite.loader import load_suite
 from umtbench.suite.protocol import runs_cell
 from umtbench.system.loader import bundled_systems, load_system
@@ -219,11 +219,10 @@ def _repeat_command(runs: SystemRuns, job: Job) -> str:
         "suite": job.suite,
         "system": system.origin if system.origin in bundled_systems() else f"./{system.name}",
         "tier": job.tier,
-        "preset": system.preset,
-        "label": system.label,
-        "params": {name: system.params[name] for name in system.overridden},
-        "seeds": len(SEEDS),
         "runtime": job.runtime,
         "gpus": system.gpus or None,
+        "preset": system.preset,
+        "label": system.label,
+        "seeds": len(SEEDS),
     }
-    return RunSettings.model_validate(keys).command()
+    return run_command(keys, {name: system.params[name] for name in system.overridden}, build={})

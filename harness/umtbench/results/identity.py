@@ -8,7 +8,6 @@ from umtbench.common import digest
 from umtbench.common.store import Text
 from umtbench.prepare.model import PreparedCell
 from umtbench.results.model import Job, SystemSetting
-from umtbench.settings import Runtime
 from umtbench.system.command import placeholders
 from umtbench.system.manifest import Manifest
 
@@ -46,13 +45,13 @@ def of_manifest(manifest: Manifest) -> dict[str, str]:
     return {key: digest.of_values(value) for key, value in manifest.model_dump(include=keys).items()}
 
 
-def of_version(system: SystemSetting, runtime: Runtime) -> str:
+def of_version(system: SystemSetting, runtime: str) -> str:
     """Hash what is known of a system before it runs, which leaves out the dependencies that it uses."""
     known = system.model_copy(update={"revision": ""}).version
     return digest.of_values(system.name, known, runtime, *map(system.manifest.get, ("python", "env")))
 
 
-def of_cache(manifest: Manifest, system: SystemSetting, runtime: Runtime, inputs: TrainingInput) -> str:
+def of_cache(manifest: Manifest, system: SystemSetting, runtime: str, inputs: TrainingInput) -> str:
     """Jobs share a cache if they run the same code on the same text, with any seed and parameters."""
     code = [of_version(system, runtime), system.revision, manifest.train]
     return digest.of_values(code, inputs.languages, inputs.texts)

@@ -17,7 +17,7 @@ from umtbench.scoring import LexiconScore, Scores
 from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.statistics import FORMAT_1_COLUMNS
 from umtbench.scoring.subsets import Subset
-from umtbench.settings import Runtime, Split
+from umtbench.settings import Split
 from umtbench.suite.protocol import CellOutline
 from umtbench.suite.sweep import Sweep
 from umtbench.system.manifest import Pretraining, Supervision, track_of
@@ -134,7 +134,7 @@ class Job(Record):
     """By test: the scores of copying the source."""
     seed: int
     until: Until
-    runtime: Runtime
+    runtime: str
     warnings: list[str]
     planned: datetime
     """The time of the last run that included this job."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from umtbench.settings import RunSettings
+from umtbench.runner.settings import RunSettings
 
 LATIN = os.fsdecode(b"caf\xe9")
 any_bytes = pytest.mark.skipif(sys.platform != "linux", reason="the file system needs names in UTF-8")
