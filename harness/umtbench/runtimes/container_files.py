@@ -12,6 +12,7 @@ from umtbench.system.command import named_paths
 from umtbench.system.environment import counted_variables, secrets
 from umtbench.system.files import SystemFiles, find_files, find_package
 from umtbench.system.gitignore import not_ignored
+from umtbench.system.imports import unimported_modules
 from umtbench.system.loader import MANIFEST, System
 from umtbench.system.sourcetree import Exclusions, Files, Walker, holds_results, written_by_harness
 
@@ -64,6 +65,10 @@ def find_container_files(
             raise InputError(f"{folder / MANIFEST}: base: there is no {root / DOCKERFILE}")
         tree = Walker(folder, private, Exclusions(root, ()), lambda _, path: access.file(path)).tree(root)
         base = {name: path for name, path in not_ignored(tree).items() if path.suffix not in _COMPILED}
+        if manifest.base in manifest.depends and manifest.base.isidentifier():
+            # The image's digest is in the jobs' identity, so an unused module must not be in the image.
+            unused = unimported_modules(manifest, manifest.base, base, files.by_name().values())
+            base = {name: path for name, path in base.items() if name not in unused}
     return ContainerFiles(**vars(files), code=code, for_build=for_build, base=base, asset_paths=assets)
 
 

@@ -78,7 +78,7 @@ def read_aligned(sides: Sequence[LanguageFiles]) -> Iterator[TextRow]:
     for row in zip_longest(*streams):
         if None in row:
             counts = [
-                count + (line is not None) + sum(1 for _ in rest)
+                count if line is None else count + 1 + sum(1 for _ in rest)
                 for line, rest in zip(row, streams, strict=True)
             ]
             other = next(index for index, lines in enumerate(counts) if lines != counts[0])

@@ -76,14 +76,14 @@ def find_files(
         elif not check_access:
             files.packages[name] = walker.tree(find_package(system, "depends", name))
     for word, path in _paths_in_commands(system):
-        if path.is_relative_to(folder) and not any(map(path.is_relative_to, files.own.environments)):
+        if path.is_relative_to(folder) and not any(map(path.is_relative_to, files.own.traced)):
             _add_named(system, walker, files, path)
         elif not check_access and _is_input(system, walker, path):
             files.named[word] = replace(walker, check=_refuse_huge_folder).tree(path)
     for name, tree in files.packages.items():
         callers = [path for path in files.by_name().values() if not path.is_relative_to(tree.root)]
         for module in unimported_modules(manifest, name, tree.files, callers):
-            tree.environments.append(tree.files.pop(module))
+            tree.traced.append(tree.files.pop(module))
     return files
 
 

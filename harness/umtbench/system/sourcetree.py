@@ -78,7 +78,7 @@ class Tree:
     root: Path
     files: Files = field(default_factory=dict)
     folders: list[Path] = field(default_factory=list)
-    environments: list[Path] = field(default_factory=list)
+    traced: list[Path] = field(default_factory=list)
     """Python environments and unimported modules. They are not hashed, but their use is traced."""
     has_private_files: bool = False
     """True if the folder also holds the suite's data, or files that the harness wrote."""
@@ -124,7 +124,7 @@ class Walker:
             elif not os.access(path, os.R_OK | os.X_OK) or not path.is_dir() or real in ancestors:
                 continue
             elif is_environment(path):
-                tree.environments.append(path)
+                tree.traced.append(path)
             elif holds_results(path) or (path / CHECK_MARKER).exists():
                 tree.has_private_files = True
             else:

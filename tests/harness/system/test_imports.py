@@ -2,6 +2,8 @@
 
 import pytest
 
+from umtbench.runtimes.container_files import find_container_files
+from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.system.files import find_files
 from umtbench.system.loader import load_system
 
@@ -92,6 +94,8 @@ def test_every_module_counts_if_no_import_of_the_package_is_found(counted):
     ],
 )
 def test_a_bundled_system_depends_only_on_its_part_of_the_toolkit(system, used, unused):
-    files = find_files(load_system(system), []).packages["umtkit"].files
-    assert {used, "native/decoder.cpp"} <= files.keys()
-    assert not [name for name in files if name.startswith(tuple(unused))]
+    local = find_files(load_system(system), []).packages["umtkit"].files
+    in_image = find_container_files(load_system(system), [], RuntimeSettings()).base
+    for files in (local, in_image):
+        assert {used, "native/decoder.cpp"} <= files.keys()
+        assert not [name for name in files if name.startswith(tuple(unused))]

@@ -63,7 +63,7 @@ def train(seed, until, stats, cache, threads, *texts):
         for process in [subprocess.Popen([sys.executable, "-S", "-c", hold]) for _ in range(3)]:
             process.wait()
     if fault == "spoil-input":
-        Path(texts[0]).write_text("spoilt\n")
+        Path(texts[0]).write_text("changed\n")
     if params["stages"]:
         stages = [{"name": "mapping", "lexicon": True}]
         stages += [{"name": name, "translate": True} for name in ("rough", "refined") if until == "end"]

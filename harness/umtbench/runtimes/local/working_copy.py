@@ -33,7 +33,7 @@ class WorkingCopy:
         for tree in trees:
             for folder in tree.folders:
                 self._mirror(folder).mkdir(parents=True, exist_ok=True)
-        for path in {path for tree in trees for path in (*tree.files.values(), *tree.environments)}:
+        for path in {path for tree in trees for path in (*tree.files.values(), *tree.traced)}:
             self._copy_or_link(path)
         self._copy_or_link(system.folder / MANIFEST)
         # Many scripts log their commit or their version.
