@@ -14,7 +14,7 @@ from umtkit.files import mapped_file
 
 
 def fingerprint(*values: object) -> str:
-    """Different values have different fingerprints. An unhashable value gets a new one each time."""
+    """Different values have different fingerprints. A value that cannot be pickled gets a random one."""
     description = io.BytesIO()
     describer = _Describer(description)
     describer.fast = True  # Without this, the bytes depend on which equal values are the same object.

@@ -39,7 +39,7 @@ class Backend:
         """log sum exp(similarity / temperature) of each row."""
         highest = block.max(axis=1, keepdims=True)
         scaled = (block - highest) / np.float32(temperature)
-        # The floor keeps exp out of the denormal range, where it is slow.
+        # The lower bound keeps exp out of the denormal range, where it is slow.
         total = np.exp(np.maximum(scaled, -60, out=scaled), out=scaled).sum(axis=1)
         result: Floats = highest[:, 0] / np.float32(temperature) + np.log(total)
         return result

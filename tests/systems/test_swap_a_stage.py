@@ -1,6 +1,6 @@
 """The tutorial docs/swap-a-stage.md, followed on a small made-up corpus."""
 
-import json
+import csv
 import re
 import shlex
 import subprocess
@@ -37,7 +37,7 @@ def test_the_tutorial_swaps_the_mapping(workspace, language, cipher):
 
     run = [word.replace("=smoke", "=suite.yaml") for word in shlex.split(run_command)[1:]]
     workspace.bench(*run, "seeds=1", *(f"system.{name}={value}" for name, value in QUICK.items()))
-    rows = json.loads(workspace.bench(*shlex.split(results_command)[1:], "format=json"))
+    rows = list(csv.DictReader(workspace.bench(*shlex.split(results_command)[1:]).splitlines()))
 
     ours, theirs = ([row for row in rows if row["system"] == name] for name in ("my-artetxe", "artetxe"))
     assert (
@@ -45,5 +45,5 @@ def test_the_tutorial_swaps_the_mapping(workspace, language, cipher):
     )
     assert "mapping_iterations" in theirs[-1]["stats"]
     assert "mapping_iterations" not in ours[-1]["stats"]
-    assert ours[-1]["bli"] > 50
-    assert ours[-1]["bleu"] > ours[-1]["floor_bleu"] + 20
+    assert float(ours[0]["stage_bli"]) > 50
+    assert float(ours[-1]["bleu"]) > float(ours[-1]["floor_bleu"]) + 20

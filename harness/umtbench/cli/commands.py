@@ -64,6 +64,7 @@ def report(keys: ReportKeys) -> int:
 
 def score(keys: ScoreKeys) -> int:
     from umtbench.scoring import score_files
+    from umtbench.scoring.metrics.registry import METRICS
 
     all_scores = score_files(keys.hyp, keys.ref, tokenize=keys.tokenize, lowercase=keys.lowercase)
     scored = list(zip(map(str, keys.hyp), all_scores, strict=True))
@@ -72,7 +73,8 @@ def score(keys: ScoreKeys) -> int:
         show(json.dumps(objects, indent=1))
     else:
         first = all_scores[0]
-        signatures = {"BLEU": first.bleu_signature, "chrF": first.chrf_signature, **first.metric_signatures}
+        signatures = {"BLEU": first.bleu_signature, "chrF": first.chrf_signature}
+        signatures |= {m.title: first.metric_signatures[m.name] for m in METRICS if m.name in first.metrics}
         rows = []
         for hyp, scores in scored:
             values = [scores.bleu, scores.chrf, *scores.metrics.values()]

@@ -19,8 +19,10 @@ def describe_directions(metrics: Sequence[Metric]) -> str:
     return "".join(f"A lower {metric.title} is better. " for metric in metrics if not metric.higher_is_better)
 
 
-def estimate_entry(estimate: Estimate | None) -> Entry:
-    return Entry(f"{estimate.value:.1f}", estimate.value, estimate.margin) if estimate else NOT_APPLICABLE
+def estimate_entry(estimate: Estimate | None, decimals: int = 1) -> Entry:
+    if estimate is None:
+        return NOT_APPLICABLE
+    return Entry(f"{estimate.value:.{decimals}f}", estimate.value, estimate.margin, decimals=decimals)
 
 
 def collapse_rate_entry(count: int, trials: int, left_out: int = 0) -> Entry:

@@ -36,6 +36,8 @@ class Entry:
     value: float | None = None
     """The unrounded number, for sorting and for CSV."""
     margin: float | None = None
+    decimals: int = 1
+    """The number of decimals shown for the margin."""
     interval: tuple[float, float] | None = None
     """The limits of an interval that `text` shows in brackets, for CSV."""
     p_value: float | None = None
@@ -51,7 +53,7 @@ class Entry:
 
     @property
     def aside(self) -> str:
-        margin = "" if self.margin is None else f"±{self.margin:.1f}"
+        margin = "" if self.margin is None else f"±{self.margin:.{self.decimals}f}"
         loss = "" if self.loss is None else f"({signed(self.loss)})"
         p_value = ""
         if self.p_value is not None:
@@ -86,8 +88,8 @@ NOT_APPLICABLE = Entry("n/a", kind="muted")
 NOT_RUN = Entry("not run", kind="muted")
 
 
-def signed(value: float) -> str:
-    return f"{value:+z.1f}".replace("-", "−")
+def signed(value: float, decimals: int = 1) -> str:
+    return f"{value:+z.{decimals}f}".replace("-", "−")
 
 
 def number_entry(value: float | None, kind: Kind = "plain", digits: int = 1) -> Entry:

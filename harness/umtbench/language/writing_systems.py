@@ -8,21 +8,22 @@ from collections.abc import Iterable
 from functools import cache
 
 import regex
-from babel.core import get_global
+from babel.core import Locale, get_global
 
 # Crimean Tatar data sets are in Latin letters, where CLDR says Cyrillic. To CLDR the placeholders
 # src, trg and tgt are real languages, and one of them is written in Hebrew letters.
 _EXCEPTIONS = {"crh": "Latn", "src": None, "trg": None, "tgt": None}
+# The modifiers of POSIX locales that name a script, as in sr@latin.
+_MODIFIERS = {"latin": "latn", "iqtelif": "latn", "cyrillic": "cyrl", "devanagari": "deva"}
 # Unicode has no script property for these codes, so each is matched by its parts.
 _PARTS = {"Hans": ["Han"], "Jpan": ["Han", "Hira", "Kana"], "Kore": ["Han", "Hang"], "Hant": ["Han"]}
 
 
 def usual_script(language: str) -> str | None:
     """The script that a code names, as `sr-Latn` does, or else the usual one. None if it is not known."""
-    tag = language.lower().replace("@latin", "_latn").replace("@cyrillic", "_cyrl")
-    code, *subtags = regex.split("[-_.]", tag)
+    code, *subtags = (_MODIFIERS.get(part, part) for part in regex.split("[-_.@]", language.lower()))
     for subtag in subtags:
-        if len(subtag) == 4 and subtag.isalpha():
+        if len(subtag) == 4 and subtag.title() in Locale("en").scripts:
             return subtag.title()
     if code in _EXCEPTIONS:
         return _EXCEPTIONS[code]

@@ -95,7 +95,7 @@ def cell_table(checked: CheckedSubmission) -> Grid:
         if (cell := checked.cells.get(name)) is None:
             rows.append(([name], [NOT_RUN, *[NOT_APPLICABLE] * (len(columns) - 1)]))
             continue
-        scores = {metric: estimate_entry(cell.estimate(metric)) for metric in METRICS}
+        scores = {metric: estimate_entry(cell.estimate(metric), metric.decimals) for metric in METRICS}
         if cell.collapsed.any():
             scores[BLEU] = replace(scores[BLEU], marks=BELOW, kind="collapsed")
         seeds = zip(cell.bleu.seeds.tolist(), cell.bleu.scores, strict=True)

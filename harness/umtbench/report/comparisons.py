@@ -33,7 +33,7 @@ def _score_table(section: ReportSection, cells: Sequence[str]) -> Grid:
             entries = [
                 section.bleu_entry(cell)
                 if metric is BLEU
-                else estimate_entry(analysis.estimate(cell, metric))
+                else estimate_entry(analysis.estimate(cell, metric), metric.decimals)
                 for metric in METRICS
             ]
             entries += [number_entry(cell.floor, "muted"), number_entry(len(cell.scored), digits=0)]
@@ -79,8 +79,8 @@ def _paired_table(
     entries = {(runs, runs): Entry("") for runs in systems}
     p_values = holm([difference.p_two_sided for _, _, difference, _ in tests])
     for (first, second, difference, details), p_value in zip(tests, p_values, strict=True):
-        entries[first, second] = _difference_entry(difference.size, p_value, details)
-        entries[second, first] = _difference_entry(-difference.size, p_value, details)
+        entries[first, second] = _difference_entry(metric, difference.size, p_value, details)
+        entries[second, first] = _difference_entry(metric, -difference.size, p_value, details)
     rows: list[GridRow] = [
         ([section.system_link(a)], [entries.get((a, b), NOT_APPLICABLE) for b in systems]) for a in systems
     ]
@@ -122,7 +122,7 @@ def _mean_over(
     return mean_over_cells([c if len(c) == len(seeds) else c[np.isin(c.seeds, seeds)] for c in by_cell])
 
 
-def _difference_entry(size: float, p_value: float, details: list[str]) -> Entry:
+def _difference_entry(metric: Metric, size: float, p_value: float, details: list[str]) -> Entry:
     if is_significant(p_value):
-        return Entry(signed(size), size, p_value=p_value, details=details, marks=SIGNIFICANT)
-    return Entry(signed(size), size, p_value=p_value, details=details, kind="muted")
+        return Entry(signed(size, metric.decimals), size, p_value=p_value, details=details, marks=SIGNIFICANT)
+    return Entry(signed(size, metric.decimals), size, p_value=p_value, details=details, kind="muted")

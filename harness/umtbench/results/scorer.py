@@ -1,7 +1,6 @@
 """Scoring stored outputs. Each result is cached in the results folder, under the hash of its inputs."""
 
 import threading
-from importlib.metadata import version
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from umtbench.common.store import Text
 from umtbench.prepare.model import TestSet, WordList
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import HeadlineScores, Job, Scored, Subsets
-from umtbench.results.statistics import load_statistics
+from umtbench.results.statistics import load_statistics, scoring_version, statistics_id
 from umtbench.scoring import LexiconScore, Scores, output_warnings, score_lexicon, tokenizer_warnings
 from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.metrics.registry import METRICS
@@ -20,17 +19,13 @@ from umtbench.scoring.statistics import left_out_warnings, measure
 from umtbench.scoring.subsets import describe_variants, score_subsets
 from umtbench.suite.sweep import Sweep
 
-# Outputs are scored again when the code of one of these packages changes.
-SCORING_PACKAGES = ("scoring", "stats", "language", "common")
-
 
 class Scorer:
     def __init__(self, folder: ResultsFolder) -> None:
         self._folder = folder
         # sacreBLEU does not promise that its tokenisers are thread-safe.
         self._lock = threading.Lock()
-        names = [metric.name for metric in METRICS]
-        self.version = digest.of_values(version("sacrebleu"), digest.of_own_code(*SCORING_PACKAGES), names)
+        self.version = scoring_version()
 
     def translations(self, output: Text, test: TestSet, scoring: Scoring) -> Scored:
         """Score an output with the fast metrics, and check its form."""
@@ -50,7 +45,7 @@ class Scorer:
 
     def measure(self, output: Text, test: TestSet, scoring: Scoring) -> HeadlineScores:
         """Score an output with every metric, and store its per-sentence statistics."""
-        identity = digest.of_values("sentences", self.version, output, test.references, scoring)
+        identity = statistics_id(output, test, scoring)
         path, table_path = self._folder.score(identity), self._folder.statistics(identity)
         with self._lock:
             if (measured := HeadlineScores.find(path)) and table_path.exists():

@@ -1,14 +1,35 @@
-"""Reading the per-sentence statistics of a stored output."""
+"""The per-sentence statistics of a stored output: their identity, and reading them."""
 
 from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
 
 import numpy as np
 
+from umtbench.common import digest
+from umtbench.common.store import Text
+from umtbench.prepare.model import TestSet
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import HeadlineScores, Job, TestResult
-from umtbench.scoring.metrics import Metric
+from umtbench.scoring.metrics import Metric, Scoring
 from umtbench.scoring.metrics.registry import METRICS
-from umtbench.scoring.statistics import SentenceStatistics, split_table
+from umtbench.scoring.statistics import FORMAT_1_COLUMNS, SentenceStatistics, split_table
+
+# Outputs are scored again when the code of one of these packages changes.
+SCORING_PACKAGES = ("scoring", "stats", "language", "common")
+
+
+def scoring_version() -> str:
+    return digest.of_values(_scoring_code(), [metric.name for metric in METRICS])
+
+
+@cache
+def _scoring_code() -> str:
+    return digest.of_values(version("sacrebleu"), digest.of_own_code(*SCORING_PACKAGES))
+
+
+def statistics_id(output: Text, test: TestSet, scoring: Scoring) -> str:
+    return digest.of_values("sentences", scoring_version(), output, test.references, scoring)
 
 
 def load_statistics(folder: ResultsFolder, measured: HeadlineScores) -> SentenceStatistics:
@@ -27,8 +48,11 @@ def read_statistics(
 ) -> SentenceStatistics:
     """Load what was stored for an output on the headline test, or else compute `metrics` from its text.
 
-    Stored statistics lack any metric that was registered after the job ran.
+    The columns of an added metric are used only if the present code wrote them: an edit may change them.
     """
-    if result.measured and folder.statistics(result.measured.id).exists():
-        return load_statistics(folder, result.measured)
-    return compute_statistics(folder, job, result, metrics)
+    if not (result.measured and folder.statistics(result.measured.id).exists()):
+        return compute_statistics(folder, job, result, metrics)
+    stored = load_statistics(folder, result.measured)
+    if result.measured.id == statistics_id(result.translation.output, job.tests[0], job.scoring):
+        return stored
+    return {metric: columns for metric, columns in stored.items() if metric.name in FORMAT_1_COLUMNS}

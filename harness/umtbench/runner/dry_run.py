@@ -90,7 +90,7 @@ def _disk_table(out: Path, jobs: Sequence[ListedJob], estimate: DiskEstimate) ->
     ]
     notes = ["These are estimates, for an empty results folder."]
     if unknown := [*estimate.unknown, *unknown_models]:
-        notes.append(f"They leave out {', '.join(unknown)}.")
+        notes.append(f"They leave out {', '.join(unknown)}, whose size is not known.")
     if estimate.cache > cache_free or estimate.text + max(estimate.working, models) > out_free:
         notes.append("THERE MAY BE TOO LITTLE ROOM.")
     return Table(["for", "about", "in"], rows, ["about"], "Disk", " ".join(notes))

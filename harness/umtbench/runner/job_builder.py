@@ -74,7 +74,7 @@ class JobBuilder:
             [data.dictionaries.get(split), scoring, self.scorer.version],
             [*point.key, point.sweep.test_lines, point.sweep.test_repeats] if point else None,
         )
-        # A full run includes the result of a lexicon rerun, and a lexicon rerun must not hide its failure.
+        # A full run includes a lexicon rerun's result. If the full run failed, no rerun may hide that.
         until = "end" if self.folder.outcome(identity.of_job(setting, seed, "end")) else planned.until
         return Job(
             id=identity.of_job(setting, seed, until),

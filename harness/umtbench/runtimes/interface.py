@@ -24,7 +24,7 @@ class BuildFailed(InputError):
 
 
 class Runtime(ABC):
-    """A way to run systems' commands. One instance serves a whole run. The class methods change nothing."""
+    """A way to run systems' commands. One instance serves a run. Class methods have no side effects."""
 
     in_container: ClassVar[bool] = False
     """True if a command sees only its own files, and can write only to `Call.writable`.

@@ -39,7 +39,7 @@ def score_fields(measurements: Mapping[Metric, Measurement]) -> dict[str, Any]:
     fields: dict[str, Any] = {"metrics": {}, "metric_signatures": {}}
     for metric, (statistics, signature, _) in measurements.items():
         number = metric.corpus_score(statistics)
-        value = None if math.isnan(number) else number
+        value = number if math.isfinite(number) else None
         if metric.name in FORMAT_1_COLUMNS:
             fields[metric.name] = value
             fields[f"{metric.name}_signature"] = signature

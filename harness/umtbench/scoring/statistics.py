@@ -43,4 +43,5 @@ def resample(metric: Metric, by_seed: Mapping[int, SentenceStatistics], test: st
         return None
     statistics = np.array([output[metric] for output in by_seed.values()])
     scores = dict(zip(by_seed, map(metric.corpus_score, statistics), strict=True))
-    return ResampledScores.of(scores, statistics, metric.score, test)
+    resampled = ResampledScores.of(scores, statistics, metric.score, test)
+    return resampled if np.isfinite(resampled.scores).all() and np.isfinite(resampled.shifts).all() else None

@@ -1,7 +1,6 @@
 """The corpus source `files`: text files on the user's disk, or published at an address."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Self
 
 from pydantic import model_validator
@@ -9,7 +8,6 @@ from pydantic import model_validator
 from umtbench.common.config import OneOrMore
 from umtbench.sources.interface import CorpusSource, CorpusText, tokens_for
 from umtbench.sources.language_files import FilesByLanguage, LanguageFiles, read_aligned
-from umtbench.sources.named_files import local_paths_in
 from umtbench.sources.remote import Remote
 from umtbench.sources.sizes import Download
 
@@ -57,9 +55,6 @@ class FilesSource(CorpusSource):
 
     def describe(self, languages: tuple[str, ...]) -> str:
         return ", ".join(dict.fromkeys(map(str, self.sides(languages))))
-
-    def local_files(self) -> set[Path]:
-        return local_paths_in(self.files)
 
     def is_remote(self, languages: tuple[str, ...]) -> bool:
         return any(file.url for side in self.sides(languages) for file in side.files)

@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from umtbench.common.config import Config
 from umtbench.common.units import Memory
+from umtbench.sources.named_files import local_paths_in
 from umtbench.sources.sizes import Download, estimate_bytes
 
 LanguageCode = Annotated[str, Field(pattern=r"^\w[\w@.-]*$")]
@@ -50,6 +51,7 @@ class CorpusText:
 class CorpusSource(Config):
     """An entry under a suite's `corpora`. Every kind takes the keys below, and a subclass adds its own.
 
+    Give the type `textfile.LocalFile` to a key that names a file.
     The argument `languages` is always one language, or a pair that the source aligns.
     Only `fingerprint` and `read` may download anything.
     """
@@ -96,8 +98,8 @@ class CorpusSource(Config):
         return self.parallel and set(pair) <= set(self.languages)
 
     def local_files(self) -> set[Path]:
-        """The user's files that the corpus reads. No system is given them as part of its code."""
-        return set()
+        """The user's files that the corpus reads, which no system may get. By default, all `Path` fields."""
+        return local_paths_in(self)
 
     def is_remote(self, languages: tuple[str, ...]) -> bool:
         """True if the text comes from a download, even one that is in the cache by now."""

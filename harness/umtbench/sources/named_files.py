@@ -15,7 +15,7 @@ _Value = TypeVar("_Value")
 
 
 def local_paths_in(data: object) -> set[Path]:
-    return {file.file for file in find_all(TextFile, data) if file.file}
+    return set(find_all(Path, data))
 
 
 def mark_shared_names(data: object) -> None:

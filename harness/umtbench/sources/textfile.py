@@ -30,10 +30,14 @@ def _existing_file(path: Path, info: ValidationInfo) -> Path:
     return located
 
 
+LocalFile = Annotated[Path, AfterValidator(_existing_file)]
+"""The type of a suite's key that names a file. The path is relative to the suite file, and must exist."""
+
+
 class TextFile(Config):
     """The keys that name a file in a suite. A path or an address alone is short for `file` or `url`."""
 
-    file: Annotated[Path, AfterValidator(_existing_file)] | None = None
+    file: LocalFile | None = None
     url: OneOrMore[Annotated[str, Field(pattern=r"^https?://.+/[^/]+$")]] = ()
     sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
     size: PositiveInt | None = None

@@ -72,7 +72,9 @@ class ScoreDifference:
     @property
     def margin(self) -> float:
         """Half the width of the 95% interval."""
-        return float(brentq(lambda size: self._tail_probability(size) - ALPHA / 2, 0, 1e4, xtol=ROUNDING))
+        variance = self.sentence_variance + max(noise.variance for noise in self.seed_noise)
+        limit = 1e4 * max(1, variance**0.5)
+        return float(brentq(lambda size: self._tail_probability(size) - ALPHA / 2, 0, limit, xtol=ROUNDING))
 
     def _tail_probability(self, size: float) -> float:
         if size <= ROUNDING:

@@ -18,9 +18,8 @@ def translate(job: JobArguments) -> None:
 
 
 def translate_with(model: StoredModel, job: JobArguments) -> None:
-    lines, translator = list(job.lines("input")), model.translator(job.stage)
-    if any(name.startswith("noise_") for name in job.params):
-        translator = perturbed(translator, NoiseSettings.from_params(job.params, "noise"))
+    lines = list(job.lines("input"))
+    translator = perturbed(model.translator(job.stage), NoiseSettings.from_params(job.params, "noise"))
     sentences, search = model.pipeline.encode(lines), SearchSettings.from_params(job.params, "search")
     phrase_lengths: list[int] = []
     translations = translator.translate(sentences, search, job.threads, spans=phrase_lengths)

@@ -131,6 +131,10 @@ def recipe(train: Callable[[TrainingJob], object]) -> Callable[[JobArguments], N
         try:
             with suppress(_LexiconIsReady):
                 train(job)
+                if job.stops_at_lexicon:
+                    raise ToolkitError(
+                        "the recipe saved no lexicon; pass the mapping to `job.stage`, or run with seeds=1"
+                    )
         finally:
             _current.reset(token)
         job.model.finish(job.pipeline)

@@ -70,7 +70,7 @@ class Estimator:
         if self.name == "builtin":
             return kneser_ney(text, self.settings)
         if self.settings.estimator == "auto":
-            # The report gets a note, because the two round differently and the machine may have decided.
+            # The report gets a note, because the two round differently and the choice can depend on memory.
             log.warning("The language model is lmplz's, because %s.", self._why_lmplz())
         return lmplz(text, self.settings, self.budget_mb, self.scratch)
 

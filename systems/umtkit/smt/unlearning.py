@@ -12,11 +12,13 @@ from umtkit.vocabulary import BEGIN
 
 
 class NoiseSettings(Settings):
-    proportional: float
-    lm_swaps: float
-    table_swaps: float
-    phrase_swaps: float
-    seed: int
+    """A system that does not have these parameters gets no noise."""
+
+    proportional: float = 0
+    lm_swaps: float = 0
+    table_swaps: float = 0
+    phrase_swaps: float = 0
+    seed: int = 1
 
 
 def perturbed(translator: Translator, noise: NoiseSettings) -> Translator:

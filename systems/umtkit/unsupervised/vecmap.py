@@ -126,6 +126,6 @@ def _reweight(x: Floats, z: Floats, pairs: RowPairs) -> tuple[Floats, Floats]:
 
 
 def _whitening(vectors: np.ndarray) -> np.ndarray:
-    """(V^T V)^-1/2. The floor keeps the result finite if there are fewer words than dimensions."""
+    """(V^T V)^-1/2. The lower bound keeps the result finite if there are fewer words than dimensions."""
     values, axes = np.linalg.eigh(vectors.T @ vectors)
     return np.asarray(axes / np.sqrt(np.maximum(values, 1e-8 * values[-1] + 1e-30)) @ axes.T)

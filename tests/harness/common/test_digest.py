@@ -5,7 +5,7 @@ import pytest
 
 from umtbench.common import digest
 from umtbench.prepare.model import PREPARING_PACKAGES
-from umtbench.results.scorer import SCORING_PACKAGES
+from umtbench.results.statistics import SCORING_PACKAGES
 
 
 def test_a_package_that_does_not_exist_is_an_error():

@@ -23,7 +23,7 @@ CODES = {
     "Knda": "kn kan",
     "Kore": "ko kor",
     "Laoo": "lo lao",
-    "Latn": "en fra pt-BR es-419 az azj uz kmr crh sh cnr sr_Latn sr-latn sr@latin sr-ME",
+    "Latn": "en fra pt-BR es-419 az azj uz kmr crh sh cnr sr_Latn sr-latn sr@latin tt@iqtelif sr-ME",
     "Mlym": "ml mal",
     "Mymr": "my mya shn",
     "Olck": "sat",
@@ -34,7 +34,7 @@ CODES = {
     "Thaa": "dv",
     "Thai": "th tha",
     "Tibt": "bo bod dz dzo",
-    None: "xx xx-RU und und-RU mul english russian src trg tgt 1 _ tt@iqtelif",
+    None: "xx xx-RU und und-RU mul english russian src trg tgt 1 _",
 }
 
 
@@ -42,6 +42,12 @@ CODES = {
 def test_the_usual_script_of_a_language(script):
     codes = CODES[script].split()
     assert {code: usual_script(code) for code in codes} == dict.fromkeys(codes, script)
+
+
+def test_a_suffix_that_names_no_script_is_ignored():
+    codes = ["en.true", "fr.norm", "fr-test", "ca@valencia", "de_DE.UTF-8"]
+    assert {code: usual_script(code) for code in codes} == dict.fromkeys(codes, "Latn")
+    assert usual_script("ru.true") == "Cyrl"
 
 
 def test_scripts_differ_only_if_both_are_known():

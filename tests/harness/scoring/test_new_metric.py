@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from umtbench.results import statistics
 from umtbench.scoring.metrics import Measurement, Metric
 from umtbench.scoring.metrics.registry import METRICS
 
@@ -69,7 +70,7 @@ def test_it_is_scored_stored_and_compared_and_earlier_results_still_open(project
     words = ["score", f"hyp=runs/{poor['output']}", "ref=test.en"]
     assert json.loads(project.bench(*words, "format=json").out)[0]["metrics"] == {"wrong": expected}
     table = project.bench(*words).out
-    assert f"{expected:.2f}" in table and "wrong: v1" in table
+    assert f"{expected:.2f}" in table and "Wrong words: v1" in table
 
     assert project.bench("submit", "label=poor", "keeper=true").status == 0
     assert project.bench("leaderboard", "suite=suite.yaml", "out=checked").status == 0
@@ -80,6 +81,31 @@ def test_a_slow_metric_is_measured_only_at_the_last_stage(project, register, mon
     register()
     project.run("system.stages=true")
     assert [row["metrics"] for row in project.rows() if row["test"]] == [{}, {"wrong": 0}]
+
+
+def test_edited_code_is_not_applied_to_the_statistics_of_earlier_code(project, report, register, monkeypatch):
+    register()
+    project.run("system.fault=deciphers-4")
+    before = report.row("Scores")
+    monkeypatch.setattr(statistics, "_scoring_code", lambda: "edited")
+    monkeypatch.setattr(WrongWords, "score", lambda self, sums: 1e6 * sums[..., 0] / sums[..., 1])
+    monkeypatch.setattr(WrongWords, "decimals", 3)
+    assert project.bench("report").status == 0
+    assert report.row("Scores") == before | {"Wrong words": "n/a"}
+
+    project.run("system.fault=deciphers-4")
+    [row] = project.rows(final=True)
+    assert report.row("Scores")["Wrong words"].startswith(f"{1e6 * wrong_words(project, row):.3f} ±")
+    assert len(project.calls()) == 1
+
+
+def test_a_score_that_is_not_finite_is_left_out(project, report, register, monkeypatch):
+    monkeypatch.setattr(WrongWords, "score", lambda self, sums: sums[..., 0] + np.inf)
+    register()
+    with np.errstate(invalid="ignore"):
+        project.run()
+    assert project.rows(final=True)[0]["metrics"] == {"wrong": None}
+    assert report.row("Scores")["Wrong words"] == "n/a"
 
 
 def test_a_metric_that_is_left_out_says_why(project, report, register):

@@ -6,6 +6,7 @@ from pydantic import PositiveInt
 from umtbench.sources.interface import CorpusSource, CorpusText
 from umtbench.sources.registry import SOURCES
 from umtbench.sources.sizes import Download
+from umtbench.sources.textfile import LocalFile
 from umtbench.suite.loader import load_suite
 
 
@@ -13,6 +14,7 @@ class ChaptersSource(CorpusSource):
     """`chapters: N` gives N documents of two lines."""
 
     chapters: PositiveInt
+    notes: LocalFile | None = None
 
     @property
     def languages(self):
@@ -73,6 +75,13 @@ def test_a_cell_is_prepared_from_a_new_kind_of_source(project):
 def test_a_wrong_corpus_is_refused_with_its_key(project, corpus, message):
     project.suite(corpora={"book": corpus})
     assert message in project.refused()
+
+
+def test_a_new_sources_file_is_found_from_the_suite_and_kept_from_systems(project, monkeypatch):
+    notes = project.write("notes.txt", ["a reference"])
+    project.suite(corpora={"book": {"chapters": 1, "notes": "notes.txt"}})
+    monkeypatch.chdir(project.root / "toy")
+    assert notes in load_suite("../suite.yaml").files()
 
 
 def test_files_can_replace_the_source_of_a_bundled_corpus(project):

@@ -75,6 +75,11 @@ def test_zero_noise_gives_the_same_output_and_phrases_cover_the_source(translato
     assert sum(spans) == len(TEST.values) and {1, 2} <= set(spans) <= {1, 2, 3}
 
 
+def test_a_system_may_have_only_some_noise_parameters_or_others_of_its_own():
+    noise = NoiseSettings.from_params({"noise_lm_swaps": 0.5, "noise_dropout": 0.1}, "noise")
+    assert (noise.lm_swaps, noise.proportional, noise.table_swaps, noise.phrase_swaps) == (0.5, 0, 0, 0)
+
+
 def test_the_noise_is_uniform_and_swaps_touch_the_expected_share():
     random = np.random.default_rng(0)
     factors = np.exp(scaled(np.zeros(100_000, np.float32), 0.4, random))

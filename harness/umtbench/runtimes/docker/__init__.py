@@ -1,1 +1,1 @@
-"""`runtime=docker`: images, and containers that keep a system from all but its own files."""
+"""`runtime=docker`: images, and containers in which a system sees only its own files."""

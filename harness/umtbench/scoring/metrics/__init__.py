@@ -35,6 +35,8 @@ class Metric(ABC):
     """The key in stored results."""
     title: str
     """The heading in tables."""
+    decimals = 1
+    """The number of decimals that the report shows."""
     higher_is_better = True
     is_slow = False
     """If true, a run measures only the last stage on the headline test."""
