@@ -18,6 +18,7 @@ from umtbench.system.sourcetree import Exclusions, Files, Walker, holds_results,
 
 DOCKERFILE = "Dockerfile"
 
+_TOOLKIT = "umtkit"
 _COMPILED = (".pyc", ".pyd", ".pyo", ".so", ".dylib", ".o")
 
 
@@ -65,8 +66,9 @@ def find_container_files(
             raise InputError(f"{folder / MANIFEST}: base: there is no {root / DOCKERFILE}")
         tree = Walker(folder, private, Exclusions(root, ()), lambda _, path: access.file(path)).tree(root)
         base = {name: path for name, path in not_ignored(tree).items() if path.suffix not in _COMPILED}
-        if manifest.base in manifest.depends and manifest.base.isidentifier():
-            # The image's digest is in the jobs' identity, so an unused module must not be in the image.
+        if manifest.base == _TOOLKIT and _TOOLKIT in manifest.depends and "__init__.py" in base:
+            # The image's digest is in the jobs' identity, so unused modules are left out. Any other base
+            # is built whole, because its build or its code may use a module without importing it.
             unused = unimported_modules(manifest, manifest.base, base, files.by_name().values())
             base = {name: path for name, path in base.items() if name not in unused}
     return ContainerFiles(**vars(files), code=code, for_build=for_build, base=base, asset_paths=assets)

@@ -81,6 +81,8 @@ def find_files(
         elif not check_access and _is_input(system, walker, path):
             files.named[word] = replace(walker, check=_refuse_huge_folder).tree(path)
     for name, tree in files.packages.items():
+        if is_installed(tree.root):  # The trace would not show that a new module has appeared there.
+            continue
         callers = [path for path in files.by_name().values() if not path.is_relative_to(tree.root)]
         for module in unimported_modules(manifest, name, tree.files, callers):
             tree.traced.append(tree.files.pop(module))

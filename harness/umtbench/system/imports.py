@@ -15,7 +15,7 @@ from pathlib import Path
 from umtbench.system.manifest import Manifest
 from umtbench.system.sourcetree import Files
 
-_MAX_SOURCE_BYTES = 2**20
+_MAX_SCRIPT_BYTES = 2**20  # A larger file is data.
 _DYNAMIC_IMPORT = re.compile(rb"""\b(import_module|__import__|run_module|pkgutil)\b|["']-m["']""")
 
 
@@ -64,18 +64,23 @@ def _modules_in_commands(manifest: Manifest, package: str) -> Iterator[str]:
 
 
 def _modules_in_caller(path: Path, package: str) -> list[str]:
-    if path.stat().st_size > _MAX_SOURCE_BYTES:
+    is_python = path.suffix == ".py"
+    if not is_python and path.stat().st_size > _MAX_SCRIPT_BYTES:
         return []
-    source = path.read_bytes()
-    if package.encode() not in source:
+    source, name = path.read_bytes(), package.encode()
+    if is_python and _DYNAMIC_IMPORT.search(source):
+        raise _UnknownImports
+    if name not in source:
         return []
-    if re.search(rb"-m\s+%s\b" % package.encode(), source):
+    if re.search(rb"-m\W+%s\b" % name, source):
         raise _UnknownImports
-    if path.suffix == ".py":
-        return _modules_in_source(source, parent=None)
-    if re.search(rb"\b(import|from)\s+%s\b" % package.encode(), source):
+    # A library may import a module that a string or a configuration file names.
+    named = [match.decode() for match in re.findall(rb"\b%s(?:\.\w+)+" % name, source)]
+    if is_python:
+        return named + _modules_in_source(source, parent=None)
+    if re.search(rb"\b(import|from)\s+%s\b" % name, source):
         raise _UnknownImports
-    return []
+    return named
 
 
 def _modules_in_source(source: bytes, parent: str | None) -> list[str]:

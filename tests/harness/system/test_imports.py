@@ -52,6 +52,25 @@ def test_imports_are_followed_through_the_package(counted, source, expected):
     assert counted({"lib/helper.py": source}) == ALWAYS | expected
 
 
+def test_a_module_that_a_configuration_file_names_counts(counted):
+    files = {"train.py": "import kit", "config.yaml": "_target_: kit.embeddings.Model"}
+    assert counted(files) == ALWAYS | {"embeddings.py"}
+
+
+def test_every_module_of_an_installed_package_counts(counted, project, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str((project.root / "packages").rename(project.root / "site-packages")))
+    assert counted({"train.py": "import kit"}) == set(KIT)
+
+
+def test_any_base_but_the_toolkit_is_built_whole(project):
+    for name in ("Dockerfile", "__init__.py", "build_tables.py"):
+        project.write(f"toy/kit/{name}", "")
+    project.write("toy/Dockerfile", "")
+    project.write("toy/train.py", "import kit")
+    project.manifest(depends="kit", base="kit", pass_env=None)
+    assert "build_tables.py" in find_container_files(load_system("toy"), [], RuntimeSettings()).base
+
+
 def test_a_command_that_runs_the_package_imports_its_main_module(counted):
     assert counted({}, train="{python} -m kit train") == ALWAYS | DECODER | {"__main__.py"}
 
@@ -61,6 +80,8 @@ def test_a_command_that_runs_the_package_imports_its_main_module(counted):
     [
         {"other.py": "import importlib; importlib.import_module('kit.' + name)"},
         {"other.py": "subprocess.run([sys.executable, '-m', 'kit.decoder'])"},
+        {"other.py": "def load(name): return importlib.import_module(name)"},
+        {"Dockerfile": 'RUN ["python3", "-m", "kit"]'},
         {"other.py": "os.system('python -m kit')"},
         {"other.py": "from kit.neural import *"},
         {"other.py": "import kit; print 'old'"},
@@ -90,6 +111,7 @@ def test_every_module_counts_if_no_import_of_the_package_is_found(counted):
             ["neural/trainer.py", "neural/search.py", "unsupervised/vecmap.py"],
         ),
         ("pbsmt", "smt/mert.py", ["neural/trainer.py", "cooccurrence/", "unsupervised/"]),
+        ("fairseq", "neural/subwords.py", ["neural/trainer.py", "cooccurrence/", "unsupervised/"]),
         ("transformer", "neural/trainer.py", ["cooccurrence/", "unsupervised/"]),
     ],
 )
