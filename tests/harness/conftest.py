@@ -21,6 +21,7 @@ from ruamel.yaml import YAML
 
 from umtbench.cli import main
 from umtbench.html import charts
+from umtbench.report import refresh
 from umtbench.sources import download
 
 DRAW = charts.as_svg
@@ -48,6 +49,10 @@ class Project:
     def draw_charts(self):
         """Turn charts on. They take longer than the rest of a toy run, so they are off by default."""
         self._monkeypatch.setattr(charts, "as_svg", DRAW)
+
+    def skip_reports(self):
+        """For tests that make many runs and never read a report, which takes longer than a toy run."""
+        self._monkeypatch.setattr(refresh, "refresh_report", lambda out: out)
 
     def write(self, name, content):
         path = self.root / name

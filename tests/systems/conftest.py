@@ -1,9 +1,13 @@
+import contextlib
 import json
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+
+from umtbench.api import RunSettings, load_results, run_suite
+from umtbench.cli.keys import parse_keys
 
 
 @pytest.fixture(scope="session")
@@ -30,7 +34,7 @@ def cipher():
 
 
 class Workspace:
-    """A folder with a one-cell suite, driven through the command line."""
+    """A folder with a one-cell suite."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -71,8 +75,12 @@ class Workspace:
         return process.stderr.decode().splitlines()[-1]
 
     def run(self, system, *keys, status=0):
-        self.bench("run", "suite=suite.yaml", f"system={system}", "seeds=1", *keys, status=status)
-        return json.loads(self.bench("results", "format=json"))
+        """Run in this process and return the rows. Starting `bench` and drawing its report take seconds."""
+        with contextlib.chdir(self.folder):
+            words = ["suite=suite.yaml", f"system={system}", "seeds=1", *keys]
+            rows = run_suite(parse_keys(RunSettings, "run", words))
+            assert any(row.status != "ok" for row in rows) == bool(status), [row.log_tail for row in rows]
+            return [row.model_dump(mode="json") for row in load_results("runs")]
 
     def output(self, row):
         return (self.folder / "runs" / row["output"]).read_bytes().decode().split("\n")[:-1]

@@ -25,6 +25,7 @@ def suite(workspace, language, cipher):
 def test_turning_the_neural_stage_on_reuses_the_smt_stages(workspace, suite, steps):
     suite("parallel")
     before = workspace.run("artetxe", *QUICK_SMT, *steps)
+    workspace.bench("report")
     assert "system.neural=true turns it on" in (workspace.folder / "runs/report/index.html").read_text()
 
     after = workspace.run(

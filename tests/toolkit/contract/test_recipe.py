@@ -98,7 +98,8 @@ def test_only_a_job_with_the_same_seed_and_smt_parameters_uses_the_cache(train):
     assert "SMT stages were finished earlier" in reused.notes[0]
     train(double_three_numbers, "other seed", mine=1, seed=2)
     train(double_three_numbers, "other parameter", mine=2)
-    train(double_three_numbers, "lexicon only", mine=1, until="lexicon")
+    with pytest.raises(ToolkitError, match="the recipe saved no lexicon"):
+        train(double_three_numbers, "lexicon only", mine=1, until="lexicon")
     assert len(CALLS) == 4
 
 

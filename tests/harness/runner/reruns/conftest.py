@@ -2,8 +2,6 @@
 
 import pytest
 
-from umtbench.report import refresh
-
 TRANSLATE = """\
 import os, sys
 {setting}
@@ -45,7 +43,6 @@ class VersionedSystem:
 
 
 @pytest.fixture
-def system(project, monkeypatch):
-    # The report takes longer than the rest of these runs.
-    monkeypatch.setattr(refresh, "refresh_report", lambda out: out)
+def system(project):
+    project.skip_reports()
     return VersionedSystem(project)
