@@ -1,6 +1,6 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
-REPORT_TESTS := $(addprefix tests/harness/,report leaderboard html analysis)
+REPORT_TESTS := $(addprefix tests/harness/,report leaderboard html analysis gate)
 SCALE_TESTS := tests/harness/runner/scale
 RERUN_TESTS := tests/harness/runner/reruns tests/harness/results/format_1
 
@@ -26,7 +26,7 @@ test-neural: neural
 test-fairseq: neural
 	$(RUN) pytest -m fairseq
 
-# The report, the leaderboard and sweeps. Three of these need Chromium with its driver, or LaTeX.
+# The report, the leaderboard, the gate and sweeps. Three of these need Chromium with its driver, or LaTeX.
 test-reports: dev
 	$(RUN) pytest $(REPORT_TESTS)
 
