@@ -41,9 +41,9 @@ class SuiteAnalysis:
         return {cell: self._resample(cell) for cell in scored}
 
     def _resample(self, cell: CellRuns) -> dict[Metric, ResampledScores]:
-        test = test_digest(cell.job.tests[0])
+        test, documents = test_digest(cell.job.tests[0]), cell.job.tests[0].read_documents(self.folder.store)
         by_seed = {r.job.seed: read_statistics(self.folder, r.job, final) for r, final in cell.scored}
-        return {metric: scores for metric in METRICS if (scores := resample(metric, by_seed, test))}
+        return {metric: scores for metric in METRICS if (scores := resample(metric, by_seed, test, documents))}
 
     def _estimate(self, cell: CellRuns, metric: Metric) -> Estimate | None:
         scores = self.resampled.get(cell, {}).get(metric)

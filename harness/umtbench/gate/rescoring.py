@@ -29,7 +29,10 @@ def resample_bleu(results: JobResults, folder: ResultsFolder) -> ResampledScores
                 f"installation scores its output {bleu:.6f}; run both sides with the installation that runs "
                 "the gate"
             )
-    return resample(BLEU, statistics, test_digest(results[0].job.tests[0])) if statistics else None
+    if not statistics:
+        return None
+    test = results[0].job.tests[0]
+    return resample(BLEU, statistics, test_digest(test), test.read_documents(folder.store))
 
 
 def _check_intact(store: TextStore, text: Text, description: str) -> None:

@@ -176,7 +176,8 @@ class _CellChecker:
                 bli_scores.append(bli)
             if signs := _signs_of_copying(by_seed[seed][BLEU]):
                 flags.append(f"{name}, seed {seed}: {', and '.join(signs)}")
-        by_metric = {m: scores for m in METRICS if (scores := resample(m, by_seed, test_digest(test)))}
+        name, documents = test_digest(test), test.read_documents(self.results.store)
+        by_metric = {m: scores for m in METRICS if (scores := resample(m, by_seed, name, documents))}
         return CheckedCell(self.cell.floor, by_metric, failures, bli_scores), flags
 
     def _read_lines(self, name: str, source: Text) -> list[str]:

@@ -1,6 +1,6 @@
 """The stored description of a prepared cell."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from umtbench.common.records import Record
 from umtbench.common.store import Text, TextStore
@@ -29,6 +29,11 @@ class TestSet(BaseModel, frozen=True):
     source: Text
     references: tuple[Text, ...]
     credit: str | None = None
+    documents: Text | None = None
+    """The id of each line's document. None if the test has no documents."""
+
+    def read_documents(self, store: TextStore) -> list[str] | None:
+        return store.read(self.documents) if self.documents else None
 
 
 class WordList(BaseModel, frozen=True):
@@ -55,6 +60,8 @@ class PreparedCell(Record):
     """Lines or pairs left out of training because they are in a test or dev set."""
     translated: int | None = None
     """Source lines whose translation is on the target side, if the corpus is aligned."""
+    teachable: dict[str, float] = Field(default_factory=dict)
+    """By split: the percentage of the dictionary's entries that the training text could have taught."""
     vocabulary: Text | None = None
     """The target side's frequent words."""
     warnings: list[str]
@@ -76,6 +83,8 @@ class PreparedCell(Record):
             texts.add(self.vocabulary)
         for test in self.all_tests:
             texts.update((test.source, *test.references))
+            if test.documents:
+                texts.add(test.documents)
         for dictionary in self.dictionaries.values():
             texts.update((dictionary.words, dictionary.translations))
         return texts

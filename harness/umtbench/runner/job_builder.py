@@ -70,7 +70,7 @@ class JobBuilder:
         setting = digest.of_values(
             [self.suite.suite.name, self.suite.tier, split, system.name, system.label, cell.id],
             [cache, system.params, training_input.params, manifest.translate, manifest.lexicon],
-            [[test.name, test.source, test.references] for test in tests],
+            [[test.name, test.source, test.references, test.documents] for test in tests],
             [data.dictionaries.get(split), scoring, self.scorer.version],
             [*point.key, point.sweep.test_lines, point.sweep.test_repeats] if point else None,
         )

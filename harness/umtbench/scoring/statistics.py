@@ -7,7 +7,7 @@ import numpy as np
 from umtbench.scoring.alignment import check_aligned, name_references
 from umtbench.scoring.metrics import Measurement, Metric, References, Scoring
 from umtbench.scoring.metrics.registry import METRICS
-from umtbench.stats.bootstrap import Floats, ResampledScores
+from umtbench.stats.bootstrap import Floats, ResampledScores, sum_by_document
 
 SentenceStatistics = dict[Metric, Floats]
 """The statistics of one output. Each array has shape (sentences, the metric's columns)."""
@@ -37,11 +37,13 @@ def split_table(table: Floats, columns: Mapping[str, int]) -> SentenceStatistics
     return {metric: parts[metric.name] for metric in METRICS if metric.name in parts}
 
 
-def resample(metric: Metric, by_seed: Mapping[int, SentenceStatistics], test: str) -> ResampledScores | None:
+def resample(
+    metric: Metric, by_seed: Mapping[int, SentenceStatistics], test: str, documents: Sequence[str] | None
+) -> ResampledScores | None:
     """Bootstrap a system's outputs on the test with this hash. Return None if an output has no score."""
     if not all(metric in output and np.isfinite(output[metric]).all() for output in by_seed.values()):
         return None
     statistics = np.array([output[metric] for output in by_seed.values()])
     scores = dict(zip(by_seed, map(metric.corpus_score, statistics), strict=True))
-    resampled = ResampledScores.of(scores, statistics, metric.score, test)
+    resampled = ResampledScores.of(scores, sum_by_document(statistics, documents), metric.score, test)
     return resampled if np.isfinite(resampled.scores).all() and np.isfinite(resampled.shifts).all() else None

@@ -17,6 +17,19 @@ ROUNDING = 1e-9
 _DRAWS_AT_ONCE = 2**23  # bounds memory on a large test set
 
 
+def sum_by_document(statistics: Floats, documents: Sequence[str] | None) -> Floats:
+    """Turn shape (outputs, sentences, columns) into (outputs, documents, columns).
+
+    `documents` has an id for each sentence. Without it, each sentence is its own document.
+    """
+    if documents is None:
+        return statistics
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(documents))}
+    sums = np.zeros((len(statistics), len(numbers), statistics.shape[2]))
+    np.add.at(sums, (slice(None), [numbers[name] for name in documents]), statistics)
+    return sums
+
+
 def resample_sums(statistics: Floats, samples: int = SAMPLES, seed: int = SEED, size: int = 0) -> Floats:
     """Sum the statistics over test sets that are drawn with replacement, the same sets for every output.
 

@@ -25,7 +25,7 @@ def population():
 def seeds_from(population, random, sentences, shares):
     """Each seed translates its own share of the sentences well."""
     outputs = [population[(random.random(len(sentences)) > share).astype(int), sentences] for share in shares]
-    return resample(BLEU, {seed: {BLEU: output} for seed, output in enumerate(outputs)}, "1")
+    return resample(BLEU, {seed: {BLEU: output} for seed, output in enumerate(outputs)}, "1", None)
 
 
 @pytest.mark.parametrize(("seeds", "spread"), [(1, 0), (3, 0.1)])
