@@ -115,7 +115,7 @@ def _explain(comparison: CellComparison, judgement: Judgement) -> tuple[CellOutc
     if comparison.is_unstable:
         reason += f"; {collapses}"
     if judgement.outcome == "unclear":
-        needs_seeds = comparison.is_unstable or loss.p_sentences < loss.p_one_sided / 2
+        needs_seeds = comparison.is_unstable or loss.p_documents < loss.p_one_sided / 2
         reason += f". Chance could explain that; try {'more seeds' if needs_seeds else 'a larger test set'}"
     return judgement.outcome, reason
 

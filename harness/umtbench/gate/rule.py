@@ -101,7 +101,7 @@ def _p_losses(cells: Sequence[CellComparison]) -> Floats:
     spread = np.array([np.append(c.baseline.scores, c.candidate.scores).var() for c in cells]) + ROUNDING
     weights = (1 + spread**2 / np.mean(spread**2)) / 2
     weighted = np.array([cell.loss.p_one_sided for cell in cells]) / weights
-    p_values = np.maximum(weighted, [cell.loss.p_sentences for cell in cells])
+    p_values = np.maximum(weighted, [cell.loss.p_documents for cell in cells])
     return np.asarray(false_discovery_control(np.minimum(1, p_values)))
 
 

@@ -1,4 +1,7 @@
-"""The bootstrap over test sentences, from which every interval and test of a score is computed."""
+"""The bootstrap over a test's documents, from which every interval and test of a score is computed.
+
+In a test that has no documents, each sentence is a document.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -33,26 +36,26 @@ def sum_by_document(statistics: Floats, documents: Sequence[str] | None) -> Floa
 def resample_sums(statistics: Floats, samples: int = SAMPLES, seed: int = SEED, size: int = 0) -> Floats:
     """Sum the statistics over test sets that are drawn with replacement, the same sets for every output.
 
-    Shape (outputs, sentences, columns) gives (outputs, samples, columns). `size` changes the sets' size.
+    Shape (outputs, documents, columns) gives (outputs, samples, columns). `size` changes the sets' size.
     """
-    sentences = statistics.shape[1]
-    draw = _cached_draws if samples * sentences <= _DRAWS_AT_ONCE else _draws
-    batches = draw(sentences, size or sentences, samples, seed)
+    documents = statistics.shape[1]
+    draw = _cached_draws if samples * documents <= _DRAWS_AT_ONCE else _draws
+    batches = draw(documents, size or documents, samples, seed)
     sums = [np.tensordot(times_drawn, statistics, axes=(1, 1)) for times_drawn in batches]
     return np.concatenate(sums, dtype=float).swapaxes(0, 1)
 
 
-def _draws(sentences: int, size: int, samples: int, seed: int) -> Iterator[NDArray[np.float32]]:
-    """Yield batches of shape (samples, sentences), which say how often each test set holds each sentence."""
-    random, batch = np.random.default_rng(seed), max(1, _DRAWS_AT_ONCE // sentences)
-    chances = np.full(sentences, 1 / sentences)
+def _draws(documents: int, size: int, samples: int, seed: int) -> Iterator[NDArray[np.float32]]:
+    """Yield batches of shape (samples, documents), which say how often each test set holds each document."""
+    random, batch = np.random.default_rng(seed), max(1, _DRAWS_AT_ONCE // documents)
+    chances = np.full(documents, 1 / documents)
     for start in range(0, samples, batch):
         yield random.multinomial(size, chances, min(batch, samples - start)).astype(np.float32)
 
 
 @lru_cache(maxsize=4)
-def _cached_draws(sentences: int, size: int, samples: int, seed: int) -> list[NDArray[np.float32]]:
-    return list(_draws(sentences, size, samples, seed))
+def _cached_draws(documents: int, size: int, samples: int, seed: int) -> list[NDArray[np.float32]]:
+    return list(_draws(documents, size, samples, seed))
 
 
 @dataclass(frozen=True)
@@ -63,13 +66,13 @@ class ResampledScores:
     scores: Floats
     shifts: Floats
     """Shape (seeds, SAMPLES): the score on each resampled test set, minus the mean of those scores."""
-    sentences: int
+    documents: int
 
     @classmethod
     def of(
         cls, scores: Mapping[int, float], statistics: Floats, score: Callable[[Floats], Floats], test: str
     ) -> Self:
-        """`scores` is by seed, `statistics` has shape (seeds, sentences, columns), and `test` is a hash."""
+        """`scores` is by seed, `statistics` has shape (seeds, documents, columns), and `test` is a hash."""
         resampled = score(resample_sums(statistics))
         # Each test takes the samples in its own order, so that different tests vary independently in a mean.
         order = np.random.default_rng(int(test, 16)).permutation(SAMPLES)
@@ -96,4 +99,4 @@ def mean_over_cells(cells: Sequence[ResampledScores]) -> ResampledScores:
     """Average each seed's scores over the cells, which must all have the same seeds."""
     scores = np.mean([cell.scores for cell in cells], axis=0)
     shifts = np.mean([cell.shifts for cell in cells], axis=0)
-    return ResampledScores(cells[0].seeds, scores, shifts, min(cell.sentences for cell in cells))
+    return ResampledScores(cells[0].seeds, scores, shifts, min(cell.documents for cell in cells))

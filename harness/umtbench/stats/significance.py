@@ -1,4 +1,4 @@
-"""Intervals and tests that count both the choice of test sentences and the choice of seeds."""
+"""Intervals and tests that count both the choice of test documents and the choice of seeds."""
 
 import math
 from collections.abc import Sequence
@@ -30,8 +30,8 @@ class _SeedNoise(NamedTuple):
     """The variance that seeds add to a difference of means."""
 
     variance: float
-    from_sentences: float
-    """The part of the variance that comes from the test sentences, which the bootstrap counts already."""
+    from_documents: float
+    """The part of the variance that comes from the test documents, which the bootstrap counts already."""
     degrees_of_freedom: int
 
 
@@ -40,22 +40,22 @@ class ScoreDifference:
     """One mean score minus another, and the noise in that difference."""
 
     size: float
-    sentences: int
-    sentence_variance: float
+    documents: int
+    document_variance: float
     seed_noise: list[_SeedNoise]
     """The unpaired estimate, and also the paired one if the seeds are paired."""
 
     @classmethod
     def between(cls, first: ResampledScores, second: ResampledScores) -> Self:
-        variance = _sentence_variance(first.shifts.mean(axis=0) - second.shifts.mean(axis=0), first.sentences)
+        variance = _document_variance(first.shifts.mean(axis=0) - second.shifts.mean(axis=0), first.documents)
         noise = [_unpaired_noise(first, second)]
         if _seeds_are_paired(first, second):
             noise.append(_paired_noise(first, second))
-        return cls(first.mean - second.mean, first.sentences, variance, noise)
+        return cls(first.mean - second.mean, first.documents, variance, noise)
 
     @property
     def p_one_sided(self) -> float:
-        """The chance that sentences and seeds together put the first system so far ahead."""
+        """The chance that documents and seeds together put the first system so far ahead."""
         return self._tail_probability(self.size)
 
     @property
@@ -63,16 +63,16 @@ class ScoreDifference:
         return min(1, 2 * self._tail_probability(abs(self.size)))
 
     @property
-    def p_sentences(self) -> float:
-        """The one-sided p-value from the choice of sentences alone."""
+    def p_documents(self) -> float:
+        """The one-sided p-value from the choice of documents alone."""
         if self.size <= ROUNDING:
             return 1
-        return float(stdtr(max(1, self.sentences - 1), -self.size / (self.sentence_variance**0.5 + ROUNDING)))
+        return float(stdtr(max(1, self.documents - 1), -self.size / (self.document_variance**0.5 + ROUNDING)))
 
     @property
     def margin(self) -> float:
         """Half the width of the 95% interval."""
-        variance = self.sentence_variance + max(noise.variance for noise in self.seed_noise)
+        variance = self.document_variance + max(noise.variance for noise in self.seed_noise)
         limit = 1e4 * max(1, variance**0.5)
         return float(brentq(lambda size: self._tail_probability(size) - ALPHA / 2, 0, limit, xtol=ROUNDING))
 
@@ -80,18 +80,18 @@ class ScoreDifference:
         if size <= ROUNDING:
             return 1
         chances = []
-        for variance, from_sentences, degrees_of_freedom in self.seed_noise:
+        for variance, from_documents, degrees_of_freedom in self.seed_noise:
             # A few seeds estimate their own variance poorly, so average over every true variance that could
-            # have given the observed one. Where sentences add nothing, this is exactly Student's t.
-            from_seeds = np.maximum(0, variance * _variance_ratios(degrees_of_freedom) - from_sentences)
-            deviations = np.sqrt(self.sentence_variance + from_seeds) + ROUNDING
+            # have given the observed one. Where documents add nothing, this is exactly Student's t.
+            from_seeds = np.maximum(0, variance * _variance_ratios(degrees_of_freedom) - from_documents)
+            deviations = np.sqrt(self.document_variance + from_seeds) + ROUNDING
             chances.append(float(_WEIGHTS @ ndtr(-size / deviations)))
         return min(chances)
 
 
 def estimate_mean(system: ResampledScores) -> Estimate:
-    variance = _sentence_variance(system.shifts.mean(axis=0), system.sentences)
-    difference_from_zero = ScoreDifference(system.mean, system.sentences, variance, [_unpaired_noise(system)])
+    variance = _document_variance(system.shifts.mean(axis=0), system.documents)
+    difference_from_zero = ScoreDifference(system.mean, system.documents, variance, [_unpaired_noise(system)])
     return Estimate(system.mean, difference_from_zero.margin)
 
 
@@ -117,9 +117,9 @@ def rate_interval(count: int, trials: int) -> tuple[float, float]:
     return round(float(low), 10), round(float(high), 10)
 
 
-def _sentence_variance(shifts: Floats, sentences: int) -> float:
-    # Resampling n sentences understates their variance by the factor (n - 1) / n.
-    return float(shifts.var()) * sentences / max(1, sentences - 1)
+def _document_variance(shifts: Floats, documents: int) -> float:
+    # Resampling n documents understates their variance by the factor (n - 1) / n.
+    return float(shifts.var()) * documents / max(1, documents - 1)
 
 
 @cache
@@ -128,7 +128,7 @@ def _variance_ratios(degrees_of_freedom: int) -> Floats:
 
 
 def _sums_of_squares(scores: Floats, residuals: Floats) -> Floats:
-    """Return the sum of squares between seeds, and the part of it that sentences alone would cause."""
+    """Return the sum of squares between seeds, and the part of it that documents alone would cause."""
     return np.array([scores.var() * len(scores), np.square(residuals).mean(axis=1).sum()])
 
 
@@ -136,18 +136,18 @@ def _unpaired_noise(*systems: ResampledScores) -> _SeedNoise:
     """Variances are pooled, as in Student's test, so a system with one seed takes the other's variance."""
     squares = np.sum([_sums_of_squares(system.scores, system.residuals) for system in systems], axis=0)
     degrees_of_freedom = max(1, sum(len(system) - 1 for system in systems))
-    variance, from_sentences = squares / degrees_of_freedom * sum(1 / len(system) for system in systems)
-    return _SeedNoise(variance, from_sentences, degrees_of_freedom)
+    variance, from_documents = squares / degrees_of_freedom * sum(1 / len(system) for system in systems)
+    return _SeedNoise(variance, from_documents, degrees_of_freedom)
 
 
 def _paired_noise(first: ResampledScores, second: ResampledScores) -> _SeedNoise:
     squares = _sums_of_squares(first.scores - second.scores, first.residuals - second.residuals)
-    variance, from_sentences = squares / math.perm(len(first), 2)
-    return _SeedNoise(variance, from_sentences, len(first) - 1)
+    variance, from_documents = squares / math.perm(len(first), 2)
+    return _SeedNoise(variance, from_documents, len(first) - 1)
 
 
 def _seeds_are_paired(first: ResampledScores, second: ResampledScores) -> bool:
-    """True if each seed does well on the same sentences in both systems, as after a change to decoding."""
+    """True if each seed does well on the same documents in both systems, as after a change to decoding."""
     if not np.array_equal(first.seeds, second.seeds):
         return False
     a, b = first.residuals, second.residuals
