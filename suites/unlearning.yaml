@@ -27,7 +27,7 @@ tiers:
         repeat_by: system.noise_seed
       - <<: *small
         name: lm-swaps
-        description: Swapped probabilities in the language model. At 1, there are as many swaps as entries.
+        description: Probabilities swapped among n-grams of the same order. At 1, there are as many swaps as entries.
         axes: {lines: 24000, system.noise_lm_swaps: *small-levels}
       - <<: *small
         name: table-swaps
@@ -56,7 +56,7 @@ tiers:
         repeat_by: system.noise_seed
       - <<: *paper
         name: lm-swaps
-        description: Swapped probabilities in the language model. At 1, there are as many swaps as entries.
+        description: Probabilities swapped among n-grams of the same order. At 1, there are as many swaps as entries.
         axes: {lines: 629957, system.noise_lm_swaps: *paper-levels}
       - <<: *paper
         name: table-swaps

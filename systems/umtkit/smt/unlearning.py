@@ -1,6 +1,7 @@
 """Adding noise to a trained model, to see which of its parts matter (Turchi et al. 2012, section 5)."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -8,6 +9,7 @@ from numpy.random import Generator
 from umtkit.ragged import Floats, Offsets
 from umtkit.settings import Settings
 from umtkit.smt.decoder import Translator
+from umtkit.smt.language_model import LanguageModel
 from umtkit.vocabulary import BEGIN
 
 
@@ -31,11 +33,7 @@ def perturbed(translator: Translator, noise: NoiseSettings) -> Translator:
         scores, reordering = (scaled(logs, level, random) for logs in (table.scores, table.reordering))
         table = replace(table, scores=scores, reordering=reordering)
     if noise.lm_swaps:
-        # The empty n-gram and the start of a sentence are never predicted, so they have no real probability.
-        real = 1 + np.flatnonzero(lm.word[1:] != BEGIN)
-        log_prob = lm.log_prob.copy()
-        log_prob[real] = log_prob[real[swapped(len(real), noise.lm_swaps, random)]]
-        lm = replace(lm, log_prob=log_prob)
+        lm = replace(lm, log_prob=swapped_within_orders(lm, noise.lm_swaps, random))
     if noise.table_swaps:
         table = replace(table, scores=table.scores[swapped(len(table), noise.table_swaps, random)])
     if noise.phrase_swaps:
@@ -46,6 +44,21 @@ def perturbed(translator: Translator, noise: NoiseSettings) -> Translator:
 def scaled(logs: Floats, level: float, random: Generator) -> Floats:
     """Multiply each probability by 1 + u, with u uniform in (-level, level]. The formula is our own."""
     return np.asarray(logs + np.log1p(level * (1 - 2 * random.random(logs.shape, np.float32))))
+
+
+def swapped_within_orders(lm: LanguageModel, share: float, random: Generator) -> Floats:
+    """The model's log-probabilities after swaps among the n-grams of each order.
+
+    Longer n-grams have far higher probabilities. A swap across orders would also change the mean of every
+    order, whereas a swap in the phrase table leaves each kind of score in its own column. The paper does
+    not say which it did.
+    """
+    log_prob = lm.log_prob.copy()
+    for start, end in pairwise(lm.ends):
+        # The start of a sentence is never predicted, so it has no real probability.
+        real = start + np.flatnonzero(lm.word[start:end] != BEGIN)
+        log_prob[real] = log_prob[real[swapped(len(real), share, random)]]
+    return log_prob
 
 
 def swapped(entries: int, share: float, random: Generator) -> Offsets:

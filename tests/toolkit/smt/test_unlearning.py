@@ -1,5 +1,7 @@
 """Noise and swaps, on a small trained model."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from tests.toolkit.defaults import defaults
@@ -7,9 +9,11 @@ from tests.toolkit.defaults import defaults
 from umtkit.ragged import Ragged
 from umtkit.smt.decoder import SearchSettings, Translator
 from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
+from umtkit.smt.language_model import LanguageModel
 from umtkit.smt.training import PhraseSettings, train_table
-from umtkit.smt.unlearning import NoiseSettings, perturbed, scaled, swapped
+from umtkit.smt.unlearning import NoiseSettings, perturbed, scaled, swapped, swapped_within_orders
 from umtkit.text.preprocess import Bitext
+from umtkit.vocabulary import BEGIN
 
 SOURCE = Ragged.from_rows(np.random.default_rng(0).integers(3, 40, (400, 6)).tolist())
 TEST = Ragged.from_rows(np.random.default_rng(1).integers(3, 45, (30, 6)).tolist())
@@ -56,6 +60,31 @@ def test_each_kind_of_noise_changes_only_its_part_and_swaps_keep_every_value(tra
     for seed, same in ((1, True), (2, not changed)):
         again = parts(perturbed(translator, defaults(NoiseSettings, **noise | {"seed": seed})))
         assert all(np.array_equal(after[name], again[name]) for name in after) == same
+
+
+@pytest.mark.parametrize("share", [0.25, 1])
+def test_language_model_swaps_stay_within_each_order_and_touch_the_same_share_of_each(share):
+    sizes = [5_000, 20_000, 0, 40_000]
+    ends = np.cumsum([1, *sizes])
+    before = -np.arange(ends[-1], dtype=np.float32)
+    word = np.full(ends[-1], BEGIN + 1, np.int32)
+    word[2] = BEGIN
+    lm = LanguageModel(ends, prefix=word, suffix=word, word=word, log_prob=before, backoff=before)
+    after = swapped_within_orders(lm, share, np.random.default_rng(0))
+    assert (after[0], after[2]) == (0, -2)
+    for start, end in pairwise(ends):
+        assert np.array_equal(np.sort(after[start:end]), np.sort(before[start:end]))
+        if end > start:
+            untouched = np.mean(after[start:end] == before[start:end])
+            assert untouched == pytest.approx(np.exp(-2 * share), abs=0.02)
+
+
+def test_each_order_of_a_trained_model_keeps_its_own_probabilities(translator):
+    before, after = translator.lm, perturbed(translator, defaults(NoiseSettings, lm_swaps=1)).lm
+    assert len(before.ends) == 4
+    for order in (slice(*ends) for ends in pairwise(before.ends)):
+        assert sorted(before.log_prob[order]) == sorted(after.log_prob[order])
+        assert not np.array_equal(before.log_prob[order], after.log_prob[order])
 
 
 def test_zero_noise_gives_the_same_output_and_phrases_cover_the_source(translator):
