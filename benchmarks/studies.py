@@ -1,7 +1,7 @@
 """Runs and times the studies of Turchi et al.: all six at the small tier, or the first four on Europarl.
 
-    python benchmarks/studies.py small [--system pbsmt] [--only SUITE ...] [--out DIR]
-    python benchmarks/studies.py europarl --data DATA [--only SUITE ...] [--out DIR]
+    python benchmarks/studies.py small [--system pbsmt] [--only SUITE ...] [--sweep NAME ...] [--jobs N] [--out DIR]
+    python benchmarks/studies.py europarl --data DATA [--only SUITE ...] [--sweep NAME ...] [--jobs N] [--out DIR]
 
 For each study, the script prints the report's table of the paper's claims and the measured results. An
 interrupted run is resumed, so start from an empty folder to measure the time.
@@ -60,6 +60,8 @@ def main() -> None:
     parser.add_argument("--data", type=Path)
     parser.add_argument("--system", default="pbsmt")
     parser.add_argument("--only", nargs="+", choices=SUITES, default=SUITES)
+    parser.add_argument("--sweep", nargs="+", default=[], help="only these sweeps of the suite")
+    parser.add_argument("--jobs", type=int, help="jobs side by side")
     parser.add_argument("--out", type=Path, default=Path("runs/studies"))
     arguments = parser.parse_args()
     europarl = arguments.text == "europarl"
@@ -68,9 +70,8 @@ def main() -> None:
     for name in (name for name in arguments.only if name in EUROPARL_AXES or not europarl):
         folder, started = arguments.out / arguments.text / arguments.system / name, time.monotonic()
         suite = write_europarl_suite(name, arguments.data, folder) if europarl else name
-        rows = run_suite(
-            RunSettings.model_validate({"suite": suite, "system": arguments.system, "out": folder / "runs"})
-        )
+        options = {"system": arguments.system, "sweep": arguments.sweep, "jobs": arguments.jobs}
+        rows = run_suite(RunSettings.model_validate({"suite": suite, "out": folder / "runs", **options}))
         page = write_report(folder / "runs")
         failed = len({row.job for row in rows if row.status != "ok"})
         minutes = (time.monotonic() - started) / 60
