@@ -7,41 +7,59 @@ tiers:
     baselines: [copy, pbsmt]
 
     corpora:
-      manuals: {use: debian/manuals}  # in place of the paper's UN corpus
-      catalogue: {use: debian/catalogue}  # News Crawl
-      games: {use: debian/games}  # Common Crawl
-      interface: {use: debian/interface, held_out: {test: 500, dev: 250}}
+      # French and Russian use the same English documents, so that only the language differs between them.
+      manuals:  # in place of the paper's UN corpus
+        use: debian/more-manuals
+        multiway: &languages [fr, ru, en]
+      catalogue: {use: debian/catalogue, multiway: *languages}  # News Crawl
+      games: {use: debian/games, multiway: *languages}  # Common Crawl
+      interface: {use: debian/interface}
 
     cells:
-      # All fr and ru cells have the same main test, like newstest in the paper, so their scores compare.
-      - &scored
+      # A cell's first test is its headline. Each corpus has a supervised ceiling on its own test.
+      - &manuals
         pair: fr-en
         condition: supervised
         corpus: manuals
         test: [manuals, catalogue, games]
-        dictionary: extracted
-      - {<<: *scored, pair: fr-en, condition: parallel, corpus: manuals}
-      - {<<: *scored, pair: fr-en, condition: disjoint, corpus: manuals}
-      - {<<: *scored, pair: fr-en, condition: different-domain, corpus: manuals, target_corpus: games}
-      - {<<: *scored, pair: fr-en, condition: disjoint, corpus: catalogue}
-      - {<<: *scored, pair: fr-en, condition: disjoint, corpus: games}
+        dictionary: {extracted_from: manuals}
+      - {<<: *manuals, condition: parallel}
+      - {<<: *manuals, condition: disjoint}
+      - {<<: *manuals, condition: different-domain, target_corpus: games}
+      # All of games is as long as half of manuals, so both different-domain cells have their control's size.
+      - &reversed
+        <<: *manuals
+        condition: different-domain
+        corpus: games
+        part: all
+        target_corpus: manuals
+        max_tokens: {en: 220_000}
+      - &catalogue {<<: *manuals, corpus: catalogue, test: [catalogue, manuals, games], dictionary: extracted}
+      - {<<: *catalogue, condition: disjoint}
+      - &games {<<: *manuals, corpus: games, test: [games, manuals, catalogue], dictionary: extracted}
+      - {<<: *games, condition: disjoint}
 
-      - {<<: *scored, pair: ru-en, condition: supervised, corpus: manuals}
-      - {<<: *scored, pair: ru-en, condition: parallel, corpus: manuals}
-      - {<<: *scored, pair: ru-en, condition: disjoint, corpus: manuals}
-      - {<<: *scored, pair: ru-en, condition: different-domain, corpus: manuals, target_corpus: games}
-      - {<<: *scored, pair: ru-en, condition: disjoint, corpus: catalogue}
-      - {<<: *scored, pair: ru-en, condition: disjoint, corpus: games}
+      - {<<: *manuals, pair: ru-en}
+      - {<<: *manuals, pair: ru-en, condition: parallel}
+      - {<<: *manuals, pair: ru-en, condition: disjoint}
+      - {<<: *manuals, pair: ru-en, condition: different-domain, target_corpus: games}
+      - {<<: *reversed, pair: ru-en}
+      - {<<: *catalogue, pair: ru-en}
+      - {<<: *catalogue, pair: ru-en, condition: disjoint}
+      - {<<: *games, pair: ru-en}
+      - {<<: *games, pair: ru-en, condition: disjoint}
 
       # English text is plentiful for a real low-resource pair, so the English side gets more.
       - &scarce
         pair: ne-en
-        condition: disjoint
+        condition: supervised
         corpus: interface
         extra_target: manuals
         dictionary: extracted
         low_resource: true
+      - {<<: *scarce, condition: disjoint}
       - {<<: *scarce, pair: si-en}
+      - {<<: *scarce, pair: si-en, condition: disjoint}
 
   # Sections 6.1 to 6.6. docs/suites.md lists the departures.
   paper:

@@ -6,6 +6,7 @@
 manuals:
   domain: manuals
   parallel: true
+  held_out: &held-out {test: 1000, dev: 300, prose: true, per_document: 4}
   about: {tokens: 500_000, download: 8MB}
   credit: LibreOffice help, by the LibreOffice contributors and Oracle and/or its affiliates. MPL-2.0.
   debian:
@@ -13,7 +14,8 @@ manuals:
     translations: {fr: Latin, ru: Cyrillic}
     locales: {en: en-US}
     parts:
-      - format: libreoffice-help
+      - &libreoffice-help
+        format: libreoffice-help
         packages: ["libreoffice-help-{locale}"]
         version: 7.4.7-1+deb12u14
         members: usr/share/libreoffice/help/{locale}/text/*.html
@@ -23,9 +25,52 @@ manuals:
       fr: 80676f0b59a1038bd108da7df28ce80d1475549874ffe58829026e32e44eaf21
       ru: 1dd7edd133af999506ddee18e303c4797e87c6a2a80b9eeae724e657c07eb45a
 
+more-manuals:
+  domain: manuals
+  parallel: true
+  held_out: *held-out
+  about: {tokens: 800_000, download: 210MB}
+  credit: >-
+    LibreOffice help, by the LibreOffice contributors and Oracle and/or its affiliates, MPL-2.0. The GIMP User Manual,
+    by the GIMP Documentation Team, GFDL-1.2-or-later. The aptitude user's manual, by Daniel Burrows and translators,
+    GPL-2.0-or-later. The Debian Installation Guide, by the Debian Installer team, GPL-2.0. The Debian Administrator's
+    Handbook, by Raphaël Hertzog, Roland Mas and translators, GPL-2.0-or-later or CC BY-SA 3.0.
+  debian:
+    release: bookworm
+    translations: {fr: Latin, ru: Cyrillic}
+    locales: {en: en-US}
+    parts:
+      - *libreoffice-help
+      - format: docbook-html
+        packages: ["gimp-help-{locale}"]
+        version: 2.10.34-2
+        members: usr/share/gimp/2.0/help/{locale}/*.html
+        locales: {en: en}
+      - format: docbook-html
+        packages: ["aptitude-doc-{locale}"]
+        version: 0.8.13-5
+        members: usr/share/doc/aptitude/html/{locale}/*.html
+        locales: {en: en}
+      - format: docbook-html
+        packages: [installation-guide-amd64]
+        version: 20230508+deb12u1
+        members: usr/share/doc/installation-guide-amd64/{locale}/*.html
+        locales: {en: en}
+      - format: docbook-html
+        packages: [debian-handbook]
+        version: "11.20220922"
+        members: usr/share/doc/debian-handbook/html/{locale}/*.html
+        locales: {fr: fr-FR, ru: ru-RU}
+    snapshot: *snapshot
+    sha256:
+      en: 68b9cb04e3eda8f80370c4389bc9641ee306d75a80947b6bce320dbf079f6503
+      fr: db6ee377685597f0be5a9a0df1563729965b90bdb651b02f2a52fee0f6983e42
+      ru: ed93ca9ae1c93bdb2fafaac7c56fd3a5862b9529af6431ff268c940b9929572c
+
 catalogue:
   domain: catalogue
   parallel: true
+  held_out: {<<: *held-out, test: 600, dev: 250}
   about: {tokens: 1_000_000, download: 9MB}
   credit: >-
     Debian's package descriptions, by the packages' maintainers and the Debian Description Translation
@@ -45,6 +90,7 @@ catalogue:
 games:
   domain: games
   parallel: true
+  held_out: {<<: *held-out, test: 600, dev: 250, per_document: 5}
   about: {tokens: 300_000, download: 151MB}
   credit: >-
     The Battle for Wesnoth's campaigns, by David White and the Wesnoth contributors, and Freeciv, by the
@@ -87,6 +133,7 @@ games:
 interface:
   domain: interface
   parallel: true
+  held_out: {<<: *held-out, test: 300, dev: 150}
   about: {tokens: 40_000, download: 1MB}
   credit: LibreOffice's interface, by the LibreOffice contributors and Oracle and/or its affiliates. MPL-2.0.
   debian:

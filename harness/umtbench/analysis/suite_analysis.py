@@ -43,7 +43,9 @@ class SuiteAnalysis:
     def _resample(self, cell: CellRuns) -> dict[Metric, ResampledScores]:
         test, documents = test_digest(cell.job.tests[0]), cell.job.tests[0].read_documents(self.folder.store)
         by_seed = {r.job.seed: read_statistics(self.folder, r.job, final) for r, final in cell.scored}
-        return {metric: scores for metric in METRICS if (scores := resample(metric, by_seed, test, documents))}
+        return {
+            metric: scores for metric in METRICS if (scores := resample(metric, by_seed, test, documents))
+        }
 
     def _estimate(self, cell: CellRuns, metric: Metric) -> Estimate | None:
         scores = self.resampled.get(cell, {}).get(metric)

@@ -1,14 +1,14 @@
 """The five data conditions: which lines of which corpora a cell trains on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
 from umtbench.common.errors import InputError
 from umtbench.prepare.corpora import Corpora
 from umtbench.prepare.database import Database
+from umtbench.prepare.leaks import Leaks, LinesByLanguage
 from umtbench.prepare.rows import RowSelection
-from umtbench.prepare.rules import Rule
 from umtbench.sources.interface import tokens_for
 from umtbench.suite.model import Cell
 
@@ -19,27 +19,28 @@ class TrainingText:
     """The lines of each file, by its placeholder in a system's command."""
     overlap: int
     translated: int | None
+    removed_translations: int
 
 
 def training_text(
-    cell: Cell, corpora: Corpora, database: Database, banned: Iterable[str], rule: Rule
+    cell: Cell, corpora: Corpora, database: Database, leaks: Leaks, tests: LinesByLanguage
 ) -> TrainingText:
-    """Build a cell's training text, leaving out every row that holds a banned line.
+    """Build a cell's training text, leaving out every row that holds a line of `tests`.
 
-    Banned rows are removed after halving, so that a test set never moves the boundary between the halves.
+    Rows are removed after halving, so that a test set never moves the boundary between the halves.
     """
     source, target = cell.pair
     _check_sides_differ(cell, corpora, database)
-    banned_hashes, overlap = database.create_number_table(set(map(hash, rule.forms(banned)))), 0
+    overlap = removed_translations = 0
 
     def allowed(rows: RowSelection) -> RowSelection:
         nonlocal overlap
-        kept = rows.without(rule.column, banned_hashes)
+        kept = leaks.without_tests(rows, tests)
         overlap += rows.count() - kept.count()
         return kept
 
-    def whole_target_side(name: str) -> RowSelection:
-        return allowed(corpora.read(corpora.view(name, cell, target), database)[0].training)
+    def whole_corpus(name: str) -> RowSelection:
+        return corpora.read(corpora.view(name, cell, target), database)[0].training
 
     def within_budget(rows: RowSelection, language: str) -> RowSelection:
         return rows.first(language, cell.max_lines, tokens_for(cell.max_tokens, language))
@@ -47,14 +48,23 @@ def training_text(
     view = corpora.view(cell.corpus, cell, source)
     parts, _ = corpora.read(view, database)
     is_halved = cell.part == "half" and corpora.is_parallel(view)
+    is_parallel = cell.condition in ("supervised", "parallel")
     src = within_budget(allowed(parts.half_a if is_halved else parts.training), source)
-    if cell.condition in ("supervised", "parallel"):
+
+    def target_side(rows: RowSelection) -> RowSelection:
+        nonlocal removed_translations
+        rows = allowed(rows)
+        kept = rows if is_parallel else leaks.without_translations(rows, src, target)
+        removed_translations += rows.count() - kept.count()
+        return kept
+
+    if is_parallel:
         src = trg = within_budget(src, target)
     elif cell.condition == "disjoint":
-        trg = within_budget(allowed(parts.half_b), target)
+        trg = within_budget(target_side(parts.half_b), target)
     else:
-        trg = within_budget(whole_target_side(cell.target_corpus or cell.corpus), target)
-    all_target = [trg, *map(whole_target_side, cell.extra_target)]
+        trg = within_budget(target_side(whole_corpus(cell.target_corpus or cell.corpus)), target)
+    all_target = [trg, *(target_side(whole_corpus(name)) for name in cell.extra_target)]
 
     def union(column: str) -> str:
         return " UNION ALL ".join(rows.select(column, target) for rows in all_target)
@@ -72,7 +82,7 @@ def training_text(
             "src": database.hash_ordered(src.select("line", source)),
             "trg": database.hash_ordered(union("line")),
         }
-    return TrainingText(sides, overlap, translated)
+    return TrainingText(sides, overlap, translated, removed_translations)
 
 
 def _check_sides_differ(cell: Cell, corpora: Corpora, database: Database) -> None:

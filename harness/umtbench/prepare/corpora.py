@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import combinations, islice
 
 from umtbench.common import digest
 from umtbench.common.errors import InputError
@@ -16,7 +16,7 @@ from umtbench.suite.model import Cell, Suite
 
 @dataclass(frozen=True)
 class CorpusView:
-    """A corpus in one language or an aligned pair. The languages are sorted, so fr-en and en-fr agree."""
+    """A corpus in one language or in several aligned ones. The languages are sorted, so fr-en and en-fr agree."""
 
     corpus: str
     languages: tuple[str, ...]
@@ -30,8 +30,11 @@ class Corpora:
 
     def view(self, name: str, cell: Cell, language: str) -> CorpusView:
         """The view that a cell reads. It has pairs if it can, so that held-out documents are left out."""
-        is_aligned = self._suite.corpora[name].aligns(cell.pair)
-        return CorpusView(name, tuple(sorted(cell.pair)) if is_aligned else (language,))
+        corpus = self._suite.corpora[name]
+        languages = set(cell.pair) if corpus.aligns(cell.pair) else {language}
+        if languages <= set(corpus.multiway):
+            languages = set(corpus.multiway)
+        return CorpusView(name, tuple(sorted(languages)))
 
     def views(self, cell: Cell) -> list[CorpusView]:
         """Every view that a cell reads, for training, for its held-out sets or for its dictionary."""
@@ -50,7 +53,7 @@ class Corpora:
 
     def _needs_test_and_dev(self, view: CorpusView) -> tuple[bool, bool]:
         """Whether any cell uses the held-out test, and the dev set. If one does, no cell trains on it."""
-        cells = [cell for cell in self._suite.cells if tuple(sorted(cell.pair)) == view.languages]
+        cells = [cell for cell in self._suite.cells if self.view(view.corpus, cell, cell.pair[0]) == view]
         return (
             any(view.corpus in self._suite.test_names(cell) for cell in cells),
             any(view.corpus in self._suite.dev_names(cell) for cell in cells),
@@ -67,20 +70,22 @@ class Corpora:
         corpus = self._suite.corpora[view.corpus]
         text = corpus.read(view.languages)
         rows, empty, sha256 = load_rows(database, view.languages, islice(text.rows, corpus.skip_lines, None))
-        if len(view.languages) == 2 and rows.is_contained_in(view.languages[0], rows, view.languages[1]):
-            raise InputError(
-                f"corpus '{view.corpus}' has the same text in {' and '.join(view.languages)}; "
-                "check that each language has its own file, member or column"
-            )
+        for first, second in combinations(view.languages, 2):
+            if rows.is_contained_in(first, rows, second):
+                raise InputError(
+                    f"corpus '{view.corpus}' has the same text in {first} and {second}; "
+                    "check that each language has its own file, member or column"
+                )
         duplicates = drop_duplicates(rows) if corpus.parallel and corpus.deduplicate else 0
-        sizes, needed = (corpus.held_out.test, corpus.held_out.dev), self._needs_test_and_dev(view)
-        parts = partition(rows, sizes, needed, has_documents=text.document_names is not None)
+        needed = self._needs_test_and_dev(view)
+        parts = partition(rows, corpus.held_out, needed, has_documents=text.document_names is not None)
+        test, dev = ([row for _, row in held_out] for held_out in (parts.test, parts.dev))
         summary = CorpusSummary(
             name=view.corpus,
             languages=view.languages,
             domain=corpus.domain,
             credit=corpus.credit,
-            digest=digest.of_values(sha256, duplicates, parts.test, parts.dev, parts.half_a.count()),
+            digest=digest.of_values(sha256, duplicates, test, dev, parts.half_a.count()),
             pinned=text.is_pinned,
             kept=rows.count(),
             empty=empty,

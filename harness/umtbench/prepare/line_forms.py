@@ -22,6 +22,8 @@ _PUNCTUATION = r"\p{P}`|~\u2212\u02b9-\u02bd"
 # A tokeniser may have put spaces into an escape, or escaped its ampersand again.
 _ESCAPE = re.compile(r"&(?:\s*amp\s*;)*\s*(#?\s*[a-z0-9]{1,32})\s*;", re.IGNORECASE | re.ASCII)
 _TREEBANK_BRACKET = re.compile(r"-[lr][rsc]b-")
+_SENTENCE_BREAK = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']* |。")
+_NOT_IN_WORDS = r"^\p{L}\p{M} \t"
 _LINES_AT_ONCE = 200
 
 
@@ -41,6 +43,15 @@ def loose_forms(lines: Iterable[str]) -> Iterator[str]:
         for line, form in zip(batch, _without(_INVISIBLE + _PUNCTUATION, batch), strict=True):
             # Normalise again, because a removed character may have been between a letter and its mark.
             yield unicodedata.normalize("NFC", form or _without(_INVISIBLE, [line])[0])
+
+
+def plain_sentences(lines: Sequence[str]) -> list[list[str]]:
+    """Each line's sentences, as words of letters alone, in one case. Near duplicates are found in this form."""
+    divided = [_SENTENCE_BREAK.sub("\t", " ".join(_folded(line).split())) for line in lines]
+    return [
+        [" ".join(words) for words in map(str.split, line.split("\t")) if words]
+        for line in _without(_NOT_IN_WORDS, divided)
+    ]
 
 
 def _folded(line: str) -> str:

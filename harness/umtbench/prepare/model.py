@@ -57,7 +57,9 @@ class PreparedCell(Record):
     """By split."""
     corpora: list[CorpusSummary]
     overlap: int
-    """Lines or pairs left out of training because they are in a test or dev set."""
+    """Lines or pairs left out of training because they, or near duplicates, are in a test or dev set."""
+    removed_translations: int = 0
+    """Target lines left out because they are near duplicates of a source line's translation."""
     translated: int | None = None
     """Source lines whose translation is on the target side, if the corpus is aligned."""
     teachable: dict[str, float] = Field(default_factory=dict)

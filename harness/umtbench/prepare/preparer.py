@@ -1,6 +1,7 @@
 """Preparing cells into a results folder, and finding those that are prepared already."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
@@ -14,14 +15,15 @@ from umtbench.common.store import Text, TextStore
 from umtbench.common.units import counted
 from umtbench.language.dictionary import DEV_ONE_IN, Dictionary, extract_dictionary, read_dictionary
 from umtbench.prepare import sanity_checks
-from umtbench.prepare.conditions import training_text
+from umtbench.prepare.conditions import TrainingText, training_text
 from umtbench.prepare.corpora import Corpora, CorpusView
 from umtbench.prepare.database import open_database
+from umtbench.prepare.leaks import Leaks, LinesByLanguage
+from umtbench.prepare.line_forms import loose_forms
 from umtbench.prepare.model import PREPARING_PACKAGES, PreparedCell, TestSet, WordList
-from umtbench.prepare.rules import CURRENT, Rule
+from umtbench.prepare.partition import HeldOutRows
 from umtbench.prepare.sampling import Sampler, TextsByName
-from umtbench.prepare.vocabulary import frequent_words
-from umtbench.sources.language_files import read_aligned
+from umtbench.prepare.vocabulary import frequent_words, teachable_shares
 from umtbench.suite.model import Cell, Suite
 from umtbench.suite.texts import DictionaryCorpus, DictionaryFiles
 
@@ -34,15 +36,16 @@ _MINIMUM_SIZE = "at least 4 distinct pairs are needed, and a real system needs t
 class Preparer:
     """Prepares a suite's cells. Use it in a `with` block, whose end frees the corpora that were read."""
 
-    def __init__(self, suite: Suite, store: TextStore, records: Path, rule: Rule = CURRENT) -> None:
+    def __init__(self, suite: Suite, store: TextStore, records: Path) -> None:
         self._suite = suite
         self._store = store
         self._records = records
-        self._rule = rule
         self._corpora = Corpora(suite)
         self._code = digest.of_own_code(*PREPARING_PACKAGES)
         self._stack = ExitStack()
         self._database = cache(lambda: self._stack.enter_context(open_database(records)))
+        is_removing = suite.near_duplicates == "remove"
+        self._leaks = cache(lambda: Leaks(self._database(), remove_near_duplicates=is_removing))
         self._extract_dictionaries = cache(self._extract_from_training_text)
         self._vocabulary = cache(self._store_vocabulary)
 
@@ -73,8 +76,7 @@ class Preparer:
     def sampler(self, cell: Cell, data: PreparedCell) -> Sampler:
         def pairs() -> TextsByName:
             as_pairs = cell.model_copy(update={"condition": "supervised"})
-            banned = self._lines_of(data.all_tests)
-            text = training_text(as_pairs, self._corpora, self._database(), banned, self._rule)
+            text = self._training_text(as_pairs, data.all_tests)
             return {name: self._store.add(lines) for name, lines in text.sides.items()}
 
         aligned_text = cache(pairs) if cell.condition == "parallel" else None
@@ -85,6 +87,23 @@ class Preparer:
             for text in (test.source, *test.references):
                 yield from self._store.lines(text)
 
+    def _training_text(self, cell: Cell, tests: list[TestSet]) -> TrainingText:
+        lines = self._lines_by_language(cell, tests)
+        return training_text(cell, self._corpora, self._database(), self._leaks(), lines)
+
+    def _lines_by_language(self, cell: Cell, tests: list[TestSet]) -> LinesByLanguage:
+        """Every line of the cell's test and dev sets, with the other languages of a multiway corpus."""
+        lines = defaultdict[str, set[str]](set)
+        for test in tests:
+            lines[cell.pair[0]].update(self._store.lines(test.source))
+            lines[cell.pair[1]].update(*map(self._store.lines, test.references))
+        for split, names in (("test", self._suite.test_names(cell)), ("dev", self._suite.dev_names(cell))):
+            for name in self._suite.corpora.keys() & set(names):
+                view, rows = self._held_out_rows(name, split, cell)
+                for column, language in enumerate(view.languages):
+                    lines[language].update(row[column] for _, row in rows)
+        return lines
+
     def _store_vocabulary(self, text: Text) -> Text:
         return self._store.add(frequent_words(self._store.lines(text), self._database()))
 
@@ -92,26 +111,29 @@ class Preparer:
         """A hash of everything that decides a cell's text. It leaves out paths, so that folders can move."""
         names = [self._suite.test_names(cell), self._suite.dev_names(cell)]
         test_files = [self._suite.tests[name] for name in chain(*names) if name in self._suite.tests]
-        tests = [(test.credit, [side.fingerprint() for side in test.sides(cell.pair)]) for test in test_files]
+        tests = [test.fingerprint(cell.pair) for test in test_files]
         dictionary: object = cell.dictionary
         if isinstance(files := cell.dictionary, DictionaryFiles):
             dictionary = [file.fingerprint() for file in files.all()]
         corpora = [self._corpora.fingerprint(view) for view in self._corpora.views(cell)]
         keys = cell.model_dump(exclude={"dictionary"})
-        return digest.of_values(self._code, self._rule.until, keys, names, corpora, tests, dictionary)
+        return digest.of_values(
+            self._code, self._suite.near_duplicates, keys, names, corpora, tests, dictionary
+        )
 
     def _build(self, cell: Cell) -> PreparedCell:
         tests = [self._test_set(name, "test", cell) for name in self._suite.test_names(cell)]
         devs = [self._test_set(name, "dev", cell) for name in self._suite.dev_names(cell)]
-        text = training_text(cell, self._corpora, self._database(), self._lines_of(tests + devs), self._rule)
+        text = self._training_text(cell, tests + devs)
         corpora = [self._corpora.read(view, self._database())[1] for view in self._corpora.views(cell)]
         training = {name: self._store.add(lines) for name, lines in text.sides.items()}
         for side, language in zip(("src", "trg"), cell.pair, strict=True):
             if not training[side].lines:
                 raise InputError(
                     f"{cell.id}: no '{language}' text is left to train on. '{cell.corpus}' has "
-                    f"{corpora[0].kept} usable lines, and {text.overlap} were left out for being in a test "
-                    f"or dev set; check the cell's budgets and tests ({_MINIMUM_SIZE})"
+                    f"{corpora[0].kept} usable lines. {text.overlap} were left out for being in a test "
+                    f"or dev set or nearly so, and {text.removed_translations} for nearly translating a source "
+                    f"line; check the cell's budgets and tests, or set `near_duplicates: keep` ({_MINIMUM_SIZE})"
                 )
         warnings = [
             f"corpus '{corpus.name}' ({'-'.join(corpus.languages)}) is not the pinned text, "
@@ -122,7 +144,8 @@ class Preparer:
         if cell.condition == "supervised":
             dev = devs[0]
             tuning = self._tuning_pairs(cell, dev, tests)
-            for name, lines in zip(("dev_src", "dev_trg"), zip(*tuning, strict=True), strict=True):
+            sides = zip(*self._without_near_duplicates(tuning, tests), strict=True)
+            for name, lines in zip(("dev_src", "dev_trg"), sides, strict=True):
                 training[name] = self._store.add(lines)
             if dropped := dev.source.lines - len(tuning):
                 pairs = counted(dropped, "pair")
@@ -138,7 +161,9 @@ class Preparer:
             dictionaries=dictionaries,
             corpora=corpora,
             overlap=text.overlap,
+            removed_translations=text.removed_translations,
             translated=text.translated,
+            teachable=teachable_shares(dictionaries, training, self._store),
             vocabulary=self._vocabulary(training["trg"]),
             warnings=warnings,
         )
@@ -148,32 +173,51 @@ class Preparer:
     def _test_set(self, name: str, split: str, cell: Cell) -> TestSet:
         credit = None
         if name in self._suite.tests:
-            sides = list(zip(*read_aligned(self._suite.tests[name].sides(cell.pair)), strict=True))
+            sides, documents = self._suite.tests[name].read(cell.pair)
             credit = self._suite.tests[name].credit
         else:
-            view = self._corpora.view(name, cell, cell.pair[0])
-            parts, summary = self._corpora.read(view, self._database())
-            rows = parts.test if split == "test" else parts.dev
-            if not rows:
-                raise InputError(
-                    f"{cell.id}: no {split} set can be held out of '{name}', which has {summary.kept} usable "
-                    f"pairs; check its `held_out`, or set the cell's `{split}` ({_MINIMUM_SIZE})"
-                )
-            sides = [tuple(row[view.languages.index(language)] for row in rows) for language in cell.pair]
+            view, rows = self._held_out_rows(name, split, cell)
+            sides = [tuple(row[view.languages.index(language)] for _, row in rows) for language in cell.pair]
+            ids = tuple(str(number) for number, _ in rows)
+            has_documents = self._corpora.read(view, self._database())[0].has_documents
+            documents = ids if has_documents and len(set(ids)) > 1 else None
             name = name if split == "test" else f"{name}-dev"
         source, *references = map(self._store.add, sides)
-        return TestSet(name=name, source=source, references=tuple(references), credit=credit)
+        stored_ids = self._store.add(documents) if documents else None
+        return TestSet(
+            name=name, source=source, references=tuple(references), credit=credit, documents=stored_ids
+        )
+
+    def _held_out_rows(self, name: str, split: str, cell: Cell) -> tuple[CorpusView, HeldOutRows]:
+        view = self._corpora.view(name, cell, cell.pair[0])
+        parts, summary = self._corpora.read(view, self._database())
+        rows = parts.test if split == "test" else parts.dev
+        if not rows:
+            raise InputError(
+                f"{cell.id}: no {split} set can be held out of '{name}', which has {summary.kept} usable "
+                f"pairs; check its `held_out`, or set the cell's `{split}` ({_MINIMUM_SIZE})"
+            )
+        return view, rows
 
     def _tuning_pairs(self, cell: Cell, dev: TestSet, tests: list[TestSet]) -> list[tuple[str, str]]:
         """The dev pairs that a supervised system may see: those that are not blank and not in a test."""
-        banned = {"", *self._rule.forms(self._lines_of(tests))}
+        banned = {"", *loose_forms(self._lines_of(tests))}
         pairs = zip(self._store.read(dev.source), self._store.read(dev.references[0]), strict=True)
-        kept = [pair for pair in pairs if banned.isdisjoint(self._rule.forms(pair))]
+        kept = [pair for pair in pairs if banned.isdisjoint(loose_forms(pair))]
         if not kept:
             raise InputError(
                 f"{cell.id}: every pair of the dev set '{dev.name}' is also in a test; give another"
             )
         return kept
+
+    def _without_near_duplicates(
+        self, pairs: list[tuple[str, str]], tests: list[TestSet]
+    ) -> list[tuple[str, str]]:
+        references = [line for test in tests for text in test.references for line in self._store.lines(text)]
+        is_near = self._leaks().are_near_duplicates([target for _, target in pairs], references)
+        if all(is_near):
+            raise InputError("every dev pair is a near duplicate of a test line; give another dev set")
+        return [pair for pair, near in zip(pairs, is_near, strict=True) if not near]
 
     def _dictionaries(self, cell: Cell) -> dict[str, WordList]:
         if isinstance(keys := cell.dictionary, DictionaryFiles):
@@ -207,7 +251,8 @@ class Preparer:
         rows = self._corpora.read(view, self._database())[0].training
         source, target = (rows.column("line", language) for language in pair)
         distinct = f"SELECT DISTINCT {source}, {target} FROM {rows.from_clause}"
-        pairs = rows.database.stream(f"FROM ({distinct}) ORDER BY {rows.hash_order} LIMIT {_MAX_PAIRS}")
+        order = rows.hash_order_of(sorted(pair))
+        pairs = rows.database.stream(f"FROM ({distinct}) ORDER BY {order} LIMIT {_MAX_PAIRS}")
         if size is None:
             return list(extract_dictionary(pairs))
         test, dev = extract_dictionary(pairs, limit=2 * size)

@@ -32,7 +32,11 @@ class RowSelection:
     @property
     def hash_order(self) -> str:
         """An expression for ORDER BY: a fixed pseudo-random order that depends only on each row's text."""
-        return f"unhex(sha256({' || chr(10) || '.join(self.columns('line'))}))"
+        return self.hash_order_of(self.languages)
+
+    def hash_order_of(self, languages: Sequence[str]) -> str:
+        lines = (self.column("line", language) for language in languages)
+        return f"unhex(sha256({' || chr(10) || '.join(lines)}))"
 
     def column(self, name: str, language: str) -> str:
         return f"{name}{self.languages.index(language)}"
@@ -49,6 +53,13 @@ class RowSelection:
     def without(self, column: str, table: str) -> Self:
         """Leave out each row whose `column`, in any language, has a value that is in `table`."""
         return self.where(" AND ".join(f"{name} NOT IN (FROM {table})" for name in self.columns(column)))
+
+    def without_numbers(self, table: str) -> Self:
+        return self.where(f"n NOT IN (FROM {table})")
+
+    def numbered_lines(self, language: str) -> str:
+        """A query for the columns `n` and `line`, in no order."""
+        return f"SELECT n, {self.column('line', language)} AS line FROM {self.from_clause}"
 
     def is_contained_in(self, language: str, other: "RowSelection", other_language: str) -> bool:
         """True if there are lines in `language`, and each of them is also on that side of `other`."""

@@ -15,7 +15,7 @@ from umtbench.common.store import Text, TextStore
 from umtbench.language.dictionary import words
 from umtbench.prepare.database import Database, batches
 from umtbench.prepare.model import PREPARING_PACKAGES, PreparedCell, TestSet
-from umtbench.prepare.vocabulary import word_counts
+from umtbench.prepare.vocabulary import teachable_shares, word_counts
 from umtbench.suite.sweep import SIZES, Sweep, Values, lines_in
 
 TRAINING_TEST = "training-text"
@@ -103,7 +103,8 @@ class Sampler:
                 sides[name] = store.add(chain(store.lines(sides[name]), store.lines(text)))
         unknown = self._unknown(sides["src"], tuple(chain(*tests.values())))
         changed = {"training": sides, "tests": tests, "vocabulary": None, "translated": None}
-        return SampledCell(**dict(self._data) | changed, unknown=unknown)
+        teachable = teachable_shares(self._data.dictionaries, sides, store)
+        return SampledCell(**dict(self._data) | changed | {"teachable": teachable}, unknown=unknown)
 
     def _count_unknown(self, source: Text, tests: tuple[TestSet, ...]) -> dict[str, float]:
         tokens = {test.name: words(" ".join(self._store.read(test.source))) for test in tests}

@@ -1,15 +1,18 @@
-"""The vocabulary by which Marchisio et al. (2020, section 6.5) compare training sets."""
+"""The words of a training text: its frequent ones (Marchisio et al. 2020, 6.5), and a dictionary's."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from umtbench.common.store import Text, TextStore
 from umtbench.language.dictionary import words
 from umtbench.prepare.database import Database, batches
+from umtbench.prepare.model import WordList
 
 MIN_COUNT = 10
 MAX_WORDS = 200_000
+MIN_TEACHING_COUNT = 4
 
 _MAX_DISTINCT_TOKENS = 300_000
 
@@ -24,6 +27,38 @@ def frequent_words(lines: Iterable[str], database: Database) -> list[str]:
     )
     database.run(f"DROP TABLE {table}")
     return sorted(word for (word,) in frequent)
+
+
+def teachable_shares(
+    dictionaries: Mapping[str, WordList], training: Mapping[str, Text], store: TextStore
+) -> dict[str, float]:
+    """For each dictionary, the percentage of entries whose word and a translation are frequent in training."""
+    entries = {split: dictionary.read(store) for split, dictionary in dictionaries.items()}
+    if not entries:
+        return {}
+    sources = _frequent((word for pairs in entries.values() for word in pairs), store.lines(training["src"]))
+    translations = (word for pairs in entries.values() for accepted in pairs.values() for word in accepted)
+    targets = _frequent(translations, store.lines(training["trg"]))
+    return {
+        split: 100
+        * sum(word in sources and not targets.isdisjoint(pairs[word]) for word in pairs)
+        / len(pairs)
+        for split, pairs in entries.items()
+    }
+
+
+def _frequent(phrases: Iterable[str], lines: Iterable[str]) -> set[str]:
+    """The phrases of which every word occurs often enough in `lines`."""
+    parts = {phrase: words(phrase) for phrase in phrases}
+    totals = dict.fromkeys((word for part in parts.values() for word in part), 0)
+    for counts in word_counts(lines):
+        for word in totals:
+            totals[word] += counts[word]
+    return {
+        phrase
+        for phrase, part in parts.items()
+        if min(map(totals.__getitem__, part), default=0) >= MIN_TEACHING_COUNT
+    }
 
 
 def word_counts(lines: Iterable[str]) -> Iterator[Counter[str]]:

@@ -1,15 +1,17 @@
 """The corpus source `files`: text files on the user's disk, or published at an address."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from pydantic import model_validator
 
 from umtbench.common.config import OneOrMore
-from umtbench.sources.interface import CorpusSource, CorpusText, tokens_for
+from umtbench.sources.document_ids import id_file, read_with_ids
+from umtbench.sources.interface import CorpusSource, CorpusText, TextRow, tokens_for
 from umtbench.sources.language_files import FilesByLanguage, LanguageFiles, read_aligned
 from umtbench.sources.remote import Remote
 from umtbench.sources.sizes import Download
+from umtbench.sources.textfile import TextFile
 
 _COMPRESSED_SHARE = 0.4  # The size of compressed text, as a share of its plain size.
 
@@ -17,6 +19,8 @@ _COMPRESSED_SHARE = 0.4  # The size of compressed text, as a share of its plain 
 class FilesSource(CorpusSource):
     files: OneOrMore[FilesByLanguage]
     """Several groups, if each language pair has its own files."""
+    documents: TextFile | None = None
+    """A file with the id of each line's document."""
 
     takes_max_tokens = True
 
@@ -24,6 +28,8 @@ class FilesSource(CorpusSource):
     def _check_files(self) -> Self:
         if not any(self.files):
             raise ValueError("give the text as `files: {LANGUAGE: FILE}`")
+        if self.documents and not (self.parallel and len(self.files) == 1):
+            raise ValueError("`documents` needs `parallel: true`, and one group of aligned `files`")
         for group in self.files:
             # An archive without `member` gets a better message when it is read: a list of its contents.
             files = [file for side in group.values() for file in side if file.member or not file.in_archive]
@@ -48,10 +54,23 @@ class FilesSource(CorpusSource):
         return [LanguageFiles(group[code], code, tokens_for(self.max_tokens, code)) for code in languages]
 
     def read(self, languages: tuple[str, ...]) -> CorpusText:
-        return CorpusText(enumerate(read_aligned(self.sides(languages))))
+        if self.documents is None:
+            return CorpusText(enumerate(read_aligned(self.sides(languages))))
+        rows, names = read_with_ids(self.sides(languages), id_file(self.documents)), list[str]()
+
+        def numbered() -> Iterator[tuple[int, TextRow]]:
+            numbers: dict[str, int] = {}
+            for name, row in rows:
+                if name not in numbers:
+                    numbers[name] = len(names)
+                    names.append(name)
+                yield numbers[name], row
+
+        return CorpusText(numbered(), names)
 
     def fingerprint(self, languages: tuple[str, ...]) -> object:
-        return [side.fingerprint() for side in self.sides(languages)]
+        ids = [self.documents.fingerprint()] if self.documents else []
+        return [side.fingerprint() for side in self.sides(languages)] + ids
 
     def describe(self, languages: tuple[str, ...]) -> str:
         return ", ".join(dict.fromkeys(map(str, self.sides(languages))))

@@ -17,7 +17,7 @@ LanguageCode = Annotated[str, Field(pattern=r"^\w[\w@.-]*$")]
 TokenCounts = PositiveInt | dict[LanguageCode, PositiveInt]
 """One number for every language, or a number for each language that is named."""
 TextRow = tuple[str, ...]
-"""A line in one language, or a pair of aligned lines."""
+"""A line in one language, or aligned lines in several."""
 
 
 def tokens_for(tokens: TokenCounts | None, language: str) -> int | None:
@@ -25,10 +25,14 @@ def tokens_for(tokens: TokenCounts | None, language: str) -> int | None:
 
 
 class HeldOut(Config):
-    """How many pairs a parallel corpus sets aside, if a cell needs them."""
+    """Which pairs a parallel corpus sets aside, if a cell needs them."""
 
     test: NonNegativeInt = 1000
     dev: NonNegativeInt = 500
+    prose: bool = False
+    """Take only sentences, and no headings, formulas or lists of names."""
+    per_document: PositiveInt | None = None
+    """Take at most this many pairs from a document. Its other pairs are not used at all."""
 
 
 class RoughSizes(Config):
@@ -52,12 +56,14 @@ class CorpusSource(Config):
     """An entry under a suite's `corpora`. Every kind takes the keys below, and a subclass adds its own.
 
     Give the type `textfile.LocalFile` to a key that names a file.
-    The argument `languages` is always one language, or a pair that the source aligns.
+    The argument `languages` is always one language, or several that the source aligns.
     Only `fingerprint` and `read` may download anything.
     """
 
     domain: str | None = None
     parallel: bool = False
+    multiway: tuple[LanguageCode, ...] = ()
+    """Cells in these languages use only the rows that exist in all of them, and divide those rows alike."""
     credit: str | None = None
     deduplicate: bool = True
     held_out: HeldOut = HeldOut()
@@ -74,6 +80,17 @@ class CorpusSource(Config):
             raise ValueError("`max_tokens` is for files that are not parallel; give the cells a budget")
         if isinstance(self.max_tokens, dict) and (extra := self.max_tokens.keys() - set(self.languages)):
             raise ValueError(f"max_tokens: the corpus has no '{min(extra)}' text")
+        return self
+
+    @model_validator(mode="after")
+    def _check_multiway(self) -> Self:
+        if self.multiway and len(set(self.multiway)) < 3:
+            raise ValueError("multiway: list three or more languages, the target language among them")
+        if self.multiway and not self.aligns(self.multiway):
+            raise ValueError(
+                f"multiway: the corpus needs `parallel: true`, and lines that are aligned in all of "
+                f"{', '.join(self.multiway)}"
+            )
         return self
 
     @property
@@ -94,7 +111,7 @@ class CorpusSource(Config):
         """Say where the text is, in a few words for `bench data`."""
 
     def aligns(self, pair: Sequence[str]) -> bool:
-        """True if the corpus can be read as sentence pairs in these two languages."""
+        """True if the corpus can be read as aligned lines in these languages."""
         return self.parallel and set(pair) <= set(self.languages)
 
     def local_files(self) -> set[Path]:

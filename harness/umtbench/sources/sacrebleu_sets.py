@@ -13,6 +13,8 @@ from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
 from umtbench.sources.remote import Remote, published_cache
 
+_DOCUMENTS = "documents"
+
 
 def check_test_set(name: str, pair: str) -> None:
     if name not in DATASETS:
@@ -27,12 +29,21 @@ def missing_files(name: str, pair: str) -> list[Remote]:
 
 def test_set_files(name: str, pair: str) -> list[Path]:
     """The source file, then each reference file. They are downloaded if they are missing."""
+    return sorted(_unpacked(name, pair).glob("*.txt"))
+
+
+def document_file(name: str, pair: str) -> Path | None:
+    """The file with the id of each line's document, if the test set has documents."""
+    return next(_unpacked(name, pair).glob(_DOCUMENTS), None)
+
+
+def _unpacked(name: str, pair: str) -> Path:
     folder = _folder(name, pair)
     with locks.acquire(folder.with_suffix(".lock")):
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=folder.parent) as work:
                 _unpack(name, pair, Path(work)).rename(folder)
-    return sorted(folder.iterdir())
+    return folder
 
 
 def _unpack(name: str, pair: str, work: Path) -> Path:
@@ -42,12 +53,17 @@ def _unpack(name: str, pair: str, work: Path) -> Path:
     dataset._outdir, dataset._rawdir = str(work), str(work / "raw")
     try:
         files = [dataset.get_source_file(pair), *dataset.get_reference_files(pair)]
+        fields = dict(zip(dataset.fieldnames(pair), dataset.get_files(pair), strict=True))
     except (OSError, ValueError) as error:
         raise InputError(f"sacreBLEU cannot unpack {name}: {error}") from error
     texts = work / "texts"
     texts.mkdir()
     for number, file in enumerate(files):
         shutil.copyfile(file, texts / f"{number:02}.txt")
+    # A set that marks no documents has blank ids, or none.
+    ids = Path(fields["docid"]).read_bytes().splitlines() if "docid" in fields else []
+    if all(ids) and len(set(ids)) > 1:
+        shutil.copyfile(fields["docid"], texts / _DOCUMENTS)
     return texts
 
 
@@ -59,4 +75,4 @@ def _remotes(name: str) -> list[Remote]:
 
 
 def _folder(name: str, pair: str) -> Path:
-    return published_cache() / "sacrebleu" / digest.of_values(name, pair, _remotes(name))
+    return published_cache() / "sacrebleu" / digest.of_values(name, pair, _remotes(name), _DOCUMENTS)

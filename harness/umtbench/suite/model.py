@@ -114,6 +114,8 @@ class Suite(Config):
     baselines: OneOrMore[str] = ()
     tokenize: str | None = None
     lowercase: bool = False
+    near_duplicates: Literal["remove", "keep"] = "remove"
+    """Of test and dev lines in training text, and between the sides of a cell that is not parallel."""
     params: dict[str, Params] = Field(default_factory=dict)
     """By system: parameters that override the values of its preset."""
     sweep: OneOrMore[Sweep] = ()

@@ -6,7 +6,8 @@ from pydantic import Field, PositiveInt, model_validator
 
 from umtbench.common.config import Config
 from umtbench.sources import sacrebleu_sets
-from umtbench.sources.language_files import FilesByLanguage, LanguageFiles
+from umtbench.sources.document_ids import id_file, read_with_ids
+from umtbench.sources.language_files import FilesByLanguage, LanguageFiles, read_aligned
 from umtbench.sources.remote import Remote
 from umtbench.sources.textfile import TextFile
 
@@ -16,6 +17,8 @@ class TestFiles(Config):
 
     files: FilesByLanguage = Field(default_factory=dict)
     sacrebleu: str | None = None
+    documents: TextFile | None = None
+    """A file with the id of each line's document. sacreBLEU's sets have their own."""
     credit: str | None = None
 
     @model_validator(mode="after")
@@ -33,7 +36,17 @@ class TestFiles(Config):
     def missing(self, pair: tuple[str, str]) -> list[Remote]:
         if self.sacrebleu:
             return sacrebleu_sets.missing_files(self.sacrebleu, "-".join(pair))
-        return [remote for side in self.sides(pair) for remote in side.missing()]
+        return [remote for side in self._all_files(pair) for remote in side.missing()]
+
+    def fingerprint(self, pair: tuple[str, str]) -> object:
+        return self.credit, [side.fingerprint() for side in self._all_files(pair)]
+
+    def read(self, pair: tuple[str, str]) -> tuple[list[tuple[str, ...]], tuple[str, ...] | None]:
+        """The source and each reference, and the id of each line's document if the test has documents."""
+        if ids := self._ids(pair):
+            documents, rows = zip(*read_with_ids(self.sides(pair), ids), strict=True)
+            return list(zip(*rows, strict=True)), documents
+        return list(zip(*read_aligned(self.sides(pair)), strict=True)), None
 
     def sides(self, pair: tuple[str, str]) -> list[LanguageFiles]:
         """The source file, then each reference file."""
@@ -44,6 +57,15 @@ class TestFiles(Config):
         else:
             files = [self.files[source][0], *self.files[target]]
         return [LanguageFiles((file,), target if index else source) for index, file in enumerate(files)]
+
+    def _ids(self, pair: tuple[str, str]) -> LanguageFiles | None:
+        if self.documents:
+            return id_file(self.documents)
+        path = sacrebleu_sets.document_file(self.sacrebleu, "-".join(pair)) if self.sacrebleu else None
+        return id_file(TextFile(file=path)) if path else None
+
+    def _all_files(self, pair: tuple[str, str]) -> list[LanguageFiles]:
+        return list(filter(None, [*self.sides(pair), self._ids(pair)]))
 
 
 class DictionaryFiles(Config):

@@ -5,11 +5,19 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from umtbench.common.errors import InputError
-from umtbench.sources.debian import descriptions, help_pages, messages
+from umtbench.sources.debian import descriptions, docbook_pages, help_pages, messages
 from umtbench.sources.debian.archives import read_members
 from umtbench.sources.debian.cleaning import has_words, is_translated, one_line
 from umtbench.sources.debian.documents import Documents, Segment, group_rows
-from umtbench.sources.debian.recipe import ENGLISH, DebianFile, DebianRecipe, IndexPart, PackagePart
+from umtbench.sources.debian.recipe import (
+    ENGLISH,
+    DebianFile,
+    DebianRecipe,
+    DocBookPart,
+    IndexPart,
+    PackagePart,
+    ProgramPart,
+)
 from umtbench.sources.interface import TextRow
 
 FetchedFiles = Mapping[DebianFile, Path]
@@ -45,12 +53,13 @@ def _rows(recipe: DebianRecipe, language: str, files: FetchedFiles) -> Iterator[
 
 
 def _locales(recipe: DebianRecipe, part: PackagePart | IndexPart, language: str) -> list[str]:
-    if part.format in ("libreoffice-help", "descriptions"):
+    if not part.format.endswith("-messages"):
         languages = list(dict.fromkeys([ENGLISH, language]))
     else:
         # gettext has no English catalogue. The English messages are the keys of the other catalogues.
         languages = list(recipe.translations) if language == ENGLISH else [language]
-    return [recipe.locales.get(language, language) for language in languages]
+    names = recipe.locales | (part.locales if isinstance(part, DocBookPart) else {})
+    return [names.get(language, language) for language in languages]
 
 
 def _segments(part: PackagePart | IndexPart, locales: list[str], files: FetchedFiles) -> Iterator[Segment]:
@@ -58,25 +67,37 @@ def _segments(part: PackagePart | IndexPart, locales: list[str], files: FetchedF
         indexes = [files[part.files(locale)[0]] for locale in locales]
         yield from descriptions.segments(indexes[0], indexes[-1], locales[-1])
     elif part.format == "libreoffice-help":
-        pages = [_pages(part, locale, files) for locale in locales]
+        pages = _pages(part, locales, files)
         yield from help_pages.segments(pages[0], pages[-1])
-    else:
-        for package in dict.fromkeys(file for locale in locales for file in part.files(locale)):
-            patterns = [part.pattern(locale) for locale in locales if package in part.files(locale)]
+    elif isinstance(part, DocBookPart):
+        pages = _pages(part, locales, files)
+        yield from docbook_pages.segments(part.packages[0], pages[0], pages[-1])
+    elif isinstance(part, ProgramPart):
+        for package, patterns in _patterns(part, locales).items():
             yield from _messages(part, files[package], patterns)
 
 
-def _pages(part: PackagePart, locale: str, files: FetchedFiles) -> dict[str, bytes]:
-    pattern = part.pattern(locale)
-    folder = pattern.partition("*")[0]
-    return {
-        name.removeprefix(folder): page
-        for package in part.files(locale)
-        for name, page in read_members(files[package], [pattern]).items()
-    }
+def _pages(part: PackagePart, locales: list[str], files: FetchedFiles) -> list[dict[str, bytes]]:
+    """The pages of each locale, by their path below that locale's folder."""
+    pages: dict[str, dict[str, bytes]] = {part.pattern(locale): {} for locale in locales}
+    for package, patterns in _patterns(part, locales).items():
+        for name, page in read_members(files[package], patterns).items():
+            for pattern in patterns:
+                if fnmatchcase(name, pattern):
+                    pages[pattern][name.removeprefix(pattern.partition("*")[0])] = page
+    return list(pages.values())
 
 
-def _messages(part: PackagePart, package: Path, patterns: list[str]) -> Iterator[Segment]:
+def _patterns(part: PackagePart, locales: list[str]) -> dict[DebianFile, list[str]]:
+    """What to read from each package, so that a package with several locales is unpacked once."""
+    patterns: dict[DebianFile, list[str]] = {}
+    for locale in locales:
+        for package in part.files(locale):
+            patterns.setdefault(package, []).append(part.pattern(locale))
+    return patterns
+
+
+def _messages(part: ProgramPart, package: Path, patterns: list[str]) -> Iterator[Segment]:
     members = read_members(package, patterns, part.scenarios)
     names = [name for name in members if any(fnmatchcase(name, pattern) for pattern in patterns)]
     catalogues = {name: members.pop(name) for name in names}

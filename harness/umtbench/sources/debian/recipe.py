@@ -43,18 +43,32 @@ class _RecipeKeys(BaseModel):
 class PackagePart(_RecipeKeys):
     """Text inside packages. `{locale}` is replaced in `members`, and in lower case in `packages`."""
 
-    format: Literal["libreoffice-help", "libreoffice-messages", "wesnoth-messages", "freeciv-messages"]
+    format: str
     packages: tuple[_Name, ...] = Field(min_length=1)
     version: str
     members: str
-    scenarios: tuple[str, ...] = ()
-    """Patterns of the Wesnoth scripts that tell which scenario a message belongs to."""
 
     def files(self, locale: str) -> list[DebianFile]:
         return [Package(name.replace("{locale}", locale.lower()), self.version) for name in self.packages]
 
     def pattern(self, locale: str) -> str:
         return self.members.replace("{locale}", locale)
+
+
+class ProgramPart(PackagePart):
+    """The help pages or the messages of a program."""
+
+    format: Literal["libreoffice-help", "libreoffice-messages", "wesnoth-messages", "freeciv-messages"]
+    scenarios: tuple[str, ...] = ()
+    """Patterns of the Wesnoth scripts that tell which scenario a message belongs to."""
+
+
+class DocBookPart(PackagePart):
+    """A manual whose translations are generated from its English pages."""
+
+    format: Literal["docbook-html"]
+    locales: dict[str, _Name] = {}
+    """This part's name for a language, where it differs from the recipe's."""
 
 
 class IndexPart(_RecipeKeys):
@@ -67,6 +81,9 @@ class IndexPart(_RecipeKeys):
         return [Index(self.index.replace("{locale}", locale))]
 
 
+_Part = Annotated[ProgramPart | DocBookPart | IndexPart, Field(discriminator="format")]
+
+
 class DebianRecipe(_RecipeKeys):
     """English text and its translations, as one Debian release ships them."""
 
@@ -75,7 +92,7 @@ class DebianRecipe(_RecipeKeys):
     """Each language but English, with the Unicode script that it is written in."""
     locales: dict[str, _Name] = {}
     """The packages' name for a language, where it is not the language's code."""
-    parts: tuple[Annotated[PackagePart | IndexPart, Field(discriminator="format")], ...] = Field(min_length=1)
+    parts: tuple[_Part, ...] = Field(min_length=1)
     snapshot: str | None = None
     """The address of an archive that never changes. It is tried last."""
     sha256: dict[str, _Sha256] = {}

@@ -1,0 +1,36 @@
+"""Telling sentences from the headings, formulas and lists of names that a corpus also holds."""
+
+from itertools import combinations
+
+import regex
+
+from umtbench.sources.interface import TextRow
+
+MIN_WORDS = 5
+MIN_LETTER_SHARE = 0.85
+MAX_SHARED_WORDS = 0.15
+
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*")
+_LETTER = regex.compile(r"[\p{L}\p{M}\u200c\u200d]")
+_SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{Pi}\"'\s]*$")
+
+
+def is_prose(row: TextRow) -> bool:
+    """True for sentences that are mostly words, and of which most has to be translated.
+
+    One side is enough for the length and the final mark, since some scripts have no spaces or no such mark.
+    """
+    sides = [_WORD.findall(line) for line in row]
+    return (
+        max(map(len, sides)) >= MIN_WORDS
+        and any(map(_SENTENCE_END.search, row))
+        and all(len(_LETTER.findall(line)) >= MIN_LETTER_SHARE * len("".join(line.split())) for line in row)
+        and all(_shared(*pair) <= MAX_SHARED_WORDS for pair in combinations(sides, 2))
+    )
+
+
+def _shared(first: list[str], second: list[str]) -> float:
+    """The share of the longer side's words that the other side has too."""
+    shorter, longer = sorted((first, second), key=len)
+    known = set(shorter)
+    return sum(word in known for word in longer) / max(1, len(longer))
