@@ -169,6 +169,17 @@ preset_tokens:
 
 preset_disk: {paper: 40GB, "2019": 100GB, small: 200MB}
 
+# The report shows each note unless the parameters have the values that Marchisio et al. ran.
+departures:
+  - note: The mapping is seeded with strings that are identical in both languages, not with the unsupervised seed.
+    unless: {mapping_seed: unsupervised}
+  - note: The neural stage is off, so the last stage is phrase-based.
+    unless: {neural: true}
+  - note: Phrase pairs are also scored by their spelling.
+    unless: {induction_spelling: false}
+  - note: The embeddings or the tuning have other sizes.
+    unless: {embedding_unigrams: 200000, embedding_dimensions: 300, tuning_held_out: 10000, tuning_rounds: 10}
+
 # The harness refuses a value outside these limits before any training.
 param_limits:
   text_min_tokens: &positive {min: 1}

@@ -55,6 +55,8 @@ class SystemSetting(SystemDescription, frozen=True):
     baseline: bool
     overridden: list[str] = []
     """The parameters that the user set."""
+    departures: list[str] = []
+    """How the system, with these parameters, differs from the paper that it follows."""
     variables: dict[str, str] = {}
     """The hash of each inherited environment variable that can change the output."""
     manifest: dict[str, str] = {}

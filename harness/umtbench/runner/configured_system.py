@@ -113,6 +113,7 @@ def _configure(
         preset=preset,
         params=manifest.params | params,
         overridden=sorted(overrides),
+        departures=manifest.departures_with(manifest.params | params),
         code="",
         manifest=identity.of_manifest(manifest),
         origin=bundled[0] if bundled else str(system.folder),

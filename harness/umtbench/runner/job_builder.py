@@ -63,7 +63,9 @@ class JobBuilder:
         cell, seed, split = planned.cell, planned.seed, self.settings.split
         system, manifest = prepared.setting, prepared.snapshot.system.manifest
         if planned.sweep_run:
-            system = system.model_copy(update={"params": system.params | planned.sweep_run.params})
+            params = system.params | planned.sweep_run.params
+            departures = manifest.departures_with(params)
+            system = system.model_copy(update={"params": params, "departures": departures})
         tests, scoring = data.tests[split], self.suite.suite.scoring(cell)
         training_input = identity.training_input(manifest, system, cell.pair, data)
         cache = identity.of_cache(manifest, system, prepared.runtime, training_input)

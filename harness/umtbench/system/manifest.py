@@ -39,6 +39,14 @@ class Resources(Config):
     time: Duration | None = None
 
 
+class Departure(Config):
+    """A way in which a system differs from the paper that it follows."""
+
+    note: str = Field(min_length=1)
+    unless: Params = Field(default_factory=dict)
+    """The paper's values. There is no departure if the parameters have all of them."""
+
+
 class Manifest(Config):
     contract: int = CONTRACT
     name: str = Field(min_length=1)
@@ -57,6 +65,7 @@ class Manifest(Config):
     translate_params: OneOrMore[str] = ()
     preset_tokens: dict[str, tuple[NonNegativeInt, NonNegativeInt]] = Field(default_factory=dict)
     preset_disk: dict[str, Memory] = Field(default_factory=dict)
+    departures: tuple[Departure, ...] = ()
     depends: OneOrMore[str] = ()
     assets: OneOrMore[str] = ()
     exclude: OneOrMore[str] = ()
@@ -128,12 +137,21 @@ class Manifest(Config):
                 if name not in self.presets:
                     raise ValueError(f"{key}: {unknown('preset', name, self.presets)}")
         presets = {f"presets.{name}": values for name, values in self.presets.items()}
-        for key, values in {"params": self.params, **presets}.items():
+        papers = {f"departures.{index}.unless": one.unless for index, one in enumerate(self.departures)}
+        for key, values in {"params": self.params, **presets, **papers}.items():
             try:
                 self.conformed(values)
             except ValueError as error:
                 raise ValueError(f"{key}: {error}") from None
         return self
+
+    def departures_with(self, params: Params) -> list[str]:
+        """Return the notes of the departures that apply with these values of all the parameters."""
+        return [
+            departure.note
+            for departure in self.departures
+            if not departure.unless or params | self.conformed(departure.unless) != params
+        ]
 
     def conformed(self, values: Params) -> Params:
         """Check values against the declared parameters, and give each its default's type."""
