@@ -49,6 +49,23 @@ def test_cooc_deciphers_disjoint_text_from_fifteen_shared_strings(workspace, lan
     assert "The texts share only 15 strings" in str(rows[-1]["stats"]["notes"])
 
 
+def test_respell_gives_the_closest_spelling_or_else_the_most_frequent_word(workspace):
+    english = ["The system of the printer", "the table and the table", "a cable for Linux"]
+    answers = {
+        "Систему принтера, 12 (linux)!": "System printer, 12 (Linux)!",
+        "l'imprimante sable  жж": "the table  the",  # `cable` is as close as `table`, but rarer.
+        "प्रिन्टर taxxe taxxx": "printer table the",
+        "": "",
+    }
+    workspace.write("words.tsv", ["система\tsystem", "стол\ttable"])
+    test = list(answers), ["one", "two", "three", "four"]
+    texts = {"train": (["un", "deux", "trois"], english), "test": test}
+    workspace.suite("monolingual", **texts, cell_keys={"dictionary": "words.tsv"})
+    [row] = workspace.run("respell")
+    assert workspace.output(row) == list(answers.values())
+    assert row["bli"] == 50
+
+
 def test_pbsmt_learns_a_cipher_with_a_change_of_word_order(workspace, language, cipher):
     def sides(lines):
         swapped = [" ".join([b, a, *rest]) for a, b, *rest in map(str.split, lines)]
