@@ -1,6 +1,6 @@
 """The near duplicates that remain in each cell of a suite, found by comparing every pair of lines.
 
-    python benchmarks/near_duplicates.py [--suite stress-test] [--out DIR]
+    python benchmarks/near_duplicates.py [--suite stress-test] [--cells GLOB ...] [--out DIR]
 
 The comparison shares no code with the harness's search, and it splits words in another way. It is quadratic,
 so it suits only the small tier. "Tests" is the highest share, over a cell's tests and both languages, of test
@@ -65,17 +65,18 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--suite", default="stress-test")
+    parser.add_argument("--cells", nargs="+", default=[])
     parser.add_argument("--out", type=Path, default=Path("runs/near-duplicates"))
     arguments = parser.parse_args()
-    suite, store = load_suite(arguments.suite).suite, TextStore(arguments.out / "text")
+    loaded, store = load_suite(arguments.suite), TextStore(arguments.out / "text")
 
     @cache
     def share(lines: Text, others: Text) -> float:
         return share_near(store.read(lines), store.read(others))
 
     print("| Cell | Highest floor | Tests, % | Sides, % |\n|---|--:|--:|--:|")
-    with Preparer(suite, store, arguments.out / "cells") as preparer:
-        for cell in suite.cells:
+    with Preparer(loaded.suite, store, arguments.out / "cells") as preparer:
+        for cell in loaded.select(arguments.cells):
             data = preparer.prepare(cell)
             src, trg = data.training["src"], data.training.get("mono_trg", data.training["trg"])
             tests = data.tests["test"]

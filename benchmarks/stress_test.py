@@ -1,8 +1,9 @@
 """The time and memory of the default stress test, from an empty results folder, and its figures by cell.
 
-    python benchmarks/stress_test.py [--out DIR]
+    python benchmarks/stress_test.py [--out DIR] [--runtime docker]
 
-Corpora are fetched first, outside the timing. Memory is the resident memory of all processes together.
+Corpora are fetched first, outside the timing. Memory is the resident memory of all processes together,
+which leaves out containers.
 """
 
 import argparse
@@ -33,10 +34,10 @@ def resident_bytes(root: psutil.Process) -> int:
     return total
 
 
-def measure(out: Path) -> tuple[float, int]:
+def measure(words: list[str]) -> tuple[float, int]:
     """The seconds and peak bytes of one run."""
     started, peak = time.monotonic(), 0
-    run = psutil.Popen([*BENCH, *RUN, f"out={out}"], stdout=sys.stderr)
+    run = psutil.Popen([*BENCH, *words], stdout=sys.stderr)
     while run.poll() is None:
         peak = max(peak, resident_bytes(run))
         time.sleep(0.2)
@@ -67,16 +68,18 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--out", type=Path, default=Path("runs/stress-test"))
-    out = parser.parse_args().out
+    parser.add_argument("--runtime", default="local")
+    arguments = parser.parse_args()
+    out, words = arguments.out, [*RUN, f"out={arguments.out}", f"runtime={arguments.runtime}"]
     if out.exists():
         raise SystemExit(f"{out} exists, and finished work is never done twice; choose a new --out")
     with tempfile.TemporaryDirectory() as elsewhere:
         subprocess.run(
             [*BENCH, "data", "suite=stress-test", "fetch=true"], cwd=elsewhere, check=True, stdout=sys.stderr
         )
-    seconds, peak = measure(out)
+    seconds, peak = measure(words)
     print(f"{seconds / 60:.1f} minutes and {peak / 1e9:.2f} GB on {psutil.cpu_count()} cores")
-    print(f"Again, with nothing to do: {median_seconds(*RUN, f'out={out}', runs=3):.1f} s")
+    print(f"Again, with nothing to do: {median_seconds(*words, runs=3):.1f} s")
     print(f"bench --help: {median_seconds('--help', runs=9):.2f} s\n")
     print(
         *table(json.loads(subprocess.check_output([*BENCH, "results", f"out={out}", "format=json"]))),

@@ -3,7 +3,7 @@ description: A slice of one corpus that takes a system through every stage in mi
 baselines: [copy, pbsmt]
 
 corpora:
-  manuals: {use: debian/manuals, held_out: {test: 200, dev: 100}}
+  manuals: {use: debian/manuals, held_out: {test: 200, dev: 100, prose: true, per_document: 4}}
 
 cells:
   - {pair: fr-en, condition: supervised, corpus: manuals, max_lines: 4000}

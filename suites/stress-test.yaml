@@ -54,7 +54,7 @@ tiers:
         pair: ne-en
         condition: supervised
         corpus: interface
-        extra_target: manuals
+        extra_target: catalogue
         dictionary: extracted
         low_resource: true
       - {<<: *scarce, condition: disjoint}

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from umtbench.common.config import Config
 from umtbench.common.text import check_utf8
 
+MAX_SEEDS = 1000
 _MAX_PARTS_OF_A_PATH = 10
 
 Split = Literal["test", "dev"]

@@ -32,10 +32,10 @@ suites:
 
 # Each finding in our words, with the paper's own evidence. The percentages are computed from its Table 3.
 findings:
-  parallel: {claim: "On parallel text, unsupervised comes near supervised", evidence: "fr-en 92%, ru-en 88%"}
-  disjoint: {claim: "Disjoint text costs little", evidence: "fr-en 98%, ru-en 89%"}
-  domains: {claim: "Different domains cost nearly everything", evidence: "fr-en 14%, ru-en 3%"}
-  languages: {claim: "Dissimilar languages lose more", evidence: "disjoint: ru-en 5.7, fr-en 2.9"}
+  parallel: {claim: "On parallel text, unsupervised comes near supervised", evidence: "fr-en 92%, ru-en 88% of its BLEU"}
+  disjoint: {claim: "Disjoint text costs little", evidence: "fr-en 98%, ru-en 89% of the parallel BLEU"}
+  domains: {claim: "Different domains cost nearly everything", evidence: "fr-en 14%, ru-en 3% of the disjoint BLEU"}
+  languages: {claim: "Dissimilar languages lose more", evidence: "disjoint: ru-en 5.7, fr-en 2.9 BLEU below supervised"}
   test-domain: {claim: "Text of the test's own domain trains best", evidence: "for fr-en; not for ru-en"}
   low-resource: {claim: "True low-resource pairs fail", evidence: "si-en 0.2, ne-en 0.4 BLEU"}
   stages: {claim: "Later stages improve on the first", evidence: "Figure 2"}

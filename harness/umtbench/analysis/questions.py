@@ -135,8 +135,3 @@ def ceiling_cells(cells: Cells, cell: CellOutline, test: str) -> list[CellOutlin
     if is_held_out(cells, test):
         return [other for other in supervised if other.corpus == test]
     return sorted(supervised, key=lambda other: other.corpus != cell.corpus)
-
-
-def is_trained_elsewhere(ceiling: CellOutline, cell: CellOutline, test: str) -> bool:
-    """True if the ceiling's corpus is neither the test's nor the cell's. A reader must then be told."""
-    return ceiling.corpus not in (test, cell.corpus)

@@ -11,7 +11,7 @@ from statistics import fmean
 from umtbench.common import digest
 from umtbench.results.comparable import signature_of
 from umtbench.results.model import Job, SystemSetting, TestResult
-from umtbench.results.rows import JobResult, scored_jobs
+from umtbench.results.rows import COLLAPSED_BLI, JobResult, scored_jobs
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,19 @@ class CellRuns:
     @property
     def has_failed_run(self) -> bool:
         return any(result.failed for result in self.full_runs)
+
+    @property
+    def has_ended(self) -> bool:
+        """True if the cell has full runs, and each has a score or has failed."""
+        return bool(self.full_runs) and all(result.outcome for result in self.full_runs)
+
+    @property
+    def runs_at_floor(self) -> int:
+        return sum(result.below_floor(final) for result, final in self.scored)
+
+    @property
+    def collapsed_lexicons(self) -> int:
+        return sum(bli < COLLAPSED_BLI for bli in self.blis)
 
     @cached_property
     def bleus(self) -> list[float]:

@@ -1,17 +1,25 @@
-"""One set of comparable results, with the intervals and ceilings that the report's tables need."""
+"""One set of comparable results, with the intervals, ceilings and grades that the report's tables need."""
 
 from collections.abc import Sequence
 from functools import cache, cached_property
 
+from umtbench.analysis.gap import Interval, difference, share_of_gap
+from umtbench.analysis.grades import CellFigures
+from umtbench.analysis.questions import ceiling_cells
 from umtbench.analysis.runs import CellRuns, SystemRuns, by_system
+from umtbench.common.errors import InputError
+from umtbench.common.store import Text
+from umtbench.prepare.model import TestSet
 from umtbench.results.comparable import ComparableResults, signature_of
 from umtbench.results.folder import ResultsFolder
-from umtbench.results.rows import test_digest
-from umtbench.results.statistics import read_statistics
-from umtbench.scoring.metrics import Metric
+from umtbench.results.model import Job, TestResult
+from umtbench.results.rows import scored_jobs
+from umtbench.results.statistics import read_statistics, resample_test
+from umtbench.scoring.metrics import Metric, Scoring
+from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.registry import METRICS
-from umtbench.scoring.statistics import resample
-from umtbench.stats.bootstrap import ResampledScores
+from umtbench.scoring.untranslated import is_in_target_script, untranslated
+from umtbench.stats.bootstrap import Floats, ResampledScores
 from umtbench.stats.significance import Estimate, estimate_mean
 from umtbench.suite.protocol import CellOutline, ProtocolStep, check_protocol, runs_cell
 
@@ -31,6 +39,8 @@ class SuiteAnalysis:
         """Every system except the one that copies the source."""
         self.systems_under_test = [runs for runs in self.systems if not runs.system.baseline] or self.systems
         self.estimate = cache(self._estimate)
+        self.figures = cache(self._figures)
+        self._resample_bleu = cache(self._resample_outputs)
 
     @cached_property
     def resampled(self) -> dict[CellRuns, dict[Metric, ResampledScores]]:
@@ -41,15 +51,91 @@ class SuiteAnalysis:
         return {cell: self._resample(cell) for cell in scored}
 
     def _resample(self, cell: CellRuns) -> dict[Metric, ResampledScores]:
-        test, documents = test_digest(cell.job.tests[0]), cell.job.tests[0].read_documents(self.folder.store)
+        test, store = cell.job.tests[0], self.folder.store
         by_seed = {r.job.seed: read_statistics(self.folder, r.job, final) for r, final in cell.scored}
-        return {
-            metric: scores for metric in METRICS if (scores := resample(metric, by_seed, test, documents))
-        }
+        return {m: scores for m in METRICS if (scores := resample_test(m, by_seed, test, store))}
 
     def _estimate(self, cell: CellRuns, metric: Metric) -> Estimate | None:
         scores = self.resampled.get(cell, {}).get(metric)
         return estimate_mean(scores) if scores else None
+
+    def bleu(self, cell: CellRuns, test: str, stage: str | None = None) -> ResampledScores | None:
+        """Resample BLEU on any test and stage. Return None if there is no score, or its text is lost."""
+        if (test, stage) == (cell.test, None) and cell in self.resampled:
+            return self.resampled[cell].get(BLEU)
+        results = zip(cell.full_runs, cell.test_results(test, stage), strict=True)
+        outputs = tuple((run.job.seed, result.translation.output) for run, result in results if result)
+        return self._resample_bleu(_test_set(cell, test), cell.job.scoring, outputs) if outputs else None
+
+    def floor(self, cell: CellRuns, test: str) -> ResampledScores | None:
+        """Resample the BLEU of copying the source of one of the cell's tests."""
+        test_set = _test_set(cell, test)
+        return self._resample_bleu(test_set, cell.job.scoring, ((0, test_set.source),))
+
+    def gain(self, cell: CellRuns, test: str) -> Interval | None:
+        system = self.bleu(cell, test)
+        floor = system and self.floor(cell, test)
+        return difference(system, floor) if system and floor else None
+
+    def _resample_outputs(
+        self, test: TestSet, scoring: Scoring, outputs: tuple[tuple[int, Text], ...]
+    ) -> ResampledScores | None:
+        try:
+            by_seed = {seed: {BLEU: self._bleu_statistics(output, test, scoring)} for seed, output in outputs}
+            return resample_test(BLEU, by_seed, test, self.folder.store)
+        except InputError:
+            return None
+
+    def _bleu_statistics(self, output: Text, test: TestSet, scoring: Scoring) -> Floats:
+        """Use the statistics that a job stored for the same output, as `copy` does for the floor."""
+        if stored := self._headlines.get((output, test.references, scoring)):
+            return read_statistics(self.folder, *stored, [BLEU])[BLEU]
+        lines, *references = map(self.folder.store.read, (output, *test.references))
+        return BLEU.measure(lines, references, scoring).statistics
+
+    @cached_property
+    def _headlines(self) -> dict[tuple[Text, tuple[Text, ...], Scoring], tuple[Job, TestResult]]:
+        return {
+            (final.translation.output, result.job.tests[0].references, result.job.scoring): (
+                result.job,
+                final,
+            )
+            for result, final in scored_jobs(self.comparable.results)
+        }
+
+    def _figures(self, cell: CellRuns) -> CellFigures | None:
+        """Return None if the cell has not ended, or if a stored text that its grade needs cannot be read."""
+        if not cell.has_ended:
+            return None
+        if not cell.scored:
+            return CellFigures(gain=None, has_failed_run=True)
+        system, floor = self.bleu(cell, cell.test), self.floor(cell, cell.test)
+        try:
+            languages = [self._language(cell.job.tests[0], final) for _, final in cell.scored]
+        except InputError:
+            return None
+        if not (system and floor):
+            return None
+        chosen = self.ceiling_of(cell.job, cell.job.system.pretraining)
+        ceiling = chosen and self.bleu(chosen[1], cell.test)
+        return CellFigures(
+            gain=difference(system, floor),
+            share=share_of_gap(system, floor, ceiling) if ceiling else None,
+            untranslated=max(share for share, _ in languages),
+            in_target_script=all(in_script for _, in_script in languages),
+            has_failed_run=cell.has_failed_run,
+            has_run_at_floor=cell.runs_at_floor > 0,
+            has_collapsed_lexicon=cell.collapsed_lexicons > 0,
+        )
+
+    def _language(self, test: TestSet, result: TestResult) -> tuple[float, bool]:
+        """Return `untranslated` and `in_target_script`, computed from the text if they were not stored."""
+        scored = result.scored
+        if scored.untranslated is not None and scored.in_target_script is not None:
+            return scored.untranslated, scored.in_target_script
+        texts = test.source, result.translation.output, *test.references
+        source, output, *references = map(self.folder.store.read, texts)
+        return untranslated(source, output, references), is_in_target_script(output, references)
 
     def cells_for(self, runs: SystemRuns) -> list[CellOutline]:
         """Return the suite's cells that this kind of system runs."""
@@ -67,24 +153,23 @@ class SuiteAnalysis:
         others = {job.cell.id for job in with_test if signature_of(job, test) != signature}
         return [cell for cell in cells if cell.id not in others]
 
-    def ceiling(
-        self, cells: Sequence[CellOutline], test: str, signature: str, pretraining: str = "none"
-    ) -> tuple[SystemRuns, CellRuns] | None:
-        """Choose a supervised system on this test: the suite's baseline if it has a score, else the best."""
-        cells = self.cells_with_signature(cells, test, signature)
-        candidates = [
-            (runs, cell)
+    def ceiling_cells(self, job: Job) -> list[CellOutline]:
+        """Return the supervised cells that may be the ceiling on the job's headline test, the best first."""
+        test = job.tests[0].name
+        cells = self.cells_with_signature(ceiling_cells(self.cells, job.cell, test), test, signature_of(job))
+        return [cell for cell in cells if cell.id not in self.jobs or test in self.jobs[cell.id].floors]
+
+    def ceiling_of(self, job: Job, pretraining: str = "none") -> tuple[SystemRuns, CellRuns] | None:
+        """Choose a supervised system: the suite's baseline if it has a score, else the best."""
+        test = job.tests[0].name
+        preference = {
+            (runs, cell): (bool(cell.scored), -position, runs.system.baseline, cell.mean_bleu_on(test) or 0)
+            for position, outline in enumerate(self.ceiling_cells(job))
             for runs in self.systems
             if runs.supervised and runs.system.pretraining in ("none", pretraining)
-            for outline in cells
             if (cell := runs.cells.get(outline.id)) and cell.full_runs and test in cell.job.floors
-        ]
-
-        def preference(candidate: tuple[SystemRuns, CellRuns]) -> tuple[bool, bool, float]:
-            mean = candidate[1].mean_bleu_on(test)
-            return mean is not None, candidate[0].system.baseline, mean or 0
-
-        return max(candidates, key=preference, default=None)
+        }
+        return max(preference, key=preference.__getitem__, default=None)
 
     @property
     def protocol(self) -> list[ProtocolStep]:
@@ -96,3 +181,7 @@ class SuiteAnalysis:
             ended = {name for name, cell in runs.cells.items() if cell.scored or cell.has_failed_run}
             lacks += [f"{runs.title}: {lack}" for lack in check_protocol(self.cells, ended)[-1].lacks]
         return [*steps, ProtocolStep(last.title, lacks) if judged else last]
+
+
+def _test_set(cell: CellRuns, name: str) -> TestSet:
+    return next(test for test in cell.job.tests if test.name == name)

@@ -1,162 +1,207 @@
 """A system's verdict on the four questions of Marchisio et al. (2020, section 4), and on stability."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from umtbench.analysis.equal_text import text_differences, too_little_text
+from umtbench.analysis.grades import (
+    COUNTING_RULE,
+    GRADING_RULE,
+    MIN_GAIN,
+    CellFigures,
+    Fault,
+    Grade,
+    show_share,
+)
+from umtbench.analysis.questions import DOMAINS, LANGUAGES, LOW_RESOURCE, QUESTIONS, Question
 from umtbench.analysis.runs import CellRuns, SystemRuns
+from umtbench.analysis.stability import STABILITY_RULE, Stability, stability_of
+from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.common.units import counted
-from umtbench.language.writing_systems import have_different_scripts
-from umtbench.results.rows import COLLAPSED_BLI, is_below_floor
 from umtbench.suite.protocol import CellOutline
 
-# The runs that the paper calls failures have at most 3.9 BLEU, and the others at least 13.8.
-CLEARING_GAIN = 5.0
-# In the paper's two unstable cells, BLI has a range of 17 and 25 points. In the others into English, under 3.
-UNSTABLE_RANGE = 5.0
-
-CLEARING_RULE = (
-    f"The floor is the BLEU of copying the source. A system clears a cell if its mean BLEU is at least "
-    f"{CLEARING_GAIN:g} above the floor, and no full run failed or collapsed (scored at or below the floor)."
-)
 VERDICT_RULE = (
-    f"{CLEARING_RULE} The verdict is Works if the system clears all of a question's cells, Partly if it "
-    "clears some, and Breaks if it clears none."
+    f"{COUNTING_RULE} {GRADING_RULE} A question's verdict is the lowest grade of its cells if all of them "
+    "count. Otherwise it says in how many cells the system fails."
 )
+STABILITY = Question("stability", "Stability", STABILITY_RULE, list, lambda cells, cell: [])
 
 VerdictKind = Literal["yes", "partly", "no", "failed", "open", "untested"]
+KIND_OF_GRADE: dict[Grade, VerdictKind] = {
+    Grade.FAILS: "no",
+    Grade.BEATS_COPYING: "partly",
+    Grade.HALFWAY: "partly",
+    Grade.NEAR: "yes",
+}
 
 
 @dataclass(frozen=True)
-class VerdictQuestion:
-    key: str
-    title: str
-    rule: str
-
-
-@dataclass(frozen=True)
-class QuestionVerdict:
-    question: VerdictQuestion
-    cells: list[str]
+class Verdict:
     kind: VerdictKind
     word: str
     reason: str
+    caveats: list[str] = field(default_factory=list)
+    """What the figures do not show."""
 
 
-def is_non_parallel(cell: CellOutline) -> bool:
-    """True if the cell's two sides are of one corpus, but are not translations of each other."""
-    return cell.condition in ("disjoint", "monolingual")
+@dataclass(frozen=True)
+class Evidence:
+    """One cell of a question, beside its control."""
+
+    name: str
+    cell: CellRuns | None = None
+    figures: CellFigures | None = None
+    """None if the cell has not finished, or if its stored text cannot be read."""
+    control: str | None = None
+    control_figures: CellFigures | None = None
+    differences: Sequence[str] = ()
+    """The ways in which the control differs, besides the one that the question varies."""
 
 
-def _language_cells(cells: Sequence[CellOutline]) -> list[CellOutline]:
-    same_domain = [cell for cell in cells if cell.condition != "different-domain" and not cell.low_resource]
-    chosen = [cell for cell in same_domain if have_different_scripts(cell.languages)]
-    with_parallel = {(cell.pair, cell.corpus) for cell in chosen if cell.condition == "parallel"}
-    return [cell for cell in chosen if (cell.pair, cell.corpus) in with_parallel] or chosen
+@dataclass(frozen=True)
+class Answer:
+    question: Question
+    evidence: list[Evidence]
+    verdict: Verdict
+
+    @property
+    def weakest(self) -> CellRuns | None:
+        """The scored cell with the lowest grade, and among those the lowest gain."""
+        order = {
+            one.cell: (one.figures.grade.rank, one.figures.gain.value)
+            for one in self.evidence
+            if one.cell and one.figures and one.figures.gain
+        }
+        return min(order, key=order.__getitem__, default=None)
 
 
-def _dataset_cells(cells: Sequence[CellOutline]) -> list[CellOutline]:
-    chosen = [cell for cell in cells if is_non_parallel(cell) and not cell.low_resource]
-    return chosen if len({cell.corpus for cell in chosen}) > 1 else []
-
-
-_CELLS_OF_QUESTION: dict[VerdictQuestion, Callable[[Sequence[CellOutline]], list[CellOutline]]] = {
-    VerdictQuestion(
-        "languages",
-        "Dissimilar languages",
-        "The cells whose two languages have different scripts, except different-domain and low-resource "
-        "cells. If some of these use a corpus on which the pair has a parallel cell, only those count, "
-        "because the others change the dataset as well as the language.",
-    ): _language_cells,
-    VerdictQuestion(
-        "domains", "Dissimilar domains", "The different-domain cells, except low-resource cells."
-    ): lambda cells: [c for c in cells if c.condition == "different-domain" and not c.low_resource],
-    VerdictQuestion(
-        "datasets",
-        "Diverse datasets",
-        "The disjoint and monolingual cells, except low-resource cells, if they use at least two corpora.",
-    ): _dataset_cells,
-    VerdictQuestion(
-        "low-resource", "Low-resource pairs", "The cells that the suite marks as low_resource."
-    ): lambda cells: [cell for cell in cells if cell.low_resource],
-}
-STABILITY = VerdictQuestion(
-    "stability",
-    "Stability",
-    f"A cell is unstable if its seeds differ by {UNSTABLE_RANGE:g} BLEU or more, if some seeds fail and "
-    f"others do not, or if its seeds differ by {UNSTABLE_RANGE:g} points of BLI or more and the lowest BLI "
-    f"is under {COLLAPSED_BLI:g}%. BLI is the accuracy of the induced lexicon. One unstable cell makes the "
-    "system unstable. A system that collapses with every seed is stable.",
-)
-QUESTIONS = (*_CELLS_OF_QUESTION, STABILITY)
-
-
-def is_cleared(cell: CellRuns) -> bool:
-    if cell.mean_bleu is None or cell.has_failed_run or is_below_floor(min(cell.bleus), cell.floor):
-        return False
-    return gain(cell.mean_bleu, cell.floor) >= CLEARING_GAIN
-
-
-def gain(bleu: float, over: float) -> float:
-    """Subtract two scores after rounding them as the tables do, so that a reader gets the same result."""
-    return round(round(bleu, 1) - round(over, 1), 1)
-
-
-def is_unstable(cell: CellRuns) -> bool | None:
-    """Return None if the cell does not have two seeds to compare."""
-    bleus, blis = cell.bleus, cell.blis
-    # Compare only jobs that stop at the same stage: a full run may fail where a lexicon rerun never goes.
-    failed_until = {result.job.until for result in cell.results if result.failed}
-    if any(result.status == "ok" and result.job.until in failed_until for result in cell.results):
-        return True
-    if len(bleus) < 2 and len(blis) < 2:
-        return None
-    return _range(bleus) >= UNSTABLE_RANGE or (_range(blis) >= UNSTABLE_RANGE and min(blis) < COLLAPSED_BLI)
-
-
-def _range(values: Sequence[float]) -> float:
-    return max(values, default=0) - min(values, default=0)
-
-
-def judge_system(runs: SystemRuns, cells: Sequence[CellOutline]) -> list[QuestionVerdict]:
-    """Return a verdict for each of QUESTIONS. `cells` are all the suite's cells for this kind of system."""
+def judge_system(analysis: SuiteAnalysis, runs: SystemRuns) -> list[Answer]:
+    """Answer each of QUESTIONS, and then STABILITY."""
     answers = []
-    for question, choose_cells in _CELLS_OF_QUESTION.items():
-        names = [cell.id for cell in choose_cells(cells)]
-        answers.append(QuestionVerdict(question, names, *_judge_cells(runs, names)))
-    names = [name for name, cell in runs.cells.items() if is_unstable(cell) is not None]
-    return [*answers, QuestionVerdict(STABILITY, names, *_judge_stability(runs, names))]
+    for question in QUESTIONS:
+        cells = question.cells(analysis.cells_for(runs))
+        evidence = [gather_evidence(analysis, runs, question, cell) for cell in cells]
+        verdict = judge_cells(question, evidence)
+        if runs.supervised:
+            verdict = replace(verdict, reason="the question is about unsupervised systems")
+        elif any(_ceiling_fails_too(analysis, one) for one in evidence):
+            caveat = f"where a cell fails, the supervised ceiling too may gain under {MIN_GAIN:g} BLEU"
+            verdict = replace(verdict, caveats=[*verdict.caveats, caveat])
+        answers.append(Answer(question, evidence, verdict))
+    compared = {name: outcome for name, cell in runs.cells.items() if (outcome := stability_of(cell))}
+    evidence = [Evidence(name, runs.cells[name]) for name in compared]
+    return [*answers, Answer(STABILITY, evidence, _judge_stability(runs, compared))]
 
 
-def _judge_cells(runs: SystemRuns, names: Sequence[str]) -> tuple[VerdictKind, str, str]:
-    if not names:
-        missing = "supervised cells" if runs.supervised else "cells"
-        return "untested", "Not tested", f"the suite has no such {missing}"
-    started = [runs.cells[name] for name in names if name in runs.cells]
-    ended = [cell for cell in started if cell.full_runs and all(result.outcome for result in cell.full_runs)]
-    cleared, failed = sum(map(is_cleared, ended)), sum(cell.has_failed_run for cell in ended)
+def gather_evidence(
+    analysis: SuiteAnalysis, runs: SystemRuns, question: Question, outline: CellOutline
+) -> Evidence:
+    """Of the possible controls, take one that was run, on the same test if there is such a one."""
+    cell = runs.cells.get(outline.id)
+    evidence = Evidence(outline.id, cell, cell and analysis.figures(cell))
+    names = [control.id for control in question.controls(analysis.cells, outline)]
+    if cell is None or not names:
+        return evidence
+    tests = {name: runs.cells[name].test for name in names if name in runs.cells}
+    name = min(names, key=lambda name: (name not in tests, tests.get(name) != cell.test))
+    control, differences = runs.cells.get(name), []
+    if question is LANGUAGES and name in analysis.jobs:
+        differences = text_differences(cell.job, analysis.jobs[name])
+    elif question is DOMAINS and control:
+        differs = {"tests": control.test != cell.test, "BLEU signatures": control.signature != cell.signature}
+        differences = [what for what, applies in differs.items() if applies]
+    figures = control and analysis.figures(control)
+    return replace(evidence, control=name, control_figures=figures, differences=differences)
+
+
+def _ceiling_fails_too(analysis: SuiteAnalysis, evidence: Evidence) -> bool:
+    cell, figures = evidence.cell, evidence.figures
+    if cell is None or figures is None or figures.counts:
+        return False
+    ceiling = analysis.ceiling_of(cell.job)
+    gain = ceiling and analysis.gain(ceiling[1], cell.test)
+    return gain is not None and gain.low < MIN_GAIN
+
+
+def judge_cells(question: Question, evidence: Sequence[Evidence]) -> Verdict:
+    if not evidence:
+        return Verdict("untested", "Not tested", "the suite has no such cells")
+    if any(one.cell and one.cell.has_ended and not one.figures for one in evidence):
+        return Verdict("open", "Not judged", "a stored text cannot be read; repeat `bench run`")
+    ended = [one.figures for one in evidence if one.figures]
     if not ended:
-        return "open", "Not finished" if started else "Not run", f"{counted(len(names), 'cell')} to run"
-    reason = f"clears {cleared} of {counted(len(ended), 'cell')}"
-    if failed:
-        reason += f"; jobs failed in {failed}"
-    if len(ended) < len(names):
-        return "open", "Incomplete", f"{reason}; {len(names) - len(ended)} more to run"
-    if failed == len(ended):
-        return "failed", "Failed", reason
-    if cleared == len(ended):
-        return "yes", "Works", reason
-    return ("partly", "Partly", reason) if cleared else ("no", "Breaks", reason)
+        word = "Not finished" if any(one.cell for one in evidence) else "Not run"
+        return Verdict("open", word, f"{counted(len(evidence), 'cell')} to run")
+    if len(ended) < len(evidence):
+        failing, left = sum(not figures.counts for figures in ended), len(evidence) - len(ended)
+        reason = f"fails in {failing} of {counted(len(ended), 'cell')}; {left} more to run"
+        return Verdict("open", "Incomplete", reason)
+    if all(figures.gain is None for figures in ended):
+        return Verdict("failed", "Jobs failed", f"no score in {counted(len(ended), 'cell')}")
+    verdict = _grade(ended)
+    differences = " and ".join(dict.fromkeys(what for one in evidence for what in one.differences))
+    if differences and question is LANGUAGES:
+        reason = f"the two language pairs differ in their {differences}"
+        alone = f"the cells alone: {verdict.word}; {verdict.reason}"
+        return Verdict("untested", "No conclusion", reason, [alone])
+    return replace(verdict, caveats=_caveats(question, evidence, differences))
 
 
-def _judge_stability(runs: SystemRuns, names: Sequence[str]) -> tuple[VerdictKind, str, str]:
-    if not names:
-        return "untested", "Not tested", "no cell has two scored seeds"
-    if unstable := [name for name in names if is_unstable(runs.cells[name])]:
-        return "no", "Unstable", f"in {len(unstable)} of {counted(len(names), 'cell')}"
-    reason = f"in {counted(len(names), 'cell')}"
-    if all(len(runs.cells[name].bleus) < 2 for name in names):
-        reason += ", by BLI alone"
+def _grade(cells: Sequence[CellFigures]) -> Verdict:
+    if failing := [figures for figures in cells if not figures.counts]:
+        word = "Fails" if len(failing) == len(cells) else f"Fails in {len(failing)} of {len(cells)} cells"
+        counts = Counter(fault for figures in failing for fault in figures.faults)
+        faults = [f"{fault} in {counted(counts[fault], 'cell')}" for fault in Fault if counts[fault]]
+        return Verdict("no", word, "; ".join(faults))
+    grade = min((figures.grade for figures in cells), key=lambda grade: grade.rank)
+    shares = [figures.share for figures in cells if figures.share]
+    if len(shares) < len(cells):
+        reason = f"no ceiling above the floor in {len(cells) - len(shares)} of {counted(len(cells), 'cell')}"
+    else:
+        where = f"the lowest of {len(cells)} cells" if len(cells) > 1 else "its 1 cell"
+        reason = f"closes {show_share(min(shares, key=lambda share: share.low))} of the gap in {where}"
+    return Verdict(KIND_OF_GRADE[grade], grade.value, reason)
+
+
+def _caveats(question: Question, evidence: Sequence[Evidence], differences: str) -> list[str]:
+    """Say where a failure may have another cause than the one that the question varies."""
+    failing = [one for one in evidence if one.figures and not one.figures.counts]
+    no_cause = "so the figures do not show the cause"
+    if question is LOW_RESOURCE:
+        sizes = dict.fromkeys(size for one in failing if one.cell and (size := too_little_text(one.cell.job)))
+        return [f"{' and '.join(sizes)}, {no_cause}"] if sizes else []
+    controls = {one.control for one in evidence}
+    failing = [one for one in failing if one.name not in controls]
+    applies = {
+        "the control fails too": sum(
+            one.control_figures is not None and not one.control_figures.counts for one in failing
+        ),
+        "no control has a result": sum(one.control_figures is None for one in failing),
+        f"the control has other {differences}": sum(bool(one.differences) for one in failing),
+    }
+    return [
+        f"{text}{'' if count == len(failing) else f' for {count} of them'}, {no_cause}"
+        for text, count in applies.items()
+        if count
+    ]
+
+
+def _judge_stability(runs: SystemRuns, outcomes: dict[str, Stability]) -> Verdict:
+    if not outcomes:
+        return Verdict("untested", "Not tested", "no cell has two scored seeds")
+    counts, total = Counter(outcomes.values()), counted(len(outcomes), "cell")
+    caveats = ["by BLI alone"] if all(len(runs.cells[name].bleus) < 2 for name in outcomes) else []
+    words = {
+        Stability.UNSTABLE: "Unstable",
+        Stability.ALWAYS_COLLAPSED: "Collapses",
+        Stability.COLLAPSED: "Collapses",
+        Stability.AT_FLOOR: "At the floor",
+    }
+    if faults := [outcome for outcome in words if counts[outcome]]:
+        reason = "; ".join(f"{outcome} in {counts[outcome]} of {total}" for outcome in faults)
+        return Verdict("no", words[faults[0]], reason, caveats)
     if runs.has_pending_job:
-        return "open", "Incomplete", f"stable so far {reason}"
-    return "yes", "Stable", reason
+        return Verdict("open", "Incomplete", f"stable so far in {total}", caveats)
+    return Verdict("yes", "Stable", f"in {total}", caveats)

@@ -38,7 +38,13 @@ def gate(keys: GateKeys) -> int:
     for form, path in files.items():
         _write(path, render_verdict(verdict, form))
     show(render_verdict(verdict, keys.format))
-    return int(not verdict.passed)
+    if keys.max_seeds:
+        from umtbench.report.refresh import refresh_report
+
+        for out in (keys.baseline, keys.candidate):
+            if (out / "report").is_dir():
+                refresh_report(out)
+    return verdict.exit_status
 
 
 def _write(path: Path, text: str) -> None:

@@ -4,32 +4,15 @@ import csv
 import io
 import json
 import re
-import textwrap
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from rich.cells import cell_len
 
-_HEADING_WIDTH = 11
+from umtbench.common import latex
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]")
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}"}
-    # After the \\ that ends a row, LaTeX would read these as its options.
-    | {"[": "{[}", "]": "{]}", "*": "{*}"}
-    | {
-        "±": r"$\pm$",
-        "−": "$-$",
-        "–": "--",
-        "▼": r"$\downarrow$",
-        "†": r"$\dagger$",
-        "∗": "$*$",
-        "✓": r"$\surd$",
-    }
-    | {"`": r"\textasciigrave{}", "'": r"\textquotesingle{}"}
-)
 
 
 @dataclass(frozen=True)
@@ -40,10 +23,25 @@ class Table:
     """The columns that are aligned to the right."""
     title: str = ""
     footer: str = ""
+    keys: int = 1
+    """The number of columns, from the left, that identify a row."""
+    notes: Mapping[tuple[int, int], Sequence[str]] = field(default_factory=dict)
+    """The notes on an entry, by the numbers of its row and its column."""
+    legend: str = ""
+    """The meaning of the marks in the entries."""
+
+    def _rows_with_notes(self) -> list[list[str]]:
+        def noted(text: str, notes: Sequence[str] | None) -> str:
+            return f"{text} ({'; '.join(notes)})" if notes else text
+
+        return [
+            [noted(text, self.notes.get((y, x))) for x, text in enumerate(row)]
+            for y, row in enumerate(self.rows)
+        ]
 
     def as_text(self) -> str:
         """Return aligned columns. Nothing is cut to fit a terminal, because a cut number would be wrong."""
-        rows = [list(map(one_line, row)) for row in (self.header, *self.rows)]
+        rows = [list(map(one_line, row)) for row in (self.header, *self._rows_with_notes())]
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
 
@@ -52,29 +50,32 @@ class Table:
             return gap + text if name in self.numeric else text + gap
 
         lines = ["  ".join(map(padded, row, self.header, widths)).rstrip() for row in rows]
-        return "\n".join(filter(None, [one_line(self.title), *lines, one_line(self.footer)]))
+        return "\n".join(filter(None, [one_line(self.title), *lines, one_line(self.footer), self.legend]))
 
     def as_markdown(self) -> str:
         def escaped(text: str) -> str:
             return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
 
-        rows = [list(map(escaped, row)) for row in (self.header, *self.rows)]
+        rows = [list(map(escaped, row)) for row in (self.header, *self._rows_with_notes())]
         rows.insert(1, ["---:" if name in self.numeric else "---" for name in self.header])
         table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        return "\n\n".join(filter(None, [escaped(self.title), table, escaped(self.footer)]))
+        return "\n\n".join(
+            filter(None, [escaped(self.title), table, escaped(self.footer), escaped(self.legend)])
+        )
 
     def as_latex(self) -> str:
-        """Return a `tabular` for the booktabs package, with the title and footer as comments."""
-        headings = [_stacked(name) if name in self.numeric else _latex(name) for name in self.header]
-        header, *rows = (" & ".join(row) + r" \\" for row in (headings, *(map(_latex, r) for r in self.rows)))
-        columns = "".join("r" if name in self.numeric else "l" for name in self.header)
-        comments = [f"% {_latex(text)}" for text in (self.title, self.footer) if text]
-        body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        return "\n".join([*comments, rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}"])
+        """Return LaTeX for the booktabs package that fits a page, with the title and footer as comments."""
+        rows = [
+            [[one_line(part) for part in (text, *self.notes.get((y, x), ()))] for x, text in enumerate(row)]
+            for y, row in enumerate((self.header, *self.rows), -1)
+        ]
+        numeric = [name in self.numeric for name in self.header]
+        comments = [f"% {latex.escaped(one_line(text))}" for text in (self.title, self.footer) if text]
+        return "\n".join([*comments, latex.tabulars(rows, numeric, self.keys, one_line(self.legend))])
 
 
 def as_csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
-    def field(value: object) -> object:
+    def safe(value: object) -> object:
         if isinstance(value, bool | dict | list):
             return json.dumps(value, ensure_ascii=False)
         # A spreadsheet would run text that starts like a formula.
@@ -83,19 +84,8 @@ def as_csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
         return value
 
     buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(map(field, row) for row in (header, *rows))
+    csv.writer(buffer, lineterminator="\n").writerows(map(safe, row) for row in (header, *rows))
     return buffer.getvalue().removesuffix("\n")
-
-
-def _stacked(heading: str) -> str:
-    """Break a heading into several lines, if it is much wider than the numbers under it."""
-    lines = textwrap.wrap(one_line(heading).replace("/", "/ "), _HEADING_WIDTH, break_long_words=False)
-    return _latex(heading) if len(lines) < 2 else r"\shortstack[r]{" + r"\\".join(map(_latex, lines)) + "}"
-
-
-def _latex(text: str) -> str:
-    """Escape the text, and keep LaTeX from joining two hyphens into a dash."""
-    return "-{}".join(part.translate(_LATEX) for part in re.split("-(?=-)", one_line(text)))
 
 
 def one_line(text: str) -> str:

@@ -23,7 +23,7 @@ _PAGE = re.compile(
     rb"<title>(?:[^<]*: )?umtbench (report|leaderboard)</title>"
 )
 _FIGURE = re.compile(rb'<svg [^>]* fill="currentColor" role="img" aria-label="')
-_LATEX = re.compile(rb"(?:% .*\n)+\\begin\{tabular\}\{[lr]+\}\n\\toprule\n")
+_LATEX = re.compile(rb"(?:% .*\n)+(?:\{\\footnotesize.*\n)?\\begin\{tabular\}\{[lr]+\}\n\\toprule\n")
 _SUM = re.compile(r"([0-9a-f]{64})  (.+)")
 _HASH = re.compile(r"[0-9a-f]{20}")
 _PACKED = re.compile(r"[0-9a-f]{20}\.(?:txt|tsv)\.gz")
@@ -120,7 +120,7 @@ def is_export_name(name: str, cell: str) -> bool:
     # A language's code may itself hold a hyphen, so every way to split the pair is tried.
     hyphens = [number for number, character in enumerate(pair) if character == "-"]
     language = "|".join(re.escape(code) for at in hyphens for code in (pair[:at], pair[at + 1 :]))
-    text = rf"(train|mono|tune)\.({language})|(test|dev)\.[^/]+\.({language})(\.\d+)?"
+    text = rf"(train|mono|tune)\.({language})|(test|dev)\.[^/]+\.(({language})(\.\d+)?|documents)"
     return bool(re.fullmatch(rf"{text}|dictionary\.(test|dev)\.tsv", unquote(name)))
 
 

@@ -1,25 +1,63 @@
-"""Comparing two results folders to give a verdict. No file is written."""
+"""Comparing two results folders to give a verdict. No file is written, unless further seeds are run."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from umtbench.gate.rescoring import resample_bleu
+from umtbench.gate.looks import error_share, next_look
+from umtbench.gate.rescoring import rescore
 from umtbench.gate.rule import CellComparison, Judgement, judge
 from umtbench.gate.selection import JobResults, MatchedJobs, find_matches
 from umtbench.gate.settings import GateSettings
-from umtbench.gate.verdict import REGRESSIONS, CellOutcome, CellVerdict, SeedScore, Verdict
+from umtbench.gate.verdict import REGRESSIONS, UNDECIDED, CellOutcome, CellVerdict, SeedScore, Verdict
 from umtbench.results.folder import ResultsFolder
+from umtbench.results.model import Job
 from umtbench.results.rows import scored_jobs
+from umtbench.results.statistics import resample_test
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.settings import MAX_SEEDS
 
 
 def run_gate(settings: GateSettings) -> Verdict:
     """Compare the folders cell by cell. Raises InputError if they are not comparable."""
-    matches, comparisons = find_matches(settings), {}
+    while True:
+        matches = find_matches(settings)
+        verdict = _compare(matches, settings)
+        undecided = [m for m, cell in zip(matches, verdict.cells, strict=True) if cell.outcome in UNDECIDED]
+        if not _add_seeds(undecided, settings):
+            return verdict
+
+
+def _add_seeds(matches: Sequence[MatchedJobs], settings: GateSettings) -> bool:
+    """Bring both sides of each match to its next look. Return False if none has a further look."""
+    if not settings.max_seeds:
+        return False
+    from umtbench.gate.more_seeds import run_more_seeds
+
+    runs: dict[tuple[str, int, str, str], list[Job]] = defaultdict(list)
+    for match in matches:
+        if seeds := next_look(match.seeds, settings.max_seeds):
+            for side in ("baseline", "candidate"):
+                job = getattr(match, side)[0].job
+                runs[side, seeds, job.system.title, job.command].append(job)
+    for (side, seeds, _, _), jobs in runs.items():
+        run_more_seeds(getattr(settings, side), jobs, seeds)
+    return bool(runs)
+
+
+def _comparison(match: MatchedJobs, settings: GateSettings) -> CellComparison | None:
+    """Return None unless both sides have a score. Both are resampled by the candidate's documents."""
     before, after = ResultsFolder.open(settings.baseline), ResultsFolder.open(settings.candidate)
-    for i, match in enumerate(matches):
-        old, new = resample_bleu(match.baseline, before), resample_bleu(match.candidate, after)
-        if old and new:
-            comparisons[i] = CellComparison(old, new, match.job.floor.bleu)
-    judgements = dict(zip(comparisons, judge([*comparisons.values()], settings.margin), strict=True))
+    sides = rescore(match.baseline, before), rescore(match.candidate, after)
+    if not all(sides):
+        return None
+    old, new = (resample_test(BLEU, side, match.job.tests[0], after.store) for side in sides)
+    return CellComparison(old, new, match.job.floor.bleu) if old and new else None
+
+
+def _compare(matches: Sequence[MatchedJobs], settings: GateSettings) -> Verdict:
+    comparisons = {i: found for i, match in enumerate(matches) if (found := _comparison(match, settings))}
+    shares = [error_share(matches[i].seeds, settings.max_seeds) for i in comparisons]
+    judgements = dict(zip(comparisons, judge([*comparisons.values()], settings.margin, shares), strict=True))
 
     cells = []
     for i, match in enumerate(matches):
@@ -28,13 +66,13 @@ def run_gate(settings: GateSettings) -> Verdict:
             change, margin = 0 - comparison.loss.size, comparison.loss.margin
             figures = {"change": change, "low": max(-100, change - margin), "high": min(100, change + margin)}
             figures["p_value"] = judgements[i].p_value
-        outcome, reason = _outcome_without_scores(match) or _explain(comparisons[i], judgements[i])
+        outcome, reason = _outcome_without_scores(match) or _explain(comparisons[i], judgements[i], settings)
         verdict = CellVerdict(
             system=job.system.title,
             cell=job.cell.id,
             test=job.tests[0].name,
             outcome=outcome,
-            regression=outcome in REGRESSIONS or (settings.strict and outcome == "unclear"),
+            regression=outcome in REGRESSIONS or (settings.strict and outcome in UNDECIDED),
             reason=reason,
             baseline=_seed_scores(match.baseline),
             candidate=_seed_scores(match.candidate),
@@ -51,6 +89,7 @@ def run_gate(settings: GateSettings) -> Verdict:
         baseline_systems=sorted({r.job.system.title for match in matches for r in match.baseline}),
         candidate_systems=sorted({r.job.system.title for match in matches for r in match.candidate}),
         margin=settings.margin,
+        max_seeds=settings.max_seeds,
         cells=cells,
         notes=[*_notes(matches, cells)],
     )
@@ -96,7 +135,9 @@ def _outcome_without_scores(match: MatchedJobs) -> tuple[CellOutcome, str] | Non
     return None
 
 
-def _explain(comparison: CellComparison, judgement: Judgement) -> tuple[CellOutcome, str]:
+def _explain(
+    comparison: CellComparison, judgement: Judgement, settings: GateSettings
+) -> tuple[CellOutcome, str]:
     if judgement.outcome == "ok":
         return "ok", ""
     before, after = comparison.collapses
@@ -106,17 +147,23 @@ def _explain(comparison: CellComparison, judgement: Judgement) -> tuple[CellOutc
     )
     if judgement.outcome == "collapse":
         return "collapse", collapses
-    loss = comparison.tested.loss
+    loss = (comparison.tested or comparison).loss
     reason = f"BLEU {'fell' if loss.size > 0 else 'rose'} by {abs(loss.size):.2f}"
     if abs(loss.size) < 0.005:
         reason = "BLEU is unchanged"
-    if comparison.tested is not comparison:
+    if comparison.tested not in (None, comparison):
         reason += " among the working seeds"
     if comparison.is_unstable:
         reason += f"; {collapses}"
-    if judgement.outcome == "unclear":
-        needs_seeds = comparison.is_unstable or loss.p_documents < loss.p_one_sided / 2
-        reason += f". Chance could explain that; try {'more seeds' if needs_seeds else 'a larger test set'}"
+    if judgement.outcome in UNDECIDED:
+        seeds = max(len(comparison.baseline), len(comparison.candidate), settings.max_seeds or 0)
+        needs_seeds = comparison.is_unstable or seeds == 1 or loss.p_documents < loss.p_one_sided / 2
+        remedy = (
+            f"run the gate with max_seeds={min(max(12, 2 * seeds), MAX_SEEDS)}"
+            if needs_seeds
+            else "use a larger test set"
+        )
+        reason += f". Chance could explain that; to decide it, {remedy}"
     return judgement.outcome, reason
 
 
@@ -126,7 +173,7 @@ def _notes(matches: Sequence[MatchedJobs], cells: Sequence[CellVerdict]) -> Iter
     if single := sum(most == 1 for _, most in seeds):
         yield (
             f"With one seed a side{_in_cells(single, cells)}, training noise is not covered: the test covers "
-            "only the choice of sentences, so an unlucky seed can fail it. Run both sides with seeds=3."
+            "only the choice of test text, so an unlucky seed can fail it. Run both sides with seeds=3."
         )
     if unequal := sum(fewest == 1 < most for fewest, most in seeds):
         yield (

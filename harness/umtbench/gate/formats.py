@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from umtbench.common.tables import Table
 from umtbench.common.units import counted
+from umtbench.gate.rule import LARGE_LOSS
 from umtbench.gate.verdict import CellVerdict, SeedScore, Verdict
 from umtbench.stats.significance import ALPHA
 
@@ -40,6 +41,8 @@ def _headline(verdict: Verdict) -> str:
     total = counted(len(cells), "cell")
     if regressions := sum(cell.regression for cell in cells):
         return f"FAIL: a regression in {regressions} of {total}"
+    if large := sum(cell.outcome == "large-unclear" for cell in cells):
+        return f"UNDECIDED: a loss of over {LARGE_LOSS:g} BLEU, which chance could explain, in {large} of {total}"
     text = f"PASS: no regression in {total}"
     if unclear := sum(cell.outcome == "unclear" for cell in cells):
         text += f", but {unclear} unclear"
@@ -63,11 +66,12 @@ def _legend(verdict: Verdict) -> list[str]:
     else:
         [signatures] = cells
     rule = (
-        f"A loss fails if it is over {verdict.margin:g} BLEU and p, corrected for the number of cells, "
-        f"is at most {ALPHA:g}."
+        f"A loss fails if it is over {verdict.margin:g} BLEU and p is at most {ALPHA:g}. p tests only for a "
+        "loss, so a gain has none. It is corrected for the number of cells"
     )
+    rule += f", and for looking again with up to {verdict.max_seeds} seeds." if verdict.max_seeds else "."
     if any(len({seed.below_floor for seed in cell.baseline + cell.candidate}) > 1 for cell in verdict.cells):
-        rule += " Unlike the change and its interval, p leaves out collapsed seeds where it can."
+        rule += " Unlike the change and its interval, p leaves out the seeds that are at the floor."
     return [rule, f"Scores are means over seeds. BLEU signature: {signatures}"]
 
 
@@ -90,16 +94,17 @@ def _scores(seeds: list[SeedScore]) -> str:
 
 
 def _figures(cell: CellVerdict) -> dict[str, str]:
-    collapsed = (
+    at_floor = (
         f"{sum(seed.below_floor for seed in seeds)}/{len(seeds)}" if seeds else "-"
         for seeds in (cell.baseline, cell.candidate)
     )
     figures = {"baseline": _scores(cell.baseline), "candidate": _scores(cell.candidate)}
-    figures |= {"change": "-", "95% interval": "-", "p": "-", "collapsed": " to ".join(collapsed)}
+    figures |= {"change": "-", "95% interval": "-", "p of a loss": "-", "at the floor": " to ".join(at_floor)}
     if cell.p_value is not None:
         figures["change"] = f"{cell.change:+z.2f}"
         figures["95% interval"] = f"{cell.low:+z.2f} to {cell.high:+z.2f}"
-        figures["p"] = "<0.001" if cell.p_value < 0.001 else f"{cell.p_value:.3f}"
+    if cell.p_value is not None and (cell.p_value < 1 or (cell.change or 0) < 0):
+        figures["p of a loss"] = "<0.001" if cell.p_value < 0.001 else f"{cell.p_value:.3f}"
     return figures
 
 
@@ -145,7 +150,7 @@ def _junit(verdict: Verdict) -> str:
         )
         figures = "\n".join(f"{name}: {value}" for name, value in _figures(cell).items())
         message = _printable(f"{cell.outcome}: {cell.reason}" if cell.reason else cell.outcome)
-        if cell.regression:
+        if cell.regression or cell.outcome == "large-unclear":
             SubElement(case, "failure", type=cell.outcome, message=message).text = f"{message}\n{figures}"
         elif cell.change is None:
             SubElement(case, "skipped", message=message)

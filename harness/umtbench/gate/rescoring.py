@@ -4,17 +4,16 @@ from umtbench.common.errors import InputError
 from umtbench.common.store import Text, TextStore
 from umtbench.gate.selection import JobResults
 from umtbench.results.folder import ResultsFolder
-from umtbench.results.rows import scored_jobs, test_digest
+from umtbench.results.rows import scored_jobs
 from umtbench.results.statistics import compute_statistics
 from umtbench.scoring.metrics.bleu import BLEU
-from umtbench.scoring.statistics import resample
-from umtbench.stats.bootstrap import ResampledScores
+from umtbench.scoring.statistics import SentenceStatistics
 
 _SAME_SCORE = 1e-6
 
 
-def resample_bleu(results: JobResults, folder: ResultsFolder) -> ResampledScores | None:
-    """Bootstrap the last stage's BLEU on the headline test. Return None if no seed has a score."""
+def rescore(results: JobResults, folder: ResultsFolder) -> dict[int, SentenceStatistics]:
+    """Return the statistics of the last stage's BLEU on the headline test, for each seed that has a score."""
     statistics = {}
     for result, final in scored_jobs(results):
         job, test = result.job, result.job.tests[0]
@@ -29,10 +28,7 @@ def resample_bleu(results: JobResults, folder: ResultsFolder) -> ResampledScores
                 f"installation scores its output {bleu:.6f}; run both sides with the installation that runs "
                 "the gate"
             )
-    if not statistics:
-        return None
-    test = results[0].job.tests[0]
-    return resample(BLEU, statistics, test_digest(test), test.read_documents(folder.store))
+    return statistics
 
 
 def _check_intact(store: TextStore, text: Text, description: str) -> None:

@@ -6,18 +6,24 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.stats import false_discovery_control, fisher_exact
+from scipy.stats import binom, false_discovery_control, hypergeom
 
 from umtbench.results.rows import is_below_floor
 from umtbench.stats.bootstrap import ROUNDING, Floats, ResampledScores
 from umtbench.stats.significance import ScoreDifference, is_significant
 
-_MIN_SEEDS_FOR_TOTAL_COLLAPSE = 3
+LARGE_LOSS = 3.0
+
+# The parts of ALPHA. A collapse of three seeds out of three has p = 1/64, and must fit into its part. Seeds are
+# not normally distributed, so the tests of a loss get a little less than the rest.
+_COLLAPSE_SHARE = 0.35
+_LOSS_SHARE, _LOSS_SHARE_IF_UNSTABLE = 0.8, 0.55
+_COLLAPSE_RATES = np.linspace(0, 1, 101)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CellComparison:
-    """Both sides' BLEU on one cell. A seed has collapsed if its BLEU is below the floor."""
+    """Both sides' BLEU on one cell. A seed has collapsed if its BLEU is at the floor or below."""
 
     baseline: ResampledScores
     candidate: ResampledScores
@@ -42,71 +48,92 @@ class CellComparison:
         return 0 < sum(self.collapses) < len(self.baseline) + len(self.candidate)
 
     @cached_property
-    def tested(self) -> "CellComparison":
-        """The working seeds alone, if there are enough. Among all seeds, one collapse hides any loss."""
-        baseline, candidate = self._working(self.baseline), self._working(self.candidate)
-        if self.is_unstable and baseline and candidate and len(baseline) + len(candidate) > 2:
-            return CellComparison(baseline, candidate, self.floor)
-        return self
+    def tested(self) -> "CellComparison | None":
+        """The seeds whose BLEU is compared, or None if too few work.
 
-    @property
-    def is_total_collapse(self) -> bool:
-        """True if no baseline seed collapsed and every candidate seed did.
-
-        With three seeds a side, Fisher's p is then exactly 0.05, which is not significant after a correction.
-        Yet chance causes this at most once in 64 times, and only in an unstable cell.
+        A collapse is left to its own test. Among all seeds, one would hide any loss, and several on one side
+        would look like a certain loss.
         """
-        has_enough_seeds = min(len(self.baseline), len(self.candidate)) >= _MIN_SEEDS_FOR_TOTAL_COLLAPSE
-        return has_enough_seeds and self.collapses == (0, len(self.candidate))
+        if not self.is_unstable or len(self.baseline) == len(self.candidate) == 1:
+            return self
+        baseline, candidate = self._working(self.baseline), self._working(self.candidate)
+        has_enough = baseline and candidate and len(baseline) + len(candidate) > 2
+        return CellComparison(baseline, candidate, self.floor) if has_enough else None
+
+    @cached_property
+    def p_values(self) -> tuple[float, float]:
+        """The one-sided p-values of a loss: from documents and seeds, and from documents alone."""
+        return self.loss.p_one_sided, self.loss.p_documents
 
     @property
     def p_collapse(self) -> float:
-        return _fisher(*self.collapses, len(self.baseline), len(self.candidate))
+        return _boschloo(*self.collapses, len(self.baseline), len(self.candidate))
 
 
 class Judgement(NamedTuple):
-    outcome: Literal["ok", "unclear", "loss", "collapse"]
+    outcome: Literal["ok", "unclear", "large-unclear", "loss", "collapse"]
     p_value: float
     """The p-value of the loss of BLEU, corrected so that it can be compared with ALPHA."""
 
 
-def judge(cells: Sequence[CellComparison], margin: float) -> list[Judgement]:
-    if not cells:
-        return []
-    p_losses, p_collapses = _p_losses([cell.tested for cell in cells]), np.ones(len(cells))
-    if unstable := [index for index, cell in enumerate(cells) if cell.is_unstable]:
-        # Collapse rates are tested too, so each kind of test gets half of ALPHA.
-        p_losses = np.minimum(1, 2 * p_losses)
-        p_collapses[unstable] = 2 * false_discovery_control([cells[index].p_collapse for index in unstable])
+def judge(
+    cells: Sequence[CellComparison], margin: float, error_shares: Sequence[float] = ()
+) -> list[Judgement]:
+    """`error_shares` gives the part of the allowed false alarms that this look at each cell may use."""
+    shares = np.array(error_shares or [1] * len(cells), float)
+    p_losses, p_collapses = np.ones(len(cells)), np.ones(len(cells))
+    unstable = [index for index, cell in enumerate(cells) if cell.is_unstable]
+    if tested := {index: cell.tested for index, cell in enumerate(cells) if cell.tested}:
+        share = _LOSS_SHARE_IF_UNSTABLE if unstable else _LOSS_SHARE
+        p_losses[list(tested)] = np.minimum(1, _p_losses(list(tested.values()), shares[list(tested)]) / share)
+    if unstable:
+        p_values = np.array([cells[index].p_collapse for index in unstable])
+        p_collapses[unstable] = _corrected(p_values, shares[unstable]) / _COLLAPSE_SHARE
 
     def judge_cell(cell: CellComparison, p_loss: float, p_collapse: float) -> Judgement:
-        if cell.is_total_collapse or is_significant(p_collapse):
+        tested_loss = (cell.tested or cell).loss.size
+        if is_significant(p_collapse):
             return Judgement("collapse", p_loss)
-        if is_significant(p_loss) and cell.tested.loss.size > margin + ROUNDING:
+        if is_significant(p_loss) and tested_loss > margin + ROUNDING:
             return Judgement("loss", p_loss)
-        is_over_margin = max(cell.loss.size, cell.tested.loss.size) > margin + ROUNDING
-        return Judgement("unclear" if is_over_margin else "ok", p_loss)
+        loss = max(cell.loss.size, tested_loss) - ROUNDING
+        return Judgement(
+            "ok" if loss <= margin else "unclear" if loss <= LARGE_LOSS else "large-unclear", p_loss
+        )
 
     return list(map(judge_cell, cells, p_losses.tolist(), p_collapses.tolist()))
 
 
-def _p_losses(cells: Sequence[CellComparison]) -> Floats:
+def _p_losses(cells: Sequence[CellComparison], shares: Floats) -> Floats:
     """Return one-sided p-values, corrected for the number of cells by Benjamini and Hochberg's rule.
 
     Three seeds can seldom reach a twelfth of ALPHA, however large the loss. So half of ALPHA goes to the
     cells whose runs lie furthest apart, both sides taken as one group. That spread does not tell which side
     is ahead, so with no true loss it is independent of Student's t, and the weights add no false alarms.
-    It is not independent of the sentences' noise, so that test must also pass, with equal weights.
+    It is not independent of the documents' noise, so that test must also pass, with equal weights.
     """
     spread = np.array([np.append(c.baseline.scores, c.candidate.scores).var() for c in cells]) + ROUNDING
     weights = (1 + spread**2 / np.mean(spread**2)) / 2
-    weighted = np.array([cell.loss.p_one_sided for cell in cells]) / weights
-    p_values = np.maximum(weighted, [cell.loss.p_documents for cell in cells])
-    return np.asarray(false_discovery_control(np.minimum(1, p_values)))
+    overall, from_documents = np.array([cell.p_values for cell in cells]).T
+    return _corrected(np.where(overall < 1, np.maximum(overall / weights, from_documents), 1), shares)
+
+
+def _corrected(p_values: Floats, shares: Floats) -> Floats:
+    """Correct p-values for each cell's number of looks, and then for the number of cells."""
+    by_look = np.divide(p_values, shares, out=np.ones(len(shares)), where=p_values < shares)
+    return np.asarray(false_discovery_control(by_look))
 
 
 @cache
-def _fisher(before: int, after: int, baseline_seeds: int, candidate_seeds: int) -> float:
-    """Fisher's exact test, one-sided, for a rise from `before` collapses to `after`."""
-    table = np.array([[after, candidate_seeds - after], [before, baseline_seeds - before]])
-    return float(fisher_exact(table, alternative="greater").pvalue)
+def _boschloo(before: int, after: int, baseline_seeds: int, candidate_seeds: int) -> float:
+    """Boschloo's exact test, one-sided, for a rise from `before` collapses to `after`.
+
+    It is the highest chance, over all collapse rates, of a Fisher's p as low as the one observed. SciPy's
+    version searches for that rate, which takes too long for the simulations.
+    """
+    old, new = np.arange(baseline_seeds + 1)[:, None], np.arange(candidate_seeds + 1)
+    fisher = hypergeom.sf(new - 1, baseline_seeds + candidate_seeds, old + new, candidate_seeds)
+    is_as_low = fisher <= fisher[before, after] * (1 + ROUNDING)
+    of_old = binom.pmf(old, baseline_seeds, _COLLAPSE_RATES)
+    of_new = binom.pmf(new[:, None], candidate_seeds, _COLLAPSE_RATES)
+    return float(min(1, ((is_as_low @ of_new) * of_old).sum(axis=0).max()))

@@ -33,6 +33,11 @@ class MatchedJobs:
     def job(self) -> Job:
         return (self.candidate or self.baseline)[0].job
 
+    @property
+    def seeds(self) -> int:
+        """The number of full runs on the side that has fewer."""
+        return min(sum(r.job.until == "end" for r in side) for side in (self.baseline, self.candidate))
+
 
 def find_matches(settings: GateSettings) -> list[MatchedJobs]:
     """Return the matches in the order of the baseline's cells, then the cells of the candidate alone."""

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from umtbench.common.config import Config
-from umtbench.settings import Commas, Split, UserPath
+from umtbench.settings import MAX_SEEDS, Commas, Split, UserPath
 
 MARGIN = 0.5
 
@@ -17,6 +17,9 @@ class GateSettings(Config):
         MARGIN, ge=0, allow_inf_nan=False, description="A loss of this many BLEU or fewer passes."
     )
     strict: bool = Field(False, description="Also fail on a loss over the margin that chance could explain.")
+    max_seeds: int | None = Field(
+        None, ge=2, le=MAX_SEEDS, description="Run more seeds in undecided cells, up to this many a side."
+    )
     cells: Commas[str] = Field((), description="Only cells that match one of these globs, as in 'fr-en/*'.")
     system: str | None = Field(None, description="Only this system. Default: all but the suite's baselines.")
     label: str | None = Field(None, description="Only the settings that were run with this label.")

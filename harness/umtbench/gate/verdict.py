@@ -7,9 +7,20 @@ from pydantic import BaseModel, computed_field
 from umtbench.common.records import FORMAT
 
 CellOutcome = Literal[
-    "ok", "unclear", "loss", "collapse", "failed", "pending", "missing", "new", "fixed", "still-failing"
+    "ok",
+    "unclear",
+    "large-unclear",
+    "loss",
+    "collapse",
+    "failed",
+    "pending",
+    "missing",
+    "new",
+    "fixed",
+    "still-failing",
 ]
 REGRESSIONS = ("loss", "collapse", "failed", "pending", "missing")
+UNDECIDED = ("unclear", "large-unclear")
 
 
 class SeedScore(BaseModel, frozen=True):
@@ -37,7 +48,7 @@ class CellVerdict(BaseModel, frozen=True):
     high: float | None = None
     """The 95% interval of the change, for this cell alone."""
     p_value: float | None = None
-    """The p-value of a loss, corrected for the number of cells. Collapsed seeds are left out if possible."""
+    """The one-sided p-value of a loss, corrected for cells and looks. Seeds at the floor are left out."""
 
 
 class Verdict(BaseModel, frozen=True):
@@ -48,10 +59,15 @@ class Verdict(BaseModel, frozen=True):
     baseline_systems: list[str]
     candidate_systems: list[str]
     margin: float
+    max_seeds: int | None = None
     cells: list[CellVerdict]
     notes: list[str]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def passed(self) -> bool:
-        return not any(cell.regression for cell in self.cells)
+        return not any(cell.regression or cell.outcome == "large-unclear" for cell in self.cells)
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.passed else 1 if any(cell.regression for cell in self.cells) else 3

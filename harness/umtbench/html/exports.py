@@ -1,4 +1,4 @@
-"""Exports a table as CSV, Markdown and LaTeX."""
+"""Exports a table as CSV, Markdown and LaTeX. Each of them keeps the notes of every entry."""
 
 from collections.abc import Callable
 
@@ -23,15 +23,19 @@ def export_table(grid: Grid) -> dict[str, str]:
 
 
 def _text_table(grid: Grid) -> Table:
+    keys = len(grid.labels)
     rows = [[*map(str, labels), *(entry.full_text for entry in entries)] for labels, entries in grid.rows]
-    footer = " ".join([grid.caption, *(f"{mark} {meaning}." for mark, meaning in grid.legend.items())])
+    notes = {(y, x): entry.details for y, row in enumerate(grid.rows) for x, entry in enumerate(row[1], keys)}
     header = [*grid.labels, *map(str, grid.columns)]
-    if grid.style == "heat" and len(grid.labels) == 1 and len(grid.columns) > len(rows) + 1:
+    if grid.style == "heat" and keys == 1 and len(grid.columns) > len(rows) + 1:
         # Transpose the table, because a printed page has room for many rows but few columns.
         header, *rows = map(list, zip(header, *rows, strict=True))
         header[0] = "Cell"
-    numeric = [] if grid.style == "words" else header[len(grid.labels) :]
-    return Table(header, rows, numeric, grid.title, footer)
+        notes = {(x - 1, y + 1): details for (y, x), details in notes.items()}
+    numeric = [] if grid.style == "words" else header[keys:]
+    return Table(
+        header, rows, numeric, grid.title, grid.caption, keys, notes, " ".join(grid.legend_sentences)
+    )
 
 
 def _csv(grid: Grid) -> str:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-BELOW, PARTIAL, CLEARED, SIGNIFICANT = "▼", "†", "✓", "∗"
+from umtbench.results.rows import COLLAPSED_BLI
+
+BELOW, COLLAPSED, PARTIAL, COUNTS, SIGNIFICANT = "▼", "○", "†", "✓", "∗"
 LEGEND = {
-    BELOW: "at least one run collapsed",
+    BELOW: "at least one run is at the floor: its BLEU is no higher than that of copying the source",
+    COLLAPSED: f"a lexicon collapsed: its BLI is under {COLLAPSED_BLI:g}%",
     PARTIAL: "the mean leaves out seeds that failed or are pending",
-    CLEARED: "cleared",
+    COUNTS: "the cell counts: it beats copying, or better",
     SIGNIFICANT: "significant at 5%",
 }
 
@@ -82,6 +85,10 @@ class Grid:
     def legend(self) -> dict[str, str]:
         used = {mark for _, entries in self.rows for entry in entries for mark in entry.marks}
         return {mark: meaning for mark, meaning in LEGEND.items() if mark in used}
+
+    @property
+    def legend_sentences(self) -> list[str]:
+        return [f"{mark} {meaning}." for mark, meaning in self.legend.items()]
 
 
 NOT_APPLICABLE = Entry("n/a", kind="muted")

@@ -2,9 +2,11 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
+from typing import TypeVar
 
 from umtbench.common.errors import InputError
 from umtbench.common.written import INDEX, SUBMISSION
@@ -12,14 +14,19 @@ from umtbench.html.heat_map import heat_chart
 from umtbench.html.site import Site
 from umtbench.html.site_folder import check_site
 from umtbench.leaderboard import checking, tables
+from umtbench.leaderboard.checked import CheckedSubmission
 from umtbench.leaderboard.checking import SubmissionChecker, SubmissionRefused
-from umtbench.leaderboard.ranking import CheckedSubmission, Ranking, rank_entries
+from umtbench.leaderboard.earlier import EarlierSubmission, stored_cell_table, stored_score_table
+from umtbench.leaderboard.ranking import Place, Ranking, rank_entries
 from umtbench.leaderboard.settings import BoardSettings
 from umtbench.leaderboard.submission import KeeperList
 from umtbench.results.folder import ResultsFolder
 from umtbench.scoring.metrics.bleu import BLEU
 
 log = logging.getLogger(__name__)
+
+_EARLIER_RELEASE = "0.1.0"
+_Entry = TypeVar("_Entry", CheckedSubmission, EarlierSubmission)
 
 
 @dataclass(frozen=True)
@@ -32,8 +39,10 @@ class BoardRow:
     bleu: float | None
     origin: str
     flags: list[str]
-    earlier_release: str | None
+    earlier_release: str | None = None
     """The release that prepared the training text, if the current release prepares different text."""
+    gap_closed: float | None = None
+    """The score that decides the rank, in percent. None if the track is ranked by BLEU."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +57,7 @@ def build_leaderboard(settings: BoardSettings) -> Board:
     """Check and rank the submissions, and write the site. A refused submission is only left out."""
     folders = _submission_folders(settings)
     check_site(settings.to, "leaderboard")
-    tracks: dict[tuple[str, str, str, bool, str], list[CheckedSubmission]] = defaultdict(list)
-    refused = {}
+    checked, earlier, refused = [], [], {}
     results = ResultsFolder.create(settings.out)
     with SubmissionChecker(settings.suite, results, KeeperList.read(settings.entries)) as checker:
         for folder in folders:
@@ -59,30 +67,50 @@ def build_leaderboard(settings: BoardSettings) -> Board:
             except SubmissionRefused as error:
                 refused[folder.name] = str(error)
                 continue
-            submission, system, release = entry.submission, entry.submission.system, entry.earlier_release
-            # Tracks on the current training text sort first, and then unsupervised before supervised.
-            suffix = f", on the earlier training text of umtbench {release}" if release else ""
-            key = (suffix, submission.suite, submission.tier, system.supervision == "bitext", system.track)
-            tracks[key].append(entry)
-    rankings = {
-        f"{suite}, tier {tier}: {track}{suffix}": rank_entries(entries)
-        for (suffix, suite, tier, _, track), entries in sorted(tracks.items())
-    }
-    places = [
-        BoardRow(
-            entry=entry.name,
-            system=tables.system_title(entry, ranking),
-            track=track,
-            rank=rank,
-            bleu=entry.overall(BLEU).mean if rank else None,
-            origin=entry.origin,
-            flags=entry.flags,
-            earlier_release=entry.earlier_release,
+            if isinstance(entry, EarlierSubmission):
+                earlier.append(entry)
+            else:
+                checked.append(entry)
+    rankings = {track: rank_entries(entries, checked) for track, entries in _by_track(checked).items()}
+    unranked = {f"{track}, on earlier text": entries for track, entries in _by_track(earlier).items()}
+    places = [_ranked_row(track, ranking, p) for track, ranking in rankings.items() for p in ranking.places]
+    places += [_earlier_row(track, entry) for track, entries in unranked.items() for entry in entries]
+    return Board(_write_site(Site(settings.to), rankings, unranked, checker.credits), places, refused)
+
+
+def _by_track(entries: Sequence[_Entry]) -> dict[str, list[_Entry]]:
+    """Group entries under the titles of their tracks, with unsupervised tracks before supervised ones."""
+
+    def key(entry: _Entry) -> tuple[str, str, bool, str]:
+        submission = entry.submission
+        return (
+            submission.suite,
+            submission.tier,
+            submission.system.supervision == "bitext",
+            submission.system.track,
         )
-        for track, ranking in rankings.items()
-        for rank, entry in ranking
-    ]
-    return Board(_write_site(Site(settings.to), rankings, checker.credits), places, refused)
+
+    groups = groupby(sorted(entries, key=key), key)
+    return {f"{suite}, tier {tier}: {track}": list(group) for (suite, tier, _, track), group in groups}
+
+
+def _ranked_row(track: str, ranking: Ranking, place: Place) -> BoardRow:
+    entry = place.entry
+    return BoardRow(
+        entry=entry.name,
+        system=tables.system_title(entry, ranking),
+        track=track,
+        rank=place.rank,
+        bleu=entry.overall(BLEU).mean if place.rank else None,
+        origin=entry.origin,
+        flags=entry.flags,
+        gap_closed=place.score.mean if place.score and ranking.ceilings else None,
+    )
+
+
+def _earlier_row(track: str, entry: EarlierSubmission) -> BoardRow:
+    title = entry.submission.system.title
+    return BoardRow(entry.name, title, track, None, entry.mean("bleu"), entry.origin, [], _EARLIER_RELEASE)
 
 
 def _submission_folders(settings: BoardSettings) -> list[Path]:
@@ -100,20 +128,63 @@ def _submission_folders(settings: BoardSettings) -> list[Path]:
     ]
 
 
-def _write_site(site: Site, rankings: Mapping[str, Ranking], credits: Mapping[str, str]) -> Path:
-    sections = []
-    entries = [entry for ranking in rankings.values() for _, entry in ranking]
-    pages = {entry.name: site.address(entry.name) for entry in entries}
+def _write_site(
+    site: Site,
+    rankings: Mapping[str, Ranking],
+    unranked: Mapping[str, Sequence[EarlierSubmission]],
+    credits: Mapping[str, str],
+) -> Path:
+    checked = [place.entry for ranking in rankings.values() for place in ranking.places]
+    names = [entry.name for entry in checked] + [entry.name for group in unranked.values() for entry in group]
+    pages = {name: site.address(name) for name in names}
+    sections, earlier_sections = [], []
     for track, ranking in rankings.items():
         gains = tables.gain_table(ranking, pages)
-        ranks = site.table(tables.ranking_table(ranking, pages), track)
-        heat_map = site.table(gains, track, chart=heat_chart(gains))
-        sections.append((track, ranking[0][1].earlier_release, [ranks, heat_map]))
-        for rank, entry in ranking:
-            shown = [site.table(make(entry), entry.name) for make in (tables.cell_table, tables.cost_table)]
-            site.page(pages[entry.name], "entry", entry=entry, track=track, rank=rank, tables=shown)
-    signatures = sorted({cell.floor.bleu_signature for entry in entries for cell in entry.cells.values()})
+        shown = [
+            site.table(make(ranking, pages), track) for make in (tables.ranking_table, tables.question_table)
+        ]
+        shown.append(site.table(gains, track, chart=heat_chart(gains)))
+        sections.append((track, shown, _warnings([place.entry for place in ranking.places])))
+        for place in ranking.places:
+            entry = place.entry
+            shown = [
+                site.table(g, entry.name)
+                for g in (tables.cell_table(entry), tables.cost_table(entry.submission))
+            ]
+            details = {"rank": place.rank, "flags": entry.flags, "warnings": _warnings([entry])}
+            site.page(
+                pages[entry.name],
+                "entry",
+                entry=entry,
+                track=track,
+                tables=shown,
+                is_earlier=False,
+                **details,
+            )
+    for track, entries in unranked.items():
+        earlier_sections.append((track, site.table(stored_score_table(entries, pages), track)))
+        for old in entries:
+            shown = [
+                site.table(g, old.name) for g in (stored_cell_table(old), tables.cost_table(old.submission))
+            ]
+            site.page(pages[old.name], "entry", entry=old, track=track, tables=shown, is_earlier=True)
     site.page(
-        INDEX, "leaderboard", sections=sections, credits=credits, signatures=signatures, limits=checking
+        INDEX,
+        "leaderboard",
+        sections=sections,
+        earlier=earlier_sections,
+        suites=sorted({(entry.submission.suite, entry.submission.tier) for entry in checked}),
+        credits=credits,
+        signatures=sorted({cell.floor.bleu_signature for entry in checked for cell in entry.cells.values()}),
+        limits=checking,
     )
     return site.finish("leaderboard")
+
+
+def _warnings(entries: Sequence[CheckedSubmission]) -> dict[str, list[str]]:
+    """The ids of the cells that have each warning about their text."""
+    places = defaultdict(list)
+    for name, cell in {name: cell for entry in entries for name, cell in entry.cells.items()}.items():
+        for warning in cell.warnings:
+            places[warning].append(name)
+    return dict(places)

@@ -16,7 +16,8 @@ from umtbench.common.names import unknown
 from umtbench.common.store import Text
 from umtbench.common.text import iter_lines
 from umtbench.common.written import SUBMISSION
-from umtbench.leaderboard.ranking import CheckedCell, CheckedSubmission
+from umtbench.leaderboard.checked import BoardSuite, CheckedCell, CheckedSubmission
+from umtbench.leaderboard.earlier import EarlierSubmission
 from umtbench.leaderboard.submission import (
     KeeperList,
     Submission,
@@ -26,24 +27,23 @@ from umtbench.leaderboard.submission import (
     packed_file,
     read_json,
 )
-from umtbench.prepare.model import PreparedCell, TestSet
+from umtbench.prepare.model import PREPARATION, PreparedCell, TestSet
 from umtbench.prepare.preparer import Preparer
-from umtbench.prepare.rules import CURRENT, EARLIER, Rule
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.outputs import output_limit
-from umtbench.results.rows import test_digest
 from umtbench.results.scorer import Scorer
-from umtbench.results.statistics import load_statistics
+from umtbench.results.statistics import load_statistics, resample_test
 from umtbench.scoring import Scores
 from umtbench.scoring.lexicon import score_marks
 from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.metrics.bleu import BLEU, count_exact_matches
 from umtbench.scoring.metrics.chrf import CHRF
 from umtbench.scoring.metrics.registry import METRICS
-from umtbench.scoring.statistics import FORMAT_1_COLUMNS, SentenceStatistics, resample, split_table
-from umtbench.stats.bootstrap import Floats
-from umtbench.suite.loader import SuiteFile, load_suite
-from umtbench.suite.protocol import runs_cell
+from umtbench.scoring.statistics import FORMAT_1_COLUMNS, SentenceStatistics, split_table
+from umtbench.stats.bootstrap import Floats, ResampledScores
+from umtbench.suite.loader import load_suite
+from umtbench.suite.model import Suite
+from umtbench.suite.protocol import CellOutline
 
 TOLERANCE = 0.001  # between a claimed score and the board's
 SUSPECT_BLEU = 80
@@ -64,6 +64,7 @@ class BoardCell:
     data: PreparedCell
     scoring: Scoring
     floor: Scores
+    floor_bleu: ResampledScores
 
     @property
     def test(self) -> TestSet:
@@ -80,56 +81,63 @@ class SubmissionChecker(ExitStack):
         self._suite, self._cell = cache(self._load_suite), cache(self._prepare_cell)
         self.credits: dict[str, str] = {}
 
-    def _load_suite(self, name: str, tier: str, rule: Rule) -> tuple[SuiteFile, Preparer]:
+    def _load_suite(self, name: str, tier: str) -> tuple[Suite, BoardSuite, Preparer]:
         if name not in self._suites:
             raise InputError(f"it ran the suite '{name}', and this board takes {', '.join(self._suites)}")
-        suite = load_suite(self._suites[name], tier)
-        return suite, self.enter_context(Preparer(suite.suite, self._folder.store, self._folder.cells, rule))
+        suite = load_suite(self._suites[name], tier).suite
+        outline = BoardSuite([CellOutline.of(cell, suite) for cell in suite.cells], suite.baselines)
+        return suite, outline, self.enter_context(Preparer(suite, self._folder.store, self._folder.cells))
 
-    def _prepare_cell(self, name: str, tier: str, cell_id: str, rule: Rule) -> BoardCell:
-        suite, preparer = self._suite(name, tier, rule)
-        cell = next(cell for cell in suite.suite.cells if cell.id == cell_id)
-        data, scoring = preparer.prepare(cell), suite.suite.scoring(cell)
+    def _prepare_cell(self, name: str, tier: str, cell_id: str) -> BoardCell:
+        suite, _, preparer = self._suite(name, tier)
+        cell = next(cell for cell in suite.cells if cell.id == cell_id)
+        data, scoring, store = preparer.prepare(cell), suite.scoring(cell), self._folder.store
         test = data.tests["test"][0]
-        floor = self._scorer.translations(test.source, test, scoring).scores
+        source, *references = map(store.read, (test.source, *test.references))
+        floor_bleu = resample_test(
+            BLEU, {0: {BLEU: BLEU.measure(source, references, scoring).statistics}}, test, store
+        )
+        assert floor_bleu
         self.credits |= data.credits
-        return BoardCell(data, scoring, floor)
+        return BoardCell(
+            data, scoring, self._scorer.translations(test.source, test, scoring).scores, floor_bleu
+        )
 
-    def check(self, folder: Path) -> CheckedSubmission:
+    def check(self, folder: Path) -> CheckedSubmission | EarlierSubmission:
         try:
-            submission, by_keeper, expected = self._read(folder)
+            submission, by_keeper = self._read(folder)
+            suite = self._suite(submission.suite, submission.tier)[1]
         except InputError as error:
             raise SubmissionRefused(str(error)) from None
+        expected = suite.cells_for(submission)
         # The data is prepared outside the `try` blocks, because a failed download must not cause a refusal.
-        rule = self._preparation_rule(submission)
-        cells = self._cells(submission, rule)
+        if submission.preparation < PREPARATION and not self._has_current_text(submission, expected):
+            return EarlierSubmission(folder.name, submission, by_keeper)
+        for name in submission.cells:
+            if name not in expected:
+                kind = "supervised" if submission.system.supervision == "bitext" else "unsupervised"
+                raise SubmissionRefused(unknown(f"{kind} cell", name, expected))
         checked, flags = {}, []
-        for name in sorted(cells, key=expected.index):
-            checker = _CellChecker(self._folder, self._scorer, folder, submission, cells[name])
+        for name in sorted(submission.cells, key=expected.index):
+            cell = self._cell(submission.suite, submission.tier, name)
             try:
-                checked[name], cell_flags = checker.check(name)
+                checked[name], cell_flags = _CellChecker(
+                    self._folder, self._scorer, folder, submission, cell
+                ).check(name)
             except InputError as error:
                 raise SubmissionRefused(f"{name}: {error}") from None
             flags += cell_flags
-        return CheckedSubmission(folder.name, submission, by_keeper, expected, checked, flags, rule.until)
+        return CheckedSubmission(folder.name, submission, by_keeper, suite, checked, flags)
 
-    def _cells(self, submission: Submission, rule: Rule) -> dict[str, BoardCell]:
-        return {name: self._cell(submission.suite, submission.tier, name, rule) for name in submission.cells}
+    def _has_current_text(self, submission: Submission, expected: Sequence[str]) -> bool:
+        return all(
+            name in expected
+            and cell.data == data_hashes(self._cell(submission.suite, submission.tier, name).data)
+            for name, cell in submission.cells.items()
+        )
 
-    def _preparation_rule(self, submission: Submission) -> Rule:
-        """Return the newest rule that gives the submitted hashes, or else the one with fewest mismatches."""
-        differences = {}
-        for rule in (CURRENT, *EARLIER):
-            differences[rule] = sum(
-                len(_hash_differences(submission.cells[name].data, cell.data))
-                for name, cell in self._cells(submission, rule).items()
-            )
-            if not differences[rule]:
-                break
-        return min(differences, key=differences.__getitem__)
-
-    def _read(self, folder: Path) -> tuple[Submission, bool, list[str]]:
-        """Return the submission, whether the keeper ran it, and the ids of the cells that it should have."""
+    def _read(self, folder: Path) -> tuple[Submission, bool]:
+        """Return the submission, and whether the keeper ran it."""
         data = read_json(folder / SUBMISSION)
         submission = parse(Submission, data, folder / SUBMISSION)
         listed_hash = self._keeper.entries.get(folder.name)
@@ -139,13 +147,7 @@ class SubmissionChecker(ExitStack):
             raise InputError(
                 "it has no outputs, and only the keeper may leave them out; submit without keeper=true"
             )
-        kind = "supervised" if submission.system.supervision == "bitext" else "unsupervised"
-        cells = self._suite(submission.suite, submission.tier, CURRENT)[0].suite.cells
-        expected = [cell.id for cell in cells if runs_cell(submission.system.supervision, cell.condition)]
-        for name in submission.cells:
-            if name not in expected:
-                raise InputError(unknown(f"{kind} cell", name, expected))
-        return submission, bool(listed_hash), expected
+        return submission, bool(listed_hash)
 
 
 @dataclass(frozen=True)
@@ -176,9 +178,18 @@ class _CellChecker:
                 bli_scores.append(bli)
             if signs := _signs_of_copying(by_seed[seed][BLEU]):
                 flags.append(f"{name}, seed {seed}: {', and '.join(signs)}")
-        name, documents = test_digest(test), test.read_documents(self.results.store)
-        by_metric = {m: scores for m in METRICS if (scores := resample(m, by_seed, name, documents))}
-        return CheckedCell(self.cell.floor, by_metric, failures, bli_scores), flags
+        store, cell = self.results.store, self.cell
+        checked = CheckedCell(
+            test=test.name,
+            floor=cell.floor,
+            floor_bleu=cell.floor_bleu,
+            by_metric={m: scores for m in METRICS if (scores := resample_test(m, by_seed, test, store))},
+            failures=failures,
+            bli_scores=bli_scores,
+            teachable=cell.data.teachable.get("test"),
+            warnings=cell.data.warnings,
+        )
+        return checked, flags
 
     def _read_lines(self, name: str, source: Text) -> list[str]:
         path = check_plain_file(self.folder / packed_file(name, statistics=self.submission.statistics))

@@ -209,6 +209,7 @@ def _submission(
         signatures=signatures(results),
         statistics=packer.statistics,
         cells=cells,
+        preparation=min(result.job.data.preparation for result in results),
     )
 
 

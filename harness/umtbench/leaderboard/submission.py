@@ -72,6 +72,8 @@ class Submission(Config):
     statistics: bool
     """True if the packed files hold numbers for each sentence or word, instead of text."""
     cells: dict[str, SubmittedCell] = Field(min_length=1)
+    preparation: int = 1
+    """The version of the rules that prepared the text."""
 
 
 class KeeperList(Config):
@@ -85,6 +87,12 @@ class KeeperList(Config):
     def read(cls, board: Path) -> Self:
         path = board / KEEPER
         return parse(cls, read_json(path), path) if path.exists() else cls()
+
+
+def describe_origin(submission: Submission, *, by_keeper: bool) -> str:
+    if not by_keeper:
+        return "Self-reported"
+    return f"Rerun by the keeper, {'in' if submission.system.image else 'without'} a container"
 
 
 def data_hashes(data: PreparedCell) -> dict[str, str]:

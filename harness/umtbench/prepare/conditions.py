@@ -1,7 +1,7 @@
 """The five data conditions: which lines of which corpora a cell trains on."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from umtbench.common.errors import InputError
@@ -11,6 +11,8 @@ from umtbench.prepare.leaks import Leaks, LinesByLanguage
 from umtbench.prepare.rows import RowSelection
 from umtbench.sources.interface import tokens_for
 from umtbench.suite.model import Cell
+
+_BUDGET_SLACK = 1.3
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,13 @@ class TrainingText:
     removed_translations: int
 
 
+@dataclass(frozen=True)
+class _Side:
+    rows: RowSelection
+    overlap: int
+    removed_translations: int = 0
+
+
 def training_text(
     cell: Cell, corpora: Corpora, database: Database, leaks: Leaks, tests: LinesByLanguage
 ) -> TrainingText:
@@ -31,40 +40,37 @@ def training_text(
     """
     source, target = cell.pair
     _check_sides_differ(cell, corpora, database)
-    overlap = removed_translations = 0
-
-    def allowed(rows: RowSelection) -> RowSelection:
-        nonlocal overlap
-        kept = leaks.without_tests(rows, tests)
-        overlap += rows.count() - kept.count()
-        return kept
-
-    def whole_corpus(name: str) -> RowSelection:
-        return corpora.read(corpora.view(name, cell, target), database)[0].training
-
-    def within_budget(rows: RowSelection, language: str) -> RowSelection:
-        return rows.first(language, cell.max_lines, tokens_for(cell.max_tokens, language))
-
     view = corpora.view(cell.corpus, cell, source)
     parts, _ = corpora.read(view, database)
     is_halved = cell.part == "half" and corpora.is_parallel(view)
     is_parallel = cell.condition in ("supervised", "parallel")
-    src = within_budget(allowed(parts.half_a if is_halved else parts.training), source)
 
-    def target_side(rows: RowSelection) -> RowSelection:
-        nonlocal removed_translations
-        rows = allowed(rows)
-        kept = rows if is_parallel else leaks.without_translations(rows, src, target)
-        removed_translations += rows.count() - kept.count()
-        return kept
+    def whole_corpus(name: str) -> RowSelection:
+        return corpora.read(corpora.view(name, cell, target), database)[0].training
 
+    def clean_source(rows: RowSelection) -> _Side:
+        kept = leaks.without_tests(rows, tests)
+        return _Side(kept, rows.count() - kept.count())
+
+    def clean_target(rows: RowSelection) -> _Side:
+        side = clean_source(rows)
+        kept = side.rows if is_parallel else leaks.without_translations(side.rows, src, target)
+        return _Side(kept, side.overlap, side.rows.count() - kept.count())
+
+    cleaned = [_within_budget(cell, source, parts.half_a if is_halved else parts.training, clean_source)]
+    src = cleaned[0].rows
     if is_parallel:
-        src = trg = within_budget(src, target)
-    elif cell.condition == "disjoint":
-        trg = within_budget(target_side(parts.half_b), target)
+        src = trg = _first(cell, target, src)
     else:
-        trg = within_budget(target_side(whole_corpus(cell.target_corpus or cell.corpus)), target)
-    all_target = [trg, *(target_side(whole_corpus(name)) for name in cell.extra_target)]
+        rows = (
+            parts.half_b if cell.condition == "disjoint" else whole_corpus(cell.target_corpus or cell.corpus)
+        )
+        cleaned.append(_within_budget(cell, target, rows, clean_target))
+        trg = cleaned[1].rows
+    extra = [clean_target(whole_corpus(name)) for name in cell.extra_target]
+    all_target = [trg, *(side.rows for side in extra)]
+    overlap = sum(side.overlap for side in cleaned + extra)
+    removed_translations = sum(side.removed_translations for side in cleaned + extra)
 
     def union(column: str) -> str:
         return " UNION ALL ".join(rows.select(column, target) for rows in all_target)
@@ -83,6 +89,22 @@ def training_text(
             "trg": database.hash_ordered(union("line")),
         }
     return TrainingText(sides, overlap, translated, removed_translations)
+
+
+def _within_budget(
+    cell: Cell, language: str, rows: RowSelection, clean: Callable[[RowSelection], _Side]
+) -> _Side:
+    """Fill the cell's budget with clean rows. Cleaning is slow, so it first takes only a few rows more."""
+    head = _first(cell, language, rows, _BUDGET_SLACK)
+    side = clean(head)
+    if head is not rows and _first(cell, language, side.rows) is side.rows:
+        side = clean(rows)
+    return replace(side, rows=_first(cell, language, side.rows))
+
+
+def _first(cell: Cell, language: str, rows: RowSelection, factor: float = 1) -> RowSelection:
+    budgets = cell.max_lines, tokens_for(cell.max_tokens, language)
+    return rows.first(language, *(budget and int(factor * budget) for budget in budgets))
 
 
 def _check_sides_differ(cell: Cell, corpora: Corpora, database: Database) -> None:

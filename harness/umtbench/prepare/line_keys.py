@@ -33,9 +33,13 @@ class _MinHash(NamedTuple):
     bands: int
 
 
-# Any two long lines have many short shingles in common, so they get longer ones. The ranges overlap, because
-# one of two similar lines may be half as long again as the other.
-_MIN_HASHES = (_MinHash(range(1, 61), 3, 3, 40), _MinHash(range(36, 2**62), 8, 2, 24))
+# Any two long lines have many short shingles in common, so longer lines get longer ones. The ranges
+# overlap, because one of two similar lines may be half as long again as the other.
+_MIN_HASHES = (
+    _MinHash(range(1, 25), 2, 3, 24),
+    _MinHash(range(1, 61), 3, 3, 40),
+    _MinHash(range(36, 2**62), 8, 2, 24),
+)
 _MULTIPLIERS = np.random.default_rng(0).integers(2**31, size=120, dtype=np.uint32) * 2 + 1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # An odd number with well-mixed bits: 2^64 over the golden ratio.
 

@@ -8,6 +8,9 @@ from umtbench.common.store import Text, TextStore
 # Text is prepared again when the code of one of these packages changes.
 PREPARING_PACKAGES = ("prepare", "suite", "sources", "system", "scoring", "stats", "language", "common")
 
+PREPARATION = 2
+"""Raise this when the rules, or a bundled suite, give other text. Submissions on older text are shown apart."""
+
 
 class CorpusSummary(BaseModel, frozen=True):
     """A corpus as read for one language or pair."""
@@ -67,6 +70,8 @@ class PreparedCell(Record):
     vocabulary: Text | None = None
     """The target side's frequent words."""
     warnings: list[str]
+    preparation: int = 1
+    """The version of the rules that made this text. Version 1 kept near duplicates, and no documents."""
 
     @property
     def all_tests(self) -> list[TestSet]:

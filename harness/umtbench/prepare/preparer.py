@@ -20,7 +20,7 @@ from umtbench.prepare.corpora import Corpora, CorpusView
 from umtbench.prepare.database import open_database
 from umtbench.prepare.leaks import Leaks, LinesByLanguage
 from umtbench.prepare.line_forms import loose_forms
-from umtbench.prepare.model import PREPARING_PACKAGES, PreparedCell, TestSet, WordList
+from umtbench.prepare.model import PREPARATION, PREPARING_PACKAGES, PreparedCell, TestSet, WordList
 from umtbench.prepare.partition import HeldOutRows
 from umtbench.prepare.sampling import Sampler, TextsByName
 from umtbench.prepare.vocabulary import frequent_words, teachable_shares
@@ -166,6 +166,7 @@ class Preparer:
             teachable=teachable_shares(dictionaries, training, self._store),
             vocabulary=self._vocabulary(training["trg"]),
             warnings=warnings,
+            preparation=PREPARATION,
         )
         prepared.warnings += sanity_checks.warnings(cell, prepared, self._store)
         return prepared

@@ -87,7 +87,7 @@ def _paired_table(
     where = ", over the cells where both have a score" if len(cells) > 1 else ""
     caption = (
         f"The row's mean {metric.title} minus the column's{where}. {describe_directions([metric])}"
-        "The test is two-sided and paired by sentence. With several seeds, it includes the variance between "
+        "The test is two-sided and paired by document. With several seeds, it includes the variance between "
         f"them. The p-values have Holm's correction within this table. Track: {systems[0].system.track}. "
         "A system is left out of a cell in which one of its full runs failed."
     )

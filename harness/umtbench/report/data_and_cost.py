@@ -24,18 +24,18 @@ def _cell_sizes(section: ReportSection) -> Grid:
     for job in section.analysis.jobs_in_order:
         source, target, translated = job.data.training["src"], job.data.training["trg"], job.data.translated
         counts = [source.tokens, target.tokens, source.lines, target.lines]
-        counts += [job.data.overlap, job.tests[0].source.lines]
+        counts += [job.data.overlap, job.data.removed_translations, job.tests[0].source.lines]
         parallel = number_entry(None if translated is None else 100 * translated / source.lines)
         rows.append(
             ([section.cell_link(job.cell.id)], [*(number_entry(n, digits=0) for n in counts), parallel])
         )
     caption = (
         "The size of the prepared text, as in the paper's Table 1. Tokens are counted between spaces, before "
-        "a system's own tokeniser. Lines that equal a test or dev line are left out. The last column is the "
-        "share of source lines whose translation is in the target text."
+        "a system's own tokeniser. Two columns count the lines that were left out: for being, or nearly being, a "
+        "test or dev line, or the translation of a source line. The last column is the share of source lines whose translation is in the target text."
     )
     columns = [f"{side} {unit}" for unit in ("tokens", "lines") for side in ("Source", "Target")]
-    columns += ["Lines left out", "Test lines", "Parallel, %"]
+    columns += ["Left out: test", "Left out: translation", "Test lines", "Parallel, %"]
     return Grid("Training text", caption, ["Cell"], columns, rows)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from umtbench.analysis.published import load_paper
 from umtbench.analysis.suite_analysis import SuiteAnalysis
-from umtbench.analysis.verdicts import QUESTIONS, VERDICT_RULE
+from umtbench.analysis.verdicts import VERDICT_RULE
 from umtbench.common.written import INDEX
 from umtbench.html.grid import Grid
 from umtbench.html.heat_map import heat_chart
@@ -17,6 +17,7 @@ from umtbench.report.published_tables import published_tables
 from umtbench.report.section import ReportSection
 from umtbench.report.study_section import study_section
 from umtbench.report.system_page import write_system_page
+from umtbench.report.verdict_tables import ALL_QUESTIONS, verdict_table
 from umtbench.results.comparable import ComparableResults, split_comparable
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
@@ -42,7 +43,7 @@ def draw_report(folder: ResultsFolder, results: Sequence[JobResult], root: Path)
         sections.append(_shared_content(comparable) | content)
     has_stress_test = not all(comparable.is_sweep for comparable in comparable_sets)
     quoted = [site.table(grid) for grid in published_tables()] if has_stress_test else []
-    rules = {"rule": VERDICT_RULE, "questions": QUESTIONS}
+    rules = {"rule": VERDICT_RULE, "questions": ALL_QUESTIONS}
     site.page(INDEX, "report", sections=sections, paper=load_paper(), quoted=quoted, **rules)
     return site
 
@@ -58,9 +59,11 @@ def _stress_section(section: ReportSection) -> dict[str, object]:
         write_cell_page(section, name)
     heat = overview.heat_map(section)
     bleu = [paper_tables.by_condition(section), paper_tables.by_dataset(section)]
+    systems = [write_system_page(section, runs) for runs in analysis.systems]
     return {
-        "systems": [write_system_page(section, runs) for runs in analysis.systems],
-        "verdicts": tables([overview.verdict_table(section)]),
+        "systems": systems,
+        "under_test": [system for system in systems if system.runs in analysis.systems_under_test],
+        "verdicts": tables([verdict_table(section)]),
         "heat": site.table(heat, section.prefix, chart=heat_chart(heat)),
         "protocol": analysis.protocol,
         "findings": tables([overview.finding_table(section)]),

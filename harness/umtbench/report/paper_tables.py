@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import product
 from statistics import fmean
 
+from umtbench.analysis.questions import is_non_parallel
 from umtbench.analysis.runs import CellRuns, SystemRuns
-from umtbench.analysis.verdicts import gain, is_non_parallel
-from umtbench.html.grid import NOT_APPLICABLE, NOT_RUN, Entry, Grid, GridRow, Label, number_entry
+from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, Label, number_entry
 from umtbench.report.published_tables import PAPER_LABEL
 from umtbench.report.section import ReportSection
 from umtbench.report.signatures import with_signatures
@@ -16,8 +16,8 @@ from umtbench.suite.protocol import CellOutline
 
 _CONDITIONS = ["parallel", "disjoint", "monolingual", "different-domain"]
 INTERVAL_NOTE = (
-    "± is half the width of the 95% interval. It covers the choice of test sentences, and the variance "
-    "between seeds if there are several."
+    "± is half the width of the 95% interval. It covers the choice of test documents (of lines, if the "
+    "test has no documents), and the variance between seeds if there are several."
 )
 
 
@@ -82,10 +82,10 @@ def _rows(
     cells: Sequence[CellOutline],
     ids: Sequence[str | None],
 ) -> Iterator[tuple[Label, list[Entry]]]:
-    """Yield the floor, the ceiling among `cells` and the BLEU of `ids`, for each system and for the paper."""
+    """Yield the floor, the ceiling and the BLEU of `ids`, for each system and for the paper."""
     for runs, cell in systems.items():
         entries = [section.bleu_entry(runs.cells.get(i), cell.test) if i else NOT_APPLICABLE for i in ids]
-        ceiling = _ceiling_entry(section, runs, cells, cell)
+        ceiling = section.ceiling_entry(cell.job, runs.system.pretraining)
         yield section.system_link(runs), [number_entry(cell.floor, "muted"), ceiling, *entries]
     supervised = next((cell.id for cell in cells if cell.condition == "supervised"), None)
     published = [section.published.get(name or "") for name in (supervised, *ids)]
@@ -96,23 +96,10 @@ def _rows(
         )
 
 
-def _ceiling_entry(
-    section: ReportSection, runs: SystemRuns, cells: Sequence[CellOutline], cell: CellRuns
-) -> Entry:
-    ceiling = section.analysis.ceiling(cells, cell.test, cell.signature, runs.system.pretraining)
-    if ceiling is None:
-        return NOT_RUN if any(other.condition == "supervised" for other in cells) else NOT_APPLICABLE
-    supervised, supervised_cell = ceiling
-    entry = section.bleu_entry(supervised_cell, cell.test)
-    overrides = [f"{name}={supervised.system.params[name]}" for name in supervised.system.overridden]
-    origin = f"{supervised.title} on {supervised_cell.job.cell.corpus}"
-    return replace(entry, details=[origin, *overrides, *entry.details])
-
-
 def _with_loss(entry: Entry, ceiling: Entry) -> Entry:
     if entry.value is None or ceiling.value is None:
         return entry
-    return replace(entry, loss=gain(entry.value, ceiling.value))
+    return replace(entry, loss=entry.value - ceiling.value)
 
 
 def _heading(cell: CellOutline) -> str:

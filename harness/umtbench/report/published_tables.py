@@ -1,7 +1,6 @@
 """Tables 2 to 5 of Marchisio et al. (2020), with the figures that they published."""
 
 from umtbench.analysis.published import PublishedBli, load_paper
-from umtbench.analysis.verdicts import gain
 from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, number_entry
 
 PAPER_LABEL = "Marchisio et al. (quoted)"
@@ -33,7 +32,7 @@ def published_tables() -> list[Grid]:
     def bleu(pair: str, suffix: str, baseline: str | None = None) -> Entry:
         if (cell := cells.get(f"{pair}/{suffix}")) is None:
             return NOT_APPLICABLE
-        loss = gain(cell.bleu, cells[f"{pair}/{baseline}"].bleu) if baseline not in (None, suffix) else None
+        loss = cell.bleu - cells[f"{pair}/{baseline}"].bleu if baseline not in (None, suffix) else None
         return Entry(f"{cell.bleu:.1f}", cell.bleu, loss=loss, kind="quoted")
 
     pairs = list(dict.fromkeys(name.split("/")[0] for name in cells))

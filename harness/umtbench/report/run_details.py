@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from umtbench.analysis.runs import SystemRuns
+from umtbench.common.units import counted
 from umtbench.results.rows import JobResult
 
 PlacesByMessage = dict[str, list[str]]
@@ -18,6 +19,15 @@ def parameters(runs: SystemRuns) -> list[str]:
     point = runs.results[0].job.point
     params = point.base if point else runs.system.params
     return [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in params.items()]
+
+
+def describe_seeds(runs: SystemRuns) -> str:
+    full = sorted({len(cell.full_runs) for cell in runs.cells.values()})
+    text = f"{full[0]} to {full[-1]} seeds" if full[1:] else counted(full[0], "seed")
+    text += " in each cell"
+    if reruns := max(len(cell.results) - len(cell.full_runs) for cell in runs.cells.values()):
+        text += f", and {reruns} more as far as the lexicon"
+    return f"{text}. With one seed, an interval leaves out the luck of training" if full[0] == 1 else text
 
 
 def warnings(results: Sequence[JobResult]) -> PlacesByMessage:

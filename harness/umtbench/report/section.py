@@ -1,13 +1,16 @@
 """One section of the report: its results, the links to its pages, and the table entry for a cell's BLEU."""
 
 from dataclasses import replace
+from functools import cache, partial
 from statistics import fmean
 
 from umtbench.analysis.published import load_paper
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.analysis.suite_analysis import SuiteAnalysis
+from umtbench.analysis.verdicts import judge_system
 from umtbench.html.grid import BELOW, NOT_APPLICABLE, NOT_RUN, PARTIAL, Entry, Label, Link
 from umtbench.html.site import Site
+from umtbench.results.model import Job
 from umtbench.scoring.metrics.bleu import BLEU
 
 
@@ -19,12 +22,23 @@ class ReportSection:
         self.cell_pages = {cell: site.address(prefix, "cell", cell) for cell in analysis.jobs}
         comparable = analysis.comparable
         self.published = load_paper().cells(comparable.suite, comparable.tier, comparable.split)
+        self.answers = cache(partial(judge_system, analysis))
 
     def system_link(self, runs: SystemRuns) -> Label:
         return Link(runs.title, self.system_pages[runs]) if runs in self.system_pages else runs.title
 
     def cell_link(self, name: str) -> Label:
         return Link(name, self.cell_pages[name]) if name in self.cell_pages else name
+
+    def ceiling_entry(self, job: Job, pretraining: str = "none") -> Entry:
+        """Show the supervised BLEU on the job's headline test, and say which system and corpus gave it."""
+        ceiling = self.analysis.ceiling_of(job, pretraining)
+        if ceiling is None:
+            return NOT_RUN if self.analysis.ceiling_cells(job) else NOT_APPLICABLE
+        runs, cell = ceiling
+        entry = self.bleu_entry(cell, job.tests[0].name)
+        overrides = [f"{name}={runs.system.params[name]}" for name in runs.system.overridden]
+        return replace(entry, details=[f"{runs.title} on {cell.job.cell.corpus}", *overrides, *entry.details])
 
     def bleu_entry(self, cell: CellRuns | None, test: str | None = None, stage: str | None = None) -> Entry:
         """Show the mean BLEU of the full runs. If there are several, list each one, even if it failed."""
@@ -52,7 +66,7 @@ class ReportSection:
             details.append(f"mean of {which}{', '.join(seeds)}")
         entry = Entry(f"{mean:.1f}", mean, marks=marks, details=details)
         if below:
-            note = "below floor" if len(runs) == 1 else f"{below} of {len(scored)} below floor"
+            note = "at the floor" if len(runs) == 1 else f"{below} of {len(scored)} at the floor"
             entry = replace(entry, marks=BELOW + marks, details=[*details, note], kind="collapsed")
         estimate = self.analysis.estimate(cell, BLEU) if (test, stage) == (cell.test, None) else None
         return replace(entry, margin=estimate.margin, href=href) if estimate else entry

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 from umtbench.analysis.runs import SystemRuns
-from umtbench.analysis.verdicts import VERDICT_RULE, judge_system
+from umtbench.analysis.verdicts import VERDICT_RULE
 from umtbench.html.site import RenderedChart, RenderedTable
-from umtbench.report import overview, paper_tables, run_details, stability, system_charts
+from umtbench.report import paper_tables, run_details, stability, system_charts
 from umtbench.report.section import ReportSection
 from umtbench.report.signatures import label_chart
+from umtbench.report.verdict_tables import TypicalOutputs, evidence_table, outputs_behind
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class SystemSummary:
 
     runs: SystemRuns
     href: str
+    seeds: str
+    outputs: dict[str, TypicalOutputs]
+    """By the key of the question."""
     stages: list[RenderedChart]
     lexicons: list[RenderedChart]
     notes: run_details.PlacesByMessage
@@ -33,6 +37,8 @@ def write_system_page(section: ReportSection, runs: SystemRuns) -> SystemSummary
     summary = SystemSummary(
         runs=runs,
         href=section.system_pages[runs],
+        seeds=run_details.describe_seeds(runs),
+        outputs={a.question.key: one for a in section.answers(runs) if (one := outputs_behind(section, a))},
         stages=[site.figure(chart, *owner) for chart in stages],
         lexicons=[site.figure(chart, *owner) for chart in lexicons],
         notes=run_details.notes(runs.results),
@@ -46,8 +52,8 @@ def write_system_page(section: ReportSection, runs: SystemRuns) -> SystemSummary
         params=run_details.parameters(runs),
         rule=VERDICT_RULE,
         verdicts=[
-            (v, RenderedTable(overview.verdict_details(section, runs, v), v.question.key, {}))
-            for v in judge_system(runs, section.analysis.cells_for(runs))
+            RenderedTable(evidence_table(section, runs, answer), answer.question.key, {})
+            for answer in section.answers(runs)
         ],
         by_stage=site.table(paper_tables.by_stage(section, runs), *owner),
         by_seed=site.table(stability.by_seed(section, runs), *owner),

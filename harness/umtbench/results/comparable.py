@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from umtbench.prepare.model import PREPARATION
 from umtbench.prepare.sampling import TRAINING_TEST
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
@@ -33,6 +34,10 @@ class ComparableResults:
     @property
     def is_sweep(self) -> bool:
         return self.results[0].job.point is not None
+
+    @property
+    def has_earlier_preparation(self) -> bool:
+        return any(result.job.data.preparation < PREPARATION for result in self.results)
 
     @cached_property
     def signatures(self) -> list[str]:

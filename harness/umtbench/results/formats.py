@@ -2,13 +2,13 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from umtbench.common.tables import Table, as_csv
 from umtbench.common.units import show_duration
 from umtbench.results.comparable import ComparableResults, rows_of, signature_of, split_comparable
-from umtbench.results.rows import COLLAPSED_BLI, JobResult, Row
+from umtbench.results.rows import COLLAPSED_BLI, JobResult, Row, scored_jobs
 
 _SHORT_ID = 8
 
@@ -54,37 +54,53 @@ def _tables(comparable: ComparableResults, groups: Sequence[Sequence[JobResult]]
 def _table(
     comparable: ComparableResults, signature: str, track: str, groups: Sequence[Sequence[JobResult]]
 ) -> Table:
-    numeric = ["repeat" if comparable.is_sweep else "seed", "BLEU", "chrF", "floor", "BLI", "time"]
-    header = ["job", "system", "cell", "test", *numeric, "status"]
-    footer = f"floor: BLEU of copying the source. BLEU signature: {signature}"
-    lines = list(map(_line, groups))
-    if any("odd output" in line[-1] for line in lines):
-        footer += ". odd output: its form may lower the score; see the report's warnings"
-    return Table(header, lines, numeric, comparable.title + track, footer)
+    unit = "repeat" if comparable.is_sweep else "seed"
+    lines = [_line(group, unit) for group in groups]
+    header = ["job", "system", "cell", "test", unit, "BLEU", "chrF", "floor", "BLI", "time", "status"]
+    notes = ["floor: BLEU of copying the source"]
+    if any(line[f"BLI {unit}"] not in ("-", line[unit]) for line in lines):
+        header.insert(header.index("BLI"), f"BLI {unit}")
+        notes.append(f"BLI {unit}: these include the runs that stop at the lexicon, and have no BLEU")
+    if any(line["teachable"] != "-" for line in lines):
+        header.insert(header.index("BLI") + 1, "teachable")
+        notes.append("teachable: percentage of the dictionary that the training text could teach")
+    notes.append(f"BLEU signature: {signature}")
+    if any("odd output" in line["status"] for line in lines):
+        notes.append("odd output: its form may lower the score; see the report's warnings")
+    rows = [[line[name] for name in header] for line in lines]
+    return Table(header, rows, header[4:-1], comparable.title + track, ". ".join(notes), keys=3)
 
 
-def _line(seeds: Sequence[JobResult]) -> list[str]:
-    """Make the line of one job, or of the consecutive seeds of one system on one cell."""
+def _line(seeds: Sequence[JobResult], unit: str) -> dict[str, str]:
+    """Make the line of one job, or of all the seeds of one system on one cell, by the columns' headings."""
     job = seeds[0].job
-    test = job.tests[0].name
-    finals = [result.final(test) for result in seeds if result.job.until == "end"]
+    full_runs = [result for result in seeds if result.job.until == "end"]
+    finals = [result.headline for result in full_runs]
+    blis = [result.lexicon.score.bli if result.lexicon else None for result in seeds]
+    has_bli = any(bli is not None for bli in blis)
     outcomes = [result.outcome for result in seeds if result.outcome]
-    remarks = Counter(remark for result in seeds for remark in _remarks(result, test))
-    if not finals:
-        remarks["lexicon only"] = len(seeds)
-    return [
-        job.id[:_SHORT_ID],
-        job.system.title,
-        job.place,
-        test if finals else "-",
-        f"{job.repeat}-{seeds[-1].job.repeat}" if len(seeds) > 1 else str(job.repeat),
-        _figures([final.bleu if final else None for final in finals]),
-        _figures([final.scored.scores.chrf if final else None for final in finals]),
-        _figures([job.floor.bleu] if finals else []),
-        _figures([result.lexicon.score.bli if result.lexicon else None for result in seeds]),
-        show_duration(sum(outcome.usage.seconds for outcome in outcomes)) if outcomes else "-",
-        ", ".join(text if count == len(seeds) else f"{count} {text}" for text, count in remarks.items()),
-    ]
+    return {
+        "job": job.id[:_SHORT_ID],
+        "system": job.system.title,
+        "cell": job.place,
+        "test": job.tests[0].name if full_runs else "-",
+        unit: _numbers(full_runs or seeds),
+        "BLEU": _figures([final.bleu if final else None for final in finals]),
+        "chrF": _figures([final.scored.scores.chrf if final else None for final in finals]),
+        "floor": _figures([job.floor.bleu] if full_runs else []),
+        f"BLI {unit}": _numbers(seeds) if has_bli else "-",
+        "BLI": _figures(blis),
+        "teachable": _figures([job.data.teachable.get(job.split)] if has_bli else []),
+        "time": show_duration(sum(outcome.usage.seconds for outcome in outcomes)) if outcomes else "-",
+        "status": ", ".join(_remarks(seeds)),
+    }
+
+
+def _numbers(seeds: Sequence[JobResult]) -> str:
+    numbers = [result.job.repeat for result in seeds]
+    if len(numbers) > 1 and numbers == list(range(numbers[0], numbers[-1] + 1)):
+        return f"{numbers[0]}-{numbers[-1]}"
+    return ",".join(map(str, numbers))
 
 
 def _figures(values: Sequence[float | None]) -> str:
@@ -93,12 +109,22 @@ def _figures(values: Sequence[float | None]) -> str:
     return " / ".join("-" if value is None else f"{value:.2f}" for value in values)
 
 
-def _remarks(result: JobResult, test: str) -> list[str]:
-    final, lexicon = result.final(test), result.lexicon
-    remarks = {
-        "below floor": final is not None and result.below_floor(final),
-        "lexicon collapsed": lexicon is not None and lexicon.score.bli < COLLAPSED_BLI,
-        "odd output": final is not None and bool(final.scored.warnings),
-        "unpinned text": not all(corpus.pinned for corpus in result.job.data.corpora),
-    }
-    return [result.status, *(remark for remark, applies in remarks.items() if applies)]
+def _remarks(seeds: Sequence[JobResult]) -> Iterator[str]:
+    """A count is of the jobs that the remark could apply to: a run with no BLEU cannot be at the floor."""
+    for status, count in Counter(result.status for result in seeds).items():
+        yield status if count == len(seeds) else f"{count} {status}"
+    scored = scored_jobs(seeds)
+    at_floor = [result.below_floor(final) for result, final in scored]
+    collapsed = [result.lexicon.score.bli < COLLAPSED_BLI for result in seeds if result.lexicon]
+    odd = [bool(final.scored.warnings) for _, final in scored]
+    for applies, of_one, of_several in (
+        (at_floor, "at the floor", "runs at the floor"),
+        (collapsed, "lexicon collapsed", "lexicons collapsed"),
+        (odd, "odd output", "runs with odd output"),
+    ):
+        if any(applies):
+            yield of_one if len(applies) == 1 else f"{sum(applies)} of {len(applies)} {of_several}"
+    if not all(corpus.pinned for result in seeds for corpus in result.job.data.corpora):
+        yield "unpinned text"
+    if all(result.job.until == "lexicon" for result in seeds):
+        yield "lexicon only"

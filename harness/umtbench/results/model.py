@@ -172,6 +172,11 @@ class Job(Record):
         return self.data.dictionaries.get(self.split)
 
     @property
+    def teachable(self) -> float | None:
+        """The percentage of the dictionary's entries that the training text could have taught."""
+        return self.data.teachable.get(self.split)
+
+    @property
     def title(self) -> str:
         which = f"repeat {self.point.repeat}" if self.point else f"seed {self.seed}"
         title = f"{self.system.title} {self.place} {which}"
@@ -226,6 +231,9 @@ class Translation(Step):
 class Scored(Record):
     scores: Scores
     warnings: list[str]
+    untranslated: float | None = None
+    """The percentage of the output's words that are only copied. Release 0.1.0 did not store it."""
+    in_target_script: bool | None = None
 
 
 class HeadlineScores(Record):

@@ -79,6 +79,8 @@ class Row(BaseModel, frozen=True):
     log_tail: str | None = None
     metrics: dict[str, float | None] = {}
     metric_signatures: dict[str, str] = {}
+    untranslated: float | None = None
+    teachable: float | None = None
 
 
 def is_below_floor(bleu: float, floor: float) -> bool:
@@ -169,6 +171,7 @@ class JobResult:
                 scores = self._test_fields(tests[result.test]) | dict(result.scored.scores)
                 scores["final"] = stage.name == outcome.tests[-1].stage
                 scores["below_floor"] = self.below_floor(result)
+                scores["untranslated"] = result.scored.untranslated
                 if result.measured:
                     scores |= result.measured.model_dump(
                         include={"ter", "ter_signature", "metrics", "metric_signatures"}
@@ -202,6 +205,7 @@ class JobResult:
             status=self.status,
             bli=score.bli if score else None,
             coverage=score.coverage if score else None,
+            teachable=job.teachable,
             lexicon_collapsed=score.bli < COLLAPSED_BLI if score else None,
             seconds=usage.seconds if usage else None,
             cpu_seconds=sampled.cpu_seconds if sampled else None,

@@ -17,6 +17,7 @@ from umtbench.scoring.metrics.registry import METRICS
 from umtbench.scoring.scores import score_fields
 from umtbench.scoring.statistics import left_out_warnings, measure
 from umtbench.scoring.subsets import describe_variants, score_subsets
+from umtbench.scoring.untranslated import is_in_target_script, untranslated
 from umtbench.suite.sweep import Sweep
 
 
@@ -38,7 +39,10 @@ class Scorer:
             scores = Scores(**score_fields(measure(fast_metrics, lines, references, scoring)))
             warnings = output_warnings(source, lines, references)
             scored = Scored(
-                scores=scores, warnings=warnings + tokenizer_warnings(references, scoring.tokenize)
+                scores=scores,
+                warnings=warnings + tokenizer_warnings(references, scoring.tokenize),
+                untranslated=untranslated(source, lines, references),
+                in_target_script=is_in_target_script(lines, references),
             )
             scored.save(self._folder.score(identity))
             return scored

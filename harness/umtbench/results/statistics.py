@@ -1,19 +1,20 @@
 """The per-sentence statistics of a stored output: their identity, and reading them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 
 import numpy as np
 
 from umtbench.common import digest
-from umtbench.common.store import Text
+from umtbench.common.store import Text, TextStore
 from umtbench.prepare.model import TestSet
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import HeadlineScores, Job, TestResult
 from umtbench.scoring.metrics import Metric, Scoring
 from umtbench.scoring.metrics.registry import METRICS
-from umtbench.scoring.statistics import FORMAT_1_COLUMNS, SentenceStatistics, split_table
+from umtbench.scoring.statistics import FORMAT_1_COLUMNS, SentenceStatistics, resample, split_table
+from umtbench.stats.bootstrap import ResampledScores
 
 # Outputs are scored again when the code of one of these packages changes.
 SCORING_PACKAGES = ("scoring", "stats", "language", "common")
@@ -30,6 +31,16 @@ def _scoring_code() -> str:
 
 def statistics_id(output: Text, test: TestSet, scoring: Scoring) -> str:
     return digest.of_values("sentences", scoring_version(), output, test.references, scoring)
+
+
+def resample_test(
+    metric: Metric, by_seed: Mapping[int, SentenceStatistics], test: TestSet, store: TextStore
+) -> ResampledScores | None:
+    """Bootstrap outputs by the test's documents.
+
+    Tests with the same references get the same draws, since they are the same documents in two languages.
+    """
+    return resample(metric, by_seed, digest.of_values(test.references), test.read_documents(store))
 
 
 def load_statistics(folder: ResultsFolder, measured: HeadlineScores) -> SentenceStatistics:

@@ -107,7 +107,7 @@ def _possible_names(cell: Cell, suite: Suite) -> re.Pattern[str]:
     devs = [name if name in suite.tests else f"{name}-dev" for name in suite.dev_names(cell)]
     stems = [f"test.{_file_name(name)}" for name in suite.test_names(cell)]
     stems += [f"dev.{_file_name(name)}" for name in devs]
-    names += [f"{stem}.{source}" for stem in stems]
+    names += [f"{stem}.{ending}" for stem in stems for ending in (source, "documents")]
     references = [re.escape(f"{stem}.{target}") + r"(\.\d+)?" for stem in stems]
     return re.compile("|".join([*map(re.escape, names), *references]))
 
@@ -189,6 +189,8 @@ def _texts(cell: Cell, data: PreparedCell) -> Iterator[tuple[str, Text]]:
             yield f"{stem}.{source}", test.source
             for number, reference in enumerate(test.references, 1):
                 yield f"{stem}.{target}.{number}" if number > 1 else f"{stem}.{target}", reference
+            if test.documents:
+                yield f"{stem}.documents", test.documents
 
 
 def _file_name(name: str) -> str:

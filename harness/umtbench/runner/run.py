@@ -2,9 +2,10 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 
+from umtbench.common.errors import InputError
 from umtbench.prepare.preparer import Preparer
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
@@ -33,7 +34,8 @@ def run_suite(settings: RunSettings) -> list[Row]:
     return [row for result in run_jobs(settings) for row in result.rows()]
 
 
-def run_jobs(settings: RunSettings) -> list[JobResult]:
+def run_jobs(settings: RunSettings, only_settings: Collection[str] | None = None) -> list[JobResult]:
+    """With `only_settings`, refuse any job that is not another seed of one of them."""
     if settings.dry_run:
         raise ValueError("run_suite would train; call list_jobs for a dry run")
     plan = plan_run(settings)
@@ -60,6 +62,11 @@ def run_jobs(settings: RunSettings) -> list[JobResult]:
         for system in systems.values():
             run_preflight(system, runtimes, folder, gpus)
         jobs = _build_jobs(plan, systems, folder, scorer)
+        if only_settings is not None and any(job.setting not in only_settings for job in jobs):
+            raise InputError(
+                "the system, the suite or umtbench has changed since the first seeds ran; keep each version "
+                "of the system in its own folder, and repeat `bench run` first"
+            )
         if settings.rerun:
             discard_work(jobs, folder)
         else:

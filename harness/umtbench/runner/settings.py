@@ -9,9 +9,8 @@ from pydantic import Field, JsonValue, PositiveInt, TypeAdapter, model_validator
 from umtbench.common.text import check_utf8
 from umtbench.common.units import Duration
 from umtbench.runtimes.settings import RuntimeSettings
-from umtbench.settings import Commas, NamesOrPaths, Selection, Split, WrittenOut, run_command
+from umtbench.settings import MAX_SEEDS, Commas, NamesOrPaths, Selection, Split, WrittenOut, run_command
 
-MAX_SEEDS = 1000
 _RESERVED_SBATCH_OPTIONS = {
     *("array", "cpus-per-task", "error", "job-name", "nodes", "ntasks", "ntasks-per-node"),
     *("output", "signal", "wait", "wrap"),

@@ -9,7 +9,7 @@ from umtbench.common.errors import InputError
 from umtbench.scoring.alignment import check_aligned, name_references
 from umtbench.scoring.metrics import References, Scoring
 from umtbench.scoring.metrics.bleu import BLEU
-from umtbench.stats.bootstrap import ROUNDING, SAMPLES, SEED, resample_sums
+from umtbench.stats.bootstrap import ROUNDING, SAMPLES, SEED, resample_sums, sum_by_document
 
 
 class Comparison(BaseModel, frozen=True):
@@ -30,15 +30,23 @@ def paired_bootstrap(
     seed: int = SEED,
     tokenize: str | None = None,
     lowercase: bool = False,
+    documents: Sequence[str] | None = None,
 ) -> Comparison:
-    """Test whether two outputs differ by more than the choice of test sentences explains."""
+    """Test whether two outputs differ by more than the choice of test text explains.
+
+    `documents` gives the id of each line's document. Whole documents are then resampled.
+    """
     check_aligned([("the first output", a), ("the second output", b)], name_references(references))
     if samples < 1:
         raise InputError(f"the bootstrap needs at least 1 sample, not {samples}")
+    if documents is not None and (len(documents) != len(a) or len(set(documents)) < 2):
+        raise InputError(f"`documents` needs an id for each of the {len(a)} lines, and two different ids")
     scoring = Scoring(tokenize, lowercase)
     statistics = np.array([BLEU.measure(output, references, scoring).statistics for output in (a, b)])
     observed = float(np.subtract(*BLEU.score(statistics.sum(axis=1))))
-    differences = np.subtract(*BLEU.score(resample_sums(statistics, samples, seed)))
+    differences = np.subtract(
+        *BLEU.score(resample_sums(sum_by_document(statistics, documents), samples, seed))
+    )
 
     # Shifting by the observed difference gives the distribution under the null hypothesis. Ties count as
     # extreme, so that identical outputs get p = 1.

@@ -19,7 +19,7 @@ from umtbench.scoring.metrics import References
 _STOP = re.compile(r"[.,।](?!\S)")
 _DETACHED_STOP = re.compile(r"\s[.,।](?!\S)")
 _ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#124|#91|#93);|@@(?= |$)|@[-,.]@|▁")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
+UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 
 _UNSPACED_WORD_LENGTH = 6  # characters of such scripts for each space
 _TOKENISED_SHARE = 0.25  # of the lines that have a stop or comma
@@ -43,7 +43,7 @@ def output_warnings(sources: Sequence[str], hypotheses: Sequence[str], reference
 def tokenizer_warnings(references: References, tokenize: str | None) -> list[str]:
     """Warn if BLEU's default tokeniser is used for a script that is written without spaces."""
     text = " ".join(line for lines in references for line in lines)
-    if tokenize or len(_UNSPACED.findall(text)) <= _UNSPACED_WORD_LENGTH * len(text.split()):
+    if tokenize or len(UNSPACED.findall(text)) <= _UNSPACED_WORD_LENGTH * len(text.split()):
         return []
     return [
         "the references are written without spaces between words, so BLEU counts whole clauses; "

@@ -8,11 +8,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import chdtri, expit, ndtr, stdtr
+from scipy.special import chdtri, expit, stdtr
 
 from umtbench.stats.bootstrap import ROUNDING, Floats, ResampledScores
 
 ALPHA = 0.05
+_MIN_DOCUMENT_SHARE = 1e-3
 _PAIRED_CORRELATION = 0.5  # independent trainings are near 0, and one model decoded in two ways is near 1
 
 # Quantiles to integrate over, dense at the ends: a small p comes from the far tail of the seeds' variance.
@@ -84,8 +85,11 @@ class ScoreDifference:
             # A few seeds estimate their own variance poorly, so average over every true variance that could
             # have given the observed one. Where documents add nothing, this is exactly Student's t.
             from_seeds = np.maximum(0, variance * _variance_ratios(degrees_of_freedom) - from_documents)
-            deviations = np.sqrt(self.document_variance + from_seeds) + ROUNDING
-            chances.append(float(_WEIGHTS @ ndtr(-size / deviations)))
+            variances = self.document_variance + from_seeds + ROUNDING**2
+            # So do a few documents. These degrees of freedom are Satterthwaite's.
+            document_share = np.maximum(self.document_variance / variances, _MIN_DOCUMENT_SHARE)
+            freedom = max(1, self.documents - 1) / document_share**2
+            chances.append(float(_WEIGHTS @ stdtr(freedom, -size / np.sqrt(variances))))
         return min(chances)
 
 

@@ -6,7 +6,6 @@ from umtbench.analysis.questions import (
     LANGUAGES,
     LOW_RESOURCE,
     ceiling_cells,
-    is_trained_elsewhere,
 )
 from umtbench.suite.protocol import CellOutline
 
@@ -62,5 +61,3 @@ def test_the_ceiling_is_trained_on_the_corpus_of_the_test():
     assert ceiling_cells(CELLS, cell, "c") == []
     own, other = ceiling_cells(CELLS, cell, "newstest")
     assert ids([own, other]) == ["fr-en/supervised/b", "fr-en/supervised/a"]
-    assert [is_trained_elsewhere(ceiling, cell, "newstest") for ceiling in (own, other)] == [False, True]
-    assert not is_trained_elsewhere(other, cell, "a")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 simulation = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "gate_simulation.py"))
-Scenario, failure_rate = simulation["Scenario"], simulation["failure_rate"]
+Scenario, simulate = simulation["Scenario"], simulation["simulate"]
 
 
 @pytest.fixture(scope="module")
@@ -29,20 +29,15 @@ def tests():
         right = right[..., 1:] & right[..., :-1]
     totals = [np.maximum(0, lengths - order) for order in range(4)]
     statistics = np.stack(np.broadcast_arrays(lengths, lengths, *matches, *totals), axis=-1).astype(float)
-    return [simulation["simulate_test"](statistics, random) for _ in range(12)]
+    return [simulation["simulate_test"](statistics, np.arange(size) // 4, random) for _ in range(12)]
 
 
-@pytest.mark.parametrize(
-    "scenario",
-    [
-        Scenario("noisy seeds", noise=(0, 0.5, 1)),
-        Scenario("unstable cells", noise=(0, 0.5, 1), collapse=(0.2, 0.5)),
-    ],
-    ids=lambda scenario: scenario.name,
-)
-def test_twelve_unchanged_cells_seldom_fail(tests, scenario):
-    assert failure_rate(scenario, tests, trials=300, seed=0) <= 0.05
+@pytest.mark.parametrize("collapse", [(), (0.5,) * 12], ids=["stable", "half of the seeds collapse"])
+def test_twelve_unchanged_cells_seldom_fail(tests, collapse):
+    for rates in simulate(Scenario("", noise=(0, 0.5, 1), collapse=collapse), tests, trials=120, seed=0):
+        assert rates.regression <= 0.05
 
 
-def test_a_loss_of_two_in_one_cell_is_caught_when_seeds_agree(tests):
-    assert failure_rate(Scenario("loss", has_loss=True), tests, trials=200, seed=0) >= 0.9
+def test_further_seeds_catch_a_loss_that_three_miss(tests):
+    three, twelve = simulate(Scenario("", noise=(0.76,), loss=2), tests, trials=60, seed=0)
+    assert three.regression < 0.6 and twelve.regression >= 0.8 and twelve.seeds < 6

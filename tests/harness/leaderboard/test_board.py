@@ -8,11 +8,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from lxml import html
+from umtbench.prepare.rules import EARLIER
 
 from umtbench.api import BoardSettings, build_leaderboard
 from umtbench.leaderboard.ranking import CheckedCell, shared_ranks
 from umtbench.prepare.preparer import Preparer
-from umtbench.prepare.rules import EARLIER
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.stats.bootstrap import ResampledScores
 

@@ -77,7 +77,8 @@ jobs:
         if: ${{ !cancelled() && steps.base.outcome == 'success' }}
         run: |
           if [ -d "$OUT/baseline" ]; then
-            bench gate baseline="$OUT/baseline" candidate="$OUT/candidate" margin=0.5 \
+            # In a cell that three seeds leave undecided, the gate runs more on both sides.
+            bench gate baseline="$OUT/baseline" candidate="$OUT/candidate" margin=0.5 max_seeds=12 \
               markdown="$OUT/gate.md" junit="$OUT/gate.xml"
           else
             printf 'The base has no system to compare with.\n\n' >"$OUT/gate.md"

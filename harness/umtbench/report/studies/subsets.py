@@ -1,5 +1,7 @@
 """How scores vary with the size of the test (section A.3), and how the metrics correlate (section 3.4)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,7 @@ from umtbench.results.rows import JobResult, scored_jobs
 from umtbench.results.statistics import read_statistics
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.registry import METRICS
-from umtbench.stats.bootstrap import SAMPLES, Floats, resample_sums
+from umtbench.stats.bootstrap import SAMPLES, Floats, resample_sums, sum_by_document
 
 _CRITICAL_Z = 1.96
 
@@ -36,7 +38,8 @@ def add_subsets(study: Study, folder: ResultsFolder) -> None:
         other_name, other_output = next(iter(others or _earlier_stages(result, final)), (None, None))
         outputs = [final, other_output] if other_output else [final]
         statistics = np.array([read_statistics(folder, result.job, o, [BLEU])[BLEU] for o in outputs])
-        _add_spread(study, series, scores, statistics, other_name, result.job)
+        documents = result.job.tests[0].read_documents(folder.store)
+        _add_spread(study, series, scores, statistics, documents, other_name, result.job)
         _add_correlations(study, series, scores, final.subsets.variants)
     caption = "Points are means over the subsets, and error bars are one standard deviation."
     study.charts += Plot("Test lines", "BLEU", lines).charts("BLEU on subsets of the test", caption)
@@ -48,23 +51,33 @@ def _earlier_stages(result: JobResult, final: TestResult) -> list[tuple[str, Tes
     return [(f"its stage {other.stage}", other) for other in reversed(earlier)]
 
 
-def detectable_differences(statistics: Floats, lines: int) -> tuple[float, float | None]:
+def detectable_differences(
+    statistics: Floats, documents: Sequence[str] | None, lines: int
+) -> tuple[float, float | None]:
     """Return the smallest significant BLEU difference between two tests, and between two outputs on one.
 
-    Sentences are drawn with replacement, because subsets of one test overlap and vary less than new tests.
+    Documents are drawn with replacement, because subsets of one test overlap and vary less than new tests.
     """
-    bleus, *others = BLEU.score(resample_sums(statistics, seed=lines, size=lines))
+    sums = sum_by_document(statistics, documents)
+    size = max(1, round(lines * sums.shape[1] / statistics.shape[1]))
+    bleus, *others = BLEU.score(resample_sums(sums, seed=lines, size=size))
     paired = _CRITICAL_Z * float((bleus - others[0]).std()) if others else None
     return _CRITICAL_Z * 2**0.5 * float(bleus.std()), paired
 
 
 def _add_spread(
-    study: Study, series: Series, scores: pd.DataFrame, statistics: Floats, other: str | None, job: Job
+    study: Study,
+    series: Series,
+    scores: pd.DataFrame,
+    statistics: Floats,
+    documents: Sequence[str] | None,
+    other: str | None,
+    job: Job,
 ) -> None:
     rows: list[GridRow] = []
     for lines in point_of(job).sweep.test_lines:
         spread = scores["BLEU"][scores["lines"] == lines].agg(["mean", "std", "min", "max"])
-        unpaired, paired = detectable_differences(statistics, lines)
+        unpaired, paired = detectable_differences(statistics, documents, lines)
         rows.append(
             ([f"{lines:,}"], [number_entry(value, digits=2) for value in (*spread, unpaired, paired)])
         )
@@ -73,7 +86,7 @@ def _add_spread(
     caption = (
         f"{job.title}. BLEU on random subsets of the test. Larger subsets overlap more, so they vary less "
         "than separate tests would. The last two columns give the smallest difference in BLEU that is "
-        f"significant at 5%, from {SAMPLES:,} draws of sentences with replacement."
+        f"significant at 5%, from {SAMPLES:,} draws with replacement: of documents, if the test has them."
     )
     if other:
         caption += f" The last compares this output with {other}. For less similar outputs, it is larger."

@@ -237,7 +237,7 @@ def test_a_subsets_ter_leaves_out_only_the_sentences_over_its_limit():
 
 def test_the_detectable_difference_between_equal_outputs_on_one_test_is_zero():
     one = np.array([[9, 9, m, m - 1, m - 2, m - 3, 9, 8, 7, 6] for m in (4, 6, 9)], dtype=float)
-    unpaired, paired = detectable_differences(np.array([one, one]), 50)
+    unpaired, paired = detectable_differences(np.array([one, one]), None, 50)
     assert unpaired > 1 and paired == 0
 
 

@@ -1,0 +1,41 @@
+"""Whether an output is in the target language: the words that it only copied, and its script."""
+
+from collections.abc import Sequence
+from itertools import chain
+from unicodedata import normalize
+
+import regex
+
+from umtbench.language.writing_systems import script_shares
+from umtbench.scoring.diagnostics import UNSPACED
+from umtbench.scoring.metrics import References
+
+# In a script without spaces each letter is a word, so that no segmentation or punctuation hides a copy.
+_UNSPACED_LETTER = rf"[\p{{L}}&&{UNSPACED.pattern}]"
+_OTHER_LETTER = rf"[\p{{L}}--{UNSPACED.pattern}]"
+_WORD = regex.compile(rf"{_UNSPACED_LETTER}\p{{M}}*|(?:{_OTHER_LETTER}\p{{M}}*)+", regex.VERSION1)
+_INVISIBLE = regex.compile(r"\p{Cf}")
+
+
+def untranslated(sources: Sequence[str], output: Sequence[str], references: References) -> float:
+    """The percentage of the output's words that are in their source line and in none of its references."""
+    copied = total = 0
+    for source, line, *translations in zip(sources, output, *references, strict=True):
+        to_translate, words = set(_words(source)).difference(*map(_words, translations)), _words(line)
+        copied += sum(word in to_translate for word in words)
+        total += len(words)
+    return 100 * copied / max(1, total)
+
+
+def is_in_target_script(output: Sequence[str], references: References) -> bool:
+    """True if the references' main script has over half the share of letters that it has in the references.
+
+    The references decide, because a language may have two scripts, and a text may mix them.
+    """
+    expected = script_shares(chain.from_iterable(references))
+    script = max(expected, key=expected.__getitem__)
+    return not expected[script] or script_shares(output)[script] > expected[script] / 2
+
+
+def _words(line: str) -> list[str]:
+    return _WORD.findall(_INVISIBLE.sub("", normalize("NFKC", line).casefold()))
