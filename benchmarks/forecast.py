@@ -85,6 +85,7 @@ def write_suite(design: dict[str, Any], data: Path, out: Path) -> Path:
         "corpora": design["corpora"],
         "cells": [cell | {"dictionary": "extracted"} for cell in cells],
         "lexicon_reruns": 1,
+        "near_duplicates": "keep",  # The forecast is for users' corpora as they are.
     }
     write_text(folder / "suite.yaml", json.dumps(suite))
     return folder / "suite.yaml"

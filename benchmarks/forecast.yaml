@@ -2,9 +2,9 @@
 
 # As in a suite. Paths are relative to DATA.
 corpora:
-  manuals: {use: debian/manuals}
-  catalogue: {use: debian/catalogue}
-  games: {use: debian/games}
+  manuals: {use: debian/manuals, held_out: &whole {test: 1000, dev: 500}}
+  catalogue: {use: debian/catalogue, held_out: *whole}
+  games: {use: debian/games, held_out: *whole}
   interface: {use: debian/interface, held_out: {test: 500, dev: 250}}
   europarl:
     <<: &parallel {parallel: true, held_out: {test: 20, dev: 0}}

@@ -33,10 +33,7 @@ def main() -> None:
     tests = [simulate_test(outputs.statistics, outputs.documents, random) for outputs in cycled]
     print(f"{arguments.trials} suites of {CELLS} cells, each with about {SENTENCES} sentences.")
     for heading, scenarios in (("With no true change", NO_CHANGE), ("With a loss in one cell", LOSSES)):
-        more = f"With max_seeds={MAX_SEEDS}"
-        print(
-            f"\n| {heading} | Regression | `large-unclear` | {more}: regression | `large-unclear` | Seeds a side |"
-        )
+        print(f"\n| {heading} | Regression | Large | Up to {MAX_SEEDS} seeds: regression | Large | Seeds |")
         print("|---|--:|--:|--:|--:|--:|")
         for seed, scenario in enumerate(scenarios):
             if arguments.only in scenario.name:

@@ -37,7 +37,7 @@ def coverage(outputs: RealOutputs, floor: RealOutputs, trials: int) -> Floats:
     bleu, floor_bleu = BLEU.score(lines.sum(axis=1))
     random, count, hits = np.random.default_rng(0), documents.shape[1], []
     for _ in range(trials):
-        drawn = random.integers(count, size=count)
+        drawn = random.integers(count, size=(count,))
         gain = difference(*map(resampled, documents[:, drawn]))
         # The lines of the drawn documents, repeated or cut to the size of the real test.
         by_line = np.resize(np.concatenate([lines[0, outputs.documents == d] for d in drawn]), lines[0].shape)

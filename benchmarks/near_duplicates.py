@@ -56,7 +56,9 @@ def share_near(lines: list[str], others: list[str]) -> float:
         near |= process.cdist(our_codes, their_codes, scorer=fuzz.ratio, score_cutoff=80) > 0
         one_apart = process.cdist(our_codes, their_codes, scorer=Levenshtein.distance, score_cutoff=1) <= 1
         near |= one_apart & (np.array([[len(line) >= 4] for line in ours]) | is_long)
-        found += int((near.any(axis=1) | [bool(sentences(line) & their_sentences) for line in batch]).sum())
+        found += sum(
+            bool(row.any() or sentences(x) & their_sentences) for x, row in zip(batch, near, strict=True)
+        )
     return 100 * found / len(lines)
 
 

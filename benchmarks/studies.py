@@ -1,7 +1,7 @@
 """Runs and times the studies of Turchi et al.: all six at the small tier, or the first four on Europarl.
 
-    python benchmarks/studies.py small [--system pbsmt] [--only SUITE ...] [--sweep NAME ...] [--jobs N] [--out DIR]
-    python benchmarks/studies.py europarl --data DATA [--only SUITE ...] [--sweep NAME ...] [--jobs N] [--out DIR]
+    python benchmarks/studies.py small [--system pbsmt] [--only SUITE ...] [--sweep NAME ...] [--out DIR]
+    python benchmarks/studies.py europarl --data DATA [--only SUITE ...] [--sweep NAME ...] [--out DIR]
 
 For each study, the script prints the report's table of the paper's claims and the measured results. An
 interrupted run is resumed, so start from an empty folder to measure the time.

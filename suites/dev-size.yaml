@@ -2,6 +2,7 @@
 name: dev-size
 description: How large the tuning set needs to be.
 lowercase: true
+near_duplicates: keep  # as in the paper
 
 tiers:
   small:

@@ -2,6 +2,7 @@
 name: learning-curve
 description: How much each doubling of the training text helps.
 lowercase: true
+near_duplicates: keep  # as in the paper
 baselines: pbsmt
 
 tiers:

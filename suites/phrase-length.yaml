@@ -2,6 +2,7 @@
 name: phrase-length
 description: Whether longer phrases help, on new text and on the training text.
 lowercase: true
+near_duplicates: keep  # as in the paper
 
 tiers:
   small:

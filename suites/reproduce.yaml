@@ -1,6 +1,7 @@
 # Table 2 of Marchisio, Duh and Koehn (2020). docs/suites.md lists the departures.
 name: reproduce
 description: The setting of Artetxe et al. (2019), all of News Crawl 2007 to 2013, in both directions.
+near_duplicates: keep  # as in the paper
 
 tiers:
   paper:

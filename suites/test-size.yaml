@@ -2,6 +2,7 @@
 name: test-size
 description: How far a score moves with the test set, and how the metrics agree.
 lowercase: true
+near_duplicates: keep  # as in the paper
 
 tiers:
   small:

@@ -2,6 +2,7 @@
 name: tm-vs-lm
 description: Whether the translation model or the language model needs the text more.
 lowercase: true
+near_duplicates: keep  # as in the paper
 
 tiers:
   small:

@@ -2,6 +2,7 @@
 name: unlearning
 description: How BLEU falls as a trained model is spoiled.
 lowercase: true
+near_duplicates: keep  # as in the paper
 
 tiers:
   small:

@@ -85,7 +85,9 @@ class Project:
             "tests": {"news": {"files": self.files("test")}, **(tests or {})},
             "cells": [{k: v for k, v in (usual | cell).items() if v is not None} for cell in cells or [{}]],
         }
-        self.write("suite.yaml", json.dumps(data | keys))
+        # The made-up words are so alike that many lines are near duplicates by chance.
+        data = {k: v for k, v in (data | {"near_duplicates": "keep"} | keys).items() if v is not None}
+        self.write("suite.yaml", json.dumps(data))
 
     def manifest(self, folder="toy", **keys):
         """Change keys of a copy of the toy system; None drops one."""

@@ -51,6 +51,7 @@ class Workspace:
             "name": "s",
             "corpora": {"train": corpus},
             "tests": files,
+            "near_duplicates": "keep",
             "cells": [cell | (cell_keys or {})],
         }
         (self.folder / "suite.yaml").write_text(json.dumps(suite))

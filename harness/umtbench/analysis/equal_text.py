@@ -8,7 +8,7 @@ MIN_LOW_RESOURCE_TOKENS = 10_000_000
 
 
 def text_differences(job: Job, control: Job) -> list[str]:
-    """Compare two pairs by the language that they share. Return nothing if only the other language differs."""
+    """Compare two pairs by the language that they share. Return nothing if only the other differs."""
     shares_target = job.cell.languages[1] == control.cell.languages[1]
     sizes = [one.data.training["trg" if shares_target else "src"].tokens for one in (job, control)]
     tests = {one.tests[0].references if shares_target else one.tests[0].source for one in (job, control)}

@@ -143,7 +143,7 @@ def _domains(cells: ScoredCells) -> Iterator[FindingCheck]:
 
 @_finding(
     "languages",
-    "On equal text that is not parallel, a pair with two scripts closes less of its gap than a pair with one.",
+    "On equal text that is not parallel, a pair with two scripts closes less of its gap than its control.",
     "a pair with two scripts and a pair with one, on one corpus",
 )
 def _languages(cells: ScoredCells) -> Iterator[FindingCheck]:
@@ -197,7 +197,7 @@ def _test_domain(cells: ScoredCells) -> Iterator[FindingCheck]:
 
 @_finding(
     "low-resource",
-    f"With {MIN_LOW_RESOURCE_TOKENS:,} tokens a side or more, the gain over the floor is under {MIN_GAIN:g} BLEU.",
+    f"With at least {MIN_LOW_RESOURCE_TOKENS:,} tokens a side, the gain is under {MIN_GAIN:g} BLEU.",
     "a low-resource cell",
 )
 def _low_resource(cells: ScoredCells) -> Iterator[FindingCheck]:
@@ -251,8 +251,8 @@ def _seeds(cells: ScoredCells) -> Iterator[FindingCheck]:
 
 @_finding(
     "lexicon",
-    f"Over {MIN_CELLS} cells or more with one dictionary and test, BLI and BLEU have a rank correlation of at "
-    f"least {MIN_CORRELATION:g}, and its interval is above 0.",
+    f"Over {MIN_CELLS} cells or more with one dictionary and test, BLI and BLEU have a rank correlation of "
+    f"at least {MIN_CORRELATION:g}, and its interval is above 0.",
     "cells with a lexicon",
 )
 def _lexicon(cells: ScoredCells) -> Iterator[FindingCheck]:

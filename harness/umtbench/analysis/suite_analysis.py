@@ -18,6 +18,7 @@ from umtbench.results.statistics import read_statistics, resample_test
 from umtbench.scoring.metrics import Metric, Scoring
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.statistics import SentenceStatistics
 from umtbench.scoring.untranslated import is_in_target_script, untranslated
 from umtbench.stats.bootstrap import Floats, ResampledScores
 from umtbench.stats.significance import Estimate, estimate_mean
@@ -81,7 +82,9 @@ class SuiteAnalysis:
         self, test: TestSet, scoring: Scoring, outputs: tuple[tuple[int, Text], ...]
     ) -> ResampledScores | None:
         try:
-            by_seed = {seed: {BLEU: self._bleu_statistics(output, test, scoring)} for seed, output in outputs}
+            by_seed: dict[int, SentenceStatistics] = {
+                seed: {BLEU: self._bleu_statistics(output, test, scoring)} for seed, output in outputs
+            }
             return resample_test(BLEU, by_seed, test, self.folder.store)
         except InputError:
             return None

@@ -100,7 +100,7 @@ def gather_evidence(
 ) -> Evidence:
     """Of the possible controls, take one that was run, on the same test if there is such a one."""
     cell = runs.cells.get(outline.id)
-    evidence = Evidence(outline.id, cell, cell and analysis.figures(cell))
+    evidence = Evidence(outline.id, cell, analysis.figures(cell) if cell else None)
     names = [control.id for control in question.controls(analysis.cells, outline)]
     if cell is None or not names:
         return evidence
@@ -112,7 +112,7 @@ def gather_evidence(
     elif question is DOMAINS and control:
         differs = {"tests": control.test != cell.test, "BLEU signatures": control.signature != cell.signature}
         differences = [what for what, applies in differs.items() if applies]
-    figures = control and analysis.figures(control)
+    figures = analysis.figures(control) if control else None
     return replace(evidence, control=name, control_figures=figures, differences=differences)
 
 

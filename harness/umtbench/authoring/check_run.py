@@ -89,5 +89,6 @@ class CheckRun:
             cell["dictionary"] = "words.tsv"
         corpora = {"train": {"parallel": True, **files.pop("train")}}
         suite = {"name": "check", "corpora": corpora, "tests": files, "cells": [cell]}
+        suite["near_duplicates"] = "keep"  # The awkward lines must reach the system.
         write_lines(self._folder / "suite.yaml", [json.dumps(suite, indent=1)])
         return self._folder / "suite.yaml"

@@ -42,7 +42,7 @@ def _headline(verdict: Verdict) -> str:
     if regressions := sum(cell.regression for cell in cells):
         return f"FAIL: a regression in {regressions} of {total}"
     if large := sum(cell.outcome == "large-unclear" for cell in cells):
-        return f"UNDECIDED: a loss of over {LARGE_LOSS:g} BLEU, which chance could explain, in {large} of {total}"
+        return f"UNDECIDED: a loss of over {LARGE_LOSS:g} BLEU that may be chance, in {large} of {total}"
     text = f"PASS: no regression in {total}"
     if unclear := sum(cell.outcome == "unclear" for cell in cells):
         text += f", but {unclear} unclear"

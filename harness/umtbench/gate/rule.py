@@ -14,8 +14,8 @@ from umtbench.stats.significance import ScoreDifference, is_significant
 
 LARGE_LOSS = 3.0
 
-# The parts of ALPHA. A collapse of three seeds out of three has p = 1/64, and must fit into its part. Seeds are
-# not normally distributed, so the tests of a loss get a little less than the rest.
+# The parts of ALPHA. A collapse of three seeds out of three has p = 1/64, and must fit into its part.
+# Seeds are not normally distributed, so the tests of a loss get a little less than the rest.
 _COLLAPSE_SHARE = 0.35
 _LOSS_SHARE, _LOSS_SHARE_IF_UNSTABLE = 0.8, 0.55
 _COLLAPSE_RATES = np.linspace(0, 1, 101)
@@ -132,7 +132,7 @@ def _boschloo(before: int, after: int, baseline_seeds: int, candidate_seeds: int
     version searches for that rate, which takes too long for the simulations.
     """
     old, new = np.arange(baseline_seeds + 1)[:, None], np.arange(candidate_seeds + 1)
-    fisher = hypergeom.sf(new - 1, baseline_seeds + candidate_seeds, old + new, candidate_seeds)
+    fisher = np.asarray(hypergeom.sf(new - 1, baseline_seeds + candidate_seeds, old + new, candidate_seeds))
     is_as_low = fisher <= fisher[before, after] * (1 + ROUNDING)
     of_old = binom.pmf(old, baseline_seeds, _COLLAPSE_RATES)
     of_new = binom.pmf(new[:, None], candidate_seeds, _COLLAPSE_RATES)

@@ -16,7 +16,7 @@ from umtbench.suite.model import Cell, Suite
 
 @dataclass(frozen=True)
 class CorpusView:
-    """A corpus in one language or in several aligned ones. The languages are sorted, so fr-en and en-fr agree."""
+    """A corpus in one language or several aligned ones. They are sorted, so fr-en and en-fr agree."""
 
     corpus: str
     languages: tuple[str, ...]

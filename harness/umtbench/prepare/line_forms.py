@@ -46,7 +46,7 @@ def loose_forms(lines: Iterable[str]) -> Iterator[str]:
 
 
 def plain_sentences(lines: Sequence[str]) -> list[list[str]]:
-    """Each line's sentences, as words of letters alone, in one case. Near duplicates are found in this form."""
+    """Each line's sentences, as words of letters alone, in one case. Near duplicates are found in these."""
     divided = [_SENTENCE_BREAK.sub("\t", " ".join(_folded(line).split())) for line in lines]
     return [
         [" ".join(words) for words in map(str.split, line.split("\t")) if words]

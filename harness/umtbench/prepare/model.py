@@ -9,7 +9,7 @@ from umtbench.common.store import Text, TextStore
 PREPARING_PACKAGES = ("prepare", "suite", "sources", "system", "scoring", "stats", "language", "common")
 
 PREPARATION = 2
-"""Raise this when the rules, or a bundled suite, give other text. Submissions on older text are shown apart."""
+"""Raise this when the rules or a bundled suite give other text. Older submissions are then shown apart."""
 
 
 class CorpusSummary(BaseModel, frozen=True):

@@ -96,7 +96,8 @@ def _alike(database: Database, pairs: str, found: str, ours: str, theirs: str) -
         )
         query = (
             f"SELECT pair.n, ours.form, theirs.form FROM ({undecided}) AS pair "
-            f"JOIN (FROM {ours} WHERE {in_range}) AS ours USING (n) JOIN {theirs} AS theirs ON other = theirs.n"
+            f"JOIN (FROM {ours} WHERE {in_range}) AS ours USING (n) "
+            f"JOIN {theirs} AS theirs ON other = theirs.n"
         )
         matches = []
         for batch in batches(database.stream(query)):
@@ -109,6 +110,6 @@ def _alike(database: Database, pairs: str, found: str, ours: str, theirs: str) -
 def _are_alike(ours: Sequence[str], theirs: Sequence[str]) -> NDArray[np.bool_]:
     """True where the longest common subsequence has 80% of the two lines' characters, or of their words."""
     likeness = process.cpdist(ours, theirs, scorer=fuzz.ratio, score_cutoff=MIN_LIKENESS * 3 / 4)
-    for pair in np.flatnonzero((likeness > 0) & (likeness < MIN_LIKENESS)):
+    for pair in np.flatnonzero((likeness > 0) & (likeness < MIN_LIKENESS)).tolist():
         likeness[pair] = fuzz.ratio(ours[pair].split(), theirs[pair].split())
     return np.asarray(likeness >= MIN_LIKENESS)

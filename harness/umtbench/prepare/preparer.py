@@ -132,8 +132,9 @@ class Preparer:
                 raise InputError(
                     f"{cell.id}: no '{language}' text is left to train on. '{cell.corpus}' has "
                     f"{corpora[0].kept} usable lines. {text.overlap} were left out for being in a test "
-                    f"or dev set or nearly so, and {text.removed_translations} for nearly translating a source "
-                    f"line; check the cell's budgets and tests, or set `near_duplicates: keep` ({_MINIMUM_SIZE})"
+                    f"or dev set or nearly so, and {text.removed_translations} for nearly translating a "
+                    "source line; check the cell's budgets and tests, or set `near_duplicates: keep` "
+                    f"({_MINIMUM_SIZE})"
                 )
         warnings = [
             f"corpus '{corpus.name}' ({'-'.join(corpus.languages)}) is not the pinned text, "

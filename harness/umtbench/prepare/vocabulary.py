@@ -32,7 +32,7 @@ def frequent_words(lines: Iterable[str], database: Database) -> list[str]:
 def teachable_shares(
     dictionaries: Mapping[str, WordList], training: Mapping[str, Text], store: TextStore
 ) -> dict[str, float]:
-    """For each dictionary, the percentage of entries whose word and a translation are frequent in training."""
+    """For each dictionary, the percentage of entries whose word and a translation occur often enough."""
     entries = {split: dictionary.read(store) for split, dictionary in dictionaries.items()}
     if not entries:
         return {}

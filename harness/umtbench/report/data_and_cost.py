@@ -31,8 +31,9 @@ def _cell_sizes(section: ReportSection) -> Grid:
         )
     caption = (
         "The size of the prepared text, as in the paper's Table 1. Tokens are counted between spaces, before "
-        "a system's own tokeniser. Two columns count the lines that were left out: for being, or nearly being, a "
-        "test or dev line, or the translation of a source line. The last column is the share of source lines whose translation is in the target text."
+        "a system's own tokeniser. Two columns count the lines that were left out: for being, or nearly "
+        "being, a test or dev line, or the translation of a source line. The last column is the share of "
+        "source lines whose exact translation is in the target text."
     )
     columns = [f"{side} {unit}" for unit in ("tokens", "lines") for side in ("Source", "Target")]
     columns += ["Left out: test", "Left out: translation", "Test lines", "Parallel, %"]

@@ -31,8 +31,8 @@ def heat_map(section: ReportSection) -> Grid:
     rows.append((["Floor's BLEU"], [number_entry(job.floor.bleu if job else None, "muted") for job in jobs]))
     caption = (
         "Mean BLEU minus the BLEU of copying the source (the floor). "
-        "The ceiling is the same difference for a supervised system on the same language pair and test. Where the "
-        "test was held out of a corpus, it was trained on that corpus."
+        "The ceiling is the same difference for a supervised system on the same language pair and test. "
+        "Where the test was held out of a corpus, it was trained on that corpus."
     )
     if comparable.labels:
         signatures = [analysis.signature(cell.id) for cell in cells]

@@ -11,9 +11,9 @@ from umtbench.report.section import ReportSection
 from umtbench.results.rows import COLLAPSED_BLI, JobResult
 
 _BLI = (
-    "BLI is the lexicon's accuracy just after mapping, in percent. An unknown word counts as wrong. Teachable "
-    f"is the share of entries whose word and translation each occur {MIN_TEACHING_COUNT} times or more in the "
-    "training text. BLI does not compare across cells that differ in it."
+    "BLI is the lexicon's accuracy just after mapping, in percent. An unknown word counts as wrong. "
+    f"Teachable is the share of entries whose word and translation each occur {MIN_TEACHING_COUNT} times or "
+    "more in the training text. BLI does not compare across cells that differ in it."
 )
 
 

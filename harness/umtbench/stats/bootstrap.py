@@ -20,7 +20,7 @@ ROUNDING = 1e-9
 _DRAWS_AT_ONCE = 2**23  # bounds memory on a large test set
 
 
-def sum_by_document(statistics: Floats, documents: Sequence[str] | None) -> Floats:
+def sum_by_document(statistics: Floats, documents: Sequence[str] | Sequence[int] | None) -> Floats:
     """Turn shape (outputs, sentences, columns) into (outputs, documents, columns).
 
     `documents` has an id for each sentence. Without it, each sentence is its own document.
@@ -29,7 +29,7 @@ def sum_by_document(statistics: Floats, documents: Sequence[str] | None) -> Floa
         return statistics
     numbers = {name: number for number, name in enumerate(dict.fromkeys(documents))}
     sums = np.zeros((len(statistics), len(numbers), statistics.shape[2]))
-    np.add.at(sums, (slice(None), [numbers[name] for name in documents]), statistics)
+    np.add.at(sums.swapaxes(0, 1), [numbers[name] for name in documents], statistics.swapaxes(0, 1))
     return sums
 
 

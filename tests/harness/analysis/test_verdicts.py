@@ -1,50 +1,73 @@
-"""Verdicts and findings, on results whose scores the tests set."""
+"""Verdicts and findings in the report, on outputs whose quality the tests set."""
 
 import pytest
 
-from umtbench.analysis.published import load_paper
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Failure, Outcome
+from umtbench.results.scorer import Scorer
 
 QUESTIONS = ["Dissimilar languages", "Dissimilar domains", "Diverse datasets", "Low-resource pairs"]
-PAPER = load_paper().suites["stress-test"]
+CELLS = {
+    "fr-en/supervised/a": 7,
+    "fr-en/parallel/a": 7,
+    "fr-en/disjoint/a": 7,
+    "fr-en/disjoint/b": 6,
+    "fr-en/different-domain/a+b": 0,
+    "ru-en/supervised/a": 7,
+    "ru-en/disjoint/a": 4,
+    "si-en/disjoint/a": 0,
+}
+"""The number of words that the system gets right in each line."""
 
 
 @pytest.fixture
-def set_scores(project):
-    """Run the paper's cells with a toy system, and return a function that sets their scores."""
-    files = {
-        language: project.write(f"train.{language}", [fr for fr, _ in project.train]).name
-        for language in ("fr", "ru", "si", "ne")
-    }
-    files["en"] = "train.en"
-    tests = dict.fromkeys(files, "test.fr") | {"en": "test.en"}
-    cells = []
-    for name in PAPER:
-        pair, condition, corpora = name.split("/")
-        corpus, _, target = corpora.partition("+")
-        cell = {"pair": pair, "condition": condition, "corpus": corpus, "target_corpus": target or None}
-        cells.append(cell | {"low_resource": pair[:2] in ("si", "ne")})
+def set_outputs(project):
+    """Run CELLS with a toy system, and return a function that replaces the outputs."""
+    project.bitext("other", 200)
     corpora = {
-        name: {"files": files, "parallel": name == "un"} for name in ("un", "news-crawl", "common-crawl")
+        name: {
+            "parallel": True,
+            "files": dict.fromkeys(("fr", "ru", "si"), f"{file}.fr") | {"en": f"{file}.en"},
+        }
+        for name, file in (("a", "train"), ("b", "other"))
     }
+    for corpus in corpora.values():
+        for language in ("ru", "si"):
+            name = corpus["files"]["fr"]
+            corpus["files"][language] = project.write(
+                f"{name}.{language}", (project.root / name).read_text()
+            ).name
+    cells = []
+    for name in CELLS:
+        pair, condition, names = name.split("/")
+        corpus, _, target = names.partition("+")
+        cell = {"pair": pair, "condition": condition, "corpus": corpus, "target_corpus": target or None}
+        cells.append(cell | {"low_resource": pair == "si-en"})
+    tests = {"news": {"files": dict.fromkeys(("fr", "ru", "si"), "test.fr") | {"en": "test.en"}}}
     project.supervised_system()
-    project.suite(*cells, corpora=corpora, tests={"news": {"files": tests}}, baselines=["sup"])
+    project.suite(*cells, corpora=corpora, tests=tests, baselines=["sup"])
+    project.manifest(departures=[{"note": "It has no neural stage."}])
+    project.skip_reports()
     project.run()
     folder = ResultsFolder.open(project.root / "runs")
     jobs = {job.cell.id: (job, folder.outcome(job.id)) for job in folder.jobs()}
 
-    def change(bleus, floor=1.0):
+    def change(qualities, wrong="oops"):
+        """`wrong` takes the place of each word that is not right. None keeps the source's word."""
         for name, (job, outcome) in jobs.items():
-            bleu, path = bleus.get(name, PAPER[name].bleu), folder.outcome_path(job.id)
-            job.floors["news"] = job.floors["news"].model_copy(update={"bleu": floor})
-            job.save(path.with_name("job.json"))
+            quality, path = (CELLS | qualities)[name], folder.outcome_path(job.id)
             path.unlink(missing_ok=True)
-            if bleu == "failed":
+            if quality == "failed":
                 Outcome(failure=Failure(status="timeout", step="train", cause="too slow")).save(path)
-            elif bleu != "pending":
-                scored = outcome.tests[-1].scored
-                scored.scores = scored.scores.model_copy(update={"bleu": bleu})
+            elif quality != "pending":
+                lines = [
+                    " ".join(en.split()[:quality] + [wrong or word for word in fr.split()[quality:]])
+                    for fr, en in project.test
+                ]
+                result, output, scorer = outcome.tests[-1], folder.store.add(lines), Scorer(folder)
+                result.translation.output = output
+                result.scored = scorer.translations(output, job.tests[0], job.scoring)
+                result.measured = scorer.measure(output, job.tests[0], job.scoring)
                 outcome.save(path)
         assert project.bench("report").status == 0
 
@@ -55,85 +78,86 @@ def answers(report):
     return [report.row("Verdicts")[question] for question in QUESTIONS]
 
 
-def test_the_papers_own_figures_give_its_verdicts_and_findings(set_scores, report):
-    set_scores({})
-    assert answers(report) == [
-        "Works clears 2 of 2 cells",
-        "Breaks clears 0 of 2 cells",
-        "Works clears 6 of 6 cells",
-        "Breaks clears 0 of 2 cells",
-    ]
-    assert report.row("Verdicts")["Stability"].startswith("Not tested")
-    [findings] = report.tables("The paper's findings")
-    assert [row["toy"] for row in findings] == [
-        *(
-            f"Holds {load_paper().findings[key].evidence.replace(',', '')}"
-            for key in ("parallel", "disjoint", "domains")
-        ),
-        "Holds parallel: ru-en 3.2, fr-en 2.3 disjoint: ru-en 5.7, fr-en 2.9",
-        "Holds si-en -0.8 over the floor ne-en -0.6 over the floor",
-    ]
-    [[toy, ceiling, floor]] = report.tables("Gain over the floor")
-    assert [row["ru-en disjoint un"] for row in (toy, ceiling, floor)] == ["+20.2 ✓", "+25.9 sup", "1.0"]
-    assert [row["si-en monolingual common-crawl"] for row in (toy, ceiling)] == ["−0.8 ▼", "n/a"]
+def findings(report):
+    return {row["Finding"]: row["toy"] for row in report.tables("The paper's findings")[0]}
 
-    # Each verdict links to the scores behind it.
+
+def test_each_word_is_earned_by_the_share_of_the_gap(set_outputs, report):
+    # With k of 7 words right and no full stop, BLEU is 71.2 for k = 6 and 35.6 for k = 4. The floor is 0.9.
+    set_outputs({})
+    languages, domains, datasets, low_resource = answers(report)
+    assert languages.startswith("Beats copying closes 35% [35, 35] of the gap")
+    assert domains == "Fails a run is at the floor in 1 cell"
+    assert datasets.startswith(
+        "Halfway to supervised closes 70% [70, 70] of the gap in the lowest of 2 cells"
+    )
+    assert low_resource.endswith("si-en has only 665 tokens, so the figures do not show the cause")
+    shown = findings(report)
+    assert shown["Different domains cost nearly everything"].startswith("Holds fr-en a+b: −1%")
+    assert shown["Dissimilar languages lose more"].startswith("Holds ru-en a: 35%")
+    assert shown["True low-resource pairs fail"].startswith("Cannot be tested here")
+
+    header = report.text().partition("Verdicts")[0]
+    for words in ("unsupervised machine translation", "It has no neural stage.", "1 seed in each cell"):
+        assert words in header
+    # Each verdict links to its figures, and has three outputs of its weakest cell beside it.
     for link in report.page().xpath("//figure[@id='verdicts']//td//a/@href"):
-        anchor = link.removeprefix("umtbench-files/system-toy.html#")
-        assert report.page("system-toy").get_element_by_id(anchor) is not None
-    [details] = report.tables("Dissimilar domains: Breaks", "system-toy")
-    assert [row["Gain"] for row in details] == ["+2.9", "−0.3 ▼"]
-
-
-def test_other_figures_give_other_verdicts(set_scores, report):
-    french, russian = (f"{language}-en/different-domain/un+common-crawl" for language in ("fr", "ru"))
-    low_resource = [f"{language}-en/monolingual/common-crawl" for language in ("si", "ne")]
-    set_scores(
-        {french: 5.96, russian: 5.94, "ru-en/parallel/un": "pending", "fr-en/disjoint/un": "failed"}
-        | dict.fromkeys(low_resource, "failed")
+        assert report.page("system-toy").get_element_by_id(link.partition("#")[2]) is not None
+    for page in (None, "system-toy"):
+        outputs = report.page(page).xpath(
+            "//div[@class='typical'][contains(., 'Diverse')]//dd[@class='output']"
+        )
+        assert [output.text.count("oops") for output in outputs] == [1, 1, 1]
+    [[details]] = report.tables("Dissimilar languages: Beats copying", "system-toy")
+    assert "sup on a" in details["Ceiling"] and details["Control"].startswith(
+        "Near supervised fr-en/disjoint/a"
     )
-    assert answers(report) == [
-        "Incomplete clears 1 of 1 cell; 1 more to run",
-        "Partly clears 1 of 2 cells",
-        "Partly clears 5 of 6 cells; jobs failed in 1",
-        "Failed clears 0 of 2 cells; jobs failed in 2",
-    ]
-    assert "This run is not finished" in report.text()
-    heat = report.tables("Gain over the floor")[0][0]
-    assert (heat["ru-en parallel un"], heat["fr-en disjoint un"]) == ("pending", "timeout")
+    assert "(sup on a)" in (report.files / "gain-over-the-floor.md").read_text()
 
-    set_scores({french: 17.4, "fr-en/parallel/un": 20, "ru-en/parallel/un": 20})
-    outcomes = {row["Finding"]: row["toy"] for row in report.tables("The paper's findings")[0]}
-    assert outcomes["Different domains cost nearly everything"] == "Holds in 1 of 2 fr-en 64% ru-en 3%"
-    assert (
-        outcomes["On parallel text, unsupervised comes near supervised"]
-        == "Does not hold fr-en 67% ru-en 74%"
+    # The same BLEU does not count if the other words are still those of the source.
+    set_outputs({}, wrong=None)
+    assert answers(report)[0] == "Fails over 20% untranslated in 1 cell"
+
+    set_outputs({"ru-en/disjoint/a": "pending", "fr-en/disjoint/b": "failed", "si-en/disjoint/a": "failed"})
+    languages, _, datasets, low_resource = answers(report)
+    assert (languages, low_resource) == ("Not finished 1 cell to run", "Jobs failed no score in 1 cell")
+    assert datasets.startswith("Fails in 1 of 2 cells a run failed in 1 cell")
+
+    # A system that learns nothing neither confirms nor refutes a finding about shares.
+    set_outputs({name: 0 for name in CELLS if "supervised" not in name})
+    for claim in ("Disjoint text costs little", "Different domains cost nearly everything"):
+        assert findings(report)[claim].startswith("Cannot be tested here")
+
+
+def test_pairs_with_different_amounts_of_text_say_nothing_about_languages(project, report):
+    project.write("train.ru", [fr for fr, _ in project.train])
+    project.suite(
+        {},
+        {"pair": "ru-en", "max_lines": 50},
+        corpus={"files": project.files("train") | {"ru": "train.ru"}},
+        tests={"news": {"files": project.files("test") | {"ru": "test.fr"}}},
     )
-
-
-def test_a_system_that_learned_nothing_is_not_judged_by_shares_of_its_bleu(set_scores, report):
-    set_scores({name: 1.6 for name in PAPER if "supervised" not in name})
-    claims = [row["Finding"] for row in report.tables("The paper's findings")[0]]
-    assert "Disjoint text costs little" not in claims
-    assert "Different domains cost nearly everything" not in claims
-    heat = (report.files / "gain-over-the-floor.md").read_text()
-    assert "| Cell | toy | Ceiling | Floor's BLEU |" in heat
-    assert "| fr-en/parallel/un | +0.6 | +28.9 | 1.0 |" in heat
+    project.run()
+    assert answers(report)[0].startswith(
+        "No conclusion the two language pairs differ in their training sizes"
+    )
+    assert findings(report)["Dissimilar languages lose more"].startswith("Cannot be tested here")
 
 
 def test_a_single_job_gives_no_verdict_finding_or_paired_test(project, report):
     project.run()
     assert answers(report) == ["Not tested the suite has no such cells"] * 4
     assert not report.tables("The paper's findings") and not report.tables("Paired tests")
+    assert project.rows()[0]["untranslated"] == 0
 
 
 @pytest.mark.parametrize(
     ("words", "verdict"),
     [
-        (["system.stages=true"], "Stable in 1 cell, by BLI alone"),
-        (["system.stages=true", "system.collapse_seeds=3"], "Unstable in 1 of 1 cell"),
-        (["seeds=2"], "Stable in 1 cell"),
-        (["seeds=2", "system.fault=exit-seed-2"], "Unstable in 1 of 1 cell"),
+        (["system.stages=true"], "Stable in 1 cell by BLI alone"),
+        (["system.stages=true", "system.collapse_seeds=3"], "Unstable unstable in 1 of 1 cell by BLI alone"),
+        (["seeds=2", "system.collapse_seeds=1,2"], "Collapses collapsed with every seed in 1 of 1 cell"),
+        (["seeds=2", "system.fault=exit-seed-2"], "Unstable unstable in 1 of 1 cell by BLI alone"),
         (["seeds=2", "system.fault=exit"], "Not tested no cell has two scored seeds"),
     ],
 )
@@ -149,9 +173,13 @@ def test_findings_on_stages_lexicons_and_the_tests_domain(project, report):
         project.bitext(name, 200)
     corpora = {name: {"parallel": True, "files": project.files(name)} for name in names[1:]}
     project.suite(
-        *({"corpus": name, "test": ["news", "parl"], "dictionary": "extracted"} for name in names),
+        *(
+            {"corpus": name, "test": ["news", "parl"], "dictionary": {"extracted_from": "parl"}}
+            for name in names
+        ),
         corpora=corpora,
     )
+    project.skip_reports()
     project.run("system.stages=true", "seeds=1")
     folder = ResultsFolder.open(project.root / "runs")
     for job in folder.jobs():
@@ -159,14 +187,11 @@ def test_findings_on_stages_lexicons_and_the_tests_domain(project, report):
         outcome.lexicons[0].score = outcome.lexicons[0].score.model_copy(
             update={"bli": [1, 2, 3, 5, 4][rank]}
         )
-        for test in outcome.tests:
-            test.scored.scores = test.scored.scores.model_copy(
-                update={"bleu": 11.5 if test.stage == "rough" else 10 + rank}
-            )
+        outcome.tests[1].scored.scores = outcome.tests[1].scored.scores.model_copy(update={"bleu": 10 + rank})
         outcome.save(folder.outcome_path(job.id))
     project.bench("report")
-    assert [row["toy"] for row in report.tables("The paper's findings")[0]] == [
-        "Does not hold fr-en on parl: d is best",
-        "Holds 3 of 5 improve",
-        "Holds 0.90 over 5 cells",
+    assert list(findings(report).values()) == [
+        "Does not hold fr-en parl: +0.0 [+0.0, +0.0] over a",
+        "Holds 5 of 5 clearly improve, and 0 clearly do not",
+        "Undecided fr-en: 0.90 [−0.17, 1.00] over 5 cells",
     ]

@@ -60,6 +60,7 @@ def test_a_loss_fails_unless_the_margin_allows_it_and_a_gain_passes(project):
     assert outcome(project, f"margin={loss + 0.01}", status=0) == "ok"
     assert outcome(project, "junit=gate.xml", baseline="new", candidate="old", status=0) == "ok"
     assert not ElementTree.parse("gate.xml").findall(".//failure")
+    assert "1.000" not in gate(project, baseline="new", candidate="old", status=0).out
 
     same = cells(project, "margin=0", candidate="old", status=0)[CELL]
     assert (same["outcome"], same["change"], same["p_value"]) == ("ok", 0, 1)
@@ -95,16 +96,42 @@ def test_the_last_stage_on_the_headline_test_is_compared_and_names_may_differ(pr
     assert (cell["test"], cell["baseline"][0]["bleu"]) == ("news", pytest.approx(100))
 
 
-def test_a_collapse_of_every_seed_fails_but_one_more_in_an_unstable_cell_does_not(project):
+def test_a_collapse_of_every_seed_is_a_regression_and_one_more_is_undecided(project):
     for count in range(4):
         run(project, f"with{count}", seeds=3, copy_seeds=[1, 2, 3][:count])
     assert outcome(project, "margin=100", baseline="with0", candidate="with3", status=1) == "collapse"
     for count in range(3):
-        cell = cells(project, baseline=f"with{count}", candidate=f"with{count + 1}", status=0)[CELL]
-        assert cell["outcome"] == "unclear"
+        cell = cells(project, baseline=f"with{count}", candidate=f"with{count + 1}", status=3)[CELL]
+        assert (cell["outcome"], cell["regression"]) == ("large-unclear", False)
+        assert cell["reason"].endswith("to decide it, run the gate with max_seeds=12")
         assert (
             f"{count + 1} of 3 seeds are no better than copying the source, against {count}" in cell["reason"]
         )
+
+
+def test_further_seeds_run_on_both_sides_and_only_where_the_gate_is_undecided(project):
+    def seeds(out, cell):
+        return len(project.rows(out, cell=cell))
+
+    project.suite({}, {"condition": "parallel"})
+    other = "fr-en/parallel/parl"
+    run(project, "old", "timeout=7m", seeds=3)
+    run(project, "new", f"cells={other}", seeds=3)
+    run(project, "new", f"cells={CELL}", seeds=3, copy_seeds=[2, 3, 4, 5, 6])
+    assert outcome(project, status=3) == "large-unclear"
+
+    # The baseline's folder now holds other code, whose seeds must not be mixed with the first ones.
+    script = Path("lossy/lossy.py")
+    code = script.read_text()
+    script.write_text(f"{code}# edited\n")
+    assert "has changed since the first seeds ran" in refusal(project, "max_seeds=12")
+    assert seeds("old", CELL) == 3
+    script.write_text(code)
+
+    for _ in range(2):
+        assert outcome(project, "max_seeds=12", status=1) == "collapse"
+        assert [seeds(out, cell) for out in ("old", "new") for cell in (CELL, other)] == [6, 3, 6, 3]
+    assert {row["time_limit"] for row in project.rows("old")} == {420}
 
 
 def test_a_job_that_newly_fails_is_a_regression_and_an_old_failure_is_not(project):
@@ -264,9 +291,10 @@ def test_strict_fails_what_is_unclear_and_an_interval_stays_within_bleus_range(p
     project.run("out=old", "seeds=3")
     project.manifest(pretraining="monolingual")
     project.run("out=new", "seeds=3", "system.collapse_seeds=2,3")
-    cell = cells(project, status=0)[CELL]
-    assert (cell["outcome"], cell["low"]) == ("unclear", -100)
+    cell = cells(project, "junit=gate.xml", status=3)[CELL]
+    assert (cell["outcome"], cell["low"]) == ("large-unclear", -100)
+    assert ElementTree.parse("gate.xml").find(".//failure").get("type") == "large-unclear"
     assert cell["reason"].startswith("BLEU is unchanged among the working seeds; 2 of 3 seeds")
     shown = gate(project, "strict=true", status=1).out
-    assert "REGRESSION: unclear" in shown
+    assert "REGRESSION: large-unclear" in shown
     assert "different tracks" in shown

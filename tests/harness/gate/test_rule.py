@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from umtbench.gate.looks import error_share, looks
 from umtbench.gate.rule import CellComparison, judge
 from umtbench.stats.bootstrap import ResampledScores
 from umtbench.stats.significance import ScoreDifference
@@ -87,8 +88,10 @@ def test_going_from_no_collapse_to_three_of_three_always_fails(cells):
 @pytest.mark.parametrize(
     ("baseline", "candidate", "expected"),
     [
-        ([17, 17.2, 0], [17.1, 0, 0], "unclear"),
-        ([17, 0, 0], [0, 0, 0], "unclear"),
+        ([17, 17.2, 0], [17.1, 0, 0], "large-unclear"),
+        ([17, 0, 0], [0, 0, 0], "large-unclear"),
+        ([17, 17.1], [0, 0], "large-unclear"),
+        ([17], [0], "loss"),
         ([17, 0, 0], [15, 0, 0], "unclear"),
         ([17, 17.2, 0], [17.1, 0, 17], "ok"),
         ([17] * 9 + [0], [17] * 8 + [0] * 2, "unclear"),
@@ -101,9 +104,37 @@ def test_unstable_cells(baseline, candidate, expected):
     assert outcome(runs(*baseline), runs(*candidate)) == expected
 
 
-def test_collapse_rates_get_fishers_test_corrected_for_the_unstable_cells():
+def test_collapse_rates_get_boschloos_test_corrected_for_the_unstable_cells():
     rise = CellComparison(runs(*[17] * 9, 0), runs(*[17] * 3, *[0] * 7), FLOOR)
-    assert rise.p_collapse == pytest.approx(stats.hypergeom.sf(6, 20, 8, 10))
+    expected = stats.boschloo_exact([[1, 7], [9, 3]], alternative="less").pvalue
+    assert rise.p_collapse == pytest.approx(expected, rel=1e-2)
     unstable = CellComparison(rise.baseline, rise.baseline, FLOOR)
     assert judge([rise, *[UNCHANGED] * 11], 0.5)[0].outcome == "collapse"
-    assert judge([rise, *[unstable] * 11], 0.5)[0].outcome == "unclear"
+    assert judge([rise, *[unstable] * 11], 0.5)[0].outcome == "large-unclear"
+
+
+def test_three_collapses_of_three_prove_nothing_if_the_system_often_collapses():
+    total = CellComparison(runs(17, 17.1, 17.2), runs(0, 0, 0), FLOOR)
+    erratic = CellComparison(runs(17, 0, 17), runs(0, 17, 17), FLOOR)
+    assert judge([total, erratic], 0.5)[0].outcome == "large-unclear"
+    assert {judgement.outcome for judgement in judge([total] * 12, 0.5)} == {"collapse"}
+
+
+def test_an_undecided_loss_is_large_from_just_over_three_bleu():
+    outcomes = [outcome(runs(15, 20, 25), runs(*(x - loss for x in (25, 15, 20)))) for loss in (3, 3.01)]
+    assert outcomes == ["unclear", "large-unclear"]
+
+
+@pytest.mark.parametrize("max_seeds", [2, 3, 5, 12, 100])
+def test_the_looks_together_spend_the_error_once(max_seeds):
+    assert sum(error_share(seeds, max_seeds) for seeds in looks(max_seeds)) == pytest.approx(1)
+    assert error_share(1, max_seeds) == 0 and looks(12) == [3, 6, 12]
+
+
+def test_an_early_look_needs_stronger_evidence():
+    cell = CellComparison(runs(19.2, 20, 20.8), runs(17.2, 18, 18.8), FLOOR)
+    assert [judge([cell], 0.5, [share])[0].outcome for share in (1, 0.25, 0)] == [
+        "loss",
+        "unclear",
+        "unclear",
+    ]

@@ -8,11 +8,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from lxml import html
-from umtbench.prepare.rules import EARLIER
 
 from umtbench.api import BoardSettings, build_leaderboard
-from umtbench.leaderboard.ranking import CheckedCell, shared_ranks
-from umtbench.prepare.preparer import Preparer
+from umtbench.leaderboard.checked import CheckedCell
+from umtbench.leaderboard.ranking import shared_ranks
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.stats.bootstrap import ResampledScores
 
@@ -23,6 +22,7 @@ POOR = "system.fault=deciphers-4"
 @pytest.fixture
 def submit_run(project):
     project.suite({"dictionary": "extracted"}, {"condition": "parallel"})
+    project.skip_reports()
 
     def run_and_submit(*words, label=None, keeper=False, system="toy", status=0):
         named = [f"system={system}", *([f"label={label}"] if label else [])]
@@ -86,7 +86,8 @@ def test_ranks_use_every_cell_and_seed_and_a_failure_counts_as_zero(project, sub
 
 def test_a_failed_seed_lowers_the_mean_but_adds_no_variance():
     bleu = ResampledScores(np.arange(1, 4), np.array([42.0, 46, 0]), np.zeros((3, 1000)), 9)
-    runs = CheckedCell(SimpleNamespace(bleu=1), {BLEU: bleu}, {3: "failed"}, []).without_collapse_noise(BLEU)
+    cell = CheckedCell("news", SimpleNamespace(bleu=1), None, {BLEU: bleu}, {3: "failed"}, [], None, [])
+    runs = cell.without_floor_noise(BLEU)
     assert (runs.mean, runs.scores.var(ddof=1) / 3) == pytest.approx((88 / 3, (2 / 3) ** 2 * 8 / 2))
 
 
@@ -207,61 +208,60 @@ def test_a_run_on_other_text_is_refused(project, submit_run):
     assert "the hash of 'reference 1'" in board().refused[entry.name]
 
 
-@pytest.fixture
-def submit_with_first_release(submit_run, monkeypatch):
-    def run_and_submit(*words, **keys):
-        with monkeypatch.context() as patch:
-            patch.setattr(Preparer.__init__, "__defaults__", (EARLIER[-1],))
-            return submit_run(*words, **keys)
-
-    return run_and_submit
-
-
-def test_entries_on_an_earlier_releases_text_are_scored_again_and_ranked_separately(
-    project, submit_run, submit_with_first_release
-):
-    for column, language in enumerate(("fr", "en")):
-        project.write(
-            f"train.{language}", [project.test[0][column].upper(), *(p[column] for p in project.train)]
-        )
-    old = submit_with_first_release("system.fault=deciphers-6", label="old", keeper=True)
+def test_an_entry_on_earlier_text_is_shown_apart_with_its_stored_scores(project, submit_run):
+    old = submit_run("system.fault=deciphers-6", label="old")
     bleu = project.rows(label="old")[0]["bleu"]
-    poor = submit_with_first_release(POOR, label="poor")
+    edit_json(old, lambda data: data.pop("preparation"))
+    assert [(place.rank, place.earlier_release) for place in board().places] == [(1, None)]
+
+    project.bitext("test", 20)
+    project.suite({"dictionary": "extracted"})
     new = submit_run(POOR, label="new")
-    today = "mine, tier small: unsupervised"
-    earlier = f"{today}, on the earlier training text of umtbench 0.1.0"
-    places = board().places
-    assert [(place.entry, place.track, place.rank, place.earlier_release) for place in places] == [
+    built, today = board(), "mine, tier small: unsupervised"
+    assert [(place.entry, place.track, place.rank, place.earlier_release) for place in built.places] == [
         (new.name, today, 1, None),
-        (old.name, earlier, 1, "0.1.0"),
-        (poor.name, earlier, 2, "0.1.0"),
+        (old.name, f"{today}, on earlier text", None, "0.1.0"),
     ]
-    assert places[1].bleu == pytest.approx(bleu)
+    assert built.places[1].bleu == pytest.approx(bleu) and not built.refused
     pages = ["index", f"umtbench-files/{old.name}", f"umtbench-files/{new.name}"]
-    notices = [(project.root / f"site/{p}.html").read_text().count("Earlier training text.") for p in pages]
-    assert notices == [1, 1, 0]
-
-    cell = "fr-en/parallel/parl"
-    faults = {
-        "claims a bleu": lambda d: first_run(d)["scores"].update(bleu=99),
-        f"{cell}: it ran on other data than the board's: the hash of 'trg'": lambda d: d["cells"][cell][
-            "data"
-        ].update(trg="0" * 20),
-        "it ran on other data": lambda d: d["cells"].update(
-            {cell: json.loads((new / "submission.json").read_text())["cells"][cell]}
-        ),
-    }
-    for cause, damage in faults.items():
-        edit_json(shutil.copytree(poor, poor.with_name("damaged"), dirs_exist_ok=True), damage)
-        assert cause in board().refused["damaged"]
-    project.write("train.fr", ["autre", *(fr for fr, _ in project.train)])
-    assert "the hash of 'src'" in board().refused[old.name]
+    texts = [(project.root / f"site/{page}.html").read_text() for page in pages]
+    assert [text.count("Earlier text.") for text in texts] == [1, 1, 0]
+    assert "fr-en/parallel/parl" in texts[1] and f"{bleu:.1f}" in texts[1]
 
 
-def test_an_earlier_releases_entry_on_unchanged_text_is_ranked_as_usual(submit_with_first_release):
-    submit_with_first_release(POOR)
-    [place] = board().places
-    assert (place.track, place.rank, place.earlier_release) == ("mine, tier small: unsupervised", 1, None)
+def test_the_rank_is_the_mean_over_questions_of_the_share_of_the_keepers_gap(project, submit_run):
+    project.bitext("other", 200)
+    project.supervised_system()
+    project.suite(
+        {"condition": "supervised"},
+        {"condition": "parallel"},
+        {"condition": "different-domain", "target_corpus": "other"},
+        {"low_resource": True},
+        {"low_resource": True, "corpus": "other"},
+        corpora={"other": {"parallel": True, "files": project.files("other")}},
+    )
+    submit_run("system.fault=deciphers-6", system="sup", keeper=True)
+    entry = submit_run(POOR, label="even")
+    [ceiling, *_], [row, *_] = project.rows(system="sup"), project.rows(label="even")
+    share = 100 * (row["bleu"] - row["floor_bleu"]) / (ceiling["bleu"] - row["floor_bleu"])
+    failed = {seed: {"failure": "failed"} for seed in "123"}
+    for name, cells in {
+        "a": ["parallel/parl", "disjoint/parl"],
+        "b": ["different-domain/parl+other"],
+    }.items():
+        copy = shutil.copytree(entry, entry.with_name(name))
+        edit_json(copy, lambda d, cells=cells: [d["cells"][f"fr-en/{c}"].update(runs=failed) for c in cells])
+    zero = 100 * -row["floor_bleu"] / (ceiling["bleu"] - row["floor_bleu"])
+    even, a, b, supervised = board().places
+    assert [(place.entry, place.gap_closed) for place in (even, a, b)] == [
+        (entry.name, pytest.approx(share)),
+        ("a", pytest.approx(0.75 * share + 0.25 * zero)),
+        ("b", pytest.approx(0.5 * share + 0.5 * zero)),
+    ]
+    assert a.bleu < b.bleu and supervised.gap_closed is None
+    table = (project.root / "site/umtbench-files/mine-tier-small-unsupervised-ranking.md").read_text()
+    assert table.count("(p < 0.001) ∗".replace("<", "\\<")) == 2
+    assert "of the gap; fr-en/different-domain/parl+other" in table and "without a container" not in table
 
 
 def test_outputs_close_to_the_references_are_flagged(project, submit_run):

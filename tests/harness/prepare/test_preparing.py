@@ -15,7 +15,7 @@ from umtbench.prepare.partition import partition
 from umtbench.prepare.preparer import Preparer
 from umtbench.prepare.sampling import SampleSpec
 from umtbench.sources.debian.source import DebianSource
-from umtbench.sources.interface import CorpusText
+from umtbench.sources.interface import CorpusText, HeldOut
 from umtbench.suite.loader import load_suite
 
 NOTHING_HELD_OUT = {"held_out": {"test": 0, "dev": 0}}
@@ -269,14 +269,21 @@ def test_a_dictionary_from_another_corpus_counts_each_pair_once(project, prepare
 
 @pytest.fixture
 def debian(monkeypatch):
-    """Replace Debian's text by 300 documents of 8 rows. Each line names its document."""
+    """Replace Debian's text by 80 documents of 6 sentences. A line's first word names its document."""
     asked = []
 
     def read(source, languages):
         asked.append(languages)
-        names = [f"{source.domain}{number}" for number in range(300)]
-        rows = [(d, tuple(f"{x} {names[d]} row{r}" for x in languages)) for d in range(300) for r in range(8)]
-        return CorpusText(rows, names, is_pinned=False)
+
+        def line(language, document, row):
+            letters = hashlib.sha256(f"{source.domain} {language} {document} {row}".encode()).digest()
+            words = [
+                "".join(chr(97 + n % 26) for n in letters[start : start + 5]) for start in range(0, 30, 5)
+            ]
+            return f"{language}{chr(97 + document // 26)}{chr(97 + document % 26)} {' '.join(words)}."
+
+        rows = [(d, tuple(line(x, d, r) for x in languages)) for d in range(80) for r in range(6)]
+        return CorpusText(rows, list(map(str, range(80))), is_pinned=False)
 
     monkeypatch.setattr(DebianSource, "read", read)
     monkeypatch.setattr(DebianSource, "fingerprint", lambda source, languages: source.domain)
@@ -284,26 +291,28 @@ def debian(monkeypatch):
 
 
 def test_the_stress_test_keeps_documents_whole_and_its_columns_comparable(prepare, debian):
-    cells = prepare("stress-test")
-    assert len(cells) == 14
-    supervised, parallel, disjoint, different, catalogue, games = cells[:6]
-    parts = [disjoint["src"], disjoint["trg"], side(disjoint["test"], 0), side(disjoint["dev"], 0)]
-    documents = [{line.split()[1] for line in part} for part in parts]
-    assert sum(map(len, documents)) == len(set.union(*documents)) == 300
-    assert (
-        sorted(supervised["src"])
-        == sorted(parallel["src"])
-        == sorted(disjoint["src"])
-        == sorted(different["src"])
+    cells = dict(
+        zip((cell.id for cell in load_suite("stress-test").suite.cells), prepare("stress-test"), strict=True)
     )
-    assert catalogue["data"].tests == games["data"].tests == supervised["data"].tests
-    assert [test.name for test in games["data"].tests["test"]] == ["manuals", "catalogue", "games"]
-    assert len(cells[-1]["trg"]) > 2400
+    assert len(cells) == 22
+    disjoint = cells["fr-en/disjoint/manuals"]
+    parts = [disjoint["src"], disjoint["trg"], side(disjoint["test"], 0), side(disjoint["dev"], 0)]
+    documents = [{line[2:4] for line in part} for part in parts]
+    assert sum(map(len, documents)) == len(set.union(*documents)) == 80
+    for name in ("supervised/manuals", "parallel/manuals", "different-domain/manuals+games"):
+        assert sorted(cells[f"fr-en/{name}"]["src"]) == sorted(disjoint["src"])
+    for name, cell in cells.items():
+        pair, _, corpora = name.split("/")
+        headline = "manuals" if "+" in corpora else corpora
+        assert cell["test"] == cells[f"{pair}/supervised/{headline}"]["test"]
+        if pair == "ru-en":
+            french = cells[name.replace("ru-en", "fr-en")]
+            assert (cell["trg"], side(cell["test"], 1)) == (french["trg"], side(french["test"], 1))
     assert "not the pinned text" in disjoint["data"].warnings[0]
 
 
 def test_smoke_reads_one_corpus_in_one_pair(prepare, debian):
-    assert [len(cell["test"]) for cell in prepare("smoke")] == [200] * 3
+    assert len({tuple(cell["test"]) for cell in prepare("smoke")}) == 1
     assert debian == [("en", "fr")]
 
 
@@ -316,16 +325,18 @@ def shared_database(tmp_path_factory):
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(st.lists(st.integers(1, 9), max_size=80), st.integers(0, 60), st.integers(0, 30))
 def test_a_partition_loses_no_row_and_divides_no_document(shared_database, sizes, test, dev):
-    documents = [[(f"f{d} {r}", f"e{d} {r}") for r in range(size)] for d, size in enumerate(sizes)]
+    documents = [[(f"f{d}x{r}", f"e{d}x{r}") for r in range(size)] for d, size in enumerate(sizes)]
     numbered = [(number, row) for number, document in enumerate(documents) for row in document]
     loaded, _, _ = rows.load_rows(shared_database, ("fr", "en"), numbered)
-    parts = partition(loaded, (test, dev), (True, True), has_documents=True)
-    pieces = [parts.test, parts.dev, list(parts.half_a), list(parts.half_b)]
+    keys = HeldOut(test=test, dev=dev)
+    parts = partition(loaded, keys, (True, True), has_documents=True)
+    held_out = [[row for _, row in rows] for rows in (parts.test, parts.dev)]
+    pieces = [*held_out, list(parts.half_a), list(parts.half_b)]
     assert sorted(row for piece in pieces for row in piece) == sorted(row for _, row in numbered)
     assert all(any(set(document) <= set(piece) for piece in pieces) for document in documents)
     assert len(parts.test) <= test and len(parts.dev) <= dev
     assert abs(len(pieces[2]) - len(pieces[3])) <= max(sizes, default=0)
-    assert partition(loaded, (test, dev), (False, True), has_documents=True).dev == parts.dev
+    assert partition(loaded, keys, (False, True), has_documents=True).dev == parts.dev
 
 
 def test_the_order_is_by_the_sha256_of_each_line(project, prepare):

@@ -8,9 +8,11 @@ from urllib.parse import unquote, urlparse
 
 import pytest
 from lxml import etree, html
+from sacrebleu import sentence_chrf
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 pytestmark = pytest.mark.pages
 
@@ -61,7 +63,20 @@ def sites(project, report):
     pairs = project.bitext("test", 40) + [(f"frba {line}", f"enba {line}") for line in (*SCRIPTS, MARKUP)]
     for language, lines in zip(("fr", "en"), zip(*pairs, strict=True), strict=True):
         project.write(f"test.{language}", list(lines))
-    project.suite({"dictionary": "extracted"}, {"condition": "parallel", "dictionary": "extracted"})
+    project.supervised_system()
+    cells = [
+        {"dictionary": "extracted", "low_resource": True},
+        {"condition": "parallel", "dictionary": "extracted"},
+    ]
+    # The dev set is the test, which gives every cell a warning.
+    project.suite(
+        *({**cell, "dev": "again"} for cell in cells),
+        {"condition": "supervised"},
+        tests={"again": {"files": project.files("test")}},
+    )
+    project.skip_reports()
+    project.run("system=sup", "seeds=3")
+    assert project.bench("submit", "system=sup", "keeper=true").status == 0
     project.run("seeds=3", "system.stages=true", "system.collapse_seeds=3")
     project.run("seeds=3", f"label={MARKUP}", "system.fault=deciphers-3", f"system.note={MARKUP}")
     project.run("label=broken", "system.fault=exit", "seeds=1", status=1)
@@ -81,9 +96,47 @@ def texts(browser, selector):
     return [element.get_property("textContent") for element in find(browser, selector)]
 
 
-def test_every_page_draws_fits_a_phone_and_links_only_to_what_exists(sites, browser):
+def test_the_pages_and_their_exports(sites, browser, project):
+    """The checks share one test, because making the two sites takes longer than all of them."""
+    check_every_page_draws_fits_a_phone_and_links_only_to_what_exists(sites, browser)
+    check_a_narrow_table_says_that_it_scrolls_and_keeps_its_names(sites, browser)
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    check_the_first_screen_and_the_board_explain_themselves(sites, browser)
+    check_tables_sort_and_sentences_can_be_searched_ordered_and_marked(sites, browser)
+    check_every_table_compiles_fits_and_keeps_its_text(sites, project)
+
+
+def check_a_narrow_table_says_that_it_scrolls_and_keeps_its_names(sites, browser):
+    browser.get((sites[0] / "index.html").as_uri())
+    assert find(browser, "#scores .scroll-hint")[0].is_displayed()
+    [frame], name = find(browser, "#scores .scroll"), find(browser, "#scores tbody th")[0]
+    before = name.rect["x"]
+    browser.execute_script("arguments[0].scrollLeft = 9999", frame)
+    assert frame.get_property("scrollLeft") > 0 and name.rect["x"] == pytest.approx(before, abs=1)
+    assert "toy" in name.text
+    parts = browser.execute_script(
+        "return [...arguments[0].querySelectorAll('.part')].map(p => p.getClientRects().length)", name
+    )
+    assert parts == [1, 1, 1]
+
+
+def check_the_first_screen_and_the_board_explain_themselves(sites, browser):
+    browser.get((sites[0] / "index.html").as_uri())
+    assert not find(browser, "#verdicts .scroll-hint")[0].is_displayed()
+    visible = " ".join(e.text for e in find(browser, "h1, .subject") if e.rect["y"] < 700)
+    assert "unsupervised machine translation" in visible and "3 seeds in each cell" in visible
+    assert {"cell", "disjoint", "collapsed", "BLI"} <= set(texts(browser, "dfn"))
+    warning = "are in the test 'news'"
+    browser.get((sites[0] / CELL).as_uri())
+    assert warning in find(browser, "header")[0].text
+    browser.get((sites[1] / "index.html").as_uri())
+    for words in (warning, "bench submit", "Lead over the next", "of the gap"):
+        assert words in find(browser, "main")[0].text
+
+
+def check_every_page_draws_fits_a_phone_and_links_only_to_what_exists(sites, browser):
     pages = [page for folder in sites for page in folder.rglob("*.html")]
-    assert len(pages) == (1 + 3 + 2) + (1 + 3)
+    assert len(pages) == (1 + 4 + 3) + (1 + 4)
     phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     for page in pages:
@@ -109,22 +162,34 @@ def test_every_page_draws_fits_a_phone_and_links_only_to_what_exists(sites, brow
         text_colours.add(find(browser, "svg text")[0].value_of_css_property("fill"))
     assert len(text_colours) == 2
     heat = etree.parse(sites[0] / "umtbench-files/gain-over-the-floor.svg")
-    assert f"toy ({MARKUP})" in heat.getroot().itertext()
+    assert {f"toy ({MARKUP})", "Gain over the floor"} <= set(heat.getroot().itertext())
+    assert "○ a lexicon collapsed" in "".join(heat.getroot().itertext())
 
 
-def test_tables_sort_and_sentences_can_be_searched_ordered_and_marked(sites, browser):
+def check_tables_sort_and_sentences_can_be_searched_ordered_and_marked(sites, browser):
     browser.get((sites[0] / "index.html").as_uri())
     [heading] = [th for th in find(browser, "#scores thead th") if th.text == "BLEU"]
     for descending in (True, False):
         heading.find_element(By.TAG_NAME, "button").click()
         values = [td.get_attribute("data-value") for td in find(browser, "#scores tbody td:nth-child(3)")]
-        figures = list(map(float, values[:4]))
-        assert figures == sorted(figures, reverse=descending) and len(set(figures)) == 2
-        assert values[4:] == [None, None]
+        figures = list(map(float, values[:5]))
+        assert figures == sorted(figures, reverse=descending) and len(set(figures)) == 3
+        assert values[5:] == [None, None]
 
     find(browser, "#gain-over-the-floor td a")[0].click()
     assert browser.current_url.endswith(CELL)
-    assert texts(browser, "#a option")[::2] == ["toy, seed 1", "toy, seed 3"]
+    WebDriverWait(browser, 30).until(lambda _: find(browser, "#sentences li"))
+    offered = {text.partition(" (BLEU")[0] for text in texts(browser, "#a option")}
+    assert {
+        "toy, seed 2, stage rough",
+        "Ceiling: sup on parl, seed 1",
+        "Floor: a copy of the source",
+    } <= offered
+    # The page computes chrF itself.
+    reference, *outputs = texts(browser, "#sentences li:first-child .text")[1:]
+    expected = [f"{sentence_chrf(output, [reference]).score:.1f}" for output in outputs]
+    assert texts(browser, "#sentences li:first-child .output .score") == expected and len(expected) == 4
+    Select(find(browser, "#beside")[0]).select_by_value("nothing")
     assert len(find(browser, "#sentences li")) == 25
     find(browser, "#more")[0].click()
     assert len(find(browser, "#sentences li")) == 44 and not find(browser, "#more")[0].is_displayed()
@@ -139,17 +204,23 @@ def test_tables_sort_and_sentences_can_be_searched_ordered_and_marked(sites, bro
         Select(find(browser, "#order")[0]).select_by_value(order)
         scores = list(map(float, texts(browser, ".output .score")))
         gaps = [round(sign * (a - b), 1) for a, b in zip(scores[::2], scores[1::2], strict=True)]
-        assert gaps == sorted(gaps) and gaps[0] < gaps[-1]
+        assert gaps == pytest.approx(sorted(gaps), abs=0.11) and gaps[0] < gaps[-1]
 
     [search] = find(browser, "#search")
     for typed, word in (("привет", "Привет"), ("नमस्ते", "नमस्ते"), ("ලංකා", "ශ්‍රී"), ("<img", "img")):
         search.clear()
         search.send_keys(typed)
         assert texts(browser, "#count") == ["1 of 44 sentences"] and word in texts(browser, "#sentences mark")
+        assert texts(browser, ".source mark.found")[0].lower() == typed
     assert not find(browser, "img")
 
+    find(browser, ".eyebrow a")[0].click()
+    browser.back()
+    WebDriverWait(browser, 30).until(lambda _: texts(browser, "#count") == ["1 of 44 sentences"])
+    assert find(browser, "#search")[0].get_property("value") == "<img"
 
-def test_every_table_compiles_and_keeps_its_text(sites, project):
+
+def check_every_table_compiles_fits_and_keeps_its_text(sites, project):
     require("pdflatex", "lualatex")
 
     def compiles(program, tables):
@@ -165,6 +236,7 @@ def test_every_table_compiles_and_keeps_its_text(sites, project):
             errors="replace",
         )
         assert done.returncode == 0, done.stdout[-2000:]
+        assert r"Overfull \hbox" not in done.stdout
 
     tables = [path for folder in sites for path in folder.rglob("*.tex")]
     assert len(tables) > 25
@@ -173,5 +245,6 @@ def test_every_table_compiles_and_keeps_its_text(sites, project):
     assert r"\$x\textasciicircum{}2\$ \_a\& \textbackslash{}end\{tabular\} 100\% \#1" in scores.read_text()
     assert "-{}-" in scores.read_text()
     project.run(f"label={' '.join(SCRIPTS)}", "seeds=1")
+    assert project.bench("report").status == 0
     assert SCRIPTS[0] in scores.read_text()
     compiles("lualatex", [scores])

@@ -13,7 +13,7 @@ def test_a_finished_run_is_one_section_that_names_each_signature(project, report
     project.suite(*({**cell, "dictionary": "extracted"} for cell in cells), tests=TWO_REFERENCES)
     project.run("seeds=2")
     assert len(report.page().xpath("//article")) == 1
-    assert report.row("Verdicts")["Low-resource pairs"] == "Works clears 2 of 2 cells"
+    assert report.row("Verdicts")["Low-resource pairs"].startswith("Beats copying no ceiling")
     assert not re.search("Incomplete|of 2 unsupervised cells run|earlier data", report.text())
     assert not any(row["earlier_data"] for row in project.rows())
 

@@ -39,10 +39,10 @@ def test_tables_3_and_4_have_floor_ceiling_and_loss(project, report):
     assert conditions == shared | {
         "Corpus": "parl",
         "Parallel": "not run",
-        "Disjoint": "0.0 ▼ ±0.0 (−100.0) below floor",
+        "Disjoint": "0.0 ▼ ±0.0 (−100.0) at the floor",
         "Different domain: novels": "not run",
     }
-    assert datasets == shared | dict.fromkeys(["parl", "novels"], "0.0 ▼ ±0.0 below floor")
+    assert datasets == shared | dict.fromkeys(["parl", "novels"], "0.0 ▼ ±0.0 at the floor")
     for text in (
         "preset: big",
         "is meant for 1,000,000",
@@ -56,17 +56,20 @@ def test_tables_3_and_4_have_floor_ceiling_and_loss(project, report):
 def test_every_seed_is_shown_with_the_collapse_rate(project, report):
     project.suite({"dictionary": "extracted"})
     summary = " ".join(project.run("seeds=3", "system.collapse_seeds=1,2").out.split())
-    assert "1-3 0.00 / 0.00 / 100.00" in summary and "ok, 2 below floor, 2 lexicon collapsed" in summary
+    assert (
+        "1-3 0.00 / 0.00 / 100.00" in summary
+        and "ok, 2 of 3 runs at the floor, 2 of 3 lexicons collapsed" in summary
+    )
     seeds = report.row("BLI by seed", "system-toy")
-    assert [seeds[f"Seed {seed}"] for seed in (1, 2, 3)] == ["0.0 ▼", "0.0 ▼", "100.0"]
+    assert [seeds[f"Seed {seed}"] for seed in (1, 2, 3)] == ["0.0 ○", "0.0 ○", "100.0"]
     assert "automatically extracted" in seeds["Dictionary"]
     rate = "2 of 3 [9%–99%]"
-    assert list(report.row("Stability").values())[2:] == ["0.0", "100.0", "33.3", "57.7", rate, rate]
+    assert list(report.row("Stability").values())[2:] == ["0.0", "100.0", "33.3", "57.7", rate, rate, "100"]
     # Student's t with two degrees of freedom is 4.303, and the standard error is 33.3.
-    assert report.row("Datasets")["parl"] == "33.3 ▼ ±143.4 mean of 0.0, 0.0, 100.0 2 of 3 below floor"
-    assert report.row("Verdicts")["Stability"] == "Unstable in 1 of 1 cell"
+    assert report.row("Datasets")["parl"] == "33.3 ▼ ±143.4 mean of 0.0, 0.0, 100.0 2 of 3 at the floor"
+    assert report.row("Verdicts")["Stability"] == "Unstable unstable in 1 of 1 cell"
     gain = report.tables("Gain over the floor")[0][0]["fr-en disjoint parl"]
-    assert float(gain.split()[0]) > 5 and gain.endswith(" ▼") and "✓" not in gain
+    assert float(gain.split()[0]) > 5 and gain.endswith(" ▼○") and "✓" not in gain
     [exported] = report.csv("stability")
     assert (round(float(exported["Collapsed low"]), 3), exported["Collapsed as shown"]) == (0.094, rate)
 

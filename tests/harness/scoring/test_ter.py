@@ -74,8 +74,8 @@ def test_a_thousand_paragraphs_are_left_out_without_a_search(monkeypatch):
 
 
 def test_the_warning_names_a_line_that_is_too_long():
-    warning = measure(["a", "b " * 251], [["a", "b"]]).why_left_out
-    assert "over 250 words in 1 of 2 lines (first: line 2)" in warning
+    warning = measure(["a", "b " * 401], [["a", "b"]]).why_left_out
+    assert "over 400 words in 1 of 2 lines (first: line 2)" in warning
 
 
 def test_a_subset_has_no_ter_if_no_line_has_one(few_steps):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _INTERVALS = "In brackets are 95% intervals. They cover subsets and seeds, but only this one test set."
 _TARGETS_ABOVE_BEST = (1, 3, 5)
+_PAPERS_SMALLEST = 63_000  # 5% of its Europarl
 _TOO_FEW = Entry("too few runs", kind="muted")
 
 
@@ -57,10 +58,10 @@ def add_curve(study: Study, levels: Mapping[str, float]) -> None:
             entries = [
                 _with_interval(*fit.slope()),
                 number_entry(fit.r_squared, digits=3),
-                _curvature_entry(series),
+                _curvature_entry(series.scored, series.axes[0]),
             ]
             study.add_finding("slope", series, f"{entries[0].text} BLEU for each doubling")
-            study.add_finding("shape", series, entries[2].full_text)
+            study.add_finding("shape", series, _shape_in_papers_range(series))
         rows.append(([series.name], entries))
     caption = (
         "The fit is BLEU = a + b log2(lines), so b is the gain for each doubling of the text. "
@@ -73,8 +74,17 @@ def add_curve(study: Study, levels: Mapping[str, float]) -> None:
         study.tables.append(_equivalent_pairs_table(study))
 
 
-def _curvature_entry(series: Series) -> Entry:
-    squared_term = curvature(_log_sizes(series).iloc[:, 0], series.scored["bleu"])
+def _shape_in_papers_range(series: Series) -> str:
+    """A curve may bend at small sizes, about which the paper claims nothing."""
+    axis = series.axes[0]
+    entry = _curvature_entry(series.scored[series.scored[axis] >= 0.9 * _PAPERS_SMALLEST], axis)
+    if entry is _TOO_FEW:
+        return f"Cannot be tested here: it takes four sizes from the paper's smallest, {_PAPERS_SMALLEST:,}"
+    return f"From the paper's smallest size: {entry.full_text}"
+
+
+def _curvature_entry(runs: pd.DataFrame, axis: str) -> Entry:
+    squared_term = None if runs.empty else curvature(runs[axis].astype(float).map(math.log2), runs["bleu"])
     if squared_term is None:
         return _TOO_FEW
     coefficient, p_value = squared_term

@@ -43,8 +43,8 @@ def add_table(study: Study) -> None:
             rows.append(([series.name, *map(_show_value, point)], entries))
     caption = (
         "Means over the repeats, and the standard deviation of BLEU. In brackets is the exact 95% interval "
-        "of the collapse rate. Unknown words are words of the test's source that are not in the training "
-        "source, ignoring case and numbers."
+        "of the share at the floor. Unknown words are words of the test's source that are not in the "
+        "training source, ignoring case and numbers."
     )
     columns = ["BLEU", "Deviation", "Below the floor", *(title for title, _ in optional.values())]
     study.tables.append(Grid("Every point", caption, ["System", *map(axis_title, study.axes)], columns, rows))

@@ -11,7 +11,7 @@ from sacrebleu.metrics.ter import TER as SacreTer
 from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, blanks_as_missing
 from umtbench.stats.bootstrap import Floats
 
-MAX_LINE_WORDS = 250
+MAX_LINE_WORDS = 400
 STEPS_PER_SENTENCE = 20_000
 """The limit is on the average. It counts steps, not seconds, so that every machine gives the same result."""
 MIN_STEP_LIMIT = 20_000_000

@@ -92,7 +92,7 @@ def newstest(name, dataset):
     segments = {path: lines(name, path.split(".")[-2], int(name[3:])) for path in members}
     return tar(
         {
-            path: "".join(['<doc docid="a">\n', *(f'<seg id="1">{x}</seg>\n' for x in texts)]).encode()
+            path: "".join(f'<doc docid="{n // 4}">\n<seg id="1">{x}</seg>\n' for n, x in enumerate(texts)).encode()
             for path, texts in segments.items()
         }
     )
