@@ -51,7 +51,7 @@ class Project:
         self._monkeypatch.setattr(charts, "as_svg", DRAW)
 
     def skip_reports(self):
-        """For tests that make many runs and never read a report, which takes longer than a toy run."""
+        """A report takes longer than a toy run. Only a test with the fixture `report` gets one by default."""
         self._monkeypatch.setattr(refresh, "refresh_report", lambda out: out)
 
     def write(self, name, content):
@@ -156,7 +156,7 @@ class Project:
 
 
 @pytest.fixture
-def project(tmp_path, capfd, monkeypatch):
+def project(tmp_path, capfd, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TOY_CALLS", str(tmp_path / "calls.jsonl"))
     monkeypatch.setenv("BENCH_CACHE", str(tmp_path / "cache"))
@@ -166,6 +166,8 @@ def project(tmp_path, capfd, monkeypatch):
         monkeypatch.setattr(logger, name, getattr(logger, name))
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     made = Project(tmp_path, capfd, monkeypatch)
+    if "report" not in request.fixturenames:
+        made.skip_reports()
     yield made
     for process in made.processes:
         process.kill()

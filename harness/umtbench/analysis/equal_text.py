@@ -1,8 +1,10 @@
-"""Whether two cells' text lets their scores show the effect of the language, or of a pair's scarcity."""
+"""Whether two cells' text lets their scores show the effect of the language, the corpus or scarcity."""
 
 from umtbench.results.model import Job
 
 SIZE_TOLERANCE = 0.05
+# Different corpora never have the same size. With much less text, a lower score needs no other cause.
+MUCH_LESS_TEXT = 0.75
 # A tenth of the paper's 100 million. With far less text, pairs that are not low-resource fail too.
 MIN_LOW_RESOURCE_TOKENS = 10_000_000
 
@@ -18,6 +20,11 @@ def text_differences(job: Job, control: Job) -> list[str]:
         "BLEU signatures": job.floor.bleu_signature != control.floor.bleu_signature,
     }
     return [name for name, applies in differs.items() if applies]
+
+
+def has_much_less_text(job: Job, other: Job) -> bool:
+    ours, theirs = (min(one.data.training[side].tokens for side in ("src", "trg")) for one in (job, other))
+    return ours < MUCH_LESS_TEXT * theirs
 
 
 def too_little_text(job: Job) -> str | None:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from statistics import fmean
 from typing import NamedTuple
 
-from umtbench.analysis.equal_text import MIN_LOW_RESOURCE_TOKENS, too_little_text
+from umtbench.analysis.equal_text import MIN_LOW_RESOURCE_TOKENS, has_much_less_text, too_little_text
 from umtbench.analysis.gap import Interval, difference, share_of_gap
 from umtbench.analysis.grades import MIN_GAIN, show_beside, show_gain, show_share
 from umtbench.analysis.questions import DOMAINS, LANGUAGES, LOW_RESOURCE, has_two_scripts, is_non_parallel
@@ -137,7 +137,11 @@ def _disjoint(cells: ScoredCells) -> Iterator[FindingCheck]:
 def _domains(cells: ScoredCells) -> Iterator[FindingCheck]:
     for cell in cells.with_condition("different-domain"):
         evidence = gather_evidence(cells.analysis, cells.runs, DOMAINS, cell.job.cell)
-        if not evidence.differences and (control := cells.by_name.get(evidence.control or "")):
+        if evidence.differences:
+            yield _untestable(
+                f"{_name(cell)}: its control differs in its {' and '.join(evidence.differences)}"
+            )
+        elif control := cells.by_name.get(evidence.control or ""):
             yield cells.check_share(cell, control, "the same-domain cell", is_high=False)
 
 
@@ -192,7 +196,11 @@ def _test_domain(cells: ScoredCells) -> Iterator[FindingCheck]:
         elif first and second:
             lead = difference(first, second)
             figures = f"{_name(own)}: {show_gain(lead, 0)} over {rival.job.cell.corpus}"
-            yield _decide(holds=lead.low > ROUNDING, fails=lead.high <= ROUNDING, figures=figures)
+            loser, winner = (rival, own) if lead.value > 0 else (own, rival)
+            if has_much_less_text(loser.job, winner.job):
+                yield _untestable(f"{figures}, but the better corpus is also much larger")
+            else:
+                yield _decide(holds=lead.low > ROUNDING, fails=lead.high <= ROUNDING, figures=figures)
 
 
 @_finding(

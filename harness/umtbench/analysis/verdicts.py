@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from umtbench.analysis.equal_text import text_differences, too_little_text
+from umtbench.analysis.equal_text import has_much_less_text, text_differences, too_little_text
 from umtbench.analysis.grades import (
     COUNTING_RULE,
     GRADING_RULE,
@@ -112,6 +112,8 @@ def gather_evidence(
     elif question is DOMAINS and control:
         differs = {"tests": control.test != cell.test, "BLEU signatures": control.signature != cell.signature}
         differences = [what for what, applies in differs.items() if applies]
+    if question is not LANGUAGES and control and has_much_less_text(cell.job, control.job):
+        differences.append("training sizes")
     figures = analysis.figures(control) if control else None
     return replace(evidence, control=name, control_figures=figures, differences=differences)
 
@@ -179,7 +181,7 @@ def _caveats(question: Question, evidence: Sequence[Evidence], differences: str)
             one.control_figures is not None and not one.control_figures.counts for one in failing
         ),
         "no control has a result": sum(one.control_figures is None for one in failing),
-        f"the control has other {differences}": sum(bool(one.differences) for one in failing),
+        f"the control differs in its {differences}": sum(bool(one.differences) for one in failing),
     }
     return [
         f"{text}{'' if count == len(failing) else f' for {count} of them'}, {no_cause}"

@@ -19,6 +19,7 @@ _NORMAL_WIDTH, _NORMAL_LINES = 30.5, 32
 _SMALL_WIDTH, _SMALL_LINES = 38.5, 38
 _NORMAL_GAP, _SMALL_GAP = 1.2, 0.8
 _LONGEST_WORD = 12.0
+_SAFETY = 1.07  # The small sizes of a font are relatively wider.
 _WIDTHS = {
     character: width
     for characters, width in {
@@ -170,7 +171,7 @@ def _lines(content: Content, width: float) -> int:
 
 
 def _width(text: str) -> float:
-    return sum(map(_character_width, text))
+    return _SAFETY * sum(map(_character_width, text))
 
 
 @cache

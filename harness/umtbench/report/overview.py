@@ -95,10 +95,10 @@ def _finding_entry(checks: Sequence[FindingCheck], needs: str) -> Entry:
     details = [check.figures + (f" ({check.support})" if len(counts) > 1 else "") for check in checks]
     if not tested:
         return Entry("Cannot be tested here", details=details, kind="untested")
-    if held == len(checks):
-        return Entry("Holds", details=details, kind="yes")
-    if refuted == len(checks):
-        return Entry("Does not hold", details=details, kind="no")
+    if tested in (held, refuted):
+        where = "" if tested == len(checks) else f" in the {tested} of {len(checks)} that can be tested"
+        word = "Holds" if held else "Does not hold"
+        return Entry(word + where, details=details, kind="yes" if held else "no")
     if held:
         return Entry(f"Holds in {held} of {len(checks)}", details=details, kind="partly")
     if refuted:

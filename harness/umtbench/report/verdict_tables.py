@@ -39,8 +39,7 @@ def verdict_table(section: ReportSection) -> Grid:
             entries.append(Entry(verdict.word, details=details, kind=verdict.kind, href=href))
         rows.append(([section.system_link(runs)], entries))
     caption = (
-        "From the lowest, the grades are Fails, Beats copying, Halfway to supervised and Near supervised. "
-        "Only the last is meant to say that the translations are usable."
+        "From the lowest, the grades are Fails, Beats copying, Halfway to supervised and Near supervised."
     )
     return Grid(
         "Verdicts", caption, ["System"], [question.title for question in ALL_QUESTIONS], rows, "words"

@@ -74,6 +74,8 @@ class ScoreDifference:
     def margin(self) -> float:
         """Half the width of the 95% interval."""
         variance = self.document_variance + max(noise.variance for noise in self.seed_noise)
+        if variance <= ROUNDING**2:
+            return 0
         limit = 1e4 * max(1, variance**0.5)
         return float(brentq(lambda size: self._tail_probability(size) - ALPHA / 2, 0, limit, xtol=ROUNDING))
 

@@ -91,7 +91,7 @@ def test_each_word_is_earned_by_the_share_of_the_gap(set_outputs, report):
     assert datasets.startswith(
         "Halfway to supervised closes 70% [70, 70] of the gap in the lowest of 2 cells"
     )
-    assert low_resource.endswith("si-en has only 665 tokens, so the figures do not show the cause")
+    assert low_resource.endswith("si-en has only 651 tokens, so the figures do not show the cause")
     shown = findings(report)
     assert shown["Different domains cost nearly everything"].startswith("Holds fr-en a+b: −1%")
     assert shown["Dissimilar languages lose more"].startswith("Holds ru-en a: 35%")
@@ -131,9 +131,12 @@ def test_each_word_is_earned_by_the_share_of_the_gap(set_outputs, report):
 
 def test_pairs_with_different_amounts_of_text_say_nothing_about_languages(project, report):
     project.write("train.ru", [fr for fr, _ in project.train])
+    project.bitext("small", 60)
     project.suite(
         {},
         {"pair": "ru-en", "max_lines": 50},
+        {"corpus": "small"},
+        corpora={"small": {"parallel": True, "files": project.files("small")}},
         corpus={"files": project.files("train") | {"ru": "train.ru"}},
         tests={"news": {"files": project.files("test") | {"ru": "test.fr"}}},
     )
@@ -142,6 +145,8 @@ def test_pairs_with_different_amounts_of_text_say_nothing_about_languages(projec
         "No conclusion the two language pairs differ in their training sizes"
     )
     assert findings(report)["Dissimilar languages lose more"].startswith("Cannot be tested here")
+    project.run("system.fault=blank")
+    assert "the control differs in its training sizes" in answers(report)[2]
 
 
 def test_a_single_job_gives_no_verdict_finding_or_paired_test(project, report):

@@ -31,7 +31,7 @@ def test_an_unknown_command_gets_the_nearest(project):
 def test_a_dry_run_lists_jobs_and_touches_nothing(project):
     finished = project.run("suite=stress-test", "dry_run=true")
     systems = [line.split()[0] for line in finished.out.partition("\n\n")[0].splitlines()[2:-1]]
-    assert [systems.count(name) for name in ("toy", "copy", "pbsmt")] == [36, 12, 2]
+    assert [systems.count(name) for name in ("toy", "copy", "pbsmt")] == [42, 14, 8]
     assert "Two true low-resource pairs: met" in finished.err
     assert not (project.root / "runs").exists() and not (project.root / "cache").exists()
 

@@ -15,7 +15,6 @@ CELL, OTHER_CELL = "fr-en/disjoint/parl", "en-fr/disjoint/parl"
 def lossy(project):
     shutil.copytree(Path(__file__).with_name("lossy_system"), project.root / "lossy")
     project.bitext("test", 150)
-    project.skip_reports()
 
 
 def run(project, out, *words, seeds=1, status=0, **params):

@@ -13,6 +13,8 @@ from umtbench.common.errors import InputError
 from umtbench.html import site_folder
 from umtbench.html.grid import Entry, Grid
 from umtbench.html.site import Site
+
+pytestmark = pytest.mark.usefixtures("report")  # Every run here writes its report.
 from umtbench.report.refresh import check_report_folder
 from umtbench.runner import export
 
@@ -55,9 +57,8 @@ def build(root, *titles, figure="1"):
     rows = [(["a"], [Entry(figure)])]
     tables = [site.table(Grid(title, "", ["System"], ["BLEU"], rows)) for title in titles]
     limits = {"LONG_TOKENS": 1, "SUSPECT_BLEU": 1, "SUSPECT_SHARE": 1}
-    site.page(
-        "index.html", "leaderboard", sections=[("", None, tables)], credits={}, signatures=[], limits=limits
-    )
+    empty = {"earlier": [], "suites": [], "credits": {}, "signatures": []}
+    site.page("index.html", "leaderboard", sections=[("", tables, {})], limits=limits, **empty)
     site.finish("leaderboard")
 
 

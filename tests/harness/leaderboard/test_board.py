@@ -22,7 +22,6 @@ POOR = "system.fault=deciphers-4"
 @pytest.fixture
 def submit_run(project):
     project.suite({"dictionary": "extracted"}, {"condition": "parallel"})
-    project.skip_reports()
 
     def run_and_submit(*words, label=None, keeper=False, system="toy", status=0):
         named = [f"system={system}", *([f"label={label}"] if label else [])]

@@ -1,6 +1,7 @@
 """Cells with different BLEU signatures share a section, and their scores are never compared."""
 
 import re
+from itertools import groupby
 
 from lxml import etree
 
@@ -31,10 +32,11 @@ def test_a_finished_run_is_one_section_that_names_each_signature(project, report
         assert signature in "".join(chart.getroot().itertext())
     for form in ("table", "markdown", "latex"):
         shown = project.bench("results", f"format={form}").out
-        order = ["disjoint", "disjoint", "nrefs:1", "parallel", "parallel", "nrefs:2"]
+        order = ["disjoint", "nrefs:1", "parallel", "nrefs:2"]
         if form == "latex":
-            order = ["nrefs:1", "disjoint", "disjoint", "nrefs:2", "parallel", "parallel"]
-        assert re.findall(r"disjoint|parallel|nrefs:\d", shown) == order
+            order = ["nrefs:1", "disjoint", "nrefs:2", "parallel"]
+        # LaTeX repeats the cells' names in each part of a wide table.
+        assert [word for word, _ in groupby(re.findall(r"disjoint|parallel|nrefs:\d", shown))] == order
     verdict = project.bench("gate", "baseline=runs", "candidate=runs").out
     assert dict(re.findall(r"(nrefs:\d)\S+ in ([\w/-]+)", verdict)) == {v: k for k, v in wanted.items()}
 

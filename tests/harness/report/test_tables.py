@@ -115,7 +115,7 @@ def test_results_that_are_not_comparable_never_share_a_table(project, report, ch
     project.run(*(["split=dev"] if change == "split" else []))
     assert len(report.page().xpath("//article")) == 2
     assert report.tables("Data conditions")[0][0]["Supervised"] == "not run"
-    assert project.bench("results", "format=latex").out.count(r"\begin{tabular}") == 2
+    assert project.bench("results", "format=latex").out.count("% mine, tier") == 2
 
 
 def test_cells_run_under_different_parameters_never_share_a_row(project, report):

@@ -229,7 +229,7 @@ def test_nist_and_meteor_have_their_known_values():
 
 
 def test_a_subsets_ter_leaves_out_only_the_sentences_over_its_limit():
-    output, references = ["a b c x", "w " * 300], [["a b c d", "v " * 300]]
+    output, references = ["a b c x", "w " * 401], [["a b c d", "v " * 401]]
     statistics = {TER: TER.measure(output, references, Scoring()).statistics}
     [subset] = score_subsets(output, references, statistics, [2], 1, "en", Scoring())
     assert subset.scores["TER"] == 25

@@ -49,8 +49,22 @@ def test_a_model_translates_as_it_did(stored, system):
     assert done.out == (stored.root / f"expected/{job}.en").read_text(), done.err
 
 
-def test_submissions_are_accepted(stored):
-    done = stored.bench("leaderboard", "entries=board", "suite=suite.yaml", "out=rescored")
+def keep_near_duplicates(stored):
+    """The upgrade step for a suite that needs the text that it had."""
+    stored.write("suite.yaml", (stored.root / "suite.yaml").read_text() + "near_duplicates: keep\n")
+
+
+def test_submissions_are_shown_with_their_stored_scores_and_checked_if_their_text_is_unchanged(stored):
+    words = "leaderboard", "entries=board", "suite=suite.yaml", "out=rescored"
+    done = stored.bench(*words)
+    assert done.status == 0 and "on earlier text" in done.out
+    page = (stored.root / "site/umtbench-files/table-made-up-small.html").read_text()
+    for cell in json.loads((stored.root / "board/table-made-up-small/submission.json").read_text())[
+        "cells"
+    ].values():
+        assert all(f"{run['scores']['bleu']:.1f}" in page for run in cell["runs"].values())
+    keep_near_duplicates(stored)
+    done = stored.bench(*words)
     assert (done.status, done.out) == (0, (stored.root / "expected/board.txt").read_text())
 
 
@@ -74,6 +88,7 @@ def test_an_export_is_written_again_in_place_with_the_same_text(stored):
 
 
 def test_the_gate_takes_it_as_a_baseline(stored):
+    keep_near_duplicates(stored)
     words = ["system=./table", "seeds=3", "cells=fr-en/[pd]*", "baselines=false"]
     gate = ["gate", "baseline=runs", "system=table", "suite=made-up"]
     stored.run(*words, "out=same")

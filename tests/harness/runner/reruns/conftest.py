@@ -44,5 +44,4 @@ class VersionedSystem:
 
 @pytest.fixture
 def system(project):
-    project.skip_reports()
     return VersionedSystem(project)

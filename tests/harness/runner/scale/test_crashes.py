@@ -59,7 +59,6 @@ def test_kills_at_twenty_random_moments(project):
 
 @pytest.mark.parametrize("room", range(0, 60, 3))
 def test_a_disk_that_fills_after_some_files(project, monkeypatch, room):
-    project.skip_reports()
     project.suite({"dictionary": "extracted"})
     written, fsync = itertools.count(), os.fsync
 

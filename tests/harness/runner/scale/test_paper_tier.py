@@ -92,7 +92,9 @@ def newstest(name, dataset):
     segments = {path: lines(name, path.split(".")[-2], int(name[3:])) for path in members}
     return tar(
         {
-            path: "".join(f'<doc docid="{n // 4}">\n<seg id="1">{x}</seg>\n' for n, x in enumerate(texts)).encode()
+            path: "".join(
+                f'<doc docid="{n // 4}">\n<seg id="1">{x}</seg>\n' for n, x in enumerate(texts)
+            ).encode()
             for path, texts in segments.items()
         }
     )
@@ -109,7 +111,8 @@ def paper(project, web, monkeypatch):
         for start, file in (("f998570e", UN_COPY), ("7a0245bb", FLORES)):
             content = re.sub(rf"{start}\w+", hashlib.sha256(web.files[file]).hexdigest(), content)
         content = re.sub(r"(100|291)_000_000", lambda found: str(6 * int(found[1])), content)
-        path.write_text(content.replace("[copy, transformer]", "copy"))
+        # The made-up lines are so alike that many are near duplicates by chance.
+        path.write_text(content.replace("[copy, transformer]", "copy\n    near_duplicates: keep"))
     for name in ("wmt12", "wmt13", "wmt14", "wmt17", "wmt18", "wmt19"):
         dataset = DATASETS[name]
         path = dataset.data[0].removeprefix("https:/")
@@ -161,6 +164,9 @@ def test_the_whole_tier_runs_on_the_papers_splits(project, web, paper, report):
             assert found == [sorted(src), sorted(trg)], cell
     assert exported("fr-en/supervised/un", "tune.en") == sorted(lines("wmt13", "en", 13))
     assert exported("ru-en/supervised/un", "tune.en") == sorted(lines("wmt18", "en", 18))
+    assert exported("fr-en/disjoint/un", "test.newstest2014.documents") == sorted(
+        str(n // 4) for n in range(14)
+    )
     nepali = "ne-en/monolingual/common-crawl"
     assert [len(exported(nepali, name)) for name in ("train.ne", "train.en", "test.flores-ne.en")] == [
         110,

@@ -11,7 +11,6 @@ def stranger(project):
     """The project, with an untrusted system (`stranger`) in place of the toy system."""
     shutil.rmtree(project.root / "toy")
     shutil.copytree(Path(__file__).with_name("stranger_system"), project.root / "toy")
-    project.skip_reports()
     return project
 
 
