@@ -2,22 +2,31 @@
 
     python benchmarks/preparation.py DATA [--millions 10 100] [--out DIR]
 
-The corpus is Europarl, repeated, with a word of its own added to each line. The cell is `parallel` with
-`part: all`, so every token is deduplicated, checked against the tests, ordered and written.
+The corpus is Europarl, repeated. Each copy has its letters replaced by another cipher, so that the copies are
+not near duplicates. The cell is `disjoint`, so every line is deduplicated, and searched for near duplicates
+of the tests and of the other half.
 """
 
 import argparse
 import json
 import os
+import random
 import shutil
 import sys
 import time
-from itertools import cycle
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
+from string import ascii_lowercase
 
 from umtbench.common.text import read_lines
 
-_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+
+def ciphered_copies(sources: list[str], targets: list[str]) -> Iterator[tuple[str, str]]:
+    for copy in count():
+        cipher = str.maketrans(ascii_lowercase, "".join(random.Random(copy).sample(ascii_lowercase, 26)))
+        for source, target in zip(sources, targets, strict=True):
+            yield source.translate(cipher), target.translate(cipher)
 
 
 def generate(data: Path, folder: Path, tokens: int) -> Path:
@@ -25,16 +34,15 @@ def generate(data: Path, folder: Path, tokens: int) -> Path:
     sides = {code: read_lines(data / "europarl" / f"train.{code}.xz") for code in ("fr", "en")}
     folder.mkdir(parents=True)
     with (folder / "train.fr").open("wb") as french, (folder / "train.en").open("wb") as english:
-        for number, (source, target) in enumerate(cycle(zip(*sides.values(), strict=True))):
-            word = f"x{number:x}".translate(_LETTERS)
-            french.write(f"{source} {word}\n".encode())
-            english.write(f"{target} {word}\n".encode())
-            if (tokens := tokens - len(target.split()) - 1) <= 0:
+        for source, target in ciphered_copies(sides["fr"], sides["en"]):
+            french.write(f"{source}\n".encode())
+            english.write(f"{target}\n".encode())
+            if (tokens := tokens - len(target.split())) <= 0:
                 break
     suite = {
         "name": "large",
         "corpora": {"large": {"parallel": True, "files": {code: f"train.{code}" for code in sides}}},
-        "cells": [{"pair": "fr-en", "condition": "parallel", "corpus": "large", "part": "all"}],
+        "cells": [{"pair": "fr-en", "condition": "disjoint", "corpus": "large"}],
     }
     (folder / "suite.yaml").write_text(json.dumps(suite))
     return folder / "suite.yaml"

@@ -15,9 +15,9 @@ from umtbench.stats.significance import ScoreDifference, is_significant
 LARGE_LOSS = 3.0
 
 # The parts of ALPHA. A collapse of three seeds out of three has p = 1/64, and must fit into its part.
-# Seeds are not normally distributed, so the tests of a loss get a little less than the rest.
+# The tests of a loss are approximate, so they get less than the rest. benchmarks/ checks the sum.
 _COLLAPSE_SHARE = 0.35
-_LOSS_SHARE, _LOSS_SHARE_IF_UNSTABLE = 0.8, 0.55
+_LOSS_SHARE, _LOSS_SHARE_IF_UNSTABLE = 0.6, 0.5
 _COLLAPSE_RATES = np.linspace(0, 1, 101)
 
 

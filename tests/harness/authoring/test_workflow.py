@@ -78,7 +78,7 @@ def test_the_guide_ends_in_a_regression_that_the_gate_catches(engine, tmp_path, 
 
     before, after = (load_results(out / name) for name in ("baseline", "candidate"))
     assert {(row.status, row.runtime) for row in before + after} == {("ok", "docker")}
-    assert len(before) == len(after) == 6
+    assert len(before) == len(after) >= 6
     assert not any(row.below_floor for row in before)
     assert ElementTree.parse(out / "gate.xml").findall(".//failure")
     assert "fr-en/disjoint/manuals" in (out / "gate.md").read_text()

@@ -35,7 +35,7 @@ def tests():
 @pytest.mark.parametrize("collapse", [(), (0.5,) * 12], ids=["stable", "half of the seeds collapse"])
 def test_twelve_unchanged_cells_seldom_fail(tests, collapse):
     for rates in simulate(Scenario("", noise=(0, 0.5, 1), collapse=collapse), tests, trials=120, seed=0):
-        assert rates.regression <= 0.05
+        assert rates.regression <= 0.05 + 2 * (0.05 * 0.95 / 120) ** 0.5  # two standard errors
 
 
 def test_further_seeds_catch_a_loss_that_three_miss(tests):

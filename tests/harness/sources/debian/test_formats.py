@@ -47,6 +47,26 @@ def test_help_is_aligned_by_page_and_id(pages):
     assert documents(text) == {"a.html": [("Boats", "Bateaux"), ("Sail.", "Naviguez.")]}
 
 
+def test_docbook_is_aligned_by_position_if_the_pages_have_as_many_paragraphs(copies, deb):
+    page = '<p class="title">{}</p><p>{} <b>{}</b>.</p><div class="para">Run <pre>ls</pre></div>'
+    page += '<div class="para">{}</div>'
+    members = {
+        "C/a.html": page.format("Boats", "Row", "hard", "Sail."),
+        "fr/a.html": page.format("Bateaux", "Ramez", "fort", "Naviguez."),
+        "C/b.html": "<p>One.</p><p>Two.</p>",
+        "fr/b.html": "<p>Deux.</p>",
+    }
+    (copies / "guide_1.0_all.deb").write_bytes(deb(members))
+    part = {"format": "docbook-html", "packages": ["guide"], "version": "1.0", "members": "{locale}/*.html"}
+    recipe = {
+        "release": "bookworm",
+        "translations": {"fr": "Latin"},
+        "parts": [part | {"locales": {"en": "C"}}],
+    }
+    text = DebianSource(debian=recipe).read(("en", "fr"))
+    assert documents(text) == {"guide/a.html": [("Row hard.", "Ramez fort."), ("Sail.", "Naviguez.")]}
+
+
 def switch(**cases):
     spans = (f'<span hidden="true" id="{name}x" class="{name}">{text}</span>' for name, text in cases.items())
     return f'<span class="switchinline">{"".join(spans)}</span>'
