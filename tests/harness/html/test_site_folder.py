@@ -13,10 +13,10 @@ from umtbench.common.errors import InputError
 from umtbench.html import site_folder
 from umtbench.html.grid import Entry, Grid
 from umtbench.html.site import Site
-
-pytestmark = pytest.mark.usefixtures("report")  # Every run here writes its report.
 from umtbench.report.refresh import check_report_folder
 from umtbench.runner import export
+
+pytestmark = pytest.mark.usefixtures("report")  # Every run here writes its report.
 
 EXPORT = ("data", "export", "suite=suite.yaml", "to=splits")
 CELL_FOLDER = Path("splits/fr-en/disjoint/parl")
