@@ -44,9 +44,8 @@ def _add_seeds(matches: Sequence[MatchedJobs], settings: GateSettings) -> bool:
     return bool(runs)
 
 
-def _comparison(match: MatchedJobs, settings: GateSettings) -> CellComparison | None:
+def _comparison(match: MatchedJobs, before: ResultsFolder, after: ResultsFolder) -> CellComparison | None:
     """Return None unless both sides have a score. Both are resampled by the candidate's documents."""
-    before, after = ResultsFolder.open(settings.baseline), ResultsFolder.open(settings.candidate)
     sides = rescore(match.baseline, before), rescore(match.candidate, after)
     if not all(sides):
         return None
@@ -55,7 +54,8 @@ def _comparison(match: MatchedJobs, settings: GateSettings) -> CellComparison | 
 
 
 def _compare(matches: Sequence[MatchedJobs], settings: GateSettings) -> Verdict:
-    comparisons = {i: found for i, match in enumerate(matches) if (found := _comparison(match, settings))}
+    before, after = ResultsFolder.open(settings.baseline), ResultsFolder.open(settings.candidate)
+    comparisons = {i: found for i, m in enumerate(matches) if (found := _comparison(m, before, after))}
     shares = [error_share(matches[i].seeds, settings.max_seeds) for i in comparisons]
     judgements = dict(zip(comparisons, judge([*comparisons.values()], settings.margin, shares), strict=True))
 

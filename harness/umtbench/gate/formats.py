@@ -150,7 +150,7 @@ def _junit(verdict: Verdict) -> str:
         )
         figures = "\n".join(f"{name}: {value}" for name, value in _figures(cell).items())
         message = _printable(f"{cell.outcome}: {cell.reason}" if cell.reason else cell.outcome)
-        if cell.regression or cell.outcome == "large-unclear":
+        if not cell.passed:
             SubElement(case, "failure", type=cell.outcome, message=message).text = f"{message}\n{figures}"
         elif cell.change is None:
             SubElement(case, "skipped", message=message)

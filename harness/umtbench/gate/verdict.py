@@ -50,6 +50,10 @@ class CellVerdict(BaseModel, frozen=True):
     p_value: float | None = None
     """The one-sided p-value of a loss, corrected for cells and looks. Seeds at the floor are left out."""
 
+    @property
+    def passed(self) -> bool:
+        return not self.regression and self.outcome != "large-unclear"
+
 
 class Verdict(BaseModel, frozen=True):
     format: int = FORMAT
@@ -66,7 +70,7 @@ class Verdict(BaseModel, frozen=True):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def passed(self) -> bool:
-        return not any(cell.regression or cell.outcome == "large-unclear" for cell in self.cells)
+        return all(cell.passed for cell in self.cells)
 
     @property
     def exit_status(self) -> int:

@@ -43,11 +43,12 @@ def _cell_entries(cell: CellRuns) -> list[Entry]:
         number_entry(None if pd.isna(value) else value) for value in blis.agg(["min", "max", "mean", "std"])
     ]
     failed = sum(result.failed for result in cell.results) if cell.blis else 0
-    below = sum(result.below_floor(final) for result, final in cell.scored)
     return [
         *spread,
-        collapse_rate_entry(int((blis < COLLAPSED_BLI).sum()), len(blis), failed),
-        collapse_rate_entry(below, len(cell.scored), sum(result.failed for result in cell.full_runs)),
+        collapse_rate_entry(cell.collapsed_lexicons, len(blis), failed),
+        collapse_rate_entry(
+            cell.runs_at_floor, len(cell.scored), sum(result.failed for result in cell.full_runs)
+        ),
         number_entry(cell.job.teachable if cell.blis else None, digits=0),
     ]
 
