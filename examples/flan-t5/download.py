@@ -3,10 +3,20 @@
 import shutil
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
+MODEL = "google/flan-t5-small"
+FILES = [
+    "config.json",
+    "generation_config.json",
+    "model.safetensors",
+    "special_tokens_map.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+]
 WEIGHTS = Path(__file__).with_name("weights")
 
-snapshot_download("google/flan-t5-small", local_dir=WEIGHTS, allow_patterns=["*.json", "*.safetensors"])
+for name in FILES:
+    hf_hub_download(MODEL, name, local_dir=WEIGHTS)
 # The client's records hold the time of the download, which would enter the identity of every result.
 shutil.rmtree(WEIGHTS / ".cache")

@@ -28,9 +28,9 @@ def accuracy(weights, settings, bitext):
 
 @pytest.mark.parametrize(("precision", "pre_norm"), [("float32", False), ("bfloat16", True)])
 def test_a_toy_task_is_learned(tmp_path, tiny, toy, precision, pre_norm):
-    settings = tiny(
-        stop_updates=450, stop_checkpoints=2, update_precision=precision, network_pre_norm=pre_norm
-    )
+    # With dropout, so tiny a network may not have converged by the last update.
+    network = {"network_dropout": 0, "network_pre_norm": pre_norm}
+    settings = tiny(stop_updates=450, stop_checkpoints=2, update_precision=precision, **network)
     weights = Supervised(toy(2000), toy(50, 1), 23, settings, 1, tmp_path).run(ONE)
     assert accuracy(weights, settings, toy(100, 2)) > 0.9
 
