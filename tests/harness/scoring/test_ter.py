@@ -1,6 +1,7 @@
 """TER is sacreBLEU's number, or else it is left out with a reason."""
 
 import random
+from itertools import chain, pairwise
 
 import numpy as np
 import pytest
@@ -43,6 +44,15 @@ def test_where_the_best_alignment_lies_outside_sacrebleus_beam(output, words):
     assert_as_in_sacrebleu(output, " ".join(f"w{number}" for number in range(words)))
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_long_lines_with_moved_and_missing_parts(seed):
+    rng = random.Random(seed)
+    reference = lines(1, 70, 60, seed)[0].split()
+    cuts = [0, *sorted(rng.sample(range(70), 3)), 70]
+    parts = [reference[start:end] for start, end in pairwise(cuts)] + [["x"] * rng.randrange(35)]
+    assert_as_in_sacrebleu(" ".join(chain(*rng.sample(parts, 4))), " ".join(reference))
+
+
 def test_where_sacrebleu_reaches_its_limit_on_shifts():
     assert_as_in_sacrebleu(*lines(2, 32, 2, seed=0))
 
@@ -68,7 +78,7 @@ def test_all_lines_are_left_out_when_the_steps_run_out(few_steps, words, vocabul
 
 
 def test_a_thousand_paragraphs_are_left_out_without_a_search(monkeypatch):
-    monkeypatch.delattr(ter, "_Search")
+    monkeypatch.delattr(ter, "count_edits")
     paragraphs = lines(1, 250, 100, seed=0) * 1000
     assert "needs over 20,000,000 steps" in measure(paragraphs, [paragraphs]).why_left_out
 
