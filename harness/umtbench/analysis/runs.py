@@ -11,7 +11,7 @@ from statistics import fmean
 from umtbench.common import digest
 from umtbench.results.comparable import signature_of
 from umtbench.results.model import Job, SystemSetting, TestResult
-from umtbench.results.rows import COLLAPSED_BLI, JobResult, scored_jobs
+from umtbench.results.rows import JobResult, is_collapsed, scored_jobs
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class CellRuns:
 
     @property
     def collapsed_lexicons(self) -> int:
-        return sum(bli < COLLAPSED_BLI for bli in self.blis)
+        return sum(map(is_collapsed, self.blis))
 
     @cached_property
     def bleus(self) -> list[float]:

@@ -43,8 +43,9 @@ def have_different_scripts(languages: Iterable[str]) -> bool:
 
 def script_shares(lines: Iterable[str]) -> dict[str, float]:
     """The share of a text's letters that is in each script. Jpan and Kore include Han."""
-    counts = Counter(regex.findall(r"\p{L}", "\n".join(lines)))
-    letters, total = "".join(counts), max(1, counts.total())
+    counts = Counter("".join(lines))
+    letters = "".join(regex.findall(r"\p{L}", "".join(counts)))
+    total = max(1, sum(map(counts.__getitem__, letters)))
     return {
         script: sum(counts[letter] for letter in pattern.findall(letters)) / total
         for script, pattern in letter_patterns().items()

@@ -29,7 +29,7 @@ from umtbench.leaderboard.checked import CheckedCell, CheckedSubmission
 from umtbench.leaderboard.ranking import Ranking
 from umtbench.leaderboard.shares import Ceilings
 from umtbench.leaderboard.submission import Submission
-from umtbench.results.rows import COLLAPSED_BLI
+from umtbench.results.rows import is_collapsed
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.chrf import CHRF
 from umtbench.scoring.metrics.registry import METRICS
@@ -61,7 +61,7 @@ def ranking_table(ranking: Ranking, pages: Mapping[str, str]) -> Grid:
         blis = [bli for cell in checked.cells.values() for bli in cell.bli_scores]
         rates = [
             collapse_rate_entry(at_floor, checked.jobs),
-            collapse_rate_entry(sum(bli < COLLAPSED_BLI for bli in blis), len(blis)),
+            collapse_rate_entry(sum(map(is_collapsed, blis)), len(blis)),
         ]
         entries = [*scores, _worst_cell_entry(checked, ceilings), *rates, _origin_entry(checked)]
         flag = Entry("none", kind="muted")
@@ -127,9 +127,7 @@ def gain_table(ranking: Ranking, pages: Mapping[str, str]) -> Grid:
             return NOT_RUN
         above = cell.bleu.mean - cell.floor.bleu
         details = [f"{len(cell.failures)} failed"] if cell.failures else []
-        marks = BELOW * bool(cell.at_floor.any()) + COLLAPSED * any(
-            b < COLLAPSED_BLI for b in cell.bli_scores
-        )
+        marks = BELOW * bool(cell.at_floor.any()) + COLLAPSED * any(map(is_collapsed, cell.bli_scores))
         return Entry(signed(above), above, marks=marks, details=details)
 
     cell_ids = ranking.places[0].entry.expected_cells

@@ -1,7 +1,7 @@
 """Warnings for a prepared cell whose text suggests that the suite names the wrong files."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice, product
 
 from umtbench.common.store import Text, TextStore
@@ -63,8 +63,9 @@ def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
             )
 
 
-def _words_of(text: Text, store: TextStore) -> set[str]:
-    return set().union(*word_counts(islice(store.lines(text), _SAMPLE_LINES)))
+@lru_cache(maxsize=32)  # Cells share their tests, and often a training text.
+def _words_of(text: Text, store: TextStore) -> frozenset[str]:
+    return frozenset[str]().union(*word_counts(islice(store.lines(text), _SAMPLE_LINES)))
 
 
 def _wrong_scripts(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:

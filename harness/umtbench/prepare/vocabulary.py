@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 import numpy as np
 
@@ -65,8 +66,7 @@ def word_counts(lines: Iterable[str]) -> Iterator[Counter[str]]:
     """Count the words of each part of a text. Each distinct token is split into words once per part."""
     tokens: Counter[str] = Counter()
     for batch in batches(lines):
-        for line in batch:
-            tokens.update(line.split())
+        tokens.update(chain.from_iterable(map(str.split, batch)))
         if len(tokens) > _MAX_DISTINCT_TOKENS:
             yield _words_in(tokens)
             tokens.clear()

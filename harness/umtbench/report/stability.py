@@ -8,7 +8,7 @@ from umtbench.html.grid import COLLAPSED, NOT_APPLICABLE, Entry, Grid, GridRow, 
 from umtbench.prepare.vocabulary import MIN_TEACHING_COUNT
 from umtbench.report.published_tables import BLI_COLUMNS, PAPER_LABEL, bli_entries
 from umtbench.report.section import ReportSection
-from umtbench.results.rows import COLLAPSED_BLI, JobResult
+from umtbench.results.rows import COLLAPSED_BLI, JobResult, is_collapsed
 
 _BLI = (
     "BLI is the lexicon's accuracy just after mapping, in percent. An unknown word counts as wrong. "
@@ -80,6 +80,6 @@ def _bli_entry(result: JobResult) -> Entry:
     bli = result.lexicon.score.bli
     return (
         Entry(f"{bli:.1f}", bli, marks=COLLAPSED, kind="collapsed")
-        if bli < COLLAPSED_BLI
+        if is_collapsed(bli)
         else number_entry(bli)
     )

@@ -10,7 +10,7 @@ import pandas as pd
 from umtbench.analysis.runs import SystemRuns
 from umtbench.common.tables import one_line
 from umtbench.html.charts import COLOURS, TEXT_COLOUR, Chart, series_style
-from umtbench.results.rows import COLLAPSED_BLI
+from umtbench.results.rows import COLLAPSED_BLI, is_collapsed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -88,7 +88,7 @@ def _draw_blis(points: pd.DataFrame, figure: "Figure") -> None:
     axes, cells = figure.add_subplot(), points.groupby("cell", sort=False)["bli"]
     # Each seed has its own height, so that runs with equal BLI do not hide each other.
     heights = cells.ngroup() + 0.6 * ((cells.cumcount() + 0.5) / cells.transform("size") - 0.5)
-    collapsed = points["bli"] < COLLAPSED_BLI
+    collapsed = points["bli"].map(is_collapsed).astype(bool)
     for chosen, marker, colour in ((~collapsed, "o", COLOURS[0]), (collapsed, "x", COLOURS[1])):
         axes.plot(points["bli"][chosen], heights[chosen], marker, color=colour, markersize=4)
     means = cells.mean()

@@ -8,7 +8,7 @@ from itertools import groupby
 from umtbench.common.tables import Table, as_csv
 from umtbench.common.units import show_duration
 from umtbench.results.comparable import ComparableResults, rows_of, signature_of, split_comparable
-from umtbench.results.rows import COLLAPSED_BLI, JobResult, Row, scored_jobs
+from umtbench.results.rows import JobResult, Row, is_collapsed, scored_jobs
 
 _SHORT_ID = 8
 
@@ -115,7 +115,7 @@ def _remarks(seeds: Sequence[JobResult]) -> Iterator[str]:
         yield status if count == len(seeds) else f"{count} {status}"
     scored = scored_jobs(seeds)
     at_floor = [result.below_floor(final) for result, final in scored]
-    collapsed = [result.lexicon.score.bli < COLLAPSED_BLI for result in seeds if result.lexicon]
+    collapsed = [is_collapsed(result.lexicon.score.bli) for result in seeds if result.lexicon]
     odd = [bool(final.scored.warnings) for _, final in scored]
     for applies, of_one, of_several in (
         (at_floor, "at the floor", "runs at the floor"),

@@ -83,6 +83,10 @@ class Row(BaseModel, frozen=True):
     teachable: float | None = None
 
 
+def is_collapsed(bli: float) -> bool:
+    return bli < COLLAPSED_BLI
+
+
 def is_below_floor(bleu: float, floor: float) -> bool:
     """True if the score is no better than copying the source, allowing for rounding in either figure."""
     return bleu <= floor + ROUNDING
@@ -206,7 +210,7 @@ class JobResult:
             bli=score.bli if score else None,
             coverage=score.coverage if score else None,
             teachable=job.teachable,
-            lexicon_collapsed=score.bli < COLLAPSED_BLI if score else None,
+            lexicon_collapsed=is_collapsed(score.bli) if score else None,
             seconds=usage.seconds if usage else None,
             cpu_seconds=sampled.cpu_seconds if sampled else None,
             peak_memory=sampled.peak_memory if sampled else None,

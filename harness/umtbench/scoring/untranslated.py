@@ -1,6 +1,7 @@
 """Whether an output is in the target language: the words that it only copied, and its script."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from unicodedata import normalize
 
@@ -38,4 +39,9 @@ def is_in_target_script(output: Sequence[str], references: References) -> bool:
 
 
 def _words(line: str) -> list[str]:
-    return _WORD.findall(_INVISIBLE.sub("", normalize("NFKC", line).casefold()))
+    return [word for chunk in line.split() for word in _chunk_words(chunk)]
+
+
+@lru_cache(maxsize=2**16)
+def _chunk_words(chunk: str) -> list[str]:
+    return _WORD.findall(_INVISIBLE.sub("", normalize("NFKC", chunk).casefold()))

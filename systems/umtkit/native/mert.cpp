@@ -6,6 +6,30 @@
 #include <stdexcept>
 
 namespace umtkit {
+namespace {
+
+// A line is never the highest if a flatter line and a steeper one both start above it. Few lines remain.
+void find_undominated(std::span<const std::int32_t> by_slope, std::span<const double> heights,
+                      std::vector<std::int32_t>& kept) {
+  kept.assign(1, by_slope.front());
+  double highest = heights[kept[0]];
+  for (std::int32_t line : by_slope) {
+    if (heights[line] <= highest) continue;
+    highest = heights[line];
+    kept.push_back(line);
+  }
+  const std::size_t rising = kept.size();
+  const std::int32_t peak = kept.back();
+  highest = -std::numeric_limits<double>::infinity();
+  for (auto line = by_slope.rbegin(); *line != peak; ++line) {
+    if (heights[*line] < highest) continue;
+    highest = heights[*line];
+    kept.push_back(*line);
+  }
+  std::reverse(kept.begin() + rising, kept.end());
+}
+
+}  // namespace
 
 template <class Objective>
 CandidatePool<Objective>::CandidatePool(RaggedView references, std::size_t features, Objective objective)
@@ -87,11 +111,13 @@ auto CandidatePool<Objective>::search_line(const Scores& scores, std::size_t fea
   };
   std::vector<Line> envelope;
   std::vector<Change> changes;
+  std::vector<std::int32_t> undominated;
   Statistics total;
   for (std::size_t s = 0; s < lists_.size(); ++s) {
     const List& list = lists_[s];
     envelope.clear();
-    for (std::int32_t c : list.sorted[feature]) {
+    find_undominated(list.sorted[feature], scores[s], undominated);
+    for (std::int32_t c : undominated) {
       Line line{list.values[feature][c], scores[s][c], -kInfinity, &list.statistics[c]};
       if (!envelope.empty() && envelope.back().slope == line.slope) {
         if (envelope.back().height >= line.height) continue;

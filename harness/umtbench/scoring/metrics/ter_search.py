@@ -82,7 +82,7 @@ class _Search:
         return _align_without_beam(words, self._reference) or _Aligned(words, *self._within_beam(list(words)))
 
     def candidates(self, current: _Aligned) -> Iterator[_Shift]:
-        """The shifts that Tercom tries, with its repeats. Each moves a phrase to where the reference has it."""
+        """The shifts that Tercom tries, with repeats. Each moves a phrase to its place in the reference."""
         words, reference = current.words, self._reference
         equal_words = sum(len(self._places[word]) for word in words)
         self._budget.spend(_steps_for_pairs(len(words), len(reference)) + 5 * equal_words)
