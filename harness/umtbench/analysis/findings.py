@@ -55,6 +55,7 @@ class ScoredCells:
     def __init__(self, analysis: SuiteAnalysis, runs: SystemRuns) -> None:
         self.analysis, self.runs = analysis, runs
         self.by_name = {name: cell for name, cell in runs.cells.items() if cell.scored}
+        self.is_partial = len(self.by_name) < len(analysis.cells_for(runs))
 
     def with_condition(self, *conditions: str) -> list[CellRuns]:
         return [cell for cell in self.by_name.values() if cell.job.cell.condition in conditions]
@@ -220,20 +221,24 @@ def _low_resource(cells: ScoredCells) -> Iterator[FindingCheck]:
 
 @_finding(
     "stages",
-    "The last stage beats the first in most same-domain cells that are not low-resource.",
+    f"The last stage beats the first in most same-domain cells where either gains {MIN_GAIN:g} BLEU.",
     "a system with two stages that translate",
 )
 def _stages(cells: ScoredCells) -> Iterator[FindingCheck]:
     changes: list[Interval] = []
+    has_stages = False
     for cell in cells.with_condition("parallel", "disjoint", "monolingual"):
         stages = [stage for stage in cells.runs.stages if cell.mean_bleu_on(cell.test, stage) is not None]
-        if len(stages) > 1 and not cell.job.cell.low_resource:
-            first, last = (
-                cells.analysis.bleu(cell, cell.test, stages[0]),
-                cells.analysis.bleu(cell, cell.test),
-            )
-            changes += [difference(last, first)] if first and last else []
-    if changes:
+        if len(stages) < 2 or cell.job.cell.low_resource:
+            continue
+        has_stages = True
+        first, last = (cells.analysis.bleu(cell, cell.test, stage) for stage in (stages[0], None))
+        floor = cells.analysis.floor(cell, cell.test)
+        if first and last and floor and max(difference(one, floor).low for one in (first, last)) >= MIN_GAIN:
+            changes.append(difference(last, first))
+    if has_stages and not changes:
+        yield _untestable(f"in no cell does the first or the last stage clearly gain {MIN_GAIN:g} BLEU")
+    elif changes:
         better = sum(change.low > ROUNDING for change in changes)
         no_better = sum(change.high <= ROUNDING for change in changes)
         figures = f"{better} of {len(changes)} clearly improve, and {no_better} clearly do not"

@@ -78,6 +78,14 @@ class SuiteAnalysis:
         floor = system and self.floor(cell, test)
         return difference(system, floor) if system and floor else None
 
+    def untranslated(self, cell: CellRuns, test: str) -> float | None:
+        """The highest percentage of the cell's full runs, or None if none has a text that can be read."""
+        results = filter(None, cell.test_results(test))
+        try:
+            return max((self._language(_test_set(cell, test), result)[0] for result in results), default=None)
+        except InputError:
+            return None
+
     def _resample_outputs(
         self, test: TestSet, scoring: Scoring, outputs: tuple[tuple[int, Text], ...]
     ) -> ResampledScores | None:

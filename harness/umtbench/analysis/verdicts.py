@@ -9,6 +9,7 @@ from umtbench.analysis.equal_text import has_much_less_text, text_differences, t
 from umtbench.analysis.grades import (
     COUNTING_RULE,
     GRADING_RULE,
+    MAX_UNTRANSLATED,
     MIN_GAIN,
     CellFigures,
     Fault,
@@ -86,9 +87,8 @@ def judge_system(analysis: SuiteAnalysis, runs: SystemRuns) -> list[Answer]:
         verdict = judge_cells(question, evidence)
         if runs.supervised:
             verdict = replace(verdict, reason="the question is about unsupervised systems")
-        elif any(_ceiling_fails_too(analysis, one) for one in evidence):
-            caveat = f"where a cell fails, the supervised ceiling too may gain under {MIN_GAIN:g} BLEU"
-            verdict = replace(verdict, caveats=[*verdict.caveats, caveat])
+        else:
+            verdict = replace(verdict, caveats=[*verdict.caveats, *_ceiling_caveats(analysis, evidence)])
         answers.append(Answer(question, evidence, verdict))
     compared = {name: outcome for name, cell in runs.cells.items() if (outcome := stability_of(cell))}
     evidence = [Evidence(name, runs.cells[name]) for name in compared]
@@ -118,13 +118,20 @@ def gather_evidence(
     return replace(evidence, control=name, control_figures=figures, differences=differences)
 
 
-def _ceiling_fails_too(analysis: SuiteAnalysis, evidence: Evidence) -> bool:
-    cell, figures = evidence.cell, evidence.figures
-    if cell is None or figures is None or figures.counts:
-        return False
-    ceiling = analysis.ceiling_of(cell.job)
-    gain = ceiling and analysis.gain(ceiling[1], cell.test)
-    return gain is not None and gain.low < MIN_GAIN
+def _ceiling_caveats(analysis: SuiteAnalysis, evidence: Sequence[Evidence]) -> list[str]:
+    """Say where a cell fails by a rule that even supervised training on its text does not meet."""
+    faults = Counter[str]()
+    for cell in (one.cell for one in evidence if one.cell and one.figures and not one.figures.counts):
+        if chosen := analysis.ceiling_of(cell.job):
+            ceiling = chosen[1]
+            if (gain := analysis.gain(ceiling, cell.test)) and gain.low < MIN_GAIN:
+                faults[f"may gain under {MIN_GAIN:g} BLEU"] += 1
+            if (analysis.untranslated(ceiling, cell.test) or 0) > MAX_UNTRANSLATED:
+                faults[f"leaves {Fault.UNTRANSLATED}"] += 1
+    return [
+        f"in {counted(count, 'failing cell')}, the supervised ceiling too {fault}"
+        for fault, count in faults.items()
+    ]
 
 
 def judge_cells(question: Question, evidence: Sequence[Evidence]) -> Verdict:

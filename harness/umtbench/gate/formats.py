@@ -67,7 +67,8 @@ def _legend(verdict: Verdict) -> list[str]:
         [signatures] = cells
     rule = (
         f"A loss fails if it is over {verdict.margin:g} BLEU and p is at most {ALPHA:g}. p tests only for a "
-        "loss, so a gain has none. It is corrected for the number of cells"
+        "loss, so a gain has none. It is raised to allow for the test's approximation, and corrected for the "
+        "number of cells"
     )
     rule += f", and for looking again with up to {verdict.max_seeds} seeds." if verdict.max_seeds else "."
     if any(len({seed.below_floor for seed in cell.baseline + cell.candidate}) > 1 for cell in verdict.cells):

@@ -197,5 +197,8 @@ def _differences(before: Job, after: Job) -> Iterator[str]:
     tests = before.tests[0], after.tests[0]
     if changed := [part for part in ("source", "references") if len({getattr(t, part) for t in tests}) > 1]:
         yield f"other test text ({', '.join(changed)})"
+    # A baseline without documents is resampled by the candidate's.
+    if tests[0].documents not in (None, tests[1].documents):
+        yield "other document ids in its test"
     if (signature := signature_of(before)) != signature_of(after):
         yield f"the signature {signature} in the baseline and {signature_of(after)} in the candidate"

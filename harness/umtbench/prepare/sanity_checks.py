@@ -1,5 +1,6 @@
 """Warnings for a prepared cell whose text suggests that the suite names the wrong files."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import islice, product
@@ -7,7 +8,7 @@ from itertools import islice, product
 from umtbench.common.store import Text, TextStore
 from umtbench.language.writing_systems import script_shares, usual_script
 from umtbench.prepare.line_forms import loose_forms, strict_form
-from umtbench.prepare.model import PreparedCell
+from umtbench.prepare.model import PreparedCell, TestSet
 from umtbench.prepare.vocabulary import word_counts
 from umtbench.suite.model import Cell
 
@@ -17,6 +18,7 @@ _SAMPLE_LINES = 20_000
 # Technical text in any script is full of Latin names.
 _MIN_SCRIPT_SHARE = 0.25
 _SCRIPT_LINES = 1000
+_MIN_DOCUMENTS = 10
 _TRAINING = "the training text"
 
 
@@ -37,6 +39,8 @@ def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
     for test in data.all_tests:
         if test.source in test.references:
             yield f"test '{test.name}' has the same text in {' and '.join(cell.pair)}; check its files"
+    for test in data.tests["test"]:
+        yield from _few_documents(test, store)
     for dev, test in product(data.tests["dev"], data.tests["test"]):
         if count := overlap(dev.source, test.source, loose_forms):
             yield (
@@ -61,6 +65,16 @@ def warnings(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
                 f"the {split} dictionary looks reversed: {in_target:,} of its source words are in the "
                 f"'{cell.pair[1]}' text and {in_source:,} in the '{cell.pair[0]}'; put '{cell.pair[0]}' first"
             )
+
+
+def _few_documents(test: TestSet, store: TextStore) -> Iterator[str]:
+    """Documents of unequal length count as fewer: Kish's effective sample size."""
+    sizes = Counter(test.read_documents(store) or ()).values()
+    if sizes and sum(sizes) ** 2 < _MIN_DOCUMENTS * sum(size**2 for size in sizes):
+        yield (
+            f"test '{test.name}' has {len(sizes):,} documents, and the longest has {max(sizes):,} of its "
+            f"{sum(sizes):,} lines, so its intervals are wide and unreliable; use a test of more documents"
+        )
 
 
 @lru_cache(maxsize=32)  # Cells share their tests, and often a training text.

@@ -10,11 +10,13 @@ def write_cell_page(section: ReportSection, name: str) -> None:
     analysis, job = section.analysis, section.analysis.jobs[name]
     results = [result for result in analysis.comparable.results if result.job.cell.id == name]
     warnings = run_details.warnings(results)
+    resampled = (scores for cell, scores in analysis.resampled.items() if cell.job.cell.id == name)
     section.site.page(
         section.cell_pages[name],
         "cell",
         comparable=analysis.comparable,
         job=job,
+        documents=next((metric.documents for scores in resampled for metric in scores.values()), None),
         tables=[
             section.site.table(grid, section.prefix, name) for grid in comparison_tables(section, [name])
         ],

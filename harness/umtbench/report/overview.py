@@ -74,11 +74,14 @@ def finding_table(section: ReportSection) -> Grid:
         if any(checks):
             finding = load_paper().findings[key]
             quoted = Entry(finding.evidence, kind="quoted")
-            outcomes = [_finding_entry(of_system, rule.needs) for of_system in checks]
+            outcomes = [
+                _finding_entry(of_system, rule.needs, cells.is_partial)
+                for of_system, cells in zip(checks, systems, strict=True)
+            ]
             rows.append(([finding.claim], [Entry(rule.rule, kind="muted"), quoted, *outcomes]))
     caption = "Whether each finding of Marchisio et al. holds here. The rules are ours, not the paper's."
     caption += " Brackets give 95% intervals. A check is undecided if its interval allows either answer."
-    if any(len(analysis.cells_for(cells.runs)) > len(cells.by_name) for cells in systems):
+    if any(cells.is_partial for cells in systems):
         caption += " Some cells have no score, so the rules use only the other cells."
     if analysis.comparable.labels:
         caption += " No rule compares scores that have different BLEU signatures."
@@ -86,7 +89,7 @@ def finding_table(section: ReportSection) -> Grid:
     return Grid("The paper's findings", caption, ["Finding"], columns, rows, "words")
 
 
-def _finding_entry(checks: Sequence[FindingCheck], needs: str) -> Entry:
+def _finding_entry(checks: Sequence[FindingCheck], needs: str, is_partial: bool) -> Entry:
     if not checks:
         return Entry("Not tested", details=[f"needs {needs}"], kind="untested")
     counts = Counter(check.support for check in checks)
@@ -97,10 +100,11 @@ def _finding_entry(checks: Sequence[FindingCheck], needs: str) -> Entry:
         return Entry("Cannot be tested here", details=details, kind="untested")
     if tested in (held, refuted):
         where = "" if tested == len(checks) else f" in the {tested} of {len(checks)} that can be tested"
-        word = "Holds" if held else "Does not hold"
+        word = ("Holds" if held else "Does not hold") + (" so far" if is_partial else "")
         return Entry(word + where, details=details, kind="yes" if held else "no")
+    undecided = f", undecided in {count}" if (count := counts[Support.UNDECIDED]) else ""
     if held:
-        return Entry(f"Holds in {held} of {len(checks)}", details=details, kind="partly")
+        return Entry(f"Holds in {held} of {len(checks)}{undecided}", details=details, kind="partly")
     if refuted:
-        return Entry(f"Does not hold in {refuted} of {len(checks)}", details=details, kind="no")
+        return Entry(f"Does not hold in {refuted} of {len(checks)}{undecided}", details=details, kind="no")
     return Entry("Undecided", details=details, kind="open")

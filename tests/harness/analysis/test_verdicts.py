@@ -172,6 +172,15 @@ def test_the_stability_verdict_follows_the_seeds(project, report, words, verdict
     assert report.row("Verdicts")["Stability"] == verdict
 
 
+def test_a_verdict_says_that_the_ceiling_breaks_the_same_rule(set_outputs, report):
+    caveat = "in 1 failing cell, the supervised ceiling too leaves over 20% untranslated"
+    set_outputs({}, wrong=None)
+    assert "untranslated" in answers(report)[0] and caveat not in answers(report)[0]
+    set_outputs({"ru-en/supervised/a": 5, "fr-en/disjoint/b": "pending"}, wrong=None)
+    assert caveat in answers(report)[0]
+    assert findings(report)["Different domains cost nearly everything"].startswith("Holds so far")
+
+
 def test_findings_on_stages_lexicons_and_the_tests_domain(project, report):
     names = ["parl", "a", "b", "c", "d"]
     for name in names[1:]:
@@ -200,3 +209,8 @@ def test_findings_on_stages_lexicons_and_the_tests_domain(project, report):
         "Holds 5 of 5 clearly improve, and 0 clearly do not",
         "Undecided fr-en: 0.90 [−0.17, 1.00] over 5 cells",
     ]
+
+
+def test_stages_that_all_fail_show_no_improvement(project, report):
+    project.run("system.stages=true", "system.collapse_seeds=1", "seeds=1")
+    assert findings(report)["Later stages improve on the first"].startswith("Cannot be tested here")

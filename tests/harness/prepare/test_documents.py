@@ -36,6 +36,8 @@ def test_repeating_each_line_within_its_document_does_not_narrow_an_interval(pro
     # Eight times fewer units, and Student's t with 11 degrees of freedom.
     assert margin() / by_line == pytest.approx(8**0.5 * 2.2 / 1.99, rel=0.15)
 
+    assert "resample its 12 documents" in report.text("cell-fr-en-disjoint-parl")
+
     assert project.bench("data", "export", "suite=suite.yaml", "to=export").status == 0
     exported = project.root / "export/fr-en/disjoint/parl/test.news.documents"
     assert exported.read_text() == (project.root / "test.ids").read_text()
@@ -60,6 +62,26 @@ def test_the_paired_bootstrap_takes_documents():
 def test_a_faulty_file_of_ids_is_refused(project, ids, cause):
     with_documents(project, ids)
     assert cause in project.refused()
+
+
+@pytest.mark.parametrize(
+    ("ids", "warned"), [("abcdefghijkl", False), ("abcabcabcabc", True), ("aaabcdefghij", True)]
+)
+def test_few_or_very_unequal_documents_get_a_warning(project, ids, warned):
+    with_documents(project, list(ids))
+    _, [data] = prepare(project)
+    assert any(f"has {len(set(ids))} documents" in warning for warning in data.warnings) == warned
+
+
+def test_the_gate_needs_the_baselines_documents(project):
+    project.run("out=none", "seeds=1")
+    for out, ids in (("twelve", "abcdefghijkl"), ("two", "ab" * 6)):
+        with_documents(project, list(ids))
+        project.run(f"out={out}", "seeds=1")
+    assert project.bench("gate", "baseline=none", "candidate=twelve").status == 0
+    for candidate in ("none", "two"):
+        refused = project.bench("gate", "baseline=twelve", f"candidate={candidate}")
+        assert refused.status == 2 and "other document ids" in refused.err
 
 
 def test_ids_may_be_a_column_of_a_table_saved_on_windows(project):

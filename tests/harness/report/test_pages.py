@@ -142,6 +142,10 @@ def check_every_page_draws_fits_a_phone_and_links_only_to_what_exists(sites, bro
     for page in pages:
         browser.get(page.as_uri())
         assert not find(browser, "img, b"), page
+        # A BLEU signature or a system's name may be wider than the screen.
+        browser.execute_script(
+            "document.querySelectorAll('figcaption p').forEach(p => p.append('x'.repeat(70)))"
+        )
         assert browser.execute_script("return document.documentElement.scrollWidth") <= 360, page
         ids = html.parse(page).xpath("//@id")
         assert len(ids) == len(set(ids))
