@@ -42,6 +42,7 @@ def write_europarl_suite(name: str, data: Path, folder: Path) -> Path:
     axes = EUROPARL_AXES[name] | {"dev_lines": EUROPARL_DEV_LINES}
     cell = {"pair": "fr-en", "condition": "supervised", "corpus": "europarl", "part": "all"}
     suite |= {
+        "near_duplicates": "keep",  # as in the paper
         "corpora": {"europarl": {"parallel": True, "deduplicate": False, **files("train.{}.xz")}},
         "tests": {"test": files("test.{}"), "dev": files("dev.{}")},
         "cells": [cell | {"test": "test", "dev": "dev"}],

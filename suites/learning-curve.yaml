@@ -2,7 +2,6 @@
 name: learning-curve
 description: How much each doubling of the training text helps.
 lowercase: true
-near_duplicates: keep  # as in the paper
 baselines: pbsmt
 
 tiers:
@@ -27,6 +26,7 @@ tiers:
       repeats: 3
 
   paper:
+    near_duplicates: keep  # as in the paper
     params:
       pbsmt: {text_lowercase: true, text_max_tokens: 50, lm_order: 3}
     corpora:

@@ -2,7 +2,6 @@
 name: test-size
 description: How far a score moves with the test set, and how the metrics agree.
 lowercase: true
-near_duplicates: keep  # as in the paper
 
 tiers:
   small:
@@ -25,6 +24,7 @@ tiers:
       test_lines: [125, 250, 500, 750, 1000, 1250, 1500, 1750, 2000]
 
   paper:
+    near_duplicates: keep  # as in the paper
     params:
       pbsmt: {text_lowercase: true, text_max_tokens: 50, lm_order: 3}
     corpora:
