@@ -129,7 +129,7 @@ def _ceiling_caveats(analysis: SuiteAnalysis, evidence: Sequence[Evidence]) -> l
             if (analysis.untranslated(ceiling, cell.test) or 0) > MAX_UNTRANSLATED:
                 faults[f"leaves {Fault.UNTRANSLATED}"] += 1
     return [
-        f"in {counted(count, 'failing cell')}, the supervised ceiling too {fault}"
+        f"in {counted(count, 'failing cell')}, the supervised ceiling itself {fault}"
         for fault, count in faults.items()
     ]
 

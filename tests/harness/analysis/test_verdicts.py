@@ -173,7 +173,7 @@ def test_the_stability_verdict_follows_the_seeds(project, report, words, verdict
 
 
 def test_a_verdict_says_that_the_ceiling_breaks_the_same_rule(set_outputs, report):
-    caveat = "in 1 failing cell, the supervised ceiling too leaves over 20% untranslated"
+    caveat = "in 1 failing cell, the supervised ceiling itself leaves over 20% untranslated"
     set_outputs({}, wrong=None)
     assert "untranslated" in answers(report)[0] and caveat not in answers(report)[0]
     set_outputs({"ru-en/supervised/a": 5, "fr-en/disjoint/b": "pending"}, wrong=None)
