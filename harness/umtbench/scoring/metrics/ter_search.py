@@ -64,6 +64,13 @@ class _Shift(NamedTuple):
     length: int
     target: int
 
+    def apply(self, words: str) -> str:
+        """As in Tercom, a target inside the phrase, or at its end, is counted without the phrase."""
+        end = self.start + self.length
+        rest = words[: self.start] + words[end:]
+        place = self.target - self.length if self.target > end else self.target
+        return rest[:place] + words[self.start : end] + rest[place:]
+
 
 class _Search:
     def __init__(self, reference: str, budget: Budget) -> None:
@@ -86,7 +93,7 @@ class _Search:
         words, reference = current.words, self._reference
         equal_words = sum(len(self._places[word]) for word in words)
         self._budget.spend(_steps_for_pairs(len(words), len(reference)) + 5 * equal_words)
-        aligned_to, missing, wrong = lib_ter.trace_to_alignment(lib_ter._flip_trace(current.trace))
+        aligned_to, missing, wrong = lib_ter.trace_to_alignment(current.trace.translate(lib_ter._FLIP_OPS))
         after = [0, *(aligned_to[place] + 1 for place in range(len(reference)))]
         for start, word in enumerate(words):
             for place in self._places[word]:
@@ -107,9 +114,9 @@ class _Search:
         """
         self._budget.spend(len(shifts) * (10 + (len(current.words) + len(self._reference)) // 5))
         bounds = []
-        for start, length, target in shifts:
-            shifted = lib_ter._perform_shift(current.words, start, length, target)
-            bounds.append((Levenshtein.distance(shifted, self._reference), (-length, start, target), shifted))
+        for shift in shifts:
+            shifted, order = shift.apply(current.words), (-shift.length, shift.start, shift.target)
+            bounds.append((Levenshtein.distance(shifted, self._reference), order, shifted))
         best: _Aligned | None = None
         to_beat: tuple[int, tuple[int, ...]] = current.distance, ()
         for bound, order, shifted in sorted(bounds):
