@@ -2,10 +2,10 @@
 
     python benchmarks/forecast.py DATA [--steps label measure fit] [--out DIR]
 
-`label` (about 45 CPU minutes) runs `artetxe` as far as its lexicon, and `measure` (10) takes the signals;
-each adds to its own table in DIR, and resumes where it stopped. `fit` copies both tables beside this script,
-and writes the forecast into the package. After a change to the signals alone, copy forecast-labels.csv into
-an empty DIR first.
+`label` runs `artetxe` as far as its lexicon, and `measure` takes the signals. Together they take about 90
+minutes on one core. Each adds to its own table in DIR, and resumes where it stopped. `fit` copies both tables
+beside this script, and writes the forecast into the package. After a change to the signals alone, copy
+forecast-labels.csv into an empty DIR first.
 """
 
 import argparse
@@ -85,7 +85,6 @@ def write_suite(design: dict[str, Any], data: Path, out: Path) -> Path:
         "corpora": design["corpora"],
         "cells": [cell | {"dictionary": "extracted"} for cell in cells],
         "lexicon_reruns": 1,
-        "near_duplicates": "keep",  # The forecast is for users' corpora as they are.
     }
     write_text(folder / "suite.yaml", json.dumps(suite))
     return folder / "suite.yaml"
