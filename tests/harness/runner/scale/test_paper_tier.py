@@ -126,7 +126,9 @@ def test_the_whole_tier_runs_on_the_papers_splits(project, web, paper, report):
     project.supervised_system()
     assert "NOT MET" not in project.run(*paper, "system=toy,sup").err
     rows = project.rows()
-    assert {row["status"] for row in rows} == {"ok"} and not any(row["warnings"] for row in rows)
+    assert {row["status"] for row in rows} == {"ok"}
+    # These miniature tests have few documents. Nothing else gives a warning.
+    assert all("use a test of more documents" in warning for row in rows for warning in row["warnings"])
     assert len({row["cell"] for row in rows}) == 14
     assert {row["seed"] for row in project.rows(system="toy", cell="ru-en/disjoint/un")} == set(range(1, 12))
     assert {(row["pair"], row["test"]) for row in rows if row["final"]} == {
