@@ -12,6 +12,8 @@ from umtbench.common.config import parse, read_yaml
 from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
 from umtbench.sources.named_files import find_all, mark_shared_names
+from umtbench.suite.bundled_corpora import BundledCorpora
+from umtbench.suite.cell_languages import languages_by_name
 from umtbench.suite.model import Cell, Suite
 
 DEFAULT_TIER = "small"
@@ -69,14 +71,15 @@ def load_suite(name_or_file: str, tier: str | None = None) -> SuiteFile:
         raise InputError(f"{unknown('suite', name_or_file, bundled)} (there is no file {path})")
     content = read_yaml(path)
     strings = set(find_all(str, content))
-    library = _bundled_corpora()
     tier, data = _tier_keys(content, path, tier)
+    library, languages = BundledCorpora(), languages_by_name(data, path.parent)
     if isinstance(corpora := data.get("corpora"), dict):
         data["corpora"] = {
-            name: _expand_use(entry, f"{path}: corpora.{name}", library) for name, entry in corpora.items()
+            name: library.expand(entry, languages[str(name)], f"{path}: corpora.{name}")
+            for name, entry in corpora.items()
         }
     suite = parse(Suite, data, path, folder=path.parent)
-    used = [corpus for name, corpus in library.items() if name in strings]
+    used = [library.find(name) for name in strings]
     # An address in another tier counts too, because all tiers use the same BENCH_MIRROR.
     mark_shared_names([suite, *strings, *used])
     return SuiteFile(path, tier, suite)
@@ -103,20 +106,3 @@ def _files_named_in(value: object, folder: Path) -> set[Path]:
     """Every string in `value` that is the path of a file. Unlike pathlib, os.path accepts any string."""
     paths = (folder / os.path.expanduser(text) for text in find_all(str, value))  # noqa: PTH111
     return set(filter(os.path.isfile, paths))
-
-
-def _bundled_corpora() -> dict[str, dict[str, Any]]:
-    return {
-        f"{file.stem}/{name}": corpus
-        for file in (locations.SUITES / "corpora").glob("*.yaml")
-        for name, corpus in read_yaml(file).items()
-    }
-
-
-def _expand_use(entry: object, where: str, library: dict[str, dict[str, Any]]) -> object:
-    """Replace `use: debian/manuals` by that bundled corpus; the entry's other keys override its own."""
-    if not isinstance(entry, dict) or "use" not in entry:
-        return entry
-    if (name := str(entry["use"])) not in library:
-        raise InputError(f"{where}.use: {unknown('bundled corpus', name, library)}")
-    return library[name] | {key: value for key, value in entry.items() if key != "use"}

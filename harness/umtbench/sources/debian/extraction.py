@@ -7,7 +7,7 @@ from pathlib import Path
 from umtbench.common.errors import InputError
 from umtbench.sources.debian import descriptions, docbook_pages, help_pages, messages
 from umtbench.sources.debian.archives import read_members
-from umtbench.sources.debian.cleaning import has_words, is_translated, one_line
+from umtbench.sources.debian.cleaning import has_words, is_translated, one_line, without_inner_spaces
 from umtbench.sources.debian.documents import Documents, Segment, group_rows
 from umtbench.sources.debian.recipe import (
     ENGLISH,
@@ -26,8 +26,8 @@ FetchedFiles = Mapping[DebianFile, Path]
 def files_needed(recipe: DebianRecipe, language: str) -> list[DebianFile]:
     """The files that `extract` reads for this language, and no others."""
     files = []
-    for part in recipe.parts:
-        for locale in _locales(recipe, part, language):
+    for part, locales in _parts(recipe, language):
+        for locale in locales:
             files += part.files(locale)
     return list(dict.fromkeys(files))
 
@@ -41,25 +41,29 @@ def extract(recipe: DebianRecipe, language: str, files: FetchedFiles) -> Documen
 
 
 def _rows(recipe: DebianRecipe, language: str, files: FetchedFiles) -> Iterator[tuple[str, TextRow]]:
-    for part in recipe.parts:
-        for segment in _segments(part, _locales(recipe, part, language), files):
+    for part, locales in _parts(recipe, language):
+        for segment in _segments(part, locales, files):
             english = one_line(segment.english)
             if language != ENGLISH:
+                script = recipe.script(language)
                 translation = one_line(segment.translation)
-                if is_translated(english, translation, recipe.translations[language]):
-                    yield segment.document, (translation, english)
+                if is_translated(english, translation, script):
+                    yield segment.document, (without_inner_spaces(translation, script), english)
             elif has_words(english):
                 yield segment.document, (english,)
 
 
-def _locales(recipe: DebianRecipe, part: PackagePart | IndexPart, language: str) -> list[str]:
-    if not part.format.endswith("-messages"):
-        languages = list(dict.fromkeys([ENGLISH, language]))
-    else:
-        # gettext has no English catalogue. The English messages are the keys of the other catalogues.
-        languages = list(recipe.translations) if language == ENGLISH else [language]
-    names = recipe.locales | (part.locales if isinstance(part, DocBookPart) else {})
-    return [names.get(language, language) for language in languages]
+def _parts(recipe: DebianRecipe, language: str) -> Iterator[tuple[PackagePart | IndexPart, list[str]]]:
+    """Each part that has the language, with the locales to read from it."""
+    for number, part in enumerate(recipe.parts):
+        if not part.format.endswith("-messages"):
+            languages = list(dict.fromkeys([ENGLISH, language]))
+        else:
+            # gettext has no English catalogue. The English messages are the keys of the other catalogues.
+            languages = list(recipe.translations) if language == ENGLISH else [language]
+        locales = [locale for code in languages if (locale := recipe.locale(number, code))]
+        if len(locales) == len(languages):
+            yield part, locales
 
 
 def _segments(part: PackagePart | IndexPart, locales: list[str], files: FetchedFiles) -> Iterator[Segment]:

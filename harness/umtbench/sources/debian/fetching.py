@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 def fetch_text(recipe: DebianRecipe, language: str, folder: Path) -> bytes:
     """The language's serialised documents: the pinned text if any origin has it, or else the first."""
     wanted = files_needed(recipe, language)
-    pin = recipe.sha256.get(language)
+    pin = recipe.pin(language)
     failures: list[str] = []
     unpinned = None
     for origin, files in _candidates(recipe, wanted, folder, failures):

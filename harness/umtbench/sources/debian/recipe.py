@@ -1,14 +1,34 @@
 """The value of a corpus's `debian` key: the files that hold its text, and the hash of that text."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import regex
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from umtbench.sources.debian.cleaning import script_pattern
 
 ENGLISH = "en"
 
-_Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9{][A-Za-z0-9{}.+_-]*$")]
+
+def _check_script(script: str) -> str:
+    try:
+        script_pattern(script)
+    except regex.error:
+        raise ValueError(f"{script!r} is not a Unicode script, such as Latin or Cyrillic") from None
+    return script
+
+
+_Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9{][A-Za-z0-9{}.+_@-]*$")]
+_Script = Annotated[str, AfterValidator(_check_script)]
 _Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
 
@@ -41,7 +61,7 @@ class _RecipeKeys(BaseModel):
 
 
 class PackagePart(_RecipeKeys):
-    """Text inside packages. `{locale}` is replaced in `members`, and in lower case in `packages`."""
+    """Text inside packages. `{locale}` is replaced in `members` and in `packages`."""
 
     format: str
     packages: tuple[_Name, ...] = Field(min_length=1)
@@ -49,7 +69,9 @@ class PackagePart(_RecipeKeys):
     members: str
 
     def files(self, locale: str) -> list[DebianFile]:
-        return [Package(name.replace("{locale}", locale.lower()), self.version) for name in self.packages]
+        # The locale pt_BR is in a package named pt-br, and sr@latin is in the package of sr.
+        suffix = locale.partition("@")[0].lower().replace("_", "-")
+        return [Package(name.replace("{locale}", suffix), self.version) for name in self.packages]
 
     def pattern(self, locale: str) -> str:
         return self.members.replace("{locale}", locale)
@@ -84,12 +106,22 @@ class IndexPart(_RecipeKeys):
 _Part = Annotated[ProgramPart | DocBookPart | IndexPart, Field(discriminator="format")]
 
 
+class Translation(_RecipeKeys):
+    """A language that only some parts may have. Listing it changes no other language's text."""
+
+    script: _Script
+    locales: tuple[_Name | None, ...]
+    """Each part's name for the language, or None if the part lacks it."""
+    sha256: _Sha256 | None = None
+
+
 class DebianRecipe(_RecipeKeys):
     """English text and its translations, as one Debian release ships them."""
 
     release: _Name
-    translations: dict[_Name, str] = Field(min_length=1)
-    """Each language but English, with the Unicode script that it is written in."""
+    translations: dict[_Name, _Script] = Field(min_length=1)
+    """Languages that every part has, with their scripts. Their gettext catalogues give the English text."""
+    more_translations: dict[_Name, Translation] = {}
     locales: dict[str, _Name] = {}
     """The packages' name for a language, where it is not the language's code."""
     parts: tuple[_Part, ...] = Field(min_length=1)
@@ -103,9 +135,29 @@ class DebianRecipe(_RecipeKeys):
     def _check_translations(cls, translations: dict[str, str]) -> dict[str, str]:
         if ENGLISH in translations:
             raise ValueError("English is the original; list only the languages it is translated into")
-        for script in translations.values():
-            try:
-                regex.compile(rf"\p{{Script={script}}}")
-            except regex.error:
-                raise ValueError(f"{script!r} is not a Unicode script, such as Latin or Cyrillic") from None
         return translations
+
+    @model_validator(mode="after")
+    def _check_more_translations(self) -> Self:
+        for language, translation in self.more_translations.items():
+            if language in (ENGLISH, *self.translations):
+                raise ValueError(f"more_translations: the corpus already has '{language}'")
+            if len(translation.locales) != len(self.parts):
+                raise ValueError(f"more_translations.{language}: give one locale, or null, for each part")
+        return self
+
+    def script(self, language: str) -> str:
+        translation = self.more_translations.get(language)
+        return translation.script if translation else self.translations[language]
+
+    def pin(self, language: str) -> str | None:
+        translation = self.more_translations.get(language)
+        return translation.sha256 if translation else self.sha256.get(language)
+
+    def locale(self, part_number: int, language: str) -> str | None:
+        """A part's name for the language, or None if the part lacks it."""
+        if translation := self.more_translations.get(language):
+            return translation.locales[part_number]
+        part = self.parts[part_number]
+        names = self.locales | (part.locales if isinstance(part, DocBookPart) else {})
+        return names.get(language, language)

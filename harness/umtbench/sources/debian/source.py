@@ -4,6 +4,9 @@ import logging
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from umtbench.common import locations, locks
 from umtbench.common.atomic import replacing
@@ -11,7 +14,7 @@ from umtbench.common.errors import InputError
 from umtbench.sources.debian.documents import Documents, deserialise, group_rows
 from umtbench.sources.debian.fetching import fetch_text
 from umtbench.sources.debian.recipe import ENGLISH, DebianRecipe
-from umtbench.sources.interface import CorpusSource, CorpusText, TextRow
+from umtbench.sources.interface import CorpusSource, CorpusText, LanguageCode, TextRow
 from umtbench.sources.sizes import Download
 
 # Raise this with any change to the extraction rules, and pin the bundled corpora again.
@@ -22,10 +25,22 @@ _log = logging.getLogger(__name__)
 
 class DebianSource(CorpusSource):
     debian: DebianRecipe
+    codes: dict[LanguageCode, str] = Field(default_factory=dict)
+    """The recipe's name for a language that the suite writes in another way, as in `{deu: de}`."""
+
+    @model_validator(mode="after")
+    def _check_codes(self) -> Self:
+        if absent := set(self.codes.values()) - set(self._own_languages):
+            raise ValueError(f"codes: the corpus has no '{min(absent)}' text")
+        return self
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return (ENGLISH, *self.debian.translations)
+        return tuple(dict.fromkeys([*self._own_languages, *self.codes]))
+
+    @property
+    def _own_languages(self) -> tuple[str, ...]:
+        return (ENGLISH, *self.debian.translations, *self.debian.more_translations)
 
     def read(self, languages: tuple[str, ...]) -> CorpusText:
         cached, is_pinned = {}, True
@@ -35,7 +50,7 @@ class DebianSource(CorpusSource):
                 cached[language] = deserialise(content)
             except (ValueError, TypeError) as error:
                 raise InputError(f"{path} is damaged; delete it, and it will be extracted again") from error
-            actual, pin = sha256(content).hexdigest(), self.debian.sha256.get(language)
+            actual, pin = sha256(content).hexdigest(), self.debian.pin(language)
             if actual != pin:
                 is_pinned = False
                 _log.warning(
@@ -43,7 +58,7 @@ class DebianSource(CorpusSource):
                     f"{pin or 'is missing'}), so its scores cannot be ranked with those on pinned text. "
                     "Delete that file to try the sources again."
                 )
-        documents = group_rows(_select_rows(cached, languages))
+        documents = group_rows(_select_rows(cached, self._own_names(languages)))
         if not documents:
             raise InputError(f"this Debian corpus has no text that is in both {' and '.join(languages)}")
         rows = [(number, row) for number, document in enumerate(documents.values()) for row in document]
@@ -51,12 +66,13 @@ class DebianSource(CorpusSource):
 
     def fingerprint(self, languages: tuple[str, ...]) -> object:
         return [
-            (sha256(self._cached_bytes(language)).hexdigest(), self.debian.sha256.get(language))
+            (sha256(self._cached_bytes(language)).hexdigest(), self.debian.pin(language))
             for language in self._cached_languages(languages)
         ]
 
     def describe(self, languages: tuple[str, ...]) -> str:
-        return "Debian"
+        names = self._own_names(languages)
+        return "Debian" if names == languages else f"Debian ({' '.join(names)})"
 
     def is_remote(self, languages: tuple[str, ...]) -> bool:
         return True
@@ -67,14 +83,19 @@ class DebianSource(CorpusSource):
         return [Download(name, "Debian's archive", self.about.download)]
 
     def cache_path(self, language: str) -> Path:
-        recipe = self.debian.model_dump_json(exclude={"snapshot", "sha256"})
-        key = sha256(f"{_RULES_VERSION} {recipe} {self.debian.sha256.get(language)}".encode()).hexdigest()
+        recipe = self.debian.model_dump_json(exclude={"snapshot", "sha256", "more_translations"})
+        if translation := self.debian.more_translations.get(language):
+            recipe += translation.model_dump_json()
+        key = sha256(f"{_RULES_VERSION} {recipe} {self.debian.pin(language)}".encode()).hexdigest()
         name = f"{self.debian.parts[0].format}.{language}.{key[:16]}.jsonl"
         return locations.data_cache() / "debian" / name
 
+    def _own_names(self, languages: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(self.codes.get(language, language) for language in languages)
+
     def _cached_languages(self, languages: tuple[str, ...]) -> list[str]:
         """The languages whose cache files hold the text of `languages`."""
-        return sorted(set(languages) - {ENGLISH}) or [ENGLISH]
+        return sorted(set(self._own_names(languages)) - {ENGLISH}) or [ENGLISH]
 
     def _cached_bytes(self, language: str) -> bytes:
         """The content of a language's cache file, which is fetched and extracted if it is missing."""
