@@ -1,12 +1,13 @@
 """Replace each word by the target word that is spelled most like it, or else by the most frequent one.
 
-The model is the target text's word list. The source training text is never read.
+The model is the target text's word list. The source training text only shows whether to segment the input.
 """
 
 import json
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import regex
@@ -14,11 +15,24 @@ from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
+from umtkit.text.casing import Casing
+from umtkit.text.segmenter import needs_segmenting, with_spaces, without_spaces
+
 # \w includes the combining marks and joiners of Indic scripts.
 _WORD = regex.compile(r"\w+(?:['’]\w+)*")
 _LETTER = regex.compile(r"\p{L}")
 _WORD_LIST = "words.txt"
+_WRITING = "writing.json"
 _SIMILARITIES_AT_ONCE = 10_000_000
+
+
+@dataclass(frozen=True)
+class Writing:
+    """How the two languages are written. A model that does not store this has the defaults."""
+
+    unspaced_source: bool = False
+    unspaced_target: bool = False
+    target_language: str = ""
 
 
 def words_of(line: str) -> list[str]:
@@ -26,13 +40,13 @@ def words_of(line: str) -> list[str]:
     return [word for word in _WORD.findall(line) if _LETTER.search(word)]
 
 
-def word_list(lines: Iterable[str]) -> list[str]:
+def word_list(lines: Iterable[str], casing: Casing) -> list[str]:
     """Return each word in its most frequent casing, with the most frequent word first."""
     forms = Counter(form for line in lines for form in words_of(line))
     counts: Counter[str] = Counter()
     usual: dict[str, str] = {}
     for form, count in forms.most_common():
-        counts[usual.setdefault(form.lower(), form)] += count
+        counts[usual.setdefault(casing.lower(form), form)] += count
     return [word for word, _ in counts.most_common()]
 
 
@@ -61,12 +75,12 @@ def _spelling(word: str) -> str:
     return anyascii(word).lower()
 
 
-def respell(line: str, closest: dict[str, str]) -> str:
+def respell(line: str, closest: dict[str, str], casing: Casing) -> str:
     """Replace the words of a line. Numbers, punctuation and spaces stay, and so does an initial capital."""
 
     def replacement(match: regex.Match[str]) -> str:
         word = closest.get(match[0], match[0])
-        return word[0].upper() + word[1:] if match[0][0].isupper() else word
+        return casing.capitalise(word) if match[0][0].isupper() else word
 
     return _WORD.sub(replacement, line)
 
@@ -80,19 +94,36 @@ def _write(path: Path, lines: Iterable[str]) -> None:
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="\n")
 
 
+def train(source: Path, target: Path, model: Path, target_language: str) -> None:
+    writing = Writing(needs_segmenting(_read(source)), needs_segmenting(_read(target)), target_language)
+    lines = map(with_spaces, _read(target)) if writing.unspaced_target else _read(target)
+    if not (targets := word_list(lines, Casing.for_language(target_language))):
+        sys.exit("The target training text has no word, so respell has nothing to choose from.")
+    _write(model / _WORD_LIST, targets)
+    _write(model / _WRITING, [json.dumps(asdict(writing))])
+
+
 def main(command: str, *arguments: str) -> None:
     if command == "train":
-        text, model = map(Path, arguments)
-        if not (targets := word_list(_read(text))):
-            sys.exit("The target training text has no word, so respell has nothing to choose from.")
-        _write(model / _WORD_LIST, targets)
+        source, target, model = map(Path, arguments[:3])
+        train(source, target, model, arguments[3])
         return
     model, source, output, params = map(Path, arguments[:4])
     lines, targets = list(_read(source)), list(_read(model / _WORD_LIST))
-    min_similarity = json.loads(params.read_bytes())["min_similarity"]
-    words = lines if command == "lexicon" else [word for line in lines for word in words_of(line)]
-    closest = closest_words(words, targets, min_similarity, threads=int(arguments[4]))
-    _write(output, (closest[line] if command == "lexicon" else respell(line, closest) for line in lines))
+    min_similarity, threads = json.loads(params.read_bytes())["min_similarity"], int(arguments[4])
+    if command == "lexicon":
+        closest = closest_words(lines, targets, min_similarity, threads)
+        _write(output, (closest[line] for line in lines))
+        return
+    stored = model / _WRITING
+    writing = Writing(**json.loads(stored.read_bytes())) if stored.exists() else Writing()
+    if writing.unspaced_source:
+        lines = list(map(with_spaces, lines))
+    words = (word for line in lines for word in words_of(line))
+    closest = closest_words(words, targets, min_similarity, threads)
+    casing = Casing.for_language(writing.target_language)
+    translations = (respell(line, closest, casing) for line in lines)
+    _write(output, map(without_spaces, translations) if writing.unspaced_target else translations)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 name: respell
 description: Replaces each word by the target word that is spelled most like it. A baseline that learns no translation.
 supervision: none
+depends: [umtkit]
 base: umtkit
-train: "{python} respell.py train {trg} {model}"
+train: "{python} respell.py train {src} {trg} {model} {trg_lang}"
 translate: "{python} respell.py translate {model} {input} {output} {params} {threads}"
 lexicon: "{python} respell.py lexicon {model} {input} {output} {params} {threads}"
 

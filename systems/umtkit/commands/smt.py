@@ -41,10 +41,11 @@ def _count_by_length(name: str, counts: NDArray[Any]) -> None:
 
 def lexicon(job: JobArguments) -> None:
     """Write each word's translation, or a blank line for an unknown word."""
-    entries = StoredModel(job.model).lexicon(job.stage)
+    model = StoredModel(job.model)
+    entries, lower = model.lexicon(job.stage), model.pipeline.source.casing.lower
     # Dictionaries are often lowercased. Among the forms of a word, the most frequent is used.
-    lowercased = {word.lower(): translation for word, translation in reversed(entries.items())}
-    translations = (entries.get(word) or lowercased.get(word.lower(), "") for word in job.lines("input"))
+    lowercased = {lower(word): translation for word, translation in reversed(entries.items())}
+    translations = (entries.get(word) or lowercased.get(lower(word), "") for word in job.lines("input"))
     files.write_lines(job.paths["output"], translations)
 
 

@@ -16,7 +16,7 @@ from umtkit.smt.phrase_table import PhraseTable
 from umtkit.text.pipeline import TextPipeline
 from umtkit.vocabulary import Vocabulary
 
-FORMAT = 1
+FORMAT = 2
 _RESERVED_NAMES = ("checkpoints", "lm", "reverse", "subwords")
 
 

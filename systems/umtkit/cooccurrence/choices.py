@@ -11,6 +11,7 @@ from umtkit.ragged import Floats, Ragged
 from umtkit.settings import Settings
 from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
 from umtkit.stats import without_notes
+from umtkit.text.casing import DEFAULT_CASINGS, Casing, Casings
 from umtkit.vocabulary import Vocabulary
 
 Choices = dict[int, dict[int, float]]
@@ -28,14 +29,20 @@ class ChoiceSettings(Settings):
 
 
 def choices_of(
-    lexicon: Lexicon, source: Ragged, target: Ragged, vocabulary: Vocabulary, settings: ChoiceSettings
+    lexicon: Lexicon,
+    source: Ragged,
+    target: Ragged,
+    vocabulary: Vocabulary,
+    settings: ChoiceSettings,
+    casings: Casings = DEFAULT_CASINGS,
 ) -> Choices:
     """The translation probabilities of each word of `source`. New forms are added to the vocabulary."""
-    spellings = vocabulary.spellings()
-    source_words, target_words = Units.of(source, spellings), Units.of(target, spellings)
+    spellings, (source_casing, target_casing) = vocabulary.spellings(), casings
+    source_words = Units.of(source, spellings, casing=source_casing)
+    target_words = Units.of(target, spellings, casing=target_casing)
     forms, counts = defaultdict(list), target.counts()
     for word in np.flatnonzero(target_words.of_word >= 0).tolist():
-        forms[lowered(spellings[word])].append(word)
+        forms[lowered(spellings[word], target_casing)].append(word)
     foreign, choices = _foreignness(source_words.spellings, target_words.spellings), Choices()
     for word in np.flatnonzero(source_words.of_word >= 0).tolist():
         spelling, unit = spellings[word], source_words.of_word[word]
@@ -58,22 +65,24 @@ def choices_of(
             if p > _MIN_PROBABILITY:
                 known = sorted(forms.get(e, ()), key=lambda form: (spellings[form] != e, -counts[form]))
                 usual = spellings[known[0]] if known else e
-                [same_case] = vocabulary.ids([_cased(e, spelling, usual)])
+                [same_case] = vocabulary.ids([_cased(e, spelling, usual, target_casing)])
                 for form in {same_case, *known}:
                     probabilities[form] += p * (1 if form == same_case else _OTHER_CASE)
         choices[word] = {e: p for e, p in probabilities.items() if p > _MIN_PROBABILITY} or {word: 1.0}
     return choices
 
 
-def best_forms(lexicon: Lexicon, source: Ragged, vocabulary: Vocabulary) -> dict[int, int]:
+def best_forms(
+    lexicon: Lexicon, source: Ragged, vocabulary: Vocabulary, casings: Casings = DEFAULT_CASINGS
+) -> dict[int, int]:
     """Each source word's best translation, cased like the word. The most frequent word comes first."""
     spellings, counts = vocabulary.spellings(), source.counts()
     words = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
-    best = {}
+    best, (source_casing, target_casing) = {}, casings
     for word in words:
-        candidates = list(lexicon[lowered(spellings[word])])
+        candidates = list(lexicon[lowered(spellings[word], source_casing)])
         if candidates:
-            best[word] = _cased(candidates[0], spellings[word], candidates[0])
+            best[word] = _cased(candidates[0], spellings[word], candidates[0], target_casing)
     return dict(zip(best, vocabulary.ids(best.values()), strict=True))
 
 
@@ -91,8 +100,8 @@ def _foreignness(words: Sequence[str], others: Sequence[str]) -> Floats:
     return np.asarray(np.clip(gain / (text.lengths + 1), -4, 1), np.float32)
 
 
-def _cased(word: str, like: str, usual: str) -> str:
+def _cased(word: str, like: str, usual: str, casing: Casing) -> str:
     """Give `word` the capitals of the source word `like`, or else its usual ones, as on a German noun."""
     if like.isupper() and len(like) > 1:
-        return word.upper()
-    return word.capitalize() if like[0].isupper() and not usual[0].isupper() else usual
+        return casing.upper(word)
+    return casing.capitalise(word) if like[0].isupper() and not usual[0].isupper() else usual

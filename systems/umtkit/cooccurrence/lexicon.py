@@ -34,10 +34,10 @@ def word_lexicon(
     matcher: Matcher, pairs: StemPairs, spellings: Sequence[str], settings: LexiconSettings
 ) -> Lexicon:
     """A word pair gets the score of its stems, adjusted by the words' contexts, spelling and frequency."""
-    source, target = (Units.of(side.text, spellings) for side in (matcher.source, matcher.target))
+    source, target = matcher.source.words(spellings), matcher.target.words(spellings)
     stems = matcher.candidates(pairs, settings.candidates)
     source_stems, target_stems = (
-        side.stems.find([stem(word, matcher.settings.stem) for word in words.spellings])
+        side.stems.find([stem(word, matcher.settings.stem, side.casing) for word in words.spellings])
         for side, words in ((matcher.source, source), (matcher.target, target))
     )
     forms = Ragged.from_lengths(np.argsort(target_stems, kind="stable"), np.bincount(target_stems))

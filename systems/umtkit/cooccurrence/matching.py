@@ -15,6 +15,7 @@ from umtkit.cooccurrence.units import Units
 from umtkit.ragged import Floats, Ids, Ragged
 from umtkit.settings import Settings
 from umtkit.similarity import CSLS_NEIGHBOURS, csls_penalty
+from umtkit.text.casing import DEFAULT_CASING, Casing
 
 StemPairs = tuple[Ids, Ids]  # source stems, and the target stem of each
 
@@ -42,13 +43,19 @@ class StemContexts:
     text: Ragged
     stems: Units
     contexts: Contexts
+    casing: Casing = DEFAULT_CASING
 
     @staticmethod
-    def of(text: Ragged, spellings: Sequence[str], settings: MatchingSettings) -> "StemContexts":
-        stems = Units.of(text, spellings, settings.stem)
-        return StemContexts(
-            text, stems, Contexts.count(text, stems, min(len(stems), settings.vocabulary), stems)
-        )
+    def of(
+        text: Ragged, spellings: Sequence[str], settings: MatchingSettings, casing: Casing = DEFAULT_CASING
+    ) -> "StemContexts":
+        stems = Units.of(text, spellings, settings.stem, casing)
+        contexts = Contexts.count(text, stems, min(len(stems), settings.vocabulary), stems)
+        return StemContexts(text, stems, contexts, casing)
+
+    def words(self, spellings: Sequence[str]) -> Units:
+        """The text's whole words, lowercased."""
+        return Units.of(self.text, spellings, casing=self.casing)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from umtkit.cooccurrence.products import Matrix, nearest, unit_rows
 from umtkit.cooccurrence.units import stem
 from umtkit.ragged import Ids, Ragged
 from umtkit.settings import Settings
+from umtkit.text.casing import DEFAULT_CASINGS, Casing, Casings
 from umtkit.text.preprocess import Bitext
 
 _NEIGHBOURS = 4
@@ -23,7 +24,13 @@ class MiningSettings(Settings):
     margin: float
 
 
-def mine(forward: Bitext, backward: Bitext, spellings: Sequence[str], settings: MiningSettings) -> Bitext:
+def mine(
+    forward: Bitext,
+    backward: Bitext,
+    spellings: Sequence[str],
+    settings: MiningSettings,
+    casings: Casings = DEFAULT_CASINGS,
+) -> Bitext:
     """Pair lines of `forward.source` with lines of `backward.source`.
 
     Each bitext is a real text and its machine translation. Two lines are compared in both languages, as bags
@@ -32,12 +39,9 @@ def mine(forward: Bitext, backward: Bitext, spellings: Sequence[str], settings: 
     source, target, size = forward.source, backward.source, settings.lines
     if not size:
         return Bitext(source[:0], target[:0])
-    numbers = dict[str, int]()
-    stems = np.array(
-        [numbers.setdefault(stem(word, _STEM_LENGTH), len(numbers)) for word in spellings], np.int32
-    )
-    x_real, z_translated = _bags(source[:size], backward.target[:size], stems)
-    x_translated, z_real = _bags(forward.target[:size], target[:size], stems)
+    source_stems, target_stems = (_stems(spellings, casing) for casing in casings)
+    x_real, z_translated = _bags(source[:size], backward.target[:size], source_stems)
+    x_translated, z_real = _bags(forward.target[:size], target[:size], target_stems)
     x, z = (
         Matrix(sparse.hstack(both, format="csr")) for both in ((x_real, x_translated), (z_translated, z_real))
     )
@@ -49,6 +53,12 @@ def mine(forward: Bitext, backward: Bitext, spellings: Sequence[str], settings: 
     kept = cosines >= np.maximum(settings.cosine, settings.margin * neighbour_mean)
     kept &= np.maximum(ratio, 1 / ratio) < _MAX_LENGTH_RATIO
     return Bitext(source[rows[kept]], target[columns[kept]])
+
+
+def _stems(spellings: Sequence[str], casing: Casing) -> Ids:
+    numbers = dict[str, int]()
+    stems = (stem(word, _STEM_LENGTH, casing) for word in spellings)
+    return np.array([numbers.setdefault(unit, len(numbers)) for unit in stems], np.int32)
 
 
 def _bags(first: Ragged, second: Ragged, stems: Ids) -> tuple[Matrix, Matrix]:

@@ -15,6 +15,7 @@ from umtkit.smt.decoder import SearchSettings, Translator, Translators
 from umtkit.smt.language_model import LanguageModel
 from umtkit.smt.training import PhraseSettings, align_words, extract_phrases
 from umtkit.stats import count
+from umtkit.text.casing import Casings
 from umtkit.text.preprocess import Bitext, Monolingual, TextSettings
 
 # The weights are fixed. Tuning on back-translations would reward a model for agreeing with its own mistakes.
@@ -43,6 +44,7 @@ class Refiner:
     target: Monolingual
     choices: tuple[Choices, Choices]  # forward and backward
     spellings: Sequence[str]
+    casings: Casings
     mean_ratio: float  # the target text's mean line length divided by the source text's
     settings: RefinerSettings
 
@@ -50,7 +52,7 @@ class Refiner:
         """Train new models on the mined pairs, and on each text paired with its translation."""
         forward = self._translate(models.forward, self.source, threads)
         backward = self._translate(models.backward, self.target, threads)
-        mined = mine(forward, backward, self.spellings, self.settings.mining)
+        mined = mine(forward, backward, self.spellings, self.settings.mining, self.casings)
         count("mined_pairs", len(mined.source))
         bitext = Bitext(
             Ragged.joined([mined.source, forward.source, backward.target]),

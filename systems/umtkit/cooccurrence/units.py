@@ -9,6 +9,7 @@ import regex
 
 from umtkit.cooccurrence.spelling import Strings, romanise
 from umtkit.ragged import Floats, Ids, Offsets, Ragged
+from umtkit.text.casing import DEFAULT_CASING, Casing
 
 _LETTERS = regex.compile(r"[\p{L}\p{M}\p{Cf}]+")
 
@@ -22,14 +23,14 @@ def has_digit(token: str) -> bool:
     return any(map(str.isdigit, token))
 
 
-def lowered(token: str) -> str:
-    """Lowercase a token. Python would turn a Turkish İ into two characters, which no text uses."""
-    return token.replace("İ", "i").lower()
+def lowered(token: str, casing: Casing) -> str:
+    """Lowercase a token. The default rules would turn the İ of a Turkish name into two characters."""
+    return casing.lower(token.replace("İ", "i"))
 
 
-def stem(token: str, length: int) -> str:
+def stem(token: str, length: int, casing: Casing) -> str:
     """The first `length` letters of a word, lowercased. A length of 0 keeps the whole word."""
-    lower = lowered(token)
+    lower = lowered(token, casing)
     return lower[:length] if length and is_word(lower) else lower
 
 
@@ -40,10 +41,12 @@ class Units:
     counts: Offsets
 
     @staticmethod
-    def of(text: Ragged, spellings: Sequence[str], stem_length: int = 0) -> "Units":
+    def of(
+        text: Ragged, spellings: Sequence[str], stem_length: int = 0, casing: Casing = DEFAULT_CASING
+    ) -> "Units":
         word_counts, numbers = text.counts(), dict[str, int]()
         words = np.flatnonzero(word_counts)
-        stems = (stem(spellings[word], stem_length) for word in words.tolist())
+        stems = (stem(spellings[word], stem_length, casing) for word in words.tolist())
         unit_of_word = np.array([numbers.setdefault(unit, len(numbers)) for unit in stems], np.int32)
         counts = np.bincount(unit_of_word, word_counts[words]).astype(np.int64)
         order, names = np.argsort(-counts, kind="stable"), list(numbers)

@@ -14,6 +14,7 @@ from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
 from umtkit.smt.language_model import LanguageModel
 from umtkit.smt.lmplz import PROGRAM, lmplz
 from umtkit.stats import record
+from umtkit.text.segmenter import count_words
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ class Estimator:
         texts: Iterable[Iterable[str]], settings: EstimatorSettings, scratch: Path | None = None
     ) -> "Estimator":
         """Choose by the largest text. The texts are raw lines, so the choice is known before any work."""
-        words = max(sum(len(line.split()) for line in lines) for lines in texts)
+        words = max(map(count_words, texts))
         half_mb = memory_limit() // 2 // 10**6  # the other half is for the text and the other models
         return Estimator(words, settings, min(settings.memory_mb, max(half_mb, _MIN_BUDGET_MB)), scratch)
 

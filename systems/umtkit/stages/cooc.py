@@ -11,12 +11,12 @@ from umtkit.cooccurrence.lexicon import Lexicon, LexiconSettings, word_lexicon
 from umtkit.cooccurrence.matching import Matcher, MatchingSettings, StemContexts
 from umtkit.cooccurrence.refinement import Refiner, RefinerSettings
 from umtkit.cooccurrence.table import TableSettings, first_translator
-from umtkit.cooccurrence.units import Units
 from umtkit.ragged import Ids, Ragged
 from umtkit.smt.decoder import Translators
 from umtkit.stages.language_models import LanguageModels
 from umtkit.stages.monolingual import MonolingualCorpus, read_corpora
 from umtkit.stats import count, timed
+from umtkit.text.casing import Casings
 from umtkit.text.preprocess import Monolingual
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class InducedLexicon:
     text: Ragged
 
     def lexicon(self, device: str = "cpu") -> dict[int, int]:
-        return best_forms(self.translations, self.text, current_job().vocabulary)
+        return best_forms(self.translations, self.text, current_job().vocabulary, _casings())
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,12 @@ def preprocess(job: TrainingJob) -> tuple[MonolingualCorpus, MonolingualCorpus]:
     return read_corpora(job, held_out=job.integer("refinement_held_out"))
 
 
-def count_contexts(corpus: Monolingual) -> StemContexts:
+def count_contexts(corpus: MonolingualCorpus) -> StemContexts:
     """Count what occurs to the left of each stem, to its right, and in the same line."""
+    spellings, (source_casing, target_casing) = current_job().vocabulary.spellings(), _casings()
+    casing = source_casing if corpus.side == "source" else target_casing
     with timed("matching"):
-        return StemContexts.of(_first_lines(corpus).train, current_job().vocabulary.spellings(), _matching())
+        return StemContexts.of(_first_lines(corpus).train, spellings, _matching(), casing)
 
 
 @checkpointed
@@ -87,7 +89,7 @@ def induce_lexicon(x: StemContexts, z: StemContexts, pairs: MatchedStems) -> Ind
     settings, spellings = LexiconSettings.from_params(job.params, "lexicon"), job.vocabulary.spellings()
     with timed("matching"):
         lexicon = word_lexicon(Matcher(x, z, _matching()), (pairs.source, pairs.target), spellings, settings)
-        return InducedLexicon(with_cognates(lexicon, Units.of(z.text, spellings).numbers, settings), x.text)
+        return InducedLexicon(with_cognates(lexicon, z.words(spellings).numbers, settings), x.text)
 
 
 @checkpointed
@@ -97,8 +99,8 @@ def word_translations(forward: InducedLexicon, backward: InducedLexicon) -> Word
     settings = ChoiceSettings.from_params(job.params, "choice")
     with timed("induction"):
         return WordTranslations(
-            choices_of(forward.translations, source, target, job.vocabulary, settings),
-            choices_of(backward.translations, target, source, job.vocabulary, settings),
+            choices_of(forward.translations, source, target, job.vocabulary, settings, _casings()),
+            choices_of(backward.translations, target, source, job.vocabulary, settings, _casings()[::-1]),
             source,
             target,
         )
@@ -126,6 +128,7 @@ def iterative_back_translation(
         _first_lines(target),
         (words.forward, words.backward),
         job.vocabulary.spellings(),
+        _casings(),
         target.mean_length / source.mean_length,
         RefinerSettings.from_sections(job.params),
     )
@@ -143,6 +146,11 @@ def _refinement_round(number: int, refiner: Refiner, models: Translators) -> Tra
 def _first_lines(corpus: Monolingual) -> Monolingual:
     """The part of a corpus that is used for everything except the language model."""
     return Monolingual(corpus.train[: current_job().integer("matching_lines")], corpus.dev)
+
+
+def _casings() -> Casings:
+    pipeline = current_job().pipeline
+    return pipeline.source.casing, pipeline.target_casing
 
 
 def _matching() -> MatchingSettings:

@@ -40,7 +40,8 @@ def encode_forms(lines: Iterable[str], tokenizer: Tokenizer, forms: Vocabulary) 
 
     def encode(line: str) -> bytes:
         chunks = line.split()
-        if not chunks or _DOT_THEN_NUMBER.search(line):
+        # The chunks of unspaced text are whole sentences, which seldom occur again.
+        if tokenizer.segments or not chunks or _DOT_THEN_NUMBER.search(line):
             return last.ids(line)
         return b"".join(map(inner.__getitem__, chunks[:-1])) + last[chunks[-1]]
 

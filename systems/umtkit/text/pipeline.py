@@ -1,5 +1,6 @@
 """Turning a user's lines into a model's ids, and its translations back into lines."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
@@ -8,13 +9,21 @@ from typing import Any
 import numpy as np
 
 from umtkit.ragged import Ragged
+from umtkit.text.casing import DEFAULT_CASING, Casing
 from umtkit.text.detokenizer import Detokenizer
 from umtkit.text.encoding import encode_forms
+from umtkit.text.segmenter import needs_segmenting
 from umtkit.text.tokenizer import Tokenizer
 from umtkit.text.truecaser import Truecaser, first_words, recase
 from umtkit.vocabulary import Vocabulary
 
+log = logging.getLogger(__name__)
+
 _SPACING_SAMPLE = 10_000  # lines, which is more than enough to learn a language's spacing
+_UNSEGMENTED_INPUT = (
+    "The input has no spaces between its words, and this model does not segment text, so it knows few of "
+    "them. Segment the input as the training text was segmented, or train again on unsegmented text."
+)
 
 
 @dataclass(frozen=True)
@@ -23,15 +32,19 @@ class LanguageProcessor:
 
     tokenizer: Tokenizer
     truecaser: Truecaser | None
+    casing: Casing = DEFAULT_CASING
 
     @staticmethod
     def learn(
         code: str, lines: Iterable[str], lowercase: bool, vocabulary: Vocabulary
     ) -> tuple["LanguageProcessor", Ragged]:
-        """Learn the casing from the lines. Also return the lines as ids."""
-        tokenizer, forms = Tokenizer.for_language(code), Vocabulary()
+        """Learn the casing from the lines, which are read twice. Also return the lines as ids."""
+        tokenizer = Tokenizer.for_language(code, segments=needs_segmenting(lines))
+        casing, forms = Casing.for_language(code), Vocabulary()
         text = Ragged.joined(encode_forms(lines, tokenizer, forms))
-        language = LanguageProcessor(tokenizer, None if lowercase else Truecaser.learn(text, forms))
+        language = LanguageProcessor(
+            tokenizer, None if lowercase else Truecaser.learn(text, forms, casing), casing
+        )
         return language, language._cased(text, forms, vocabulary)
 
     def encode(self, lines: Iterable[str], vocabulary: Vocabulary) -> Ragged:
@@ -40,7 +53,7 @@ class LanguageProcessor:
 
     def learn_detokenizer(self, lines: Iterable[str], count: int) -> Detokenizer:
         sample = islice(lines, 0, None, count // _SPACING_SAMPLE + 1)
-        return Detokenizer.learn(map(self.tokenizer.split, sample))
+        return Detokenizer.learn(map(self.tokenizer.split, sample), self.tokenizer.segments)
 
     def _cased(self, text: Ragged, forms: Vocabulary, vocabulary: Vocabulary) -> Ragged:
         """Truecase or lowercase a text. The input has ids from `forms`, and the output from `vocabulary`."""
@@ -50,8 +63,8 @@ class LanguageProcessor:
         def word(use: int) -> str:
             form, at_start = spellings[use // 2], use % 2
             if caser is None:
-                return form.lower()
-            return caser.at_start(form) if at_start else form
+                return self.casing.lower(form)
+            return caser.at_start(form, self.casing) if at_start else form
 
         def convert(block: Ragged) -> Ragged:
             uses = 2 * block.values
@@ -68,6 +81,7 @@ class TextPipeline:
     source: LanguageProcessor
     detokenizer: Detokenizer
     vocabulary: Vocabulary
+    target_casing: Casing = DEFAULT_CASING
 
     def encode(self, lines: Iterable[str]) -> Ragged:
         """Source lines as ids. New words are added to the vocabulary, so that they can be copied."""
@@ -75,15 +89,30 @@ class TextPipeline:
 
     def restore(self, translations: Ragged, lines: Sequence[str]) -> list[str]:
         """The translations of these source lines as cased, detokenised text."""
+        if not self.source.tokenizer.segments and needs_segmenting(lines):
+            log.warning(_UNSEGMENTED_INPUT)
         spaced = list(map(self.source.tokenizer.split, lines))
-        cased = recase(self.vocabulary.decode(translations), [[token for _, token in row] for row in spaced])
-        return list(map(self.detokenizer, cased, spaced))
+        sources = [[token for _, token in row] for row in spaced]
+        cased = recase(self.vocabulary.decode(translations), sources, self.target_casing)
+        return [self.detokenizer(*pair, fold=self._fold) for pair in zip(cased, spaced, strict=True)]
+
+    def _fold(self, token: str) -> str:
+        return self.target_casing.fold(self.source.casing.fold(token))
 
     def to_json(self) -> dict[str, Any]:
-        return {**asdict(self.source), "gaps": self.detokenizer.gaps, "words": self.vocabulary.words()}
+        return {
+            **asdict(self.source),
+            "target_casing": asdict(self.target_casing),
+            "gaps": self.detokenizer.gaps,
+            "joins_words": self.detokenizer.joins_words,
+            "words": self.vocabulary.words(),
+        }
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> "TextPipeline":
+        """A model of format 1 has the default casing, and neither segments nor joins words."""
+        casing, target_casing = (Casing(**stored.get(key, {})) for key in ("casing", "target_casing"))
         truecaser = Truecaser(**stored["truecaser"]) if stored["truecaser"] else None
-        source = LanguageProcessor(Tokenizer(**stored["tokenizer"]), truecaser)
-        return TextPipeline(source, Detokenizer(stored["gaps"]), Vocabulary(stored["words"]))
+        source = LanguageProcessor(Tokenizer(**stored["tokenizer"]), truecaser, casing)
+        detokenizer = Detokenizer(stored["gaps"], stored.get("joins_words", False))
+        return TextPipeline(source, detokenizer, Vocabulary(stored["words"]), target_casing)

@@ -73,14 +73,13 @@ class Tokenized:
 def tokenize(
     source_code: str, source: Iterable[str], target_code: str, target: Iterable[str], settings: TextSettings
 ) -> Tokenized:
-    """Tokenise both texts, and truecase or lowercase them. `target` is read twice."""
+    """Tokenise both texts, and truecase or lowercase them. Each text is read more than once."""
     vocabulary = Vocabulary()
     source_language, source_ids = LanguageProcessor.learn(source_code, source, settings.lowercase, vocabulary)
     target_language, target_ids = LanguageProcessor.learn(target_code, target, settings.lowercase, vocabulary)
     detokenizer = target_language.learn_detokenizer(target, len(target_ids))
-    return Tokenized(
-        source_ids, target_ids, TextPipeline(source_language, detokenizer, vocabulary), target_language
-    )
+    pipeline = TextPipeline(source_language, detokenizer, vocabulary, target_language.casing)
+    return Tokenized(source_ids, target_ids, pipeline, target_language)
 
 
 def clean_and_split(code: str, text: Ragged, settings: TextSettings, held_out: int, seed: int) -> Monolingual:

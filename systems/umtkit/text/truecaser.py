@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from umtkit.ragged import Offsets, Ragged
+from umtkit.text.casing import DEFAULT_CASING, Casing
 from umtkit.vocabulary import MARKERS, Vocabulary
 
 _SENTENCE_ENDS = ".?!"
@@ -27,18 +28,20 @@ class Truecaser:
     forms: Mapping[str, str]  # a lowercased word -> its most frequent form away from sentence starts
 
     @staticmethod
-    def learn(text: Ragged, forms: Vocabulary) -> "Truecaser":
+    def learn(text: Ragged, forms: Vocabulary, casing: Casing) -> "Truecaser":
         counts = np.zeros(len(forms), np.int64)
         for block in text.blocks():
             counts += np.bincount(np.delete(block.values, first_words(block, forms)), minlength=len(forms))
         rarest_first = sorted(zip(counts[len(MARKERS) :].tolist(), forms.words(), strict=True))
-        return Truecaser({form.lower(): form for count, form in rarest_first if count})
+        return Truecaser({casing.lower(form): form for count, form in rarest_first if count})
 
-    def at_start(self, form: str) -> str:
-        return self.forms.get(form.lower(), form)
+    def at_start(self, form: str, casing: Casing) -> str:
+        return self.forms.get(casing.lower(form), form)
 
 
-def recase(translations: Sequence[Sequence[str]], sources: Sequence[Sequence[str]]) -> list[list[str]]:
+def recase(
+    translations: Sequence[Sequence[str]], sources: Sequence[Sequence[str]], casing: Casing = DEFAULT_CASING
+) -> list[list[str]]:
     """Capitalise each sentence of a translation, unless its source begins in lower case."""
     cased = [list(tokens) for tokens in translations]
     for tokens, starts, source, source_starts in zip(
@@ -47,7 +50,7 @@ def recase(translations: Sequence[Sequence[str]], sources: Sequence[Sequence[str
         starts_in_lower_case = bool(source_starts) and source[source_starts[0]][0].islower()
         if not starts_in_lower_case:
             for position in starts:
-                tokens[position] = tokens[position][0].title() + tokens[position][1:]
+                tokens[position] = casing.capitalise(tokens[position])
     return cased
 
 

@@ -11,6 +11,7 @@ import pytest
 from tests.toolkit.defaults import defaults
 
 from umtkit import files
+from umtkit.commands.smt import lexicon
 from umtkit.contract.checkpoints import cached, checkpointed
 from umtkit.contract.job import JobArguments
 from umtkit.contract.model import FORMAT, StoredModel
@@ -154,6 +155,18 @@ def test_a_fingerprint_depends_only_on_the_content(tmp_path):
         pass
 
     assert fingerprint(local_function) != fingerprint(local_function)
+
+
+def test_the_lexicon_command_ignores_case_by_the_sources_rules(train, tmp_path):
+    def stages(job):
+        job.pipeline = tokenize("tr", ["Irmak"], "en", ["river"], defaults(TextSettings)).pipeline
+        job.stage("words", Numbers(np.zeros(1)))
+
+    train(stages)
+    paths = {name: tmp_path / name for name in ("input", "output")}
+    files.write_lines(paths["input"], ["ırmak", "irmak", "IRMAK"])
+    lexicon(JobArguments(tmp_path / "model", paths, "", "", 1, 1, "cpu", "words", "", JobStats()))
+    assert list(files.Lines(paths["output"])) == ["river", "", "river"]
 
 
 @pytest.mark.parametrize(("until", "stages"), [("lexicon", ["first"]), ("end", ["first", "second"])])

@@ -23,6 +23,7 @@ from umtkit.ragged import Ragged
 from umtkit.smt.decoder import SearchSettings
 from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
 from umtkit.smt.training import PhraseSettings, extract_phrases
+from umtkit.text.casing import Casing
 from umtkit.text.preprocess import Bitext
 from umtkit.vocabulary import Vocabulary
 
@@ -101,6 +102,16 @@ def test_a_word_is_copied_unless_a_translation_is_trusted_and_never_becomes_a_nu
     best = [max(choices[f], key=choices[f].get) for f in source.values]
     assert words.decode(Ragged.from_rows([best])) == [["Cat", "zorg", "dix", "12", ","]]
     assert best_forms(lexicon, source, words)[source.values[0]] == best[0]
+
+
+def test_each_side_is_cased_by_its_own_rules(words, text):
+    english, turkish = text("Ink INK"), text("Işık ışık")
+    casings = Casing.for_language("en"), Casing.for_language("tr")
+    choices = choices_of({"ink": {"iz": 0.5}}, english, turkish, words, defaults(ChoiceSettings), casings)
+    best = [max(choices[f], key=choices[f].get) for f in english.values]
+    assert words.decode(Ragged.from_rows([best])) == [["İz", "İZ"]]
+    forms = best_forms({"ışık": {"ink": 0.5}}, turkish, words, casings[::-1])
+    assert words.decode(Ragged.from_rows([list(forms.values())])) == [["Ink", "ink"]]
 
 
 def test_a_translation_has_the_capitals_of_the_source_or_else_of_the_target(words, text):
