@@ -2,6 +2,9 @@
 #
 # Security updates rebuild a package without changing its text, so `sha256` pins the extracted text and not
 # the files. `version` is the one that the pins were taken from; any version with the same text will do.
+#
+# debian/NAME.tsv lists the other languages of each corpus: the script, the number of pairs, each part's name for
+# the language, and the pin. A language with under 500 pairs has no pin, and is left out. So is a part with under 100.
 
 manuals:
   domain: manuals

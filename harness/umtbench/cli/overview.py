@@ -1,12 +1,18 @@
 """Tables that describe suites, systems and data, for `bench list` and `bench data`."""
 
+import textwrap
+
 from umtbench.common.tables import Table
 from umtbench.prepare.corpora import Corpora
 from umtbench.prepare.preparer import Preparer
 from umtbench.results.folder import ResultsFolder
 from umtbench.settings import Selection
+from umtbench.suite.bundled_corpora import BundledCorpora
+from umtbench.suite.bundled_tests import bundled_tests
 from umtbench.suite.loader import bundled_suites, load_suite, tiers_of
 from umtbench.system.loader import bundled_systems, load_system
+
+_LANGUAGES_WIDTH = 90
 
 
 def bundled_tables(tier: str | None) -> list[Table]:
@@ -23,8 +29,23 @@ def bundled_tables(tier: str | None) -> list[Table]:
             ["system", "supervision", "presets", "description"],
             [[m.name, m.supervision, ", ".join(m.presets) or "-", m.description] for m in manifests],
         ),
+        _bundled_corpus_table(),
+        Table(
+            ["test set", "languages"],
+            [[name, str(len(test.table()))] for name, test in bundled_tests().items()],
+            ["languages"],
+            footer="A suite names a corpus or a test set with `use:`.",
+        ),
         *(cell_table(name, tier) for name in names),
     ]
+
+
+def _bundled_corpus_table() -> Table:
+    corpora, rows = BundledCorpora(), []
+    for name in corpora.names():
+        lines = textwrap.wrap(" ".join(corpora.languages(name)), _LANGUAGES_WIDTH, break_on_hyphens=False)
+        rows += [["" if number else name, line] for number, line in enumerate(lines)]
+    return Table(["corpus", "languages"], rows)
 
 
 def cell_table(name_or_file: str, tier: str | None) -> Table:

@@ -13,6 +13,7 @@ from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
 from umtbench.sources.named_files import find_all, mark_shared_names
 from umtbench.suite.bundled_corpora import BundledCorpora
+from umtbench.suite.bundled_tests import expand_test
 from umtbench.suite.cell_languages import languages_by_name
 from umtbench.suite.model import Cell, Suite
 
@@ -77,6 +78,11 @@ def load_suite(name_or_file: str, tier: str | None = None) -> SuiteFile:
         data["corpora"] = {
             name: library.expand(entry, languages[str(name)], f"{path}: corpora.{name}")
             for name, entry in corpora.items()
+        }
+    if isinstance(tests := data.get("tests"), dict):
+        data["tests"] = {
+            name: expand_test(entry, languages[str(name)], f"{path}: tests.{name}")
+            for name, entry in tests.items()
         }
     suite = parse(Suite, data, path, folder=path.parent)
     used = [library.find(name) for name in strings]

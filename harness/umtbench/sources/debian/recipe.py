@@ -144,6 +144,8 @@ class DebianRecipe(_RecipeKeys):
                 raise ValueError(f"more_translations: the corpus already has '{language}'")
             if len(translation.locales) != len(self.parts):
                 raise ValueError(f"more_translations.{language}: give one locale, or null, for each part")
+            if not any(translation.locales):
+                raise ValueError(f"more_translations.{language}: no part has this language")
         return self
 
     def script(self, language: str) -> str:
