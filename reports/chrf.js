@@ -26,7 +26,7 @@ function chrfAgainst(output, reference) {
   return recall ? (500 * precision * recall) / (4 * precision + recall) : 0;
 }
 
-function sentenceChrf(output, references, lowercase) {
-  const characters = (text) => [...(lowercase ? text.toLowerCase() : text).replace(WHITE_SPACE, "")];
+function sentenceChrf(output, references, lowercaseAs) {
+  const characters = (text) => [...(lowercaseAs ? text.toLocaleLowerCase(lowercaseAs) : text).replace(WHITE_SPACE, "")];
   return Math.max(...references.map((reference) => chrfAgainst(characters(output), characters(reference))));
 }

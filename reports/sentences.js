@@ -13,13 +13,13 @@ function unpack(base64) {
 }
 
 // `rows` has a row for each sentence. The source, a reference or an output is a column of it.
-const { languages, lowercase, source, references, outputs, rows } = await unpack(byId("data").textContent);
+const { languages, lowercaseAs, source, references, outputs, rows } = await unpack(byId("data").textContent);
 const chrfs = rows.map(() => []);
 let limit = PAGE_SIZE;
 
 function chrf({ column }, number) {
   const row = rows[number];
-  return (chrfs[number][column] ??= sentenceChrf(row[column], references.map((other) => row[other]), lowercase));
+  return (chrfs[number][column] ??= sentenceChrf(row[column], references.map((other) => row[other]), lowercaseAs));
 }
 
 function element(tag, properties, ...children) {

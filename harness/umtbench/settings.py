@@ -26,7 +26,7 @@ def _split_commas(value: object) -> object:
     return [value] if isinstance(value, Path) else value
 
 
-def _split_paths(value: object, *, names: bool = False) -> object:
+def split_paths(value: object, *, names: bool = False) -> object:
     """Split at commas, but keep a comma that is part of an existing path, unless all the parts exist too.
 
     With `names`, such a path must contain a slash, so that a folder `copy,cooc` does not hide two systems.
@@ -49,7 +49,7 @@ def _exists(path: str) -> bool:
     return os.path.exists(os.path.expanduser(path.strip()))  # noqa: PTH110, PTH111
 
 
-def _expand_home(path: Path) -> Path:
+def expand_home(path: Path) -> Path:
     try:
         return path.expanduser()
     except RuntimeError:
@@ -73,10 +73,10 @@ def _path_as_text(value: object) -> object:
 
 
 Commas = Annotated[tuple[_Item, ...], BeforeValidator(_split_commas)]
-UserPath = Annotated[Path, AfterValidator(_expand_home)]
-UserPaths = Annotated[tuple[UserPath, ...], BeforeValidator(_split_paths)]
+UserPath = Annotated[Path, AfterValidator(expand_home)]
+UserPaths = Annotated[tuple[UserPath, ...], BeforeValidator(split_paths)]
 NameOrPath = Annotated[str, BeforeValidator(_path_as_text), AfterValidator(_check_utf8_name)]
-NamesOrPaths = Annotated[tuple[NameOrPath, ...], BeforeValidator(partial(_split_paths, names=True))]
+NamesOrPaths = Annotated[tuple[NameOrPath, ...], BeforeValidator(partial(split_paths, names=True))]
 Out = Annotated[UserPath, Field(description="The folder of results.")]
 WrittenOut = Annotated[Out, AfterValidator(_check_utf8_path), Field(validate_default=True)]
 """The results folder of a command that writes to it. Its path is stored, so it must be UTF-8."""

@@ -18,7 +18,7 @@ from umtbench.results.statistics import read_statistics, resample_test
 from umtbench.scoring.metrics import Metric, Scoring
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.registry import METRICS
-from umtbench.scoring.statistics import SentenceStatistics
+from umtbench.scoring.statistics import SentenceStatistics, sentence_statistics
 from umtbench.scoring.untranslated import is_in_target_script, untranslated
 from umtbench.stats.bootstrap import Floats, ResampledScores
 from umtbench.stats.significance import Estimate, estimate_mean
@@ -102,7 +102,7 @@ class SuiteAnalysis:
         if stored := self._headlines.get((output, test.references, scoring)):
             return read_statistics(self.folder, *stored, [BLEU])[BLEU]
         lines, *references = map(self.folder.store.read, (output, *test.references))
-        return BLEU.measure(lines, references, scoring).statistics
+        return sentence_statistics(BLEU, lines, references, scoring)
 
     @cached_property
     def _headlines(self) -> dict[tuple[Text, tuple[Text, ...], Scoring], tuple[Job, TestResult]]:

@@ -95,7 +95,7 @@ def _run_checks(settings: CheckSettings, manifest: Manifest, folder: Path) -> It
 
     yield _check_stages(manifest, stages)
     output = run.read(outcome.tests[-1].translation)
-    yield _check_output(output, run.warnings)
+    yield _check_output(run.warnings)
     yield from _check_translations(run, output)
     if run.words:
         yield _check_lexicon(run, outcome, reruns)
@@ -168,13 +168,11 @@ def _check_lexicon(run: CheckRun, outcome: Outcome, reruns: Sequence[Outcome]) -
     return _pass("lexicon", f"{detail}, in order" if order.verdict == "kept" else detail)
 
 
-def _check_output(output: Sequence[str], warnings: Sequence[str]) -> CheckResult:
+def _check_output(warnings: Sequence[str]) -> CheckResult:
     # It is not the system's fault if the made-up corpus is too small for its preset.
     faults = [
         warning for warning in warnings if not warning.startswith("preset ") and "discarded" not in warning
     ]
-    if not any(line.strip() for line in output):
-        faults.append("every line is blank")
     if faults:
         return CheckResult(
             check="output", status="warn", detail="; ".join(faults), remedy=_REMEDIES["output"]

@@ -15,10 +15,11 @@ from umtbench.cli.output import show
 from umtbench.common.errors import InputError
 from umtbench.common.printed import note_file
 from umtbench.common.tables import Table
-from umtbench.common.text import iter_lines
 from umtbench.common.units import counted
 from umtbench.runner.settings import RunSettings
 from umtbench.settings import ExportSettings
+from umtbench.sources.formats.request import Side
+from umtbench.sources.textfile import TextFile
 
 log = logging.getLogger(__name__)
 
@@ -66,13 +67,15 @@ def score(keys: ScoreKeys) -> int:
     from umtbench.scoring import score_files
     from umtbench.scoring.metrics.registry import METRICS
 
-    all_scores = score_files(keys.hyp, keys.ref, tokenize=keys.tokenize, lowercase=keys.lowercase)
-    scored = list(zip(map(str, keys.hyp), all_scores, strict=True))
+    options = keys.model_dump(include={"language", "tokenize", "lowercase", "normalize"})
+    all_scores = score_files(keys.hyp, keys.ref, **options)
+    scored = list(zip((file.title for file in keys.hyp), all_scores, strict=True))
     if keys.format == "json":
         objects = [{"hyp": hyp, **scores.model_dump(exclude_defaults=True)} for hyp, scores in scored]
         show(json.dumps(objects, indent=1))
     else:
-        first = all_scores[0]
+        # Normalising may have changed only some outputs. A signature that records it holds for all.
+        first = max(all_scores, key=lambda scores: len(scores.bleu_signature))
         signatures = {"BLEU": first.bleu_signature, "chrF": first.chrf_signature}
         signatures |= {m.title: first.metric_signatures[m.name] for m in METRICS if m.name in first.metrics}
         rows = []
@@ -90,12 +93,17 @@ def translate(keys: TranslateKeys) -> int:
 
     if keys.output and keys.output.is_dir():
         raise InputError(f"output={keys.output} is a folder; name a file")
-    if keys.input and keys.output and keys.output.is_file() and keys.output.samefile(keys.input):
+    source = keys.input and keys.input.file
+    if source and keys.output and keys.output.is_file() and keys.output.samefile(source):
         raise InputError(f"output={keys.output} would overwrite the input; name another file")
-    lines = iter_lines(keys.input) if keys.input else _standard_input()
     try:
         output = translate_lines(
-            keys.job, lines, out=keys.out, stage=keys.stage, system=keys.system, settings=keys
+            keys.job,
+            keys.input or _standard_input(),
+            out=keys.out,
+            stage=keys.stage,
+            system=keys.system,
+            settings=keys,
         )
     except StepFailed as error:
         log.error("%s\n%s", error, error.failure.log_tail)
@@ -118,9 +126,10 @@ def _standard_input() -> Iterator[str]:
         shutil.copyfileobj(sys.stdin.buffer, file)
         file.flush()
         try:
-            yield from iter_lines(Path(file.name))
+            yield from TextFile(file=Path(file.name)).lines(Side(None, "source"))
         except InputError as error:
-            raise InputError(str(error).replace(file.name, "standard input")) from None
+            message = str(error).replace(file.name, "standard input")
+            raise InputError(message.replace(Path(file.name).name, "/dev/stdin")) from None
 
 
 def list_bundled(keys: ListKeys) -> int:

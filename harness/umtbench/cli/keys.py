@@ -12,7 +12,9 @@ from umtbench.common.config import Config, parse
 from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
 from umtbench.runtimes.settings import RUNTIME_CHOICES, RuntimeName, RuntimeSettings
-from umtbench.settings import Out, Selection, UserPath, UserPaths, WrittenOut
+from umtbench.settings import Out, Selection, UserPath, WrittenOut
+from umtbench.sources.arguments import FileArgument, FileArguments
+from umtbench.sources.interface import LanguageCode
 
 Keys = TypeVar("Keys", bound=Config)
 
@@ -33,10 +35,21 @@ class ReportKeys(Config):
 
 
 class ScoreKeys(Config):
-    hyp: UserPaths = Field(description="Outputs to score, with commas between.")
-    ref: UserPaths = Field(description="One or more references, with commas between.")
-    tokenize: str | None = Field(None, description="BLEU's tokeniser, as sacreBLEU names it. Default: 13a.")
+    hyp: FileArguments = Field(
+        description="Outputs to score, with commas between. Each is a path, or keys such as "
+        "'{file: out.tsv, column: 2}'."
+    )
+    ref: FileArguments = Field(description="One or more references, in the same form.")
+    language: LanguageCode | None = Field(None, description="The target language. Some formats need it.")
+    tokenize: str | None = Field(
+        None, description="BLEU's tokeniser, as sacreBLEU names it. Default: one that suits the script."
+    )
     lowercase: bool = Field(False, description="Ignore case, in BLEU and in chrF.")
+    normalize: bool = Field(
+        True,
+        description="Use Unicode's NFC, and leave out direction marks and lines with no reference. "
+        "false gives sacreBLEU's raw figure.",
+    )
     format: Literal["table", "json"] = Field("table", description="How to print the scores.")
 
 
@@ -44,7 +57,11 @@ class TranslateKeys(RuntimeSettings):
     runtime: RuntimeName | None = Field(None, description=f"{RUNTIME_CHOICES}. Default: the job's.")
     gpus: NonNegativeInt | None = Field(None, description="GPUs to use. Default: as many as the job had.")
     job: str = Field(description="A job's id from `bench results`, or the start of it.")
-    input: UserPath | None = Field(None, description="Text to translate. Default: standard input.")
+    input: FileArgument | None = Field(
+        None,
+        description="Text to translate: a path, or keys such as '{file: in.tsv, column: 1}'. "
+        "Default: standard input.",
+    )
     output: UserPath | None = Field(None, description="Where to write. Default: standard output.")
     stage: str | None = Field(None, description="The stage whose model is used. Default: the last.")
     system: str | None = Field(None, description="The system's folder, if it has moved since the run.")

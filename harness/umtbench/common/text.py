@@ -2,6 +2,7 @@
 
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,11 @@ from xopen import xopen
 from umtbench.common.atomic import replacing
 from umtbench.common.errors import InputError
 from umtbench.common.names import escaped
+
+if sys.version_info >= (3, 14):
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError
 
 MAX_LINE_BYTES = 2**20
 MAX_FILE_BYTES = 64 * 2**30
@@ -41,7 +47,7 @@ def reading(name: object) -> Iterator[None]:
     """Turn an error of reading or decompressing into an InputError that names the file."""
     try:
         yield
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, EOFError, lzma.LZMAError, zlib.error, ZstdError) as error:
         raise InputError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from error
 
 
@@ -68,25 +74,39 @@ def read_lines(path: Path) -> list[str]:
 
 def read_bounded(path: Path, limit: int) -> list[str]:
     """Read all the lines of a user's file, but refuse it if its decompressed size is over `limit` bytes."""
-    lines: list[str] = []
-    size = 0
-    plausible = limit
     with reading(path):
-        if path.is_file():  # A pipe has no size.
-            plausible = max(_ANY_COMPRESSION_BYTES, MAX_COMPRESSION * path.stat().st_size)
+        size = SizeLimit(path, limit, path)
+    lines = []
     for line in iter_lines(path):
+        size.add(len(line.encode()) + 1, lines=1)
         lines.append(line)
-        size += len(line.encode()) + 1
-        if size > limit:
-            raise InputError(f"{path} is over the limit of {limit // 2**20} MiB for such a file")
-        if size > plausible:
-            raise InputError(
-                f"{path} holds over {MAX_COMPRESSION} times its own size, which ordinary text never does; "
-                "if it is the right file, decompress it first"
-            )
-        if len(lines) > MAX_HELD_LINES:
-            raise InputError(f"{path} is over the limit of {MAX_HELD_LINES:,} lines for such a file")
     return lines
+
+
+class SizeLimit:
+    """Counts what is read from a file that will be held in memory, and refuses it once that is too much."""
+
+    def __init__(self, name: object, limit: int, path: Path | None = None) -> None:
+        """With `path`, the file is also refused if it expands far more than text does."""
+        self._name, self._limit, self._plausible = name, limit, limit
+        self._bytes = self._lines = 0
+        if path and path.is_file():  # A pipe has no size.
+            self._plausible = max(_ANY_COMPRESSION_BYTES, MAX_COMPRESSION * path.stat().st_size)
+
+    def add(self, size: int, *, lines: int = 0) -> None:
+        self._bytes += size
+        self._lines += lines
+        if self._bytes > self._limit:
+            raise InputError(
+                f"{self._name} is over the limit of {self._limit // 2**20:,} MiB for such a file"
+            )
+        if self._bytes > self._plausible:
+            raise InputError(
+                f"{self._name} holds over {MAX_COMPRESSION} times its own size, which ordinary text never "
+                "does; if it is the right file, decompress it first"
+            )
+        if self._lines > MAX_HELD_LINES:
+            raise InputError(f"{self._name} is over the limit of {MAX_HELD_LINES:,} lines for such a file")
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

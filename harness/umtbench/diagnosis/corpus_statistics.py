@@ -4,6 +4,7 @@ import hashlib
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,10 @@ from pydantic import BaseModel
 from umtbench.common.errors import InputError
 from umtbench.common.names import escaped
 from umtbench.common.units import counted
+from umtbench.language.normalization import normalized
+from umtbench.language.segmentation import is_unsegmented, segmented
 from umtbench.language.writing_systems import letter_patterns, script_shares, usual_script
-from umtbench.prepare.line_forms import strict_form
+from umtbench.sources.formats.request import Side
 from umtbench.sources.textfile import TextFile
 
 SAMPLE_TOKENS = 2_000_000  # The forecast was not fitted on any larger text.
@@ -23,7 +26,10 @@ _MIN_TOKENS = 2_000
 
 
 class CorpusStatistics(BaseModel, frozen=True):
-    """Tokens are separated by spaces, and blank lines are not counted. A rate is between 0 and 1."""
+    """Tokens are separated by spaces, or by ICU in a script without them. Blank lines are not counted.
+
+    A rate is between 0 and 1.
+    """
 
     file: str
     language: str
@@ -54,12 +60,14 @@ class CorpusSample:
     """The hashes of all the corpus's distinct lines."""
 
 
-def sample_corpus(file: TextFile, language: str) -> CorpusSample:
-    """Measure and sample a corpus. The file is read twice, so that only the sample is held in memory."""
+def sample_corpus(file: TextFile, language: str, pair: tuple[str, ...] = ()) -> CorpusSample:
+    """Measure and sample a corpus. The file is read again, so that only the sample is held in memory."""
     line_hashes, line_lengths = array("Q"), array("I")
-    for line in map(strict_form, file.lines(language)):
+    side = Side(language, "corpus", pair)
+    is_unspaced = is_unsegmented(islice(file.lines(side), SCRIPT_LINES))
+    for line in map(_clean, file.lines(side)):
         line_hashes.append(int.from_bytes(hashlib.blake2b(line.encode(), digest_size=8).digest()))
-        line_lengths.append(line.count(" ") + 1 if line else 0)
+        line_lengths.append(len((segmented(line) if is_unspaced else line).split()))
     lengths = np.asarray(line_lengths)
     not_blank = np.flatnonzero(lengths)
     hashes, firsts = np.unique(np.asarray(line_hashes)[not_blank], return_index=True)
@@ -69,9 +77,9 @@ def sample_corpus(file: TextFile, language: str) -> CorpusSample:
 
     chosen = distinct[totals <= SAMPLE_TOKENS].tolist()
     by_number = dict.fromkeys(chosen, "")
-    for number, line in enumerate(file.lines(language)):
+    for number, line in enumerate(file.lines(side)):
         if number in by_number:
-            by_number[number] = strict_form(line)
+            by_number[number] = _clean(line)
     lines = list(by_number.values())
     first_lines = lines[:SCRIPT_LINES]
     if not any(map(str.isalpha, "".join(first_lines))):
@@ -91,6 +99,10 @@ def sample_corpus(file: TextFile, language: str) -> CorpusSample:
         wrong_script_rate=_wrong_script_rate(first_lines, usual or script),
     )
     return CorpusSample(statistics, lines, hashes)
+
+
+def _clean(line: str) -> str:
+    return " ".join(normalized(line).split())
 
 
 def _check_size(file: TextFile, lines: int, tokens: int) -> None:

@@ -67,7 +67,8 @@ class CorpusMeasurements(BaseModel, frozen=True):
 
 
 def measure_corpora(settings: DiagnoseSettings) -> CorpusMeasurements:
-    source, target = map(sample_corpus, (settings.src, settings.trg), settings.pair)
+    files = zip((settings.src, settings.trg), settings.pair, strict=True)
+    source, target = (sample_corpus(file, language, settings.pair) for file, language in files)
     _check_files(source, target)
     signals = _measure_signals(source, target)
     return CorpusMeasurements(source=source.statistics, target=target.statistics, signals=signals)

@@ -1,36 +1,26 @@
 """The keys of `bench diagnose`."""
 
 import os
-from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
-from umtbench.common.config import Config, load_yaml
-from umtbench.common.errors import InputError
+from umtbench.common.config import Config
+from umtbench.sources.arguments import FileArgument
 from umtbench.sources.interface import LanguageCode
 from umtbench.sources.textfile import TextFile
 
 
-def _parse_file(value: object) -> object:
-    """Accept what a suite accepts: a path, an address, or a mapping of keys."""
-    if not isinstance(value, str | Path) or "://" in str(value).partition(" ")[0]:
-        return value
-    # Unlike Path.is_file, this gives False for text that is too long to be a path.
-    if os.path.isfile(Path(value).expanduser()):  # noqa: PTH113
-        return value
-    if not str(value).startswith("{"):
-        cause = "is not a regular file" if Path(value).expanduser().exists() else "does not exist"
-        raise ValueError(f"{value} {cause}; name a file with a sentence on each line")
-    try:
-        return load_yaml(str(value), "the mapping")
-    except InputError as error:
-        raise ValueError(
-            f"write a path, or a mapping such as '{{file: pairs.tsv, column: 1}}' ({error})"
-        ) from None
+def _check_regular(file: TextFile) -> TextFile:
+    """A corpus is read several times, so it cannot be a pipe."""
+    # Unlike Path's methods, these give False for text that is too long to be a path.
+    if file.file and not os.path.isfile(file.file):  # noqa: PTH113
+        cause = "is not a regular file" if os.path.exists(file.file) else "does not exist"  # noqa: PTH110
+        raise ValueError(f"{file.file} {cause}; name a file with a sentence on each line")
+    return file
 
 
-CorpusFile = Annotated[TextFile, BeforeValidator(_parse_file)]
+CorpusFile = Annotated[FileArgument, AfterValidator(_check_regular)]
 
 
 class DiagnoseSettings(Config):

@@ -1,4 +1,4 @@
-"""Bilingual dictionaries for scoring lexicons: read from a file, or extracted from parallel text."""
+"""Bilingual dictionaries for scoring lexicons, and their extraction from parallel text."""
 
 import hashlib
 import sys
@@ -11,7 +11,8 @@ import regex
 from numpy.typing import NDArray
 from scipy import sparse
 
-from umtbench.common.errors import InputError
+from umtbench.language.casing import lowercase
+from umtbench.language.segmentation import segmented
 
 Dictionary = dict[str, tuple[str, ...]]
 
@@ -27,35 +28,24 @@ _TOKEN = regex.compile(r"\w+(?:['-]\w+)*")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d-]*")
 
 
-def read_dictionary(lines: Iterable[str], path: object) -> Dictionary:
-    """Read one pair a line, separated by a tab or else by spaces. A source word may have several lines."""
+def group_translations(pairs: Iterable[tuple[str, str]]) -> Dictionary:
+    """A source word may be in several pairs."""
     entries: dict[str, dict[str, None]] = {}
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        fields = [field.strip() for field in line.split("\t" if "\t" in line else None) if field.strip()]
-        if len(fields) != 2:
-            raise InputError(
-                f"{path}, line {number}: expected a word and one translation, found {line[:80]!r}; "
-                "put one pair on each line, with a tab between the two"
-            )
-        # Some spreadsheets quote every field.
-        if all(len(field) > 2 and field[0] == field[-1] == '"' for field in fields):
-            fields = [field[1:-1] for field in fields]
-        entries.setdefault(fields[0], {})[fields[1]] = None
-    if not entries:
-        raise InputError(f"{path} holds no word pairs; put one pair on each line, with a tab between the two")
+    for word, translation in pairs:
+        entries.setdefault(word, {})[translation] = None
     return {word: tuple(translations) for word, translations in entries.items()}
 
 
-def extract_dictionary(pairs: Iterable[tuple[str, str]], limit: int = 2000) -> tuple[Dictionary, Dictionary]:
+def extract_dictionary(
+    pairs: Iterable[tuple[str, str]], languages: tuple[str, str], limit: int = 2000
+) -> tuple[Dictionary, Dictionary]:
     """Extract at most `limit` word pairs from distinct sentence pairs, split into (test, dev) dictionaries.
 
     Two words pair up when each is the other's single best match by Dice = 2 c(s, t) / (c(s) + c(t)), where
     c counts sentence pairs. The most frequent source words come first. Identical strings are left
     out, as copying would get them right. The order of `pairs` does not matter.
     """
-    all_bags = ((_bag(source), _bag(target)) for source, target in pairs)
+    all_bags = ((_bag(source, languages[0]), _bag(target, languages[1])) for source, target in pairs)
     bags = [bag for bag in all_bags if max(map(len, bag)) <= MAX_WORDS]
     source_words, source_lines = _occurrences([source for source, _ in bags])
     target_words, target_lines = _occurrences([target for _, target in bags])
@@ -73,15 +63,15 @@ def extract_dictionary(pairs: Iterable[tuple[str, str]], limit: int = 2000) -> t
     return test, dev
 
 
-def words(line: str) -> list[str]:
+def words(line: str, language: str | None = None) -> list[str]:
     """A line's lowercased words, without numbers, identifiers, or the fragments that apostrophes leave."""
-    return [word for chunk in line.lower().split() for word in _chunk_words(chunk)]
+    return [word for chunk in lowercase(line, language).split() for word in _chunk_words(chunk)]
 
 
 @lru_cache(maxsize=2**17)
 def _chunk_words(chunk: str) -> tuple[str, ...]:
     kept = []
-    for token in _TOKEN.findall(chunk.replace("’", "'")):
+    for token in _TOKEN.findall(segmented(chunk).replace("’", "'")):
         # l'image gives "image"; don't and user's give nothing.
         _, apostrophe, word = token.rpartition("'")
         if _WORD.fullmatch(word) and not (apostrophe and len(word) < 3):
@@ -89,8 +79,8 @@ def _chunk_words(chunk: str) -> tuple[str, ...]:
     return tuple(kept)
 
 
-def _bag(line: str) -> tuple[str, ...]:
-    return tuple(map(sys.intern, set(words(line))))
+def _bag(line: str, language: str) -> tuple[str, ...]:
+    return tuple(map(sys.intern, set(words(line, language))))
 
 
 def _occurrences(bags: Sequence[tuple[str, ...]]) -> tuple[list[str], sparse.csr_array]:

@@ -39,7 +39,7 @@ from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.metrics.bleu import BLEU, count_exact_matches
 from umtbench.scoring.metrics.chrf import CHRF
 from umtbench.scoring.metrics.registry import METRICS
-from umtbench.scoring.statistics import FORMAT_1_COLUMNS, SentenceStatistics, split_table
+from umtbench.scoring.statistics import FORMAT_1_COLUMNS, SentenceStatistics, sentence_statistics, split_table
 from umtbench.stats.bootstrap import Floats, ResampledScores
 from umtbench.suite.loader import load_suite
 from umtbench.suite.model import Suite
@@ -91,11 +91,12 @@ class SubmissionChecker(ExitStack):
     def _prepare_cell(self, name: str, tier: str, cell_id: str) -> BoardCell:
         suite, _, preparer = self._suite(name, tier)
         cell = next(cell for cell in suite.cells if cell.id == cell_id)
-        data, scoring, store = preparer.prepare(cell), suite.scoring(cell), self._folder.store
+        data, store = preparer.prepare(cell), self._folder.store
         test = data.tests["test"][0]
         source, *references = map(store.read, (test.source, *test.references))
+        scoring = suite.scoring(cell, references)
         floor_bleu = resample_test(
-            BLEU, {0: {BLEU: BLEU.measure(source, references, scoring).statistics}}, test, store
+            BLEU, {0: {BLEU: sentence_statistics(BLEU, source, references, scoring)}}, test, store
         )
         assert floor_bleu
         self.credits |= data.credits
@@ -173,7 +174,9 @@ class _CellChecker:
                 by_seed[seed] = {metric: zeros[metric] for metric in (BLEU, CHRF)}
                 continue
             by_seed[seed], bli = self._statistics(run.output), self._bli(run.lexicon)
-            _check_claimed_scores(run, seed, by_seed[seed], bli)
+            # An earlier release scored by other rules, such as without normalising. The board's scores count.
+            if self.submission.preparation >= PREPARATION or self.submission.statistics:
+                _check_claimed_scores(run, seed, by_seed[seed], bli)
             if bli is not None:
                 bli_scores.append(bli)
             if signs := _signs_of_copying(by_seed[seed][BLEU]):
@@ -219,7 +222,7 @@ class _CellChecker:
         lines = self._read_lines(name, dictionary.words)
         if self.submission.statistics:
             return score_marks(list(map(int, lines))).bli
-        return self.scorer.lexicon(self.results.store.add(lines), dictionary).bli
+        return self.scorer.lexicon(self.results.store.add(lines), dictionary, self.cell.scoring).bli
 
 
 def _hash_differences(submitted: dict[str, str], data: PreparedCell) -> list[str]:

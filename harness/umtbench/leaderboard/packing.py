@@ -170,7 +170,8 @@ class _Packer:
             output = ["\t".join(np.format_float_positional(x, trim="-") for x in row) for row in rows]
             if answers is not None and job.dictionary:
                 entries = job.dictionary.read(store)
-                answers = list(map(str, mark_answers(entries, dict(zip(entries, answers, strict=True)))))
+                marks = mark_answers(entries, dict(zip(entries, answers, strict=True)), job.scoring.language)
+                answers = list(map(str, marks))
         ter = final.measured.ter if final.measured else None
         bli = lexicon.score.bli if lexicon else None
         scores = ClaimedScores(bleu=final.bleu, chrf=final.scored.scores.chrf, ter=ter, bli=bli)

@@ -6,6 +6,8 @@ from itertools import combinations, islice
 
 from umtbench.common import digest
 from umtbench.common.errors import InputError
+from umtbench.language.normalization import normalized
+from umtbench.prepare.alignment_check import MAX_SHIFTED_SHARE, AlignmentCheck
 from umtbench.prepare.database import Database
 from umtbench.prepare.model import CorpusSummary
 from umtbench.prepare.partition import Partition, drop_duplicates, partition
@@ -69,7 +71,14 @@ class Corpora:
     def _read(self, view: CorpusView, database: Database) -> tuple[Partition, CorpusSummary]:
         corpus = self._suite.corpora[view.corpus]
         text = corpus.read(view.languages)
-        rows, empty, sha256 = load_rows(database, view.languages, islice(text.rows, corpus.skip_lines, None))
+        check = AlignmentCheck(f"corpus '{view.corpus}'", [f"'{code}'" for code in view.languages])
+        read = text.rows
+        if self._suite.normalize:
+            read = ((document, tuple(map(normalized, row))) for document, row in read)
+        if corpus.parallel:
+            read = check.passing(read)
+        rows, empty, sha256 = load_rows(database, view.languages, islice(read, corpus.skip_lines, None))
+        warnings = check.warnings(max_share=1 if corpus.shifted == "keep" else MAX_SHIFTED_SHARE)
         for first, second in combinations(view.languages, 2):
             if rows.is_contained_in(first, rows, second):
                 raise InputError(
@@ -90,5 +99,6 @@ class Corpora:
             kept=rows.count(),
             empty=empty,
             duplicates=duplicates,
+            warnings=tuple(warnings),
         )
         return parts, summary

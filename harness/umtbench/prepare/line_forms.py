@@ -13,6 +13,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from umtbench.language.segmentation import segmented_if_unspaced
+
 # The last three are the word boundary of SentencePiece, the joiner of OpenNMT (after NFKC), and the
 # tatweel, which only stretches an Arabic word.
 _INVISIBLE = r"\p{Z}\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2581\u25a0\u0640"
@@ -47,7 +49,8 @@ def loose_forms(lines: Iterable[str]) -> Iterator[str]:
 
 def plain_sentences(lines: Sequence[str]) -> list[list[str]]:
     """Each line's sentences, as words of letters alone, in one case. Near duplicates are found in these."""
-    divided = [_SENTENCE_BREAK.sub("\t", " ".join(_folded(line).split())) for line in lines]
+    spaced = (" ".join(segmented_if_unspaced(_folded(line)).split()) for line in lines)
+    divided = [_SENTENCE_BREAK.sub("\t", line) for line in spaced]
     return [
         [" ".join(words) for words in map(str.split, line.split("\t")) if words]
         for line in _without(_NOT_IN_WORDS, divided)

@@ -1,5 +1,7 @@
 """The stored description of a prepared cell."""
 
+from collections.abc import Iterator
+
 from pydantic import BaseModel, Field
 
 from umtbench.common.records import Record
@@ -25,6 +27,7 @@ class CorpusSummary(BaseModel, frozen=True):
     kept: int
     empty: int
     duplicates: int
+    warnings: tuple[str, ...] = ()
 
 
 class TestSet(BaseModel, frozen=True):
@@ -83,6 +86,10 @@ class PreparedCell(Record):
         credits = {corpus.name: corpus.credit for corpus in self.corpora}
         credits |= {test.name: test.credit for test in self.all_tests if test.credit}
         return {name: credit for name, credit in credits.items() if credit}
+
+    def read_references(self, store: TextStore) -> Iterator[list[str]]:
+        """The references of the headline test. They are read only if they are used."""
+        return map(store.read, self.tests["test"][0].references)
 
     def texts(self) -> set[Text]:
         texts = set(self.training.values())

@@ -13,7 +13,8 @@ from umtbench.common import digest, locks
 from umtbench.common.errors import InputError
 from umtbench.common.store import Text, TextStore
 from umtbench.common.units import counted
-from umtbench.language.dictionary import DEV_ONE_IN, Dictionary, extract_dictionary, read_dictionary
+from umtbench.language.dictionary import DEV_ONE_IN, Dictionary, extract_dictionary, group_translations
+from umtbench.language.normalization import normalized
 from umtbench.prepare import sanity_checks
 from umtbench.prepare.conditions import TrainingText, training_text
 from umtbench.prepare.corpora import Corpora, CorpusView
@@ -23,7 +24,9 @@ from umtbench.prepare.line_forms import loose_forms
 from umtbench.prepare.model import PREPARATION, PREPARING_PACKAGES, PreparedCell, TestSet, WordList
 from umtbench.prepare.partition import HeldOutRows
 from umtbench.prepare.sampling import Sampler, TextsByName
+from umtbench.prepare.test_files import read_test
 from umtbench.prepare.vocabulary import frequent_words, teachable_shares
+from umtbench.sources.dictionary_file import read_word_pairs
 from umtbench.suite.model import Cell, Suite
 from umtbench.suite.texts import DictionaryCorpus, DictionaryFiles
 
@@ -80,7 +83,7 @@ class Preparer:
             return {name: self._store.add(lines) for name, lines in text.sides.items()}
 
         aligned_text = cache(pairs) if cell.condition == "parallel" else None
-        return Sampler(self._store, self._records, data, self._database, aligned_text)
+        return Sampler(self._store, self._records, data, cell.pair, self._database, aligned_text)
 
     def _lines_of(self, tests: list[TestSet]) -> Iterator[str]:
         for test in tests:
@@ -104,8 +107,8 @@ class Preparer:
                     lines[language].update(row[column] for _, row in rows)
         return lines
 
-    def _store_vocabulary(self, text: Text) -> Text:
-        return self._store.add(frequent_words(self._store.lines(text), self._database()))
+    def _store_vocabulary(self, text: Text, language: str) -> Text:
+        return self._store.add(frequent_words(self._store.lines(text), language, self._database()))
 
     def _cache_key(self, cell: Cell) -> str:
         """A hash of everything that decides a cell's text. It leaves out paths, so that folders can move."""
@@ -117,13 +120,13 @@ class Preparer:
             dictionary = [file.fingerprint() for file in files.all()]
         corpora = [self._corpora.fingerprint(view) for view in self._corpora.views(cell)]
         keys = cell.model_dump(exclude={"dictionary"})
-        return digest.of_values(
-            self._code, self._suite.near_duplicates, keys, names, corpora, tests, dictionary
-        )
+        rules = [self._code, self._suite.near_duplicates, self._suite.normalize]
+        return digest.of_values(rules, keys, names, corpora, tests, dictionary)
 
     def _build(self, cell: Cell) -> PreparedCell:
-        tests = [self._test_set(name, "test", cell) for name in self._suite.test_names(cell)]
-        devs = [self._test_set(name, "dev", cell) for name in self._suite.dev_names(cell)]
+        warnings: list[str] = []
+        tests = [self._test_set(name, "test", cell, warnings) for name in self._suite.test_names(cell)]
+        devs = [self._test_set(name, "dev", cell, warnings) for name in self._suite.dev_names(cell)]
         text = self._training_text(cell, tests + devs)
         corpora = [self._corpora.read(view, self._database())[1] for view in self._corpora.views(cell)]
         training = {name: self._store.add(lines) for name, lines in text.sides.items()}
@@ -136,7 +139,8 @@ class Preparer:
                     "source line; check the cell's budgets and tests, or set `near_duplicates: keep` "
                     f"({_MINIMUM_SIZE})"
                 )
-        warnings = [
+        warnings += [warning for corpus in corpora for warning in corpus.warnings]
+        warnings += [
             f"corpus '{corpus.name}' ({'-'.join(corpus.languages)}) is not the pinned text, "
             "so its results do not compare with published ones"
             for corpus in corpora
@@ -164,19 +168,22 @@ class Preparer:
             overlap=text.overlap,
             removed_translations=text.removed_translations,
             translated=text.translated,
-            teachable=teachable_shares(dictionaries, training, self._store),
-            vocabulary=self._vocabulary(training["trg"]),
+            teachable=teachable_shares(dictionaries, training, self._store, cell.pair),
+            vocabulary=self._vocabulary(training["trg"], cell.pair[1]),
             warnings=warnings,
             preparation=PREPARATION,
         )
         prepared.warnings += sanity_checks.warnings(cell, prepared, self._store)
         return prepared
 
-    def _test_set(self, name: str, split: str, cell: Cell) -> TestSet:
+    def _test_set(self, name: str, split: str, cell: Cell, warnings: list[str]) -> TestSet:
+        """Store a test or dev set, and add what is to be said about its files to `warnings`."""
         credit = None
         if name in self._suite.tests:
-            sides, documents = self._suite.tests[name].read(cell.pair)
-            credit = self._suite.tests[name].credit
+            files = self._suite.tests[name]
+            sides, documents, found = read_test(name, files, cell.pair, normalize=self._suite.normalize)
+            credit = files.credit
+            warnings += found
         else:
             view, rows = self._held_out_rows(name, split, cell)
             sides = [tuple(row[view.languages.index(language)] for _, row in rows) for language in cell.pair]
@@ -223,13 +230,13 @@ class Preparer:
 
     def _dictionaries(self, cell: Cell) -> dict[str, WordList]:
         if isinstance(keys := cell.dictionary, DictionaryFiles):
-            dictionaries = [read_dictionary(file.lines(None), file) for file in keys.all()]
-            for file, entries in zip(keys.all(), dictionaries, strict=True):
-                word, accepted = next(iter(entries.items()))
-                if (word.lower(), accepted[0].lower()) in (cell.pair, ("source", "target")):
-                    raise InputError(
-                        f"{file} begins with the headings {word} and {accepted[0]}; remove that line"
-                    )
+            form = normalized if self._suite.normalize else str
+            dictionaries = [
+                group_translations(
+                    (form(word), form(other)) for word, other in read_word_pairs(file, cell.pair)
+                )
+                for file in keys.all()
+            ]
         elif cell.dictionary_corpus:
             view = self._corpora.view(cell.dictionary_corpus, cell, cell.pair[0])
             size = keys.pairs if isinstance(keys, DictionaryCorpus) else None
@@ -256,6 +263,6 @@ class Preparer:
         order = rows.hash_order_of(sorted(pair))
         pairs = rows.database.stream(f"FROM ({distinct}) ORDER BY {order} LIMIT {_MAX_PAIRS}")
         if size is None:
-            return list(extract_dictionary(pairs))
-        test, dev = extract_dictionary(pairs, limit=2 * size)
+            return list(extract_dictionary(pairs, pair))
+        test, dev = extract_dictionary(pairs, pair, limit=2 * size)
         return [dict(islice(test.items(), size)), dict(islice(dev.items(), size // (DEV_ONE_IN - 1)))]

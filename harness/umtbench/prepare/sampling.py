@@ -68,17 +68,18 @@ class Sampler:
         store: TextStore,
         records: Path,
         data: PreparedCell,
+        languages: tuple[str, str],
         database: Callable[[], Database],
         pairs: Callable[[], TextsByName] | None,
     ) -> None:
         """`pairs` gives a parallel cell's text as aligned pairs, before each side was reordered."""
         self._store, self._records, self._data, self._database = store, records, data, database
         self._code = digest.of_own_code(*PREPARING_PACKAGES)
-        self._pairs = pairs
+        self._pairs, self._languages = pairs, languages
         self._intact, self._unknown = cache(store.intact), cache(self._count_unknown)
 
     def sample(self, spec: SampleSpec) -> SampledCell:
-        path = self._records / f"{digest.of_values(self._code, self._data, spec)}.json"
+        path = self._records / f"{digest.of_values(self._code, self._data, self._languages, spec)}.json"
         sample = SampledCell.find(path)
         if sample is None or not all(map(self._intact, sample.texts())):
             sample = self._build(spec)
@@ -103,13 +104,14 @@ class Sampler:
                 sides[name] = store.add(chain(store.lines(sides[name]), store.lines(text)))
         unknown = self._unknown(sides["src"], tuple(chain(*tests.values())))
         changed = {"training": sides, "tests": tests, "vocabulary": None, "translated": None}
-        teachable = teachable_shares(self._data.dictionaries, sides, store)
+        teachable = teachable_shares(self._data.dictionaries, sides, store, self._languages)
         return SampledCell(**dict(self._data) | changed | {"teachable": teachable}, unknown=unknown)
 
     def _count_unknown(self, source: Text, tests: tuple[TestSet, ...]) -> dict[str, float]:
-        tokens = {test.name: words(" ".join(self._store.read(test.source))) for test in tests}
+        language = self._languages[0]
+        tokens = {test.name: words(" ".join(self._store.read(test.source)), language) for test in tests}
         unseen = set(chain.from_iterable(tokens.values()))
-        for counts in word_counts(self._store.lines(source)):
+        for counts in word_counts(self._store.lines(source), language):
             unseen -= counts.keys()
         return {
             name: 100 * sum(word in unseen for word in test_words) / max(1, len(test_words))

@@ -18,9 +18,9 @@ MIN_TEACHING_COUNT = 4
 _MAX_DISTINCT_TOKENS = 300_000
 
 
-def frequent_words(lines: Iterable[str], database: Database) -> list[str]:
+def frequent_words(lines: Iterable[str], language: str, database: Database) -> list[str]:
     table = database.create_table("word VARCHAR, times BIGINT")
-    for counts in word_counts(lines):
+    for counts in word_counts(lines, language):
         database.append(table, {"word": list(counts), "times": np.fromiter(counts.values(), np.int64)})
     frequent = database.run(
         f"SELECT word FROM {table} GROUP BY word HAVING sum(times) >= {MIN_COUNT} "
@@ -31,15 +31,18 @@ def frequent_words(lines: Iterable[str], database: Database) -> list[str]:
 
 
 def teachable_shares(
-    dictionaries: Mapping[str, WordList], training: Mapping[str, Text], store: TextStore
+    dictionaries: Mapping[str, WordList],
+    training: Mapping[str, Text],
+    store: TextStore,
+    pair: tuple[str, str],
 ) -> dict[str, float]:
     """For each dictionary, the percentage of entries whose word and a translation occur often enough."""
     entries = {split: dictionary.read(store) for split, dictionary in dictionaries.items()}
     if not entries:
         return {}
-    sources = _frequent((word for pairs in entries.values() for word in pairs), store.lines(training["src"]))
+    sources = _frequent(chain.from_iterable(entries.values()), store.lines(training["src"]), pair[0])
     translations = (word for pairs in entries.values() for accepted in pairs.values() for word in accepted)
-    targets = _frequent(translations, store.lines(training["trg"]))
+    targets = _frequent(translations, store.lines(training["trg"]), pair[1])
     return {
         split: 100
         * sum(word in sources and not targets.isdisjoint(pairs[word]) for word in pairs)
@@ -48,11 +51,11 @@ def teachable_shares(
     }
 
 
-def _frequent(phrases: Iterable[str], lines: Iterable[str]) -> set[str]:
+def _frequent(phrases: Iterable[str], lines: Iterable[str], language: str) -> set[str]:
     """The phrases of which every word occurs often enough in `lines`."""
-    parts = {phrase: words(phrase) for phrase in phrases}
+    parts = {phrase: words(phrase, language) for phrase in phrases}
     totals = dict.fromkeys((word for part in parts.values() for word in part), 0)
-    for counts in word_counts(lines):
+    for counts in word_counts(lines, language):
         for word in totals:
             totals[word] += counts[word]
     return {
@@ -62,20 +65,20 @@ def _frequent(phrases: Iterable[str], lines: Iterable[str]) -> set[str]:
     }
 
 
-def word_counts(lines: Iterable[str]) -> Iterator[Counter[str]]:
+def word_counts(lines: Iterable[str], language: str | None = None) -> Iterator[Counter[str]]:
     """Count the words of each part of a text. Each distinct token is split into words once per part."""
     tokens: Counter[str] = Counter()
     for batch in batches(lines):
         tokens.update(chain.from_iterable(map(str.split, batch)))
         if len(tokens) > _MAX_DISTINCT_TOKENS:
-            yield _words_in(tokens)
+            yield _words_in(tokens, language)
             tokens.clear()
-    yield _words_in(tokens)
+    yield _words_in(tokens, language)
 
 
-def _words_in(tokens: Counter[str]) -> Counter[str]:
+def _words_in(tokens: Counter[str], language: str | None) -> Counter[str]:
     counts: Counter[str] = Counter()
     for token, times in tokens.items():
-        for word in words(token):
+        for word in words(token, language):
             counts[word] += times
     return counts

@@ -11,7 +11,9 @@ from umtbench.analysis.runs import CellRuns
 from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.common.errors import InputError
 from umtbench.common.store import Text, TextStore
+from umtbench.language.normalization import normalized
 from umtbench.results.model import Job
+from umtbench.scoring.normalizing import lowercases_dotless_i
 
 MAX_BYTES = 20_000_000
 """The most output text that a page holds, before it is compressed."""
@@ -55,7 +57,7 @@ def read_sentences(analysis: SuiteAnalysis, job: Job) -> Sentences:
     errors = []
     for text in dict.fromkeys([test.source, *test.references, *(output.text for output in offered)]):
         try:
-            lines[text] = store.read(text)
+            lines[text] = list(map(normalized if job.normalize else str, store.lines(text)))
         except InputError as error:
             errors.append(str(error).replace(f"{analysis.folder.root}/", ""))
     if not lines.keys() >= {test.source, *test.references}:
@@ -63,7 +65,7 @@ def read_sentences(analysis: SuiteAnalysis, job: Job) -> Sentences:
     column = {text: number for number, text in enumerate(lines)}
     data = {
         "languages": job.cell.languages,
-        "lowercase": job.lowercase,
+        "lowercaseAs": _lowercase_locale(job, [lines[text] for text in test.references]),
         "source": column[test.source],
         "references": [column[text] for text in test.references],
         "outputs": [
@@ -77,6 +79,13 @@ def read_sentences(analysis: SuiteAnalysis, job: Job) -> Sentences:
     }
     packed = zlib.compress(json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode())
     return Sentences(base64.b64encode(packed).decode(), len(outputs) - len(offered), errors)
+
+
+def _lowercase_locale(job: Job, references: Sequence[Sequence[str]]) -> str | None:
+    """The locale in which the page lowercases as the scores did. None if the scores keep the case."""
+    if not job.lowercase:
+        return None
+    return "tr" if lowercases_dotless_i(references, job.scoring) else "en"
 
 
 def _outputs(analysis: SuiteAnalysis, job: Job) -> Iterator[_Output]:

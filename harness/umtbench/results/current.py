@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job, SuiteOutline
 from umtbench.results.rows import JobResult
+from umtbench.scoring.metrics import Scoring
 
 BASELINE_LABEL = "baseline"
 _NO_OUTLINE = "the list of the suite's cells is missing, so a cell that never ran is not counted as lacking"
@@ -31,7 +32,7 @@ def current_results(folder: ResultsFolder) -> list[JobResult]:
         suite = job.suite, job.tier
         outline = outlines[suite] or rebuilt[suite]
         in_suite = _position_in_sweeps(job, outline) is not None and any(
-            (cell.id, cell.cut) == (job.cell.id, job.cell.cut) and cell.scoring in (None, job.scoring)
+            (cell.id, cell.cut) == (job.cell.id, job.cell.cut) and _has_scoring(job, cell.scoring)
             for cell in outline.cells
         )
         if suite in rebuilt:
@@ -43,6 +44,14 @@ def current_results(folder: ResultsFolder) -> list[JobResult]:
             )
         results.append(JobResult(job, folder.outcome(job.id), in_suite, outline, tuple(warnings)))
     return sorted(results, key=_sort_key)
+
+
+def _has_scoring(job: Job, scoring: Scoring | None) -> bool:
+    """A record that has no language was stored with only the tokeniser and the case."""
+    stored = job.cell.scoring
+    if scoring and stored and scoring.language and stored.language:
+        return scoring == stored
+    return scoring is None or scoring[:2] == job.scoring[:2]
 
 
 def _current_in_slot(jobs: Sequence[Job], folder: ResultsFolder) -> Iterator[Job]:

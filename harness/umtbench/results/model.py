@@ -132,6 +132,8 @@ class Job(Record):
     data: PreparedCell
     tokenize: str | None
     lowercase: bool = False
+    normalize: bool = False
+    """Release 0.1.0 did not normalise."""
     floors: dict[str, Scores]
     """By test: the scores of copying the source."""
     seed: int
@@ -192,7 +194,7 @@ class Job(Record):
 
     @property
     def scoring(self) -> Scoring:
-        return Scoring(self.tokenize, self.lowercase)
+        return Scoring(self.tokenize, self.lowercase, self.normalize, self.cell.languages[1])
 
 
 class Stage(Config):

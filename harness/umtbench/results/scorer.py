@@ -11,9 +11,10 @@ from umtbench.prepare.model import TestSet, WordList
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import HeadlineScores, Job, Scored, Subsets
 from umtbench.results.statistics import load_statistics, scoring_version, statistics_id
-from umtbench.scoring import LexiconScore, Scores, output_warnings, score_lexicon, tokenizer_warnings
+from umtbench.scoring import LexiconScore, Scores, output_warnings, score_lexicon
 from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.normalizing import normalization_warnings
 from umtbench.scoring.scores import score_fields
 from umtbench.scoring.statistics import left_out_warnings, measure
 from umtbench.scoring.subsets import describe_variants, score_subsets
@@ -40,7 +41,7 @@ class Scorer:
             warnings = output_warnings(source, lines, references)
             scored = Scored(
                 scores=scores,
-                warnings=warnings + tokenizer_warnings(references, scoring.tokenize),
+                warnings=warnings + normalization_warnings("the output", lines, scoring.normalize),
                 untranslated=untranslated(source, lines, references),
                 in_target_script=is_in_target_script(lines, references),
             )
@@ -80,6 +81,7 @@ class Scorer:
             subsets.save(path)
             return subsets
 
-    def lexicon(self, output: Text, dictionary: WordList) -> LexiconScore:
+    def lexicon(self, output: Text, dictionary: WordList, scoring: Scoring) -> LexiconScore:
         entries = dictionary.read(self._folder.store)
-        return score_lexicon(entries, dict(zip(entries, self._folder.store.read(output), strict=True)))
+        answers = dict(zip(entries, self._folder.store.read(output), strict=True))
+        return score_lexicon(entries, answers, scoring.language)

@@ -13,7 +13,13 @@ from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import HeadlineScores, Job, TestResult
 from umtbench.scoring.metrics import Metric, Scoring
 from umtbench.scoring.metrics.registry import METRICS
-from umtbench.scoring.statistics import FORMAT_1_COLUMNS, SentenceStatistics, resample, split_table
+from umtbench.scoring.statistics import (
+    FORMAT_1_COLUMNS,
+    SentenceStatistics,
+    resample,
+    sentence_statistics,
+    split_table,
+)
 from umtbench.stats.bootstrap import ResampledScores
 
 # Outputs are scored again when the code of one of these packages changes.
@@ -51,7 +57,7 @@ def compute_statistics(
     folder: ResultsFolder, job: Job, result: TestResult, metrics: Sequence[Metric]
 ) -> SentenceStatistics:
     output, *references = map(folder.store.read, (result.translation.output, *job.tests[0].references))
-    return {metric: metric.measure(output, references, job.scoring).statistics for metric in metrics}
+    return {metric: sentence_statistics(metric, output, references, job.scoring) for metric in metrics}
 
 
 def read_statistics(

@@ -63,7 +63,7 @@ def plan_run(settings: RunSettings) -> Plan:
     for cell in cells:
         if settings.split == "dev" and not suite.suite.dev_names(cell):
             raise InputError(f"split=dev: {cell.id} has no dev set; set its `dev` in {suite.path}")
-        check_tokenizer(suite.suite.tokenizer(cell))
+        check_tokenizer(suite.suite.scoring(cell).tokenize)
     sweeps = _select_sweeps(suite.suite, settings)
     pairings = sum(system.runs(cell) for system in systems for cell in cells)
     _check_job_count(pairings, sweeps, suite.suite, settings)

@@ -8,6 +8,7 @@ from umtbench.common import locations
 from umtbench.common.errors import InputError
 from umtbench.common.folders import temporary_folder
 from umtbench.common.names import unknown
+from umtbench.language.normalization import normalized
 from umtbench.results import identity
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job
@@ -17,6 +18,8 @@ from umtbench.runner.reuse.revisions import Revision
 from umtbench.runtimes.gpus import require_gpus
 from umtbench.runtimes.manager import RuntimeManager, runtime_class
 from umtbench.runtimes.settings import RuntimeSettings
+from umtbench.sources.formats.request import Side
+from umtbench.sources.textfile import TextFile
 from umtbench.system.loader import System, load_system
 from umtbench.system.snapshot import Snapshot, snapshot_folder
 
@@ -25,7 +28,7 @@ log = logging.getLogger(__name__)
 
 def translate_lines(
     job_id: str,
-    lines: Iterable[str],
+    lines: Iterable[str] | TextFile,
     *,
     out: Path = Path("runs"),
     stage: str | None = None,
@@ -65,7 +68,9 @@ def translate_lines(
         if stage is not None and stage not in stages:
             raise InputError(f"job {job.id}: {unknown('translating stage', stage, stages)}")
         # Read the input last, so that a user at a terminal sees any error before typing.
-        lines = list(lines)
+        if isinstance(lines, TextFile):
+            lines = lines.lines(Side(job.cell.languages[0], "source", job.cell.languages))
+        lines = list(map(normalized, lines) if job.normalize else lines)
         if any("\n" in line for line in lines):
             raise InputError("a line to translate holds a line break; give each line as an item of its own")
         if not lines:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from umtbench.common.errors import InputError
 from umtbench.common.units import counted
+from umtbench.language.normalization import normalized
 
 NamedLines = tuple[str, Sequence[str]]
 
@@ -32,3 +33,10 @@ def check_aligned(outputs: Sequence[NamedLines], references: Sequence[NamedLines
 
 def name_references(references: Sequence[Sequence[str]]) -> list[NamedLines]:
     return [(f"reference {number}", lines) for number, lines in enumerate(references, 1)]
+
+
+def lines_without_reference(references: Sequence[Sequence[str]]) -> list[int]:
+    """The positions at which every reference is blank."""
+    return [
+        n for n, lines in enumerate(zip(*references, strict=True)) if not normalized("".join(lines)).strip()
+    ]

@@ -6,9 +6,11 @@ import numpy as np
 from pydantic import BaseModel
 
 from umtbench.common.errors import InputError
-from umtbench.scoring.alignment import check_aligned, name_references
+from umtbench.scoring.alignment import check_aligned, lines_without_reference, name_references
 from umtbench.scoring.metrics import References, Scoring
 from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.scoring.statistics import sentence_statistics
+from umtbench.scoring.tokenizers import default_tokenizer
 from umtbench.stats.bootstrap import ROUNDING, SAMPLES, SEED, resample_sums, sum_by_document
 
 
@@ -30,6 +32,8 @@ def paired_bootstrap(
     seed: int = SEED,
     tokenize: str | None = None,
     lowercase: bool = False,
+    normalize: bool = True,
+    language: str | None = None,
     documents: Sequence[str] | None = None,
 ) -> Comparison:
     """Test whether two outputs differ by more than the choice of test text explains.
@@ -41,8 +45,10 @@ def paired_bootstrap(
         raise InputError(f"the bootstrap needs at least 1 sample, not {samples}")
     if documents is not None and (len(documents) != len(a) or len(set(documents)) < 2):
         raise InputError(f"`documents` needs an id for each of the {len(a)} lines, and two different ids")
-    scoring = Scoring(tokenize, lowercase)
-    statistics = np.array([BLEU.measure(output, references, scoring).statistics for output in (a, b)])
+    scoring = Scoring(tokenize or default_tokenizer(language, references), lowercase, normalize, language)
+    statistics = np.array([sentence_statistics(BLEU, output, references, scoring) for output in (a, b)])
+    if normalize:
+        statistics[:, lines_without_reference(references)] = 0
     observed = float(np.subtract(*BLEU.score(statistics.sum(axis=1))))
     differences = np.subtract(
         *BLEU.score(resample_sums(sum_by_document(statistics, documents), samples, seed))

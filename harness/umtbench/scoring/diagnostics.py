@@ -7,24 +7,38 @@ of the source, or a system that only translates badly causes no warning.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from unicodedata import is_normalized
-
-import regex
 
 from umtbench.language.dictionary import words
+from umtbench.language.look_alikes import confused_letters
+from umtbench.language.normalization import normalized
 from umtbench.scoring.alignment import check_aligned, name_references
 from umtbench.scoring.metrics import References
+from umtbench.sources.formats.recognition import FAIRSEQ_COLUMNS
+from umtbench.stats.shifts import find_shifts
 
 # Not ? ! : or ; because French puts a space before them.
 _STOP = re.compile(r"[.,।](?!\S)")
 _DETACHED_STOP = re.compile(r"\s[.,।](?!\S)")
 _ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#124|#91|#93);|@@(?= |$)|@[-,.]@|▁")
-UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
+_SPECIAL_TOKEN = re.compile(
+    r"</?s>|<(?:pad|unk|bos|eos|mask|extra_id_\d+|(?:start|end)_of_turn)>|<\|\w{1,30}\|>|\[(?:PAD|UNK|CLS|SEP)\]"
+)
+# As NLLB, mBART, M2M-100, Marian and Google's models write them.
+_LANGUAGE_TAG = re.compile(
+    r"(?<![A-Za-z_])(?:[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2})(?![a-z_])"
+    r"|__[a-z]{2,3}(?:_\w{2,4})?__|>>[a-z]{2,3}(?:_\w{2,4})?<<|<2[a-z]{2,3}(?:[-_]\w{2,4})?>|^<[a-z]{2}>"
+)
+_MARKS = [
+    (_ESCAPE, "looks escaped or split into subwords", "undo the escaping or segmentation"),
+    (_SPECIAL_TOKEN, "has a model's special tokens", "remove them, as skip_special_tokens=True does"),
+    (_LANGUAGE_TAG, "has language tags", "remove them, as they are scored as words"),
+]
+_FAIRSEQ_LINE = re.compile(rf"{FAIRSEQ_COLUMNS.pattern}|[HD]-\d+ +-?\d+\.\d+ ")
 
-_UNSPACED_WORD_LENGTH = 6  # characters of such scripts for each space
 _TOKENISED_SHARE = 0.25  # of the lines that have a stop or comma
-_ESCAPED_SHARE = 0.005  # of all lines
-_DECOMPOSED_SHARE = 0.05  # of all lines
+_MARKED_SHARE = 0.005  # of all lines
+_LOOK_ALIKE_SHARE = 0.02  # of all lines
+_BLANK_SHARE = 0.25  # of the lines that should have text
 _DISPLACED_SHARE = 0.05  # of all lines
 _RARE_WORD_LINES = 20  # a word in more test lines than this does not identify one
 _RARE_WORD_SHARE = 0.1  # in a small test, the limit is this share of the lines
@@ -32,23 +46,30 @@ _IDENTIFYING_WORDS = 3
 
 
 def output_warnings(sources: Sequence[str], hypotheses: Sequence[str], references: References) -> list[str]:
-    """Warn of each way in which the output looks tokenised, escaped, decomposed or out of order."""
+    """Warn of each fault in the output's form, such as tokenised text or a model's special tokens."""
     check_aligned([("the source", sources), ("the output", hypotheses)], name_references(references))
+    output = list(map(normalized, hypotheses))
     # No line holds NUL. With a newline as separator, a line that starts with a stop would look tokenised.
-    contexts = [" \0".join(lines) for lines in zip(sources, *references, strict=True)]
-    checks = _check_tokenised, _check_escaped, _check_decomposed, _check_reordered
-    return [warning for check in checks if (warning := check(hypotheses, contexts))]
-
-
-def tokenizer_warnings(references: References, tokenize: str | None) -> list[str]:
-    """Warn if BLEU's default tokeniser is used for a script that is written without spaces."""
-    text = " ".join(line for lines in references for line in lines)
-    if tokenize or len(UNSPACED.findall(text)) <= _UNSPACED_WORD_LENGTH * len(text.split()):
-        return []
-    return [
-        "the references are written without spaces between words, so BLEU counts whole clauses; "
-        "set tokenize to zh, ja-mecab, flores200 or char"
+    contexts = [normalized(" \0".join(lines)) for lines in zip(sources, *references, strict=True)]
+    warnings = [
+        _check_blank(output, sources),
+        _check_tokenised(output, contexts),
+        *(_check_marks(output, contexts, *marks) for marks in _MARKS),
+        _check_fairseq(output, contexts),
+        _check_look_alikes(output, contexts),
+        _check_reordered(output, contexts) or _check_shifted(output, references[0]),
     ]
+    return list(filter(None, warnings))
+
+
+def _check_blank(output: Sequence[str], sources: Sequence[str]) -> str | None:
+    wanted = [i for i, source in enumerate(sources) if source.strip()]
+    blank = [i for i in wanted if not output[i].strip()]
+    if not "".join(output).strip():
+        return "the output is all blank, so it scores 0; check that the system wrote its translations there"
+    if len(blank) <= _BLANK_SHARE * len(wanted):
+        return None
+    return f"much of the output is blank: {_where(blank, output)} have no text"
 
 
 def _check_tokenised(output: Sequence[str], contexts: Sequence[str]) -> str | None:
@@ -63,29 +84,57 @@ def _check_tokenised(output: Sequence[str], contexts: Sequence[str]) -> str | No
     )
 
 
-def _check_escaped(output: Sequence[str], contexts: Sequence[str]) -> str | None:
+def _check_marks(
+    output: Sequence[str], contexts: Sequence[str], pattern: re.Pattern[str], fault: str, remedy: str
+) -> str | None:
     marks = [
-        {mark for mark in set(_ESCAPE.findall(line)) if mark not in context}
+        {mark for mark in set(pattern.findall(line)) if mark not in context}
         for line, context in zip(output, contexts, strict=True)
     ]
-    escaped = [i for i, line_marks in enumerate(marks) if line_marks]
-    if len(escaped) <= _ESCAPED_SHARE * len(output):
+    marked = [i for i, line_marks in enumerate(marks) if line_marks]
+    if len(marked) <= _MARKED_SHARE * len(output):
+        return None
+    found = " ".join(sorted(set().union(*marks))[:10])
+    return f"the output {fault}: {_where(marked, output)} hold {found}; {remedy}"
+
+
+def _check_fairseq(output: Sequence[str], contexts: Sequence[str]) -> str | None:
+    lines = [
+        i
+        for i, line in enumerate(output)
+        if _FAIRSEQ_LINE.match(line) and not _FAIRSEQ_LINE.match(contexts[i])
+    ]
+    if not lines:
         return None
     return (
-        f"the output looks escaped or split into subwords: {_where(escaped, output)} hold "
-        f"{' '.join(sorted(set().union(*marks)))}; undo the escaping or segmentation"
+        f"the output has fairseq's columns: {_where(lines, output)} begin with an id such as "
+        f"{output[lines[0]].split()[0]}; sort the lines by that id, and keep only their last column"
     )
 
 
-def _check_decomposed(output: Sequence[str], contexts: Sequence[str]) -> str | None:
-    composed = [i for i, context in enumerate(contexts) if is_normalized("NFC", context)]
-    decomposed = [i for i in composed if not is_normalized("NFC", output[i])]
-    # A system that learnt from text in both forms is not at fault, so the references must agree on one.
-    if len(composed) < len(contexts) or len(decomposed) <= _DECOMPOSED_SHARE * len(output):
+def _check_look_alikes(output: Sequence[str], contexts: Sequence[str]) -> str | None:
+    letters = list(map(confused_letters, output, contexts))
+    lines = [i for i, pairs in enumerate(letters) if pairs]
+    if len(lines) <= _LOOK_ALIKE_SHARE * len(output):
         return None
+    common = Counter(pair for pairs in letters for pair in sorted(pairs)).most_common(3)
+    found = ", ".join(
+        f"{ours} (U+{ord(ours):04X}) for {theirs} (U+{ord(theirs):04X})" for (ours, theirs), _ in common
+    )
     return (
-        f"the output looks decomposed: {_where(decomposed, output)} are not in Unicode form NFC, as the "
-        "references are; normalise it, or words that look the same will not match"
+        f"the output has look-alike letters: {_where(lines, output)} have {found}; "
+        "use the references' letters, or words that look the same will not match"
+    )
+
+
+def _check_shifted(output: Sequence[str], reference: Sequence[str]) -> str | None:
+    shifts = find_shifts(*([len(line.strip()) for line in lines] for lines in (output, reference)))
+    if not shifts:
+        return None
+    start, _, offset = shifts[0]
+    return (
+        f"the output looks shifted: from about line {start + 1}, the length of each line fits the sentence "
+        f"{abs(offset)} {'after' if offset > 0 else 'before'} its own; write one line for each input line"
     )
 
 

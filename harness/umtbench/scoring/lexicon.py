@@ -1,11 +1,13 @@
 """Bilingual lexicon induction (BLI): precision at 1 over a whole dictionary."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from pydantic import BaseModel
 
 from umtbench.common.errors import InputError
+from umtbench.language.casing import casing_language, same_but_for_case
+from umtbench.language.normalization import normalized
 
 UNKNOWN, WRONG, RIGHT = range(3)
 
@@ -17,23 +19,29 @@ class LexiconScore(BaseModel, frozen=True):
     coverage: float
 
 
-def score_lexicon(dictionary: Mapping[str, Sequence[str]], answers: Mapping[str, str]) -> LexiconScore:
+def score_lexicon(
+    dictionary: Mapping[str, Sequence[str]], answers: Mapping[str, str], language: str | None = None
+) -> LexiconScore:
     """Score a system's first translation of each source word, keyed as the dictionary spells it.
 
     A blank or missing answer is an unknown word and counts as wrong: leaving such words out, as MUSE and
-    VecMap do, would reward a small vocabulary. Case is ignored, because systems truecase.
+    VecMap do, would reward a small vocabulary. Systems truecase, so case is ignored, by the rules of
+    the target `language`.
     """
     if not dictionary:
         raise InputError("the dictionary is empty, so no lexicon can be scored against it")
-    return score_marks(mark_answers(dictionary, answers))
+    return score_marks(mark_answers(dictionary, answers, language))
 
 
-def mark_answers(dictionary: Mapping[str, Sequence[str]], answers: Mapping[str, str]) -> list[int]:
+def mark_answers(
+    dictionary: Mapping[str, Sequence[str]], answers: Mapping[str, str], language: str | None = None
+) -> list[int]:
     """Mark each word as UNKNOWN, WRONG or RIGHT."""
-    marks = []
+    marks, language = [], casing_language(language, chain.from_iterable(dictionary.values()))
     for word, accepted in dictionary.items():
         if answer := _normalize(answers.get(word, "")):
-            marks.append(RIGHT if answer in map(_normalize, accepted) else WRONG)
+            is_right = any(same_but_for_case(answer, _normalize(other), language) for other in accepted)
+            marks.append(RIGHT if is_right else WRONG)
         else:
             marks.append(UNKNOWN)
     return marks
@@ -45,5 +53,4 @@ def score_marks(marks: Sequence[int]) -> LexiconScore:
 
 
 def _normalize(word: str) -> str:
-    # Not casefold(), which would accept "Masse" for "Maße".
-    return unicodedata.normalize("NFC", " ".join(word.split()).lower())
+    return " ".join(normalized(word).split())

@@ -3,23 +3,19 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from umtbench.common.text import read_bounded
-from umtbench.scoring.alignment import NamedLines, check_aligned
-from umtbench.scoring.diagnostics import output_warnings, tokenizer_warnings
+from umtbench.common.units import counted
+from umtbench.scoring.alignment import check_aligned, lines_without_reference, name_references
 from umtbench.scoring.metrics import Measurement, Metric, References, Scoring
 from umtbench.scoring.metrics.registry import METRICS
 from umtbench.scoring.metrics.ter import TER
 from umtbench.scoring.statistics import FORMAT_1_COLUMNS, left_out_warnings, measure
+from umtbench.scoring.tokenizers import default_tokenizer
 
 log = logging.getLogger(__name__)
-
-MAX_SCORED_BYTES = 128 * 2**20
-"""The limit for one file, because it is held in memory with all its n-grams."""
 
 
 class Scores(BaseModel, frozen=True):
@@ -50,35 +46,38 @@ def score_fields(measurements: Mapping[Metric, Measurement]) -> dict[str, Any]:
 
 
 def score(
-    hypotheses: Sequence[str], references: References, *, tokenize: str | None = None, lowercase: bool = False
+    hypotheses: Sequence[str],
+    references: References,
+    *,
+    tokenize: str | None = None,
+    lowercase: bool = False,
+    normalize: bool = True,
+    language: str | None = None,
 ) -> Scores:
     """Score detokenised lines. `references` holds one list of lines for each reference translation.
 
-    `tokenize` names BLEU's tokeniser (13a by default). `lowercase` applies to BLEU and chrF.
+    `tokenize` names BLEU's tokeniser. By default it suits `language`, or else the references' script.
+    `lowercase` applies to BLEU and chrF. `normalize=False` scores the lines as they are, as sacreBLEU does.
     """
+    check_aligned([("the output", hypotheses)], name_references(references))
+    if normalize:
+        hypotheses, *references = drop_lines_without_reference([hypotheses], references)
+    scoring = Scoring(tokenize or default_tokenizer(language, references), lowercase, normalize, language)
     # Scores has no field for TER.
-    metrics = [metric for metric in METRICS if metric is not TER]
-    measurements = measure(metrics, hypotheses, references, Scoring(tokenize, lowercase))
+    measurements = measure([m for m in METRICS if m is not TER], hypotheses, references, scoring)
     for warning in left_out_warnings(measurements):
         log.warning("%s", warning)
     return Scores(**score_fields(measurements))
 
 
-def score_files(
-    hyps: Sequence[Path], refs: Sequence[Path], *, tokenize: str | None = None, lowercase: bool = False
-) -> list[Scores]:
-    """Score each file of `hyps` against all of `refs`, and log any sign that a score will mislead."""
-    outputs, named_references = _read(hyps), _read(refs)
-    check_aligned(outputs, named_references)
-    references = [lines for _, lines in named_references]
-    scores = [score(lines, references, tokenize=tokenize, lowercase=lowercase) for _, lines in outputs]
-    for warning in tokenizer_warnings(references, tokenize):
-        log.warning("%s", warning)
-    for name, lines in outputs:
-        for warning in output_warnings(references[0], lines, references):
-            log.warning("%s: %s", name, warning)
-    return scores
-
-
-def _read(paths: Sequence[Path]) -> list[NamedLines]:
-    return [(str(path), read_bounded(path, MAX_SCORED_BYTES)) for path in paths]
+def drop_lines_without_reference(outputs: Sequence[Sequence[str]], references: References) -> list[list[str]]:
+    """Return the outputs and then the references, without the lines for which no output could be right."""
+    dropped = set(lines_without_reference(references))
+    if dropped:
+        log.warning(
+            "%s of %s have no reference, and are left out (first: line %s)",
+            f"{len(dropped):,}",
+            counted(len(references[0]), "line"),
+            f"{min(dropped) + 1:,}",
+        )
+    return [[line for n, line in enumerate(lines) if n not in dropped] for lines in (*outputs, *references)]

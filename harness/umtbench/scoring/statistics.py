@@ -7,6 +7,7 @@ import numpy as np
 from umtbench.scoring.alignment import check_aligned, name_references
 from umtbench.scoring.metrics import Measurement, Metric, References, Scoring
 from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.normalizing import NORMALIZED, as_scored
 from umtbench.stats.bootstrap import Floats, ResampledScores, sum_by_document
 
 SentenceStatistics = dict[Metric, Floats]
@@ -19,8 +20,19 @@ FORMAT_1_COLUMNS = {"bleu": 10, "chrf": 18, "ter": 2}
 def measure(
     metrics: Iterable[Metric], output: Sequence[str], references: References, scoring: Scoring
 ) -> dict[Metric, Measurement]:
+    """Every score is computed here. A signature ends in NORMALIZED if normalising changed a line."""
     check_aligned([("the output", output)], name_references(references))
-    return {metric: metric.measure(output, references, scoring) for metric in metrics}
+    raw = [list(output), *map(list, references)]
+    texts = as_scored(raw, references, scoring)
+    suffix = f"|{NORMALIZED}" if texts != raw else ""
+    measurements = {metric: metric.measure(texts[0], texts[1:], scoring) for metric in metrics}
+    return {metric: m._replace(signature=m.signature + suffix) for metric, m in measurements.items()}
+
+
+def sentence_statistics(
+    metric: Metric, output: Sequence[str], references: References, scoring: Scoring
+) -> Floats:
+    return measure([metric], output, references, scoring)[metric].statistics
 
 
 def left_out_warnings(measurements: Mapping[Metric, Measurement]) -> list[str]:

@@ -8,8 +8,10 @@ import numpy as np
 from pydantic import BaseModel
 from sacrebleu.metrics.bleu import BLEU
 
+from umtbench.language.codes import base_language
 from umtbench.scoring.metrics import Metric, References, Scoring
 from umtbench.scoring.metrics.ter import MAX_LINE_WORDS
+from umtbench.scoring.normalizing import as_scored
 from umtbench.scoring.statistics import SentenceStatistics
 from umtbench.stats.bootstrap import Floats
 
@@ -45,6 +47,7 @@ def score_subsets(
     from nltk.translate.meteor_score import meteor_score
     from nltk.translate.nist_score import corpus_nist
 
+    output, *references = as_scored([output, *references], references, scoring)
     tokenizer = BLEU(tokenize=scoring.tokenize).tokenizer
 
     def tokenize(line: str) -> list[str]:
@@ -85,4 +88,4 @@ def _score_rows(metric: Metric, rows: Floats) -> float | None:
 
 
 def _is_english(language: str) -> bool:
-    return language.lower().replace("_", "-").partition("-")[0] in ("en", "eng")
+    return base_language(language) == "en"

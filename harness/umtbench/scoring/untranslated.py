@@ -7,8 +7,8 @@ from unicodedata import normalize
 
 import regex
 
+from umtbench.language.segmentation import UNSPACED
 from umtbench.language.writing_systems import script_shares
-from umtbench.scoring.diagnostics import UNSPACED
 from umtbench.scoring.metrics import References
 
 # In a script without spaces each letter is a word, so that no segmentation or punctuation hides a copy.

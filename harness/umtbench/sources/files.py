@@ -6,9 +6,10 @@ from typing import Self
 from pydantic import model_validator
 
 from umtbench.common.config import OneOrMore
-from umtbench.sources.document_ids import id_file, read_with_ids
+from umtbench.sources.document_ids import id_file, read_with_documents
+from umtbench.sources.formats.request import Side
 from umtbench.sources.interface import CorpusSource, CorpusText, TextRow, tokens_for
-from umtbench.sources.language_files import FilesByLanguage, LanguageFiles, read_aligned
+from umtbench.sources.language_files import FilesByLanguage, LanguageFiles
 from umtbench.sources.remote import Remote
 from umtbench.sources.sizes import Download
 from umtbench.sources.textfile import TextFile
@@ -31,13 +32,11 @@ class FilesSource(CorpusSource):
         if self.documents and not (self.parallel and len(self.files) == 1):
             raise ValueError("`documents` needs `parallel: true`, and one group of aligned `files`")
         for group in self.files:
-            # An archive without `member` gets a better message when it is read: a list of its contents.
-            files = [file for side in group.values() for file in side if file.member or not file.in_archive]
-            monolingual = [file for file in files if not file.is_tmx]
-            if len(set(monolingual)) < len(monolingual):
+            texts = [_text_of(file, language) for language, files in group.items() for file in files]
+            if len(set(texts)) < len(texts):
                 raise ValueError(
                     "it names the same text twice; in a table, give each language its own `column`, "
-                    "and end a TMX's name in .tmx"
+                    "and give a file with several languages its `format` if its name does not show it"
                 )
         return self
 
@@ -51,16 +50,20 @@ class FilesSource(CorpusSource):
     def sides(self, languages: Sequence[str]) -> list[LanguageFiles]:
         """The files of each language, from the first group that has all the languages."""
         group = next(group for group in self.files if set(languages) <= group.keys())
-        return [LanguageFiles(group[code], code, tokens_for(self.max_tokens, code)) for code in languages]
+        return [
+            LanguageFiles(group[code], Side(code, "corpus", tuple(group)), tokens_for(self.max_tokens, code))
+            for code in languages
+        ]
 
     def read(self, languages: tuple[str, ...]) -> CorpusText:
-        if self.documents is None:
-            return CorpusText(enumerate(read_aligned(self.sides(languages))))
-        rows, names = read_with_ids(self.sides(languages), id_file(self.documents)), list[str]()
+        sides, names = self.sides(languages), list[str]()
+        text = read_with_documents(sides, id_file(self.documents, sides) if self.documents else None)
+        if not (text.has_documents and self.parallel):
+            return CorpusText(enumerate(row for _, row in text.rows))
 
         def numbered() -> Iterator[tuple[int, TextRow]]:
             numbers: dict[str, int] = {}
-            for name, row in rows:
+            for name, row in text.rows:
                 if name not in numbers:
                     numbers[name] = len(names)
                     names.append(name)
@@ -80,29 +83,37 @@ class FilesSource(CorpusSource):
 
     def missing_downloads(self, name: str, languages: tuple[str, ...]) -> list[Download]:
         # Languages that come from the same files, as from one archive, share a download.
-        sides_by_files: dict[tuple[Remote, ...], list[LanguageFiles]] = {}
-        for side in self.sides(languages):
+        languages_by_files: dict[tuple[Remote, ...], list[str]] = {}
+        for code, side in zip(languages, self.sides(languages), strict=True):
             if missing := side.missing():
-                sides_by_files.setdefault(tuple(missing), []).append(side)
+                languages_by_files.setdefault(tuple(missing), []).append(code)
         sizes, downloads = self.estimate_sizes(languages), []
-        for remotes, sides in sides_by_files.items():
-            title = f"{name} ({' '.join(side.language for side in sides)})"
-            size = round(_COMPRESSED_SHARE * sum(sizes.get(side.language, 0) for side in sides))
-            if budget := sides[0].max_tokens:
+        for remotes, codes in languages_by_files.items():
+            title = f"{name} ({' '.join(codes)})"
+            size = round(_COMPRESSED_SHARE * sum(sizes.get(code, 0) for code in codes))
+            if budget := tokens_for(self.max_tokens, codes[0]):
                 title += f", to {budget:,} tokens"
             elif all(remote.size for remote in remotes):
                 size = sum(remote.size or 0 for remote in remotes)
-            extracted_size = sum(sizes[side.language] for side in sides if side.max_tokens)
+            extracted_size = sum(sizes[code] for code in codes if tokens_for(self.max_tokens, code))
             downloads.append(Download.of_files(title, remotes, size or None, extracted_size))
         return downloads
 
     def estimate_sizes(self, languages: tuple[str, ...]) -> dict[str, int]:
         sizes = super().estimate_sizes(languages)
-        for side in self.sides(languages):
+        for code, side in zip(languages, self.sides(languages), strict=True):
             if all(file.file for file in side.files):
                 size = sum(
-                    round(file.path().stat().st_size / (_COMPRESSED_SHARE if file.is_packed else 1))
+                    round(file.path().stat().st_size / (_COMPRESSED_SHARE if file.is_packed(code) else 1))
                     for file in side.files
                 )
-                sizes[side.language] = min(size, sizes.get(side.language, size))
+                sizes[code] = min(size, sizes.get(code, size))
         return sizes
+
+
+def _text_of(file: TextFile, language: str) -> tuple[TextFile, str | None]:
+    """A value that is the same for keys that give the same text. In most formats, the language chooses it."""
+    # An archive without `member` gets a better message when it is read: a list of its contents.
+    is_unknown = file.in_archive(language) and not file.member
+    is_fixed = not is_unknown and (file.column is not None or file.format_for(language) == "text")
+    return file, None if is_fixed else language

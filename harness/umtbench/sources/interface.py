@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -18,6 +18,8 @@ TokenCounts = PositiveInt | dict[LanguageCode, PositiveInt]
 """One number for every language, or a number for each language that is named."""
 TextRow = tuple[str, ...]
 """A line in one language, or aligned lines in several."""
+Shifted = Literal["refuse", "keep"]
+"""What to do with parallel text whose sides are shifted against each other."""
 
 
 def tokens_for(tokens: TokenCounts | None, language: str) -> int | None:
@@ -66,6 +68,7 @@ class CorpusSource(Config):
     """Cells in these languages use only the rows that exist in all of them, and divide those rows alike."""
     credit: str | None = None
     deduplicate: bool = True
+    shifted: Shifted = "refuse"
     held_out: HeldOut = HeldOut()
     skip_lines: NonNegativeInt = 0
     max_tokens: TokenCounts | None = None

@@ -9,9 +9,9 @@ from typing import IO
 
 from umtbench.common.errors import InputError
 from umtbench.common.names import listed
+from umtbench.common.text import decompressed
 from umtbench.sources.streams import stream_of
 
-ENDINGS = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
 _MAX_LISTED = 20
 
 
@@ -27,7 +27,9 @@ def open_member(archive: Path, member: str | None) -> Iterator[tuple[str, IO[byt
                 with zipped.open(name) as stream:
                     yield name, stream
         else:
-            with tarfile.open(archive) as tar:
+            # tarfile knows every compression but Zstandard.
+            packed = decompressed(archive) if archive.suffix.lower() == ".zst" else archive.open("rb")
+            with packed, tarfile.open(fileobj=packed) as tar:
                 name = _choose(archive, [entry.name for entry in tar if entry.isfile()], member)
                 content = tar.extractfile(name)
                 assert content is not None

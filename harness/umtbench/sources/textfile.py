@@ -1,9 +1,12 @@
-"""A file of text, local or at an address. The lines may be inside an archive, a table or a TMX."""
+"""A file of text, local or at an address, in any format. Every command reads users' text through this."""
 
 import re
+import tarfile
 from collections.abc import Collection, Generator, Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Annotated, Self
 
@@ -11,19 +14,23 @@ from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, field_v
 
 from umtbench.common import digest
 from umtbench.common.config import Config, OneOrMore
-from umtbench.common.errors import InputError
-from umtbench.common.text import check_size, decoded, decompressed, reading
+from umtbench.common.text import MAX_FILE_BYTES, SizeLimit, check_size, decompressed, reading
 from umtbench.sources import members
-from umtbench.sources.columns import column_lines
+from umtbench.sources.formats import names, recognition
+from umtbench.sources.formats.names import Format
+from umtbench.sources.formats.readers import READ_WHOLE, reader_of
+from umtbench.sources.formats.request import Request, Segment, Side
 from umtbench.sources.remote import Remote, full_name, last_name
+from umtbench.sources.streams import stream_of
 
-_COMPRESSED = re.compile(r"\.(gz|xz|bz2)$")
-_TABLES = (".tsv", ".csv")
-_MAX_CARRIAGE_RETURNS = 1  # A sentence may hold one by accident. More mean that they are the line ends.
+MAX_WHOLE_BYTES = 256 * 2**20
+"""The limit for a format whose reader holds the whole file in memory."""
 
 
 def _existing_file(path: Path, info: ValidationInfo) -> Path:
-    located = Path(info.context or ".", path.expanduser()).absolute()
+    if not info.context:  # A command names it. It may be a pipe, and reading it reports any fault.
+        return path.expanduser()
+    located = Path(info.context, path.expanduser()).absolute()
     if not located.is_file():
         raise ValueError(f"there is no file {located} (paths are relative to the suite file)")
     check_size(located)
@@ -34,8 +41,16 @@ LocalFile = Annotated[Path, AfterValidator(_existing_file)]
 """The type of a suite's key that names a file. The path is relative to the suite file, and must exist."""
 
 
+@dataclass(frozen=True)
+class OpenFile:
+    stream: IO[bytes]
+    """Decompressed, and taken out of any archive."""
+    format: Format
+    request: Request
+
+
 class TextFile(Config):
-    """The keys that name a file in a suite. A path or an address alone is short for `file` or `url`."""
+    """The keys that name a file. A path or an address alone is short for `file` or `url`."""
 
     file: LocalFile | None = None
     url: OneOrMore[Annotated[str, Field(pattern=r"^https?://.+/[^/]+$")]] = ()
@@ -43,8 +58,9 @@ class TextFile(Config):
     size: PositiveInt | None = None
     by_hand: bool = False
     member: str | None = None
+    format: Format | None = None
     column: int | str | None = None
-    separator: str | None = Field(None, min_length=1, max_length=1)
+    separator: str | None = Field(None, min_length=1)
     quoted: bool | None = None
     language: str | None = None
     drop_bad_lines: bool = False
@@ -77,6 +93,12 @@ class TextFile(Config):
         return f"{location} ({self.member})" if self.member else location
 
     @property
+    def title(self) -> str:
+        """A name that also tells apart the columns and languages of one file."""
+        parts = ", ".join(str(part) for part in (self.column, self.language) if part)
+        return f"{self} [{parts}]" if parts else str(self)
+
+    @property
     def remote(self) -> Remote | None:
         if not self.url:
             return None
@@ -89,69 +111,97 @@ class TextFile(Config):
             self._shares_name = any(last_name(url) in names and full_name(url) not in urls for url in others)
 
     @property
-    def in_archive(self) -> bool:
-        return bool(self.member) or self._name.lower().endswith(members.ENDINGS)
-
-    @property
-    def is_packed(self) -> bool:
-        return self.in_archive or bool(_COMPRESSED.search(self._name))
-
-    @property
-    def is_tmx(self) -> bool:
-        return _format_of(self.member or self._name) == ".tmx"
-
-    @property
     def _name(self) -> str:
         return self.remote.name if self.remote else Path(self.file or "").name
+
+    def in_archive(self, language: str | None) -> bool:
+        return bool(self.member) or names.is_archive(self._name, language)
+
+    def is_packed(self, language: str | None) -> bool:
+        return self.in_archive(language) or names.is_compressed(self._name)
+
+    def format_for(self, language: str | None, name: str | None = None) -> Format:
+        """The format that the keys or the name give. `name` is that of the member that was opened."""
+        file_format = self.format or names.format_of(name or self.member or self._name, language)
+        return "tsv" if file_format == "text" and self.column is not None else file_format
 
     def path(self) -> Path:
         """The path of the file on this machine. A remote file is downloaded if it is missing."""
         return self.remote.fetch() if self.remote else Path(self.file or "")
 
     def fingerprint(self) -> str:
-        """A hash that changes whenever `lines` would. It leaves out the path, so that folders can move."""
-        keys = {"member", "column", "separator", "quoted", "language", "drop_bad_lines"}
-        content = digest.of_file(self.path())
-        return digest.of_values(content, self.model_dump(include=keys), _format_of(self._name))
+        """A hash that changes whenever `read` would. It leaves out the folder, so that folders can move."""
+        keys = self.model_dump(exclude={"file", "url", "sha256", "size", "by_hand"})
+        return digest.of_values(digest.of_file(self.path()), keys, self._name)
 
-    def lines(self, language: str | None) -> Generator[str]:
-        """The sentences in `language`. With None, a TMX or a table without `column` is read as plain text."""
-        with self._opened() as (name, stream):
-            file_format, lines = _format_of(name), self._decoded(stream)
-            if language and file_format == ".tmx":
-                from umtbench.sources.tmx import tmx_lines
+    def read(self, side: Side) -> Generator[str | Segment]:
+        """The side's lines, or its segments if the format gives them ids."""
+        with self.open(side) as opened:
+            items = reader_of(opened.format)(opened.stream, opened.request)
+            if side.limit is None:
+                yield from items
+                return
+            size = SizeLimit(self, side.limit)
+            for item in items:
+                size.add(len(item) if isinstance(item, str) else 0, lines=1)
+                yield item
 
-                yield from tmx_lines(stream, str(self), self.language or language)
-            elif self.column is not None:
-                separator = self.separator or ("," if file_format == ".csv" else "\t")
-                quoted = self.quoted is not False if file_format == ".csv" else self.quoted
-                yield from column_lines(lines, str(self), self.column, language or "", separator, quoted)
-            elif language and file_format in _TABLES:
-                raise InputError(
-                    f"{self} is a table; give its '{language}' column, as {{file: {self._name}, column: 1}}"
-                )
-            else:
-                yield from lines
-
-    def _decoded(self, stream: IO[bytes]) -> Iterator[str]:
-        lines = decoded(stream, self, blank_bad_lines=self.drop_bad_lines)
-        first = list(islice(lines, 2))
-        if len(first) == 1 and first[0].count("\r") > _MAX_CARRIAGE_RETURNS:
-            raise InputError(f"{self} reads as one line, as its lines end in \\r alone; end them with \\n")
-        yield from chain(first, lines)
+    def lines(self, side: Side) -> Generator[str]:
+        with closing(self.read(side)) as items:
+            for item in items:
+                yield item if isinstance(item, str) else item.texts[0]
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[str, IO[bytes]]]:
+    def open(self, side: Side) -> Iterator[OpenFile]:
+        """Open the file, and refuse it if it is plainly not in its format."""
         with reading(self), ExitStack() as stack:
-            if self.in_archive:
-                name, raw = stack.enter_context(members.open_member(self.path(), self.member))
-            else:
-                name = self._name
-                raw = stack.enter_context(self.remote.reading() if self.remote else self.path().open("rb"))
-            yield name, stack.enter_context(decompressed(raw))
+            name, stream = self._open_bytes(side.language, stack)
+            request, head = self._request(side), stream.read(recognition.HEAD_BYTES)
+            file_format = self.format_for(side.language, name)
+            if self.format != "text":
+                recognition.refuse_pointer(head, str(self))
+            if file_format in ("xml", "sgml"):  # IWSLT's test sets are SGML, and are named .xml.
+                file_format = recognition.root_format(head) or file_format
+            elif file_format in ("text", "tsv", "csv") and not self.format:
+                recognition.refuse_other_format(head, request, file_format)
+            limit = side.limit or (MAX_WHOLE_BYTES if file_format in READ_WHOLE else None)
+            size = SizeLimit(self, limit, self.file) if limit else SizeLimit(self, MAX_FILE_BYTES)
+            chunks = chain([head], iter(partial(stream.read, recognition.HEAD_BYTES), b""))
+            yield OpenFile(stream_of(_counted(chunks, size)), file_format, request)
+
+    def _open_bytes(self, language: str | None, stack: ExitStack) -> tuple[str, IO[bytes]]:
+        if self.file and self.file.is_file():
+            check_size(self.file)
+            if self.is_packed(language):
+                with self.file.open("rb") as packed:
+                    recognition.refuse_pointer(packed.read(recognition.HEAD_BYTES), str(self))
+        if self.in_archive(language) and not self._may_be_named_for_its_language(language):
+            name, raw = stack.enter_context(members.open_member(self.path(), self.member))
+        else:
+            name = self._name
+            raw = stack.enter_context(self.remote.reading() if self.remote else self.path().open("rb"))
+        return name, stack.enter_context(decompressed(raw))
+
+    def _may_be_named_for_its_language(self, language: str | None) -> bool:
+        """`bench score` need not be told the language, and then dev.tar may be text in Rarámuri."""
+        is_tar = self._name.endswith(".tar") and not (language or self.member)
+        return is_tar and not tarfile.is_tarfile(self.path())
+
+    def _request(self, side: Side) -> Request:
+        return Request(
+            name=str(self),
+            file_name=self._name + (f", member: {self.member}" if self.member else ""),
+            language=self.language or side.language,
+            role=side.role,
+            languages=side.languages,
+            column=self.column,
+            separator=self.separator,
+            quoted=self.quoted,
+            drop_bad_lines=self.drop_bad_lines,
+        )
 
 
-def _format_of(name: str) -> str:
-    """The suffix that says how to read a file, or the empty string for plain text."""
-    ending = Path(_COMPRESSED.sub("", name.lower())).suffix
-    return ending if ending in (*_TABLES, ".tmx") else ""
+def _counted(chunks: Iterator[bytes], size: SizeLimit) -> Iterator[bytes]:
+    for chunk in chunks:
+        size.add(len(chunk))
+        yield chunk

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -11,6 +12,7 @@ from umtbench.common.config import Config, OneOrMore
 from umtbench.common.names import unknown
 from umtbench.common.units import Duration
 from umtbench.scoring.metrics import Scoring
+from umtbench.scoring.tokenizers import default_tokenizer
 from umtbench.sources.interface import CorpusSource, LanguageCode, TokenCounts
 from umtbench.sources.named_files import local_paths_in
 from umtbench.sources.registry import parse_source
@@ -19,12 +21,6 @@ from umtbench.suite.texts import DictionaryCorpus, DictionaryFiles, TestFiles
 from umtbench.system.params import Params
 
 Condition = Literal["supervised", "parallel", "disjoint", "different-domain", "monolingual"]
-
-_TOKENIZERS = {
-    **dict.fromkeys(["zh", "zho", "chi", "cmn", "yue"], "zh"),
-    **dict.fromkeys(["ja", "jpn"], "ja-mecab"),
-    **dict.fromkeys(["ko", "kor"], "ko-mecab"),
-}
 
 
 def _check_name(name: str) -> str:
@@ -114,6 +110,8 @@ class Suite(Config):
     baselines: OneOrMore[str] = ()
     tokenize: str | None = None
     lowercase: bool = False
+    normalize: bool = True
+    """Whether all text is put in Unicode's NFC, without direction marks."""
     near_duplicates: Literal["remove", "keep"] = "remove"
     """Of test and dev lines in training text, and between the sides of a cell that is not parallel."""
     params: dict[str, Params] = Field(default_factory=dict)
@@ -134,13 +132,10 @@ class Suite(Config):
         names = [name for name in self.test_names(cell) if name in self.corpora] or [cell.corpus]
         return tuple(n for n in names if self.corpora[n].aligns(cell.pair) and self.corpora[n].held_out.dev)
 
-    def tokenizer(self, cell: Cell) -> str | None:
-        """BLEU's tokeniser. As on sacreBLEU's command line, the default depends on the target language."""
-        language = re.split("[-_]", cell.pair[1])[0].lower()
-        return cell.tokenize or self.tokenize or _TOKENIZERS.get(language)
-
-    def scoring(self, cell: Cell) -> Scoring:
-        return Scoring(self.tokenizer(cell), self.lowercase)
+    def scoring(self, cell: Cell, references: Iterable[Sequence[str]] = ()) -> Scoring:
+        """`references` choose BLEU's default tokeniser if the target language's script is not known."""
+        tokenizer = cell.tokenize or self.tokenize or default_tokenizer(cell.pair[1], references)
+        return Scoring(tokenizer, self.lowercase, self.normalize, cell.pair[1])
 
     def files(self) -> set[Path]:
         """Every data file that the suite names."""

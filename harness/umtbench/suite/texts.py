@@ -6,8 +6,10 @@ from pydantic import Field, PositiveInt, model_validator
 
 from umtbench.common.config import Config
 from umtbench.sources import sacrebleu_sets
-from umtbench.sources.document_ids import id_file, read_with_ids
-from umtbench.sources.language_files import FilesByLanguage, LanguageFiles, read_aligned
+from umtbench.sources.document_ids import DocumentRows, id_file, read_with_documents
+from umtbench.sources.formats.request import Side
+from umtbench.sources.interface import Shifted
+from umtbench.sources.language_files import FilesByLanguage, LanguageFiles
 from umtbench.sources.remote import Remote
 from umtbench.sources.textfile import TextFile
 
@@ -18,7 +20,8 @@ class TestFiles(Config):
     files: FilesByLanguage = Field(default_factory=dict)
     sacrebleu: str | None = None
     documents: TextFile | None = None
-    """A file with the id of each line's document. sacreBLEU's sets have their own."""
+    """A file with the id of each line's document. sacreBLEU's sets and WMT's formats have their own."""
+    shifted: Shifted = "refuse"
     credit: str | None = None
 
     @model_validator(mode="after")
@@ -39,33 +42,35 @@ class TestFiles(Config):
         return [remote for side in self._all_files(pair) for remote in side.missing()]
 
     def fingerprint(self, pair: tuple[str, str]) -> object:
-        return self.credit, [side.fingerprint() for side in self._all_files(pair)]
+        return self.credit, self.shifted, [side.fingerprint() for side in self._all_files(pair)]
 
-    def read(self, pair: tuple[str, str]) -> tuple[list[tuple[str, ...]], tuple[str, ...] | None]:
-        """The source and each reference, and the id of each line's document if the test has documents."""
-        if ids := self._ids(pair):
-            documents, rows = zip(*read_with_ids(self.sides(pair), ids), strict=True)
-            return list(zip(*rows, strict=True)), documents
-        return list(zip(*read_aligned(self.sides(pair)), strict=True)), None
+    def read(self, pair: tuple[str, str]) -> DocumentRows:
+        """Each row has the source, and then each reference."""
+        return read_with_documents(self._sides(pair), self._ids(pair))
 
-    def sides(self, pair: tuple[str, str]) -> list[LanguageFiles]:
-        """The source file, then each reference file."""
-        source, target = pair
+    def shares_a_file(self, pair: tuple[str, str]) -> bool:
+        """True if the source and a reference are given by the same keys."""
+        return bool(self.files) and self.files[pair[0]][0] in self.files[pair[1]]
+
+    def _sides(self, pair: tuple[str, str]) -> list[LanguageFiles]:
         if self.sacrebleu:
             paths = sacrebleu_sets.test_set_files(self.sacrebleu, "-".join(pair))
-            files = [TextFile(file=path) for path in paths]
+            source, *references = (TextFile(file=path, format="text") for path in paths)
         else:
-            files = [self.files[source][0], *self.files[target]]
-        return [LanguageFiles((file,), target if index else source) for index, file in enumerate(files)]
+            source, references = self.files[pair[0]][0], list(self.files[pair[1]])
+        languages = tuple(self.files) or pair
+        return [
+            LanguageFiles((source,), Side(pair[0], "source", languages)),
+            *(LanguageFiles((file,), Side(pair[1], "reference", languages)) for file in references),
+        ]
 
     def _ids(self, pair: tuple[str, str]) -> LanguageFiles | None:
-        if self.documents:
-            return id_file(self.documents)
         path = sacrebleu_sets.document_file(self.sacrebleu, "-".join(pair)) if self.sacrebleu else None
-        return id_file(TextFile(file=path)) if path else None
+        file = self.documents or (TextFile(file=path, format="text") if path else None)
+        return id_file(file, self._sides(pair)) if file else None
 
     def _all_files(self, pair: tuple[str, str]) -> list[LanguageFiles]:
-        return list(filter(None, [*self.sides(pair), self._ids(pair)]))
+        return list(filter(None, [*self._sides(pair), self._ids(pair)]))
 
 
 class DictionaryFiles(Config):

@@ -93,7 +93,7 @@ class JobRunner:
             stages = commands.usable_stages("lexicon", training.stages)
             for stage in stages if job.until == "end" else stages[:1]:
                 answers = self._translate(commands, "lexicon", stage, job.dictionary.words)
-                score = scorer.lexicon(answers.output, job.dictionary)
+                score = scorer.lexicon(answers.output, job.dictionary, job.scoring)
                 outcome.lexicons.append(LexiconResult(stage=stage.name, translation=answers, score=score))
         stages = commands.usable_stages("translate", training.stages) if job.until == "end" else []
         # A sweep has many jobs, so they compute only what its curves need, unless it studies the test itself.

@@ -15,6 +15,10 @@ class Scoring(NamedTuple):
 
     tokenize: str | None = None
     lowercase: bool = False
+    normalize: bool = True
+    """Whether lines are normalised first. If not, `lowercase` is sacreBLEU's, which knows no Turkish."""
+    language: str | None = None
+    """The target language, if it is known."""
 
 
 class Measurement(NamedTuple):

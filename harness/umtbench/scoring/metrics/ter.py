@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sacrebleu.metrics.ter import TER as SacreTer
 
+from umtbench.language.segmentation import is_unsegmented
 from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, blanks_as_missing
 from umtbench.scoring.metrics.ter_search import Budget, OutOfSteps, count_edits, min_steps
 from umtbench.stats.bootstrap import Floats
@@ -30,6 +31,11 @@ class Ter(Metric):
         references, is_unspaced = blanks_as_missing(references), scoring.tokenize in _UNSPACED_TOKENIZERS
         ter = SacreTer(normalized=is_unspaced, asian_support=is_unspaced, references=references)
         signature = ter.get_signature().format()
+        counts = np.full((len(output), 2), np.nan)
+        if not is_unspaced and is_unsegmented(line for lines in references for line in lines if line):
+            return Measurement(
+                counts, signature, "it counts words, and the references have no spaces between theirs"
+            )
         sentences, too_long = {}, []
         for index, lines in enumerate(zip(output, *references, strict=True)):
             tokenized = [ter.tokenizer(line.rstrip()).split() for line in lines if line is not None]
@@ -38,7 +44,6 @@ class Ter(Metric):
             else:
                 too_long.append(index + 1)
 
-        counts = np.full((len(output), 2), np.nan)
         limit = max(MIN_STEP_LIMIT, STEPS_PER_SENTENCE * len(output))
         budget = Budget(limit)
         try:
