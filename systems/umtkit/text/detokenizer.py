@@ -103,12 +103,11 @@ class Detokenizer:
     def _gap(self, left: str, right: str, in_source: str | None) -> str:
         if self.joins_words and (is_unspaced(left) or is_unspaced(right)):
             return _first_gap(self.gaps, _keys(left, right))
-        are_words = {left, right} <= {_WORD, _NUMBER}
+        if {left, right} <= {_WORD, _NUMBER}:
+            return in_source or " "
         # Space beside punctuation depends on the language, so the target language's spacing is preferred.
-        if in_source == "" or (are_words and in_source is not None):
+        if in_source == "":
             return in_source
-        if are_words:
-            return " "
         usual = self.gaps.get(f"{left} {right}", in_source)
         if usual is not None:
             return usual

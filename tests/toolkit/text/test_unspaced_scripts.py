@@ -77,6 +77,10 @@ def test_text_that_the_user_segmented_keeps_its_words_and_spaces(line):
     assert pipeline.detokenizer(line.split()[::-1][1:]) == " ".join(line.split()[::-1][1:])
 
 
+def test_words_copied_from_unspaced_text_get_the_targets_spaces():
+    assert copied(learn(CHINESE, ["ファイル を 開く 。"]), "打开Calc文件") == "打开 Calc 文件"
+
+
 def test_input_that_is_not_segmented_as_the_training_text_was_draws_a_warning(caplog):
     pipeline = learn(["小猫 看着 红色的 船 。"], ["a"])
     copied(pipeline, "小猫 看着 红色的 船 。")
