@@ -62,7 +62,7 @@ def multi30k(bench: Bench) -> Multi30k:
     sides = [clean_and_split("", side, settings, 1, 1).train for side in (text.source, text.target)]
     for code, side in zip(CODES, sides, strict=True):
         bench.write(f"mono.{code}", side)
-    words, _ = extract_dictionary(set(zip(french, english, strict=True)), limit=1000)
+    words, _ = extract_dictionary(set(zip(french, english, strict=True)), ("fr", "en"), limit=1000)
     ids = text.pipeline.vocabulary.ids
     return Multi30k(sides, dict(zip(ids(words), ids(right for (right,) in words.values()), strict=True)))
 

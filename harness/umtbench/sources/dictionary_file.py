@@ -73,7 +73,7 @@ def _below_headings(pairs: list[tuple[str, str]], pair: tuple[str, str]) -> list
         return pairs
     named = [headings.heading_language(field, pair) for field in pairs[0]]
     source, target = map(base_language, pair)
-    if not set(named) <= {source, target, None}:  # Many short words are the code of some language.
+    if not set(named) <= {source, target, None}:
         return pairs
     is_reversed = source != target and (named[0] == target or named[1] == source)
     return [(second, first) if is_reversed else (first, second) for first, second in pairs[1:]]

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from umtbench.common.errors import InputError
-from umtbench.scoring import check_tokenizer, score, score_files
+from umtbench.scoring import check_tokenizer, paired_bootstrap, score, score_files
 from umtbench.scoring.metrics import Scoring, blanks_as_missing
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.chrf import CHRF
@@ -74,7 +74,7 @@ def test_case_counts_unless_asked_otherwise():
 
 def test_the_tokeniser_is_applied():
     output, reference = ["红船在黎明启航"], [["红船在黎明出发"]]
-    assert score(output, reference).bleu == 0
+    assert score(output, reference, tokenize="13a").bleu == 0
     assert score(output, reference, tokenize="zh").bleu > 50
 
 
@@ -103,7 +103,7 @@ def test_refusals_name_the_files_and_counts(tmp_path):
     (tmp_path / "hyp").write_text("one\ntwo\n")
     (tmp_path / "ref").write_text("one\ntwo\nthree\n")
     (tmp_path / "empty").write_text("")
-    with pytest.raises(InputError, match=r"hyp has 2 lines but .*ref has 3 lines"):
+    with pytest.raises(InputError, match=r"ref has 3 lines but .*hyp has 2 lines"):
         score_files([tmp_path / "hyp"], [tmp_path / "ref"])
     with pytest.raises(InputError, match="empty is empty"):
         score_files([tmp_path / "ref", tmp_path / "empty"], [tmp_path / "ref"])
@@ -124,3 +124,35 @@ def test_a_tokeniser_without_its_library_is_refused(monkeypatch):
     monkeypatch.setitem(sys.modules, "sentencepiece", None)
     with pytest.raises(InputError, match="pip install sentencepiece"):
         check_tokenizer("flores200")
+
+
+@pytest.mark.parametrize(
+    ("reference", "language", "tokeniser"),
+    [
+        ("单击 LibreOffice 中的“确定”按钮。", None, "zh"),
+        ("這艘紅色的船在黎明啟航。", "zho_Hant", "zh"),
+        ("猫が赤い船を見ている。", None, "ja-mecab"),
+        ("東京都知事選挙", "ja", "ja-mecab"),
+        ("고양이가 빨간 배를 보고 있다.", None, "ko-mecab"),
+        ("แมวมองเรือสีแดง", None, "char"),
+        ("ឆ្មាមើលទូកក្រហម", "trg", "char"),
+        ("The sign said 出口 in large red letters.", None, "13a"),
+        ("Hóngsè de chuán.", "zh-Latn", "13a"),
+    ],
+)
+def test_the_default_tokeniser_suits_the_script(reference, language, tokeniser):
+    assert f"|tok:{tokeniser}" in score([reference], [[reference]], language=language).bleu_signature
+
+
+def test_ter_is_left_out_where_it_would_count_clauses():
+    thai = ["แมวมองเรือสีแดง กะลาสีหาประตูเก่า"]
+    assert "no spaces" in TER.measure(thai, [thai], Scoring("char")).why_left_out
+
+
+def test_lines_without_a_reference_are_left_out_and_counted(caplog):
+    references = [[*LINES, "", "\u200f"]]
+    output = [*LINES, "Words that nothing can match.", "And more of them."]
+    assert score(output, references).bleu == pytest.approx(100)
+    assert "2 of 5 lines have no reference" in caplog.text
+    assert paired_bootstrap(output, [*LINES, "", ""], references).difference == 0
+    assert score(output, references, normalize=False).bleu == sacrebleu.corpus_bleu(output, references).score

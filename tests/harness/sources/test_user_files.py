@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 from umtbench.common.errors import InputError
-from umtbench.sources.language_files import read_aligned
+from umtbench.sources.alignment import read_aligned
 from umtbench.suite.loader import load_suite
 
 PAIRS = [
@@ -29,7 +29,7 @@ def read(project):
         if en is None:
             fr, en = fr | {"column": 1}, fr | {"column": 2}
         project.suite(corpus={"files": {"fr": fr, "en": en}})
-        return list(read_aligned(load_suite("suite.yaml").suite.corpora["parl"].sides(["fr", "en"])))
+        return list(read_aligned(load_suite("suite.yaml").suite.corpora["parl"].sides(["fr", "en"])).rows)
 
     return read
 
@@ -114,9 +114,11 @@ def test_columns_by_heading_and_quotation_marks_that_belong_to_the_text(project,
     [
         (spreadsheet(dialect="excel-tab"), "line 1: its quotation marks may be a spreadsheet's"),
         ('"un"\t"one"\n', "line 1: its quotation marks may be a spreadsheet's"),
-        ("FR\tEN\n" + TSV, "looks like a row of headings; write `column: FR`"),
+        ("FR\tMy draft\n" + TSV, "looks like a row of headings; write `column: FR`"),
+        ("English\tFrench\n" + TSV, "column 1 is headed English, but is read as 'fr'"),
         (TSV + "a\tb\tc\n", "line 4: 3 columns, where the first row has 2"),
-        (TSV.replace("\t", ";"), "there is no column 2, only 1"),
+        (TSV.replace("\t", ";"), 'has ";" in every row; set `separator: ";"`'),
+        (TSV.replace("\t", " "), "there is no column 2, only 1"),
         (TSV.replace("\n", "\r"), r"end them with \\n"),
         (TSV.encode("utf-16"), "not UTF-8"),
         ("", "holds no text"),
@@ -131,7 +133,7 @@ def test_an_ambiguous_or_broken_table_is_refused(project, read, content, cause):
 def test_a_table_needs_its_columns(project, read):
     project.write("pairs.tsv", TSV)
     with pytest.raises(InputError, match="give each language its own `column`"):
-        read("pairs.tsv", "pairs.tsv")
+        read(*[{"file": "pairs.tsv", "column": 1}] * 2)
     with pytest.raises(InputError, match="is a table; give its 'fr' column"):
         read("pairs.tsv", "train.en")
 
@@ -149,8 +151,8 @@ def test_an_ambiguous_or_broken_tmx_is_refused(project, read):
     with pytest.raises(InputError, match="has fr-ca and fr-fr; choose one as `language`"):
         read("memory.tmx", "memory.tmx")
     assert read({"file": "memory.tmx", "language": "fr-CA"}, "memory.tmx") == [("une", "one")]
-    project.write("memory.tmx", tmx([{"fra": "un", "en": "one"}]))
-    with pytest.raises(InputError, match="has no 'fr' text: it has en, fra"):
+    project.write("memory.tmx", tmx([{"de": "eins", "en": "one"}]))
+    with pytest.raises(InputError, match="has no 'fr' text: it has de, en"):
         read("memory.tmx", "memory.tmx")
     project.write("memory.tmx", tmx([{"fr": "un & deux", "en": "one"}]))
     with pytest.raises(InputError, match=r"not valid TMX: .*line 1"):

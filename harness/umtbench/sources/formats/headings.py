@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from umtbench.language.codes import language_named
+from umtbench.language.codes import base_language, language_named
 
 _MAX_LENGTH = 40
 _WORDS = (
@@ -31,9 +31,11 @@ def heading_names(field: str) -> list[str]:
 
 def meaning(field: str, languages: Sequence[str]) -> str | None:
     """A value that is the same for headings that say the same. None if the field is not a usual heading."""
-    if language := heading_language(field, languages):
-        return language
     text = field.strip().lower()
+    if language := heading_language(field, languages):
+        # Many short words are the code of some language, as `non` and `no` are.
+        is_other_code = len(text) <= 3 and languages[1:] and language not in map(base_language, languages)
+        return None if is_other_code else language
     is_usual = len(text) <= _MAX_LENGTH and not _USUAL_WORD.sub("", _REMARK.sub("", text)).strip(" _-:")
     return text if is_usual and _USUAL_WORD.search(text) else None
 

@@ -10,6 +10,7 @@ from typing import IO, Any
 from lxml import etree
 
 from umtbench.common.errors import InputError
+from umtbench.common.text import printable
 from umtbench.sources.formats.request import Request
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -48,9 +49,8 @@ def read_units(stream: IO[bytes], request: Request, title: str, *names: str) -> 
             _forget_earlier(unit)
     except (etree.XMLSyntaxError, ValueError) as error:
         advice = "" if request.drop_bad_lines else " (`drop_bad_lines: true` drops a unit that is at fault)"
-        raise InputError(
-            f"{request.name} is not valid {title}: {getattr(error, 'msg', error)}{advice}"
-        ) from None
+        cause = " ".join(printable(getattr(error, "msg", str(error))).split())
+        raise InputError(f"{request.name} is not valid {title}: {cause}{advice}") from None
     if not has_units:
         raise InputError(f"{request.name} has no <{names[0]}> elements, so it is empty or is not {title}")
 

@@ -223,6 +223,4 @@ def test_the_real_flores_archive(project, web, monkeypatch):
     monkeypatch.setenv("BENCH_MIRROR", str(Path(data, "flores")))
     tests = load_suite("stress-test", "paper").suite.tests
     for code, count in (("ne", 2835), ("si", 2766)):
-        assert [len(list(side.lines())) for side in tests[f"flores-{code}"].sides((code, "en"))] == [
-            count
-        ] * 2
+        assert len(list(tests[f"flores-{code}"].read((code, "en")).rows)) == count

@@ -1,0 +1,59 @@
+import json
+
+import duckdb
+import pytest
+
+from umtbench.common.errors import InputError
+
+
+def write(files, *records):
+    return files.write("a.jsonl", "".join(json.dumps(record) + "\n\n" for record in records))
+
+
+@pytest.mark.parametrize(
+    ("record", "keys"),
+    [
+        ({"id": "a7", "url": "https://example.org", "score": 0.5, "text": "A cat."}, {}),
+        ({"fr": "Un chat.", "en": "A cat."}, {}),
+        ({"sentence_fra_Latn": "Un chat.", "sentence_eng_Latn": "A cat."}, {}),
+        ({"translation": {"en-US": "A US cat.", "en": "A cat."}}, {}),
+        ({"translation": {"xx": "A cat."}}, {"column": "xx"}),
+        ({"src": "Un chat.", "mt": "A\n  cat.\n"}, {"column": "mt"}),
+        ({"refs": ["No.", "A cat."]}, {"column": "refs.1"}),
+        ("A cat.", {}),
+    ],
+)
+def test_the_field_is_found(files, record, keys):
+    assert files.lines(write(files, record), "en", **keys) == ["A cat."]
+
+
+@pytest.mark.parametrize(
+    ("record", "language", "keys", "cause"),
+    [
+        ({"translation": {"fr": "a", "en": "b"}}, None, {}, "has en, fr; say which language"),
+        ({"translation": {"fr": "a", "de": "b"}}, "en", {}, "has no 'en' text: it has de, fr"),
+        ({"fr": "a"}, "en", {}, "has no 'en' text"),
+        ({"text": "a", "mt": "b"}, "en", {}, "has the fields text, mt"),
+        ({"text": "a"}, "en", {"column": "txt"}, "has no field 'txt'; it has text"),
+        ({"text": "a"}, "en", {"column": 1}, "has named fields"),
+        ({"text": ["a"]}, "en", {"column": "text"}, "which is not text"),
+        ({"text": "a\0"}, "en", {}, "NUL"),
+        ({"text": "\ud800"}, "en", {}, "line 1: not valid JSON Lines"),
+        ([{"text": "a"}], "en", {}, "is not JSON Lines"),
+    ],
+)
+def test_an_ambiguous_or_wrong_record_is_refused(files, record, language, keys, cause):
+    with pytest.raises(InputError, match=cause):
+        files.lines(write(files, record), language, **keys)
+
+
+def test_a_missing_or_bad_record_keeps_its_place(files):
+    files.write("a.jsonl", '{"en": null}\n{"en": "a"}\n{}\n{"en": \n{"en": "b"}\n')
+    assert files.lines("a.jsonl", "en", drop_bad_lines=True) == ["", "a", "", "", "b"]
+
+
+def test_parquet_keeps_the_order_of_its_row_groups_under_any_name(files, tmp_path):
+    rows = "SELECT now() AS seen, MAP {'en': 'line ' || n} AS translation FROM range(5000) t(n)"
+    duckdb.connect().execute(f"COPY ({rows}) TO 'a.parquet' (ROW_GROUP_SIZE 2048)")
+    (tmp_path / "a.parquet").rename("en=[a]*.parquet")
+    assert files.lines("en=[a]*.parquet", "en") == [f"line {n}" for n in range(5000)]
