@@ -11,51 +11,13 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from umtbench.common.config import Config
+from umtbench.common.path_arguments import expand_home, split_commas, split_paths
 from umtbench.common.text import check_utf8
 
 MAX_SEEDS = 1000
-_MAX_PARTS_OF_A_PATH = 10
 
 Split = Literal["test", "dev"]
 _Item = TypeVar("_Item")
-
-
-def _split_commas(value: object) -> object:
-    if isinstance(value, str):
-        return [part.strip() for part in value.split(",") if part.strip()] or None
-    return [value] if isinstance(value, Path) else value
-
-
-def split_paths(value: object, *, names: bool = False) -> object:
-    """Split at commas, but keep a comma that is part of an existing path, unless all the parts exist too.
-
-    With `names`, such a path must contain a slash, so that a folder `copy,cooc` does not hide two systems.
-    """
-    if not isinstance(value, str):
-        return _split_commas(value)
-    parts, paths = value.split(","), []
-    if all(_exists(part) for part in parts if part.strip()):
-        return _split_commas(value)
-    while parts:
-        starts = [",".join(parts[:count]) for count in range(min(len(parts), _MAX_PARTS_OF_A_PATH), 1, -1)]
-        path = next((s for s in starts if _exists(s) and ("/" in s or not names)), parts[0])
-        paths.append(path.strip())
-        del parts[: path.count(",") + 1]
-    return [path for path in paths if path]
-
-
-def _exists(path: str) -> bool:
-    # Unlike Path's methods, these raise nothing for a long name or an unknown user.
-    return os.path.exists(os.path.expanduser(path.strip()))  # noqa: PTH110, PTH111
-
-
-def expand_home(path: Path) -> Path:
-    try:
-        return path.expanduser()
-    except RuntimeError:
-        raise ValueError(
-            f"there is no home folder {path.parts[0]}; write ./{path} if that is a name"
-        ) from None
 
 
 def _check_utf8_path(path: Path) -> Path:
@@ -72,7 +34,7 @@ def _path_as_text(value: object) -> object:
     return str(value) if isinstance(value, Path) else value
 
 
-Commas = Annotated[tuple[_Item, ...], BeforeValidator(_split_commas)]
+Commas = Annotated[tuple[_Item, ...], BeforeValidator(split_commas)]
 UserPath = Annotated[Path, AfterValidator(expand_home)]
 UserPaths = Annotated[tuple[UserPath, ...], BeforeValidator(split_paths)]
 NameOrPath = Annotated[str, BeforeValidator(_path_as_text), AfterValidator(_check_utf8_name)]

@@ -23,7 +23,7 @@ from umtbench.scoring.statistics import (
 from umtbench.stats.bootstrap import ResampledScores
 
 # Outputs are scored again when the code of one of these packages changes.
-SCORING_PACKAGES = ("scoring", "stats", "language", "common")
+SCORING_PACKAGES = ("scoring", "sources", "stats", "language", "common")
 
 
 def scoring_version() -> str:

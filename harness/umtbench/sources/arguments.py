@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 
 from umtbench.common.config import load_yaml
 from umtbench.common.errors import InputError
-from umtbench.settings import expand_home, split_paths
+from umtbench.common.path_arguments import expand_home, split_paths
 from umtbench.sources.textfile import TextFile
 
 _MAPPING = re.compile(r"""(?:^|,)\s*(\{(?:"[^"]*"|'[^']*'|[^{}])*+\})\s*(?=,|$)""")

@@ -8,9 +8,6 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import BinaryIO
 
-import requests
-import urllib3
-
 from umtbench.common.errors import InputError
 
 STALL_SECONDS = 60.0
@@ -73,6 +70,10 @@ def _append_rest(url: str, stored: BinaryIO, partial: Path) -> Generator[bytes, 
 
     The end of `stored` is requested again and compared, to check that the file has not changed.
     """
+    # Every command that reads a file imports this module, and few of them download.
+    import requests
+    import urllib3
+
     size = stored.tell()
     start = max(0, size - _CHUNK)
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})

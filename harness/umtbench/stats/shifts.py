@@ -19,7 +19,8 @@ MIN_LINES = 10
 _WINDOWS = (24, 96)  # The long window finds a shift in text whose lengths correlate only weakly.
 _MAX_ALIGNED_CORRELATION = 0.5
 _MAX_UNRELATED_CORRELATION = 0.25
-_MIN_GAIN = 0.5
+_MIN_GAIN = 0.5  # over the correlation of the lines as they are
+_MIN_PEAK = 0.25  # over the correlation at the next offsets
 _MIN_SPREAD = 0.15  # of the logarithms of the lengths. Lines that are made from templates vary less.
 # Fisher's z of the shifted correlation. A long text has many windows, so it needs the stronger evidence.
 _MIN_Z, _MIN_Z_IF_SHORT = 5.0, 4.0
@@ -67,11 +68,17 @@ def _best_offset(lengths: Floats, lines: NDArray[np.int_]) -> int:
     # A blank line is a missing translation, and says nothing about the alignment.
     is_used = (others >= 0) & (others < lengths.shape[1]) & (first > 0) & (second > 0)
     correlations = _correlations(_ranks(first, is_used), _ranks(second, is_used))
-    z = np.arctanh(np.clip(correlations, 0, 0.999)) * np.sqrt(np.maximum(is_used.sum(axis=1) - 3, 0))
+    # A run of equal lengths is no more evidence than its first line.
+    is_new = (np.diff(first, prepend=0) != 0) | (np.diff(second, prepend=0) != 0)
+    z = np.arctanh(np.clip(correlations, 0, 0.999)) * np.sqrt(
+        np.maximum((is_used & is_new).sum(axis=1) - 3, 0)
+    )
     best, needed = z.argmax(), _MIN_Z if lengths.shape[1] > max(_WINDOWS) else _MIN_Z_IF_SHORT
-    # Lengths that repeat in a cycle fit at several offsets.
-    is_clear = z[best] > needed and np.sum(z > max(needed, z[best] / 2)) == 1
-    return int(offsets[best]) if is_clear and correlations[best] - correlations[MAX_OFFSET] > _MIN_GAIN else 0
+    # Lengths that repeat in a cycle fit at several offsets, and lengths that change slowly at the next ones.
+    is_alone = np.sum(z > max(needed, z[best] / 2)) == 1
+    is_sharp = (correlations[abs(offsets - offsets[best]) == 1] < correlations[best] - _MIN_PEAK).all()
+    is_better = correlations[best] > correlations[MAX_OFFSET] + _MIN_GAIN
+    return int(offsets[best]) if z[best] > needed and is_alone and is_sharp and is_better else 0
 
 
 def _ranks(values: Floats, is_used: NDArray[np.bool_]) -> Floats:
@@ -81,8 +88,8 @@ def _ranks(values: Floats, is_used: NDArray[np.bool_]) -> Floats:
 
 
 def _correlations(first: Floats, second: Floats) -> Floats:
-    """Pearson's r of each pair of rows. A row that does not vary shows no shift, and gives 1."""
+    """Pearson's r of each pair of rows. It is 0 if a row does not vary."""
     first, second = (values - values.mean(axis=1, keepdims=True) for values in (first, second))
     scale = np.sqrt((first**2).sum(axis=1) * (second**2).sum(axis=1))
     products = (first * second).sum(axis=1)
-    return np.asarray(np.divide(products, scale, out=np.ones(len(scale)), where=scale > 1e-9))
+    return np.asarray(np.divide(products, scale, out=np.zeros(len(scale)), where=scale > 1e-9))

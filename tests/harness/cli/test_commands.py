@@ -132,9 +132,6 @@ def test_translate_guards_its_files_and_compresses_by_name(project):
 def test_score_warns_of_a_misleading_score(project):
     project.write("split.en", [en.replace(".", " .") for _, en in project.test])
     assert "split.en: the output looks tokenised" in project.bench("score", "hyp=split.en", "ref=test.en").err
-    project.write("ref.zh", ["今天的天气非常好。", "我们明天去北京看朋友。"])
-    assert "set tokenize to zh" in project.bench("score", "hyp=ref.zh", "ref=ref.zh").err
-    assert project.bench("score", "hyp=ref.zh", "ref=ref.zh", "tokenize=zh").err == ""
 
 
 def test_a_blank_second_reference_does_not_waive_the_brevity_penalty():

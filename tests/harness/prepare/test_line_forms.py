@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacremoses import MosesTokenizer
 
-from umtbench.prepare.line_forms import loose_forms
+from umtbench.prepare.line_forms import loose_forms, plain_sentences
 
 SAME = [
     ("A man runs.", "a  man runs .", "A MAN RUNS", "A\u00a0man\truns…", "Amanruns!"),
@@ -79,3 +79,12 @@ CHANGES = [
 def test_common_changes_keep_the_loose_form(text, change):
     before, after = loose_forms([f"x{text}", change(f"x{text}")])
     assert before == after
+
+
+def test_a_script_without_spaces_has_the_words_of_its_segmented_form():
+    assert plain_sentences(["我们喜欢音乐。他们也喜欢。"]) == plain_sentences(
+        ["我们 喜欢 音乐 。 他们 也 喜欢 。"]
+    )
+    assert plain_sentences(["The sign said 我们喜欢 in red letters."]) == [
+        ["the sign said 我们喜欢 in red letters"]
+    ]

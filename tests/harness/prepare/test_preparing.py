@@ -189,7 +189,7 @@ def test_a_supervised_system_does_not_tune_on_test_lines(project, prepare, chang
     project.suite({"condition": "supervised", "dev": "dev"}, tests={"dev": {"files": project.files("dev")}})
     [cell] = prepare()
     assert (cell["dev_src"], cell["dev_trg"]) == (["un"], ["one"])
-    assert "1 pair of 'dev'" in cell["data"].warnings[0]
+    assert any("1 pair of 'dev'" in warning for warning in cell["data"].warnings)
 
 
 def test_a_corpus_without_a_test_holds_out_sets_that_shrink_to_fit(project, prepare):

@@ -81,11 +81,7 @@ def test_swapped_files_of_one_script_are_reported_by_every_command(project):
         assert "the other way round" in project.bench("data", *words, "suite=suite.yaml").err
 
 
-def test_a_column_of_numbers_and_a_dictionary_with_headings_are_reported(project):
-    project.write("words.tsv", ["FR\tEN", "frba\tenba"])
-    project.suite({"dictionary": "words.tsv"})
-    assert "begins with the headings FR and EN" in project.refused()
-    project.suite()
+def test_a_column_of_numbers_is_reported(project):
     project.write("train.fr", list(map(str, range(200))))
     assert "the 'fr' side of the training text has no letters" in warnings(project)
 

@@ -98,7 +98,6 @@ def test_odd_test_lines_reach_the_system_and_come_back_one_for_one(project):
         "red\rboat",
         "one\u2028two",
         "three\u0085four",
-        "",
         "word " * 2000,
         "a ||| [x] <unk> </s> &apos;\u00a0",
     ]

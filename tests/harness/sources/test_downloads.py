@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from umtbench.common.errors import InputError
+from umtbench.sources.formats.request import Side
 from umtbench.sources.language_files import LanguageFiles
 from umtbench.sources.remote import Remote, published_cache
 from umtbench.sources.textfile import TextFile
@@ -93,13 +94,13 @@ def test_pieces_come_from_copies_and_downloads(web, url, tmp_path, monkeypatch):
     (tmp_path / "text.gz.00").write_bytes(BODY[:999])
     monkeypatch.setenv("BENCH_MIRROR", str(tmp_path))
     web.files["/text.gz.01"] = BODY[999:]
-    assert list(TextFile(url=[f"{url}.00", f"{url}.01"], sha256=SHA256).lines("en")) == LINES
+    assert list(TextFile(url=[f"{url}.00", f"{url}.01"], sha256=SHA256).lines(Side("en"))) == LINES
 
 
 def test_a_download_stops_at_the_token_budget(web, url):
     def head(tokens):
         return list(
-            LanguageFiles((TextFile(url=url), TextFile(url=f"{web.url}/next.gz")), "en", tokens).lines()
+            LanguageFiles((TextFile(url=url), TextFile(url=f"{web.url}/next.gz")), Side("en"), tokens).read()
         )
 
     assert head(2001) == head(2001) == LINES[:1000]

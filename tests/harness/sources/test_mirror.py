@@ -6,6 +6,7 @@ import pytest
 
 from umtbench.common import digest
 from umtbench.common.errors import InputError
+from umtbench.sources.formats.request import Side
 from umtbench.sources.language_files import LanguageFiles
 from umtbench.sources.named_files import mark_shared_names
 from umtbench.sources.remote import check_unchanged, published_cache
@@ -26,7 +27,7 @@ def read(url, *others, max_tokens=None, **keys):
     """The lines at an address, in a suite that also names the others."""
     file = TextFile(url=url, **keys)
     mark_shared_names([file, others])
-    return list(LanguageFiles((file,), "en", max_tokens).lines())
+    return list(LanguageFiles((file,), Side("en"), max_tokens).read())
 
 
 def test_a_short_name_is_enough_if_only_one_address_has_it(web, copy):

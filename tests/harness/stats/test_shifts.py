@@ -38,3 +38,9 @@ def test_shuffled_text_is_unrelated_and_not_shifted():
     first, second = lengths(2000)[0], lengths(2000, seed=2)[1]
     assert are_unrelated(first, second)
     assert find_shifts(first, second) == []
+
+
+def test_passages_of_long_and_of_short_lines_are_not_shifts():
+    first = [60] * 29 + [3] * 29 + [35] * 200
+    assert find_shifts(first, [3] * 29 + [60] * 29 + [35] * 200) == []
+    assert find_shifts(first, [60] * 6 + first[:-6]) == []
