@@ -28,10 +28,12 @@ _LANGUAGE_TAG = re.compile(
     r"(?<![A-Za-z_])(?:[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2})(?![a-z_])"
     r"|__[a-z]{2,3}(?:_\w{2,4})?__|>>[a-z]{2,3}(?:_\w{2,4})?<<|<2[a-z]{2,3}(?:[-_]\w{2,4})?>|^<[a-z]{2}>"
 )
+_COLOUR_CODE = re.compile(r"(?<=\x1b)\[[0-9;]*m")
 _MARKS = [
     (_ESCAPE, "looks escaped or split into subwords", "undo the escaping or segmentation"),
     (_SPECIAL_TOKEN, "has a model's special tokens", "remove them, as skip_special_tokens=True does"),
     (_LANGUAGE_TAG, "has language tags", "remove them, as they are scored as words"),
+    (_COLOUR_CODE, "has a terminal's colour codes", "write it without colours"),
 ]
 _FAIRSEQ_LINE = re.compile(rf"{FAIRSEQ_COLUMNS.pattern}|[HD]-\d+ +-?\d+\.\d+ ")
 

@@ -69,6 +69,7 @@ def test_a_copy_of_a_tokenised_source_causes_no_warning():
             for tag in ("eng_Latn", "en_XX", "__en__", ">>eng<<", "<2en>")
         ),
         ([f"H-{n}\t-0.4\t{line}" for n, line in enumerate(REFERENCE)], "fairseq's columns"),
+        ([f"\x1b[32m{line}" for line in REFERENCE], "colour codes"),
         (replaced(REFERENCE, "c", "с"), "с (U+0441) for c (U+0063)"),
         (replaced(REFERENCE, "b", "ｂ"), "(U+FF42) for b"),
         (REFERENCE[::-1], "line 1 fits sentence 200"),

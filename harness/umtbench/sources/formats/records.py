@@ -88,8 +88,8 @@ def _texts(records: Iterable[tuple[str, Any]], request: Request) -> Iterator[str
             value = chooser.choose(record[_TRANSLATION])
         else:
             field = field or _only_field(record, request)
-            value = _value(record, field) if field else None
-            if field and not is_found:
+            value = _value(record, field) if field else _MISSING
+            if not is_found:
                 is_found = value is not _MISSING
                 fields |= dict.fromkeys(_paths(record) if len(fields) < _MAX_LISTED else ())
         if isinstance(value, str):
@@ -101,13 +101,18 @@ def _texts(records: Iterable[tuple[str, Any]], request: Request) -> Iterator[str
         else:
             yield request.bad_line(where, f"the field holds {str(value)[:60]}, which is not text")
     chooser.check()
+    if fields and not field:
+        raise no_such_language(request, list(fields))
     if fields and not is_found:
         found = listed(list(fields), _MAX_LISTED)
         raise InputError(f"{request.name} has no field '{field}'; it has {found}; choose one as `column`")
 
 
 def _only_field(record: dict[str, Any], request: Request) -> str | None:
-    """The field that the side's language names, or else the only field of text. None for an empty record."""
+    """The field that the side's language names, or else the only field of text.
+
+    None if the record has no text, or only text in other languages.
+    """
     names = {name: heading_names(name) for name in record if not _NOT_TEXT.fullmatch(name)}
     if request.language:
         matches = set(nearest(request.language, [part for parts in names.values() for part in parts]))
@@ -122,7 +127,7 @@ def _only_field(record: dict[str, Any], request: Request) -> str | None:
     if len(texts) == 1 and (not request.language or languages[0] in (None, base_language(request.language))):
         return texts[0]
     if texts and all(languages):
-        raise no_such_language(request, texts)
+        return None
     paths = _paths(record)
     raise InputError(
         f"{request.name} has the fields {listed(paths, _MAX_LISTED)}; give the one to read, as "

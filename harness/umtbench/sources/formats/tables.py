@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, dropwhile, islice
+from itertools import chain, dropwhile
 from typing import IO, NamedTuple
 
 from umtbench.common.errors import InputError
@@ -31,11 +31,11 @@ class Row(NamedTuple):
 
 
 def read_tsv(stream: IO[bytes], request: Request) -> Iterator[str]:
-    return _column(table_rows(plain_lines(stream, request), request, is_csv=False), request)
+    return _column(table_rows(plain_lines(stream, request), request, is_csv=False), request, others=";|,")
 
 
 def read_csv(stream: IO[bytes], request: Request) -> Iterator[str]:
-    return _column(table_rows(plain_lines(stream, request), request, is_csv=True), request)
+    return _column(table_rows(plain_lines(stream, request), request, is_csv=True), request, others=";|\t")
 
 
 def table_rows(lines: Iterable[str], request: Request, *, is_csv: bool) -> Iterator[Row]:
@@ -49,7 +49,7 @@ def table_rows(lines: Iterable[str], request: Request, *, is_csv: bool) -> Itera
 
 def split_headings(rows: Iterator[Row], request: Request) -> tuple[Row | None, Iterator[Row]]:
     """The row of headings, if there is one, and the rows below it. A title above the headings is left out."""
-    first = list(islice(rows, _FIRST_ROWS))
+    first = _first_rows(rows)
     filled = [row for row in first if row.filled]
     named = request.column.lower() if isinstance(request.column, str) else None
     below_title = list(dropwhile(lambda row: sum(map(bool, map(str.strip, row.fields))) < 2, filled))
@@ -63,18 +63,16 @@ def split_headings(rows: Iterator[Row], request: Request) -> tuple[Row | None, I
     return None, chain(first, rows)
 
 
-def _column(rows: Iterator[Row], request: Request) -> Iterator[str]:
-    """A blank row gives a blank line."""
+def _column(rows: Iterator[Row], request: Request, others: str) -> Iterator[str]:
+    """A blank row gives a blank line. `others` are the separators that the file may have by mistake."""
     heading_row, rows = split_headings(rows, request)
-    first = list(islice(rows, _FIRST_ROWS))
+    first = _first_rows(rows)
     filled = [row for row in (heading_row, *first) if row and row.filled]
     if not filled:
         yield from ("" for _ in first)
-        if following := next(rows, None):
-            yield from _column(chain([following], rows), request)
         return
-    if all(row.filled == 1 for row in filled):
-        _check_one_column(filled, request)
+    if not request.separator:
+        _check_separator(filled, request, others)
     index = _column_index(filled[0], request, has_headings=bool(heading_row))
     fewest, most = max(filled[0].filled, index + 1), len(filled[0].fields)
     if request.column is None and not heading_row:
@@ -90,11 +88,28 @@ def _column(rows: Iterator[Row], request: Request) -> Iterator[str]:
             yield request.bad_line(f"line {row.line}", f"{found}, where the first row has {most}{advice}")
 
 
-def _check_one_column(rows: Sequence[Row], request: Request) -> None:
-    for separator in "\t;|":
-        if not request.separator and all(separator in row.fields[0] for row in rows):
+def _first_rows(rows: Iterator[Row]) -> list[Row]:
+    """Take rows until enough of them are not blank."""
+    first, filled = list[Row](), 0
+    while filled < _FIRST_ROWS and (row := next(rows, None)):
+        first.append(row)
+        filled += bool(row.filled)
+    return first
+
+
+def _check_separator(rows: Sequence[Row], request: Request, others: str) -> None:
+    """Refuse rows that the usual separator does not divide alike, if another is in all of them."""
+    if rows[0].filled > 1 and len({len(row.fields) for row in rows}) == 1:
+        return
+    for separator in others:
+        if all(separator in "".join(row.fields) for row in rows):
             shown = '"\\t"' if separator == "\t" else f'"{separator}"'
-            raise InputError(f"{request.name} has {shown} in every row; set `separator: {shown}`")
+            # Sentences have commas too, so only a table that seems to have one column is in doubt.
+            if separator != "," or all(row.filled == 1 for row in rows):
+                raise InputError(
+                    f"{request.name} has {shown} in every row; set `separator: {shown}` if that divides "
+                    "its columns, or else set `separator` to the one that does"
+                )
 
 
 def _column_index(first: Row, request: Request, *, has_headings: bool) -> int:

@@ -57,3 +57,7 @@ def test_parquet_keeps_the_order_of_its_row_groups_under_any_name(files, tmp_pat
     duckdb.connect().execute(f"COPY ({rows}) TO 'a.parquet' (ROW_GROUP_SIZE 2048)")
     (tmp_path / "a.parquet").rename("en=[a]*.parquet")
     assert files.lines("en=[a]*.parquet", "en") == [f"line {n}" for n in range(5000)]
+
+
+def test_the_first_record_may_lack_the_language(files):
+    assert files.lines(write(files, {"id": 1, "fr": "a"}, {"id": 2, "fr": "b", "en": "c"}), "en") == ["", "c"]

@@ -120,3 +120,16 @@ def test_commas_never_become_part_of_a_dictionarys_words(files):
 def test_a_dictionary_without_pairs_is_refused(files):
     with pytest.raises(InputError, match="holds no word pairs"):
         dictionary(files, "d.txt", "\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "separator"),
+    [("a.tsv", "Oui.,Yes.\nNon.,No.\n", '","'), ("a.csv", "Oui;Yes\nEh bien, non;Well, no\n", '";"')],
+)
+def test_another_separator_is_named(files, name, content, separator):
+    with pytest.raises(InputError, match=f"set `separator: {separator}`"):
+        files.lines(files.write(name, content), "en")
+
+
+def test_any_number_of_blank_rows_may_come_first(files):
+    assert by_number(files, "\n" * 30_000 + ROWS)[-3:] == [("", ""), *PAIRS]
