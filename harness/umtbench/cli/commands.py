@@ -128,8 +128,8 @@ def _standard_input() -> Iterator[str]:
         try:
             yield from TextFile(file=Path(file.name)).lines(Side(None, "source"))
         except InputError as error:
-            message = str(error).replace(file.name, "standard input")
-            raise InputError(message.replace(Path(file.name).name, "/dev/stdin")) from None
+            message = str(error).replace(f"file: {file.name}", "file: /dev/stdin")
+            raise InputError(message.replace(file.name, "standard input")) from None
 
 
 def list_bundled(keys: ListKeys) -> int:

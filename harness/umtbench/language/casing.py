@@ -30,7 +30,8 @@ def casing_language(language: str | None, lines: Iterable[str]) -> str | None:
 
 def lowercase(text: str, language: str | None) -> str:
     if has_dotless_i(language):
-        text = text.replace("İ", "i").replace("I", "ı")
+        # Programs that do not know Turkish lowercase İ to an i with a second dot.
+        text = text.replace("İ", "i").replace("i\u0307", "i").replace("I", "ı")
     return text.lower()
 
 
@@ -44,7 +45,7 @@ def same_but_for_case(first: str, second: str, language: str | None) -> bool:
 
 
 def _folded(word: str, language: str | None) -> str:
-    # Programs that do not know Turkish lowercase İ to an i with a second dot, and Lithuanian keeps one too.
+    # Python lowercases İ to an i with a second dot, and Lithuanian keeps one under an accent.
     return unicodedata.normalize("NFC", lowercase(word, language).replace("i\u0307", "i").replace("ς", "σ"))
 
 

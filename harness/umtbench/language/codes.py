@@ -21,6 +21,17 @@ def base_language(code: str) -> str:
     return subtags(get_global("language_aliases").get(language, language))[0]
 
 
+def split_pair(code: str) -> tuple[str, str] | None:
+    """The two languages of a pair such as en-de. None for a language with its region, as pt-br or fr-CA."""
+    first, _, second = code.partition("-")
+    likely = get_global("likely_subtags")
+    is_usual_region = f"{first}_{second.upper()}" in likely or likely.get(first, "").endswith(
+        f"_{second.upper()}"
+    )
+    are_codes = all(_CODE.fullmatch(part) and language_named(part) for part in (first, second))
+    return (first, second) if are_codes and not is_usual_region else None
+
+
 def language_named(text: str, languages: Sequence[str] = ()) -> str | None:
     """The language of which `text` is the code or the English name. None if there is none.
 

@@ -40,12 +40,12 @@ class AlignmentCheck:
     def warnings(self, *, max_share: float) -> list[str]:
         """Raise InputError if more than `max_share` of the lines are shifted."""
         if self._first:
-            other, (start, _, offset) = self._first
+            other, shift = self._first
             message = (
                 f"{self._title} is shifted: by their lengths, about {self._shifted_lines:,} of "
-                f"{self._lines:,} lines are not beside their translations. From about line {start + 1:,}, "
-                f"the translation of {self._sides[0]} is {counted(abs(offset), 'line')} "
-                f"{'later' if offset > 0 else 'earlier'} in {other}"
+                f"{self._lines:,} lines are not beside their translations. From somewhere in {shift.onset}, "
+                f"the translation of {self._sides[0]} is {counted(abs(shift.offset), 'line')} "
+                f"{'later' if shift.offset > 0 else 'earlier'} in {other}"
             )
             if self._shifted_lines > max_share * self._lines:
                 raise InputError(

@@ -19,10 +19,15 @@ from umtbench.stats.shifts import find_shifts
 # Not ? ! : or ; because French puts a space before them.
 _STOP = re.compile(r"[.,।](?!\S)")
 _DETACHED_STOP = re.compile(r"\s[.,।](?!\S)")
-_ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#124|#91|#93);|@@(?= |$)|@[-,.]@|▁")
+# Ġ marks a space in byte-level BPE. It is also a Maltese capital, so one or two are no sign.
+_ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#124|#91|#93);|@@(?= |$)|@[-,.]@|▁|Ġ(?=(?:[^Ġ]*Ġ){2})")
 _SPECIAL_TOKEN = re.compile(
-    r"</?s>|<(?:pad|unk|bos|eos|mask|extra_id_\d+|(?:start|end)_of_turn)>|<\|\w{1,30}\|>|\[(?:PAD|UNK|CLS|SEP)\]"
+    r"</?(?:s|think)>|<(?:pad|unk|bos|eos|sos|mask|extra_id_\d+|(?:start|end)_of_turn)>|<\|\w{1,30}\|>"
+    r"|\[(?:PAD|UNK|CLS|SEP)\]",
+    re.IGNORECASE,
 )
+# UTF-8 that was read as Latin-1 or Windows-1252.
+_MISREAD_UTF8 = re.compile("[ÃÐÑ][\xa1-\xbf]|â€")
 # As NLLB, mBART, M2M-100, Marian and Google's models write them.
 _LANGUAGE_TAG = re.compile(
     r"(?<![A-Za-z_])(?:[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2})(?![a-z_])"
@@ -33,6 +38,7 @@ _MARKS = [
     (_ESCAPE, "looks escaped or split into subwords", "undo the escaping or segmentation"),
     (_SPECIAL_TOKEN, "has a model's special tokens", "remove them, as skip_special_tokens=True does"),
     (_LANGUAGE_TAG, "has language tags", "remove them, as they are scored as words"),
+    (_MISREAD_UTF8, "was read in the wrong encoding", "read and write it as UTF-8"),
     (_COLOUR_CODE, "has a terminal's colour codes", "write it without colours"),
 ]
 _FAIRSEQ_LINE = re.compile(rf"{FAIRSEQ_COLUMNS.pattern}|[HD]-\d+ +-?\d+\.\d+ ")
@@ -133,9 +139,9 @@ def _check_shifted(output: Sequence[str], reference: Sequence[str]) -> str | Non
     shifts = find_shifts(*([len(line.strip()) for line in lines] for lines in (output, reference)))
     if not shifts:
         return None
-    start, _, offset = shifts[0]
+    offset = shifts[0].offset
     return (
-        f"the output looks shifted: from about line {start + 1}, the length of each line fits the sentence "
+        f"the output looks shifted: from somewhere in {shifts[0].onset}, a line's length fits the sentence "
         f"{abs(offset)} {'after' if offset > 0 else 'before'} its own; write one line for each input line"
     )
 

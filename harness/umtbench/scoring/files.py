@@ -6,6 +6,7 @@ from pathlib import Path
 
 from umtbench.common.config import Config, parse
 from umtbench.common.errors import InputError
+from umtbench.language.codes import split_pair
 from umtbench.scoring.diagnostics import output_warnings
 from umtbench.scoring.normalizing import normalization_warnings
 from umtbench.scoring.scores import Scores, drop_lines_without_reference, score
@@ -45,6 +46,11 @@ def score_files(
     if not files.refs:
         raise InputError("no reference to score against; give at least one")
     language = language or next((file.language for file in (*files.refs, *files.hyps) if file.language), None)
+    if language and (pair := split_pair(language)):
+        raise InputError(
+            f"{language} looks like a language pair; give only the target language, as language={pair[1]}, "
+            f"or write a region in capitals, as {pair[0]}-{pair[1].upper()}"
+        )
 
     def sides(of_files: Sequence[TextFile], role: Role) -> list[LanguageFiles]:
         side = Side(language, role, (language,) if language else (), MAX_SCORED_BYTES)

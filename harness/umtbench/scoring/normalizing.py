@@ -11,15 +11,15 @@ from umtbench.scoring.metrics import References, Scoring
 NORMALIZED = "text:normalized"
 """The last part of a signature, if sacreBLEU was not given the lines as they were."""
 
+_DOTTED = {"I", "İ", "\N{COMBINING DOT ABOVE}"}
+
 
 def as_scored(texts: Sequence[Sequence[str]], references: References, scoring: Scoring) -> list[list[str]]:
     if not scoring.normalize:
         return list(map(list, texts))
     lines = [list(map(normalized, text)) for text in texts]
     if lowercases_dotless_i(references, scoring):
-        return [
-            [lowercase(line, "tr") if {"I", "İ"} & set(line) else line for line in text] for text in lines
-        ]
+        return [[lowercase(line, "tr") if _DOTTED & set(line) else line for line in text] for text in lines]
     return lines
 
 

@@ -8,7 +8,7 @@ from umtbench.sources.alignment import read_aligned
 from umtbench.sources.formats import headings
 from umtbench.sources.formats.plain import plain_lines
 from umtbench.sources.formats.request import Request, Side
-from umtbench.sources.formats.tables import Row, table_rows
+from umtbench.sources.formats.table_rows import Row, table_rows
 from umtbench.sources.language_files import LanguageFiles
 from umtbench.sources.textfile import OpenFile, TextFile
 
@@ -30,9 +30,12 @@ def read_word_pairs(file: TextFile, pair: tuple[str, str]) -> list[tuple[str, st
     return pairs
 
 
-def _pairs(opened: OpenFile, pair: tuple[str, str]) -> list[tuple[str, str]]:
-    request, pairs = opened.request, []
+def _pairs(opened: OpenFile, pair: tuple[str, str]) -> list[tuple[str, str]] | None:
+    """None for a table with more columns, from which its headings choose two."""
+    request, pairs = opened.request, list[tuple[str, str]]()
     for row in _rows(opened):
+        if not pairs and row.filled > 2 and headings.are_headings(row.fields, pair):
+            return None
         fields = [field.strip() for field in row.fields if field.strip()]
         if len(fields) == 2:
             pairs.append((fields[0], fields[1]))
@@ -76,4 +79,5 @@ def _below_headings(pairs: list[tuple[str, str]], pair: tuple[str, str]) -> list
     if not set(named) <= {source, target, None}:
         return pairs
     is_reversed = source != target and (named[0] == target or named[1] == source)
+    is_reversed |= not any(named) and headings.meaning(pairs[0][1], pair) in ("source", "src")
     return [(second, first) if is_reversed else (first, second) for first, second in pairs[1:]]

@@ -156,7 +156,7 @@ class TextFile(Config):
         """Open the file, and refuse it if it is plainly not in its format."""
         with reading(self), ExitStack() as stack:
             name, stream = self._open_bytes(side.language, stack)
-            request, head = self._request(side), stream.read(recognition.HEAD_BYTES)
+            request, head = self._request(side, name), stream.read(recognition.HEAD_BYTES)
             file_format = self.format_for(side.language, name)
             if self.format != "text":
                 recognition.refuse_pointer(head, str(self))
@@ -187,10 +187,12 @@ class TextFile(Config):
         is_tar = self._name.endswith(".tar") and not (language or self.member)
         return is_tar and not tarfile.is_tarfile(self.path())
 
-    def _request(self, side: Side) -> Request:
+    def _request(self, side: Side, name: str) -> Request:
+        location = f"file: {self.file}" if self.file else f"url: {self.url[0]}"
         return Request(
             name=str(self),
-            file_name=self._name + (f", member: {self.member}" if self.member else ""),
+            location=location + (f", member: {self.member}" if self.member else ""),
+            file_name=name,
             language=self.language or side.language,
             role=side.role,
             languages=side.languages,

@@ -33,6 +33,11 @@ class Shift(NamedTuple):
     offset: int
     """Line n of the first text goes with line n + offset of the second."""
 
+    @property
+    def onset(self) -> str:
+        """The lines among which the shift begins. A window that holds its start may or may not be found."""
+        return f"lines {max(1, self.start - _WINDOWS[0]):,} to {self.start + _WINDOWS[1] // 2:,}"
+
 
 def find_shifts(first: Sequence[int], second: Sequence[int]) -> list[Shift]:
     """Compare two equally long lists of lengths. The result is in order, and its stretches do not overlap."""

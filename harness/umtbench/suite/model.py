@@ -133,7 +133,7 @@ class Suite(Config):
         return tuple(n for n in names if self.corpora[n].aligns(cell.pair) and self.corpora[n].held_out.dev)
 
     def scoring(self, cell: Cell, references: Iterable[Sequence[str]] = ()) -> Scoring:
-        """`references` choose BLEU's default tokeniser if the target language's script is not known."""
+        """`references` choose BLEU's default tokeniser if the target language's code does not."""
         tokenizer = cell.tokenize or self.tokenize or default_tokenizer(cell.pair[1], references)
         return Scoring(tokenizer, self.lowercase, self.normalize, cell.pair[1])
 

@@ -44,3 +44,9 @@ def test_translate_reads_the_jobs_source_language(project, records):
     project.write("table.txt", ["1\te\u0301\u200f", "2\tb"])
     assert "looks like a table" in project.bench("translate", job, "input=table.txt").err
     assert project.bench("translate", job, "input={file: table.txt, column: 2}").out == "é\nb\n"
+
+
+def test_a_pair_is_not_taken_for_a_language_with_its_region(project, records):
+    assert "as language=en" in project.bench("score", "hyp=test.en", f"ref={records}", "language=fr-en").err
+    for code in ("pt-br", "zh-tw", "en-gb", "fr-CA"):
+        assert project.bench("score", "hyp=test.en", "ref=test.en", f"language={code}").status == 0

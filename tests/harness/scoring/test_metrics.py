@@ -136,6 +136,7 @@ def test_a_tokeniser_without_its_library_is_refused(monkeypatch):
         ("고양이가 빨간 배를 보고 있다.", None, "ko-mecab"),
         ("แมวมองเรือสีแดง", None, "char"),
         ("ឆ្មាមើលទូកក្រហម", "trg", "char"),
+        ("红船在黎明启航。", "en", "zh"),
         ("The sign said 出口 in large red letters.", None, "13a"),
         ("Hóngsè de chuán.", "zh-Latn", "13a"),
     ],

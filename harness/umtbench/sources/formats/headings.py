@@ -6,12 +6,16 @@ import regex
 
 from umtbench.language.codes import base_language, language_named
 
+NOT_TEXT = regex.compile(r"(?:.*_|doc|seg|u)?id|index|url|domain|date|timestamp", regex.IGNORECASE)
+"""The names of columns and fields that describe a sentence."""
+
 _MAX_LENGTH = 40
 _WORDS = (
-    "source|src|target|trg|tgt|reference|ref|hypothesis|hyp|output|prediction|mt|translation|original|"
+    "source|src|input|original|target|trg|tgt|reference|ref|gold|label|translation|"
+    "hypothesis|hyp|output|prediction|pred|mt|candidate|generated|response|system|"
     "text|sentence|segment|line|word|term|id|docid|doc|document|index|lang|language"
 )
-_USUAL_WORD = regex.compile(rf"(?<!\p{{L}})(?:{_WORDS})s?(?!\p{{L}})[ _]?\d*")
+_USUAL_WORD = regex.compile(rf"(?<!\p{{L}})({_WORDS})s?(?!\p{{L}})[ _]?(\d*)")
 _REMARK = regex.compile(r"[(\[][^()\[\]]*[)\]]")
 _TEXT = regex.compile(r"\p{Sentence_Terminal}$|^\d+$")
 
@@ -37,7 +41,8 @@ def meaning(field: str, languages: Sequence[str]) -> str | None:
         is_other_code = len(text) <= 3 and languages[1:] and language not in map(base_language, languages)
         return None if is_other_code else language
     is_usual = len(text) <= _MAX_LENGTH and not _USUAL_WORD.sub("", _REMARK.sub("", text)).strip(" _-:")
-    return text if is_usual and _USUAL_WORD.search(text) else None
+    words = " ".join(map("".join, _USUAL_WORD.findall(text)))
+    return words if is_usual and words else None
 
 
 def are_headings(fields: Sequence[str], languages: Sequence[str]) -> bool:

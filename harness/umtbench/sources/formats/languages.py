@@ -11,7 +11,7 @@ from umtbench.language.writing_systems import usual_script
 from umtbench.sources.formats.request import Request
 
 _MAX_LISTED = 12
-_SAME_CODE, _SAME_LANGUAGE, _VARIANT = range(3)
+_SAME_CODE, _SAME_LANGUAGE, _VARIANT, _OTHER_SCRIPT = range(4)
 
 _Value = TypeVar("_Value")
 
@@ -24,6 +24,8 @@ def distance(wanted: str, found: str) -> int | None:
     """
     if subtags(wanted) == subtags(found):
         return _SAME_CODE
+    if {base_language(wanted), base_language(found)} == {"no", "nb"}:  # Most Norwegian text is Bokmål.
+        return _VARIANT
     if base_language(wanted) != base_language(found):
         return _SAME_LANGUAGE if language_named(found, [wanted]) == base_language(wanted) else None
     regions = [{part for part in subtags(code)[1:] if len(part) != 4} for code in (wanted, found)]
@@ -31,7 +33,7 @@ def distance(wanted: str, found: str) -> int | None:
     if regions[0] == regions[1] and has_same_script:
         return _SAME_LANGUAGE
     if not subtags(wanted)[1:]:
-        return _VARIANT
+        return _VARIANT if has_same_script else _OTHER_SCRIPT
     return _VARIANT if has_same_script and (regions[0] == regions[1] or not all(regions)) else None
 
 
@@ -59,19 +61,27 @@ class LanguageChooser:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._seen: dict[str, None] = {}
+        self._used: set[str] = set()
 
     def choose(self, unit: Mapping[str, _Value]) -> _Value | None:
         """The unit's text in the nearest language. None if it has none, or two that are equally near."""
         self._seen |= dict.fromkeys(unit)
         codes = self._matches(list(unit))
-        return unit[codes[0]] if len(codes) == 1 else None
+        if len(codes) != 1:
+            return None
+        self._used.add(codes[0])
+        return unit[codes[0]]
 
     def check(self) -> None:
         """After the last unit, refuse a file that lacks the language or has only several variants of it."""
-        codes = self._matches(seen := list(self._seen))
-        language = self._request.language
-        is_exact = bool(language and codes) and distance(language, codes[0]) != _VARIANT
-        if seen and len(codes) != 1 and not is_exact:
+        codes, wanted = self._matches(seen := list(self._seen)), self._request.language
+        distances = {distance(wanted, code) for code in self._used} if wanted else set()
+        if _OTHER_SCRIPT in distances and len(distances) > 1:
+            raise InputError(
+                f"{self._request.name} mixes {' and '.join(sorted(self._used))}, which have different "
+                f"scripts; give one as `language`, as in {wanted}-{usual_script(wanted or '')}"
+            )
+        if seen and len(codes) != 1 and distances.isdisjoint({_SAME_CODE, _SAME_LANGUAGE}):
             raise no_such_language(self._request, seen)
 
     def _matches(self, codes: list[str]) -> list[str]:

@@ -19,7 +19,7 @@ _FORMATS: dict[Format, tuple[str, ...]] = {
     "xml": (".xml",),
 }
 _COMPRESSIONS = (".gz", ".xz", ".bz2", ".zst")
-_ARCHIVES = (".zip", ".tar", ".tgz")
+_ARCHIVES = (".zip", ".tar", ".tgz", ".txz", ".tbz2")
 
 
 def is_compressed(name: str) -> bool:

@@ -9,20 +9,24 @@ from typing import IO
 import polib
 
 from umtbench.common.errors import InputError
+from umtbench.language.codes import split_pair
 from umtbench.sources.formats.languages import distance, wants_target
 from umtbench.sources.formats.request import Request, Segment, SegmentId
 
 # polib would take the last character of such a line for its closing quotation mark.
 _UNCLOSED = re.compile(rb'^[ \t]*(?=msg|")(?!(?:msg\S*+[ \t]+)?"(?:[^"\\\n]|\\.)*+"[ \t\r]*$)', re.MULTILINE)
+# polib would leave a letter that is written as \303\251 as it is.
+_ESCAPED_BYTES = re.compile(rb"(?<!\\)(?:\\[23][0-7]{2}){2}")
 
 
 def read_po(stream: IO[bytes], request: Request) -> Iterator[Segment]:
     """A message that is fuzzy or untranslated has a blank translation."""
     catalogue = _parse(stream.read(), request)
-    target = catalogue.metadata.get("Language") or _language_in_name(request)
+    source, target = _languages_in_name(request)
+    target = catalogue.metadata.get("Language") or target
     # By gettext's convention the messages are in English, unless the translations are.
     is_into_english = target is not None and distance("en", target) is not None
-    source = catalogue.metadata.get("X-Source-Language") or (None if is_into_english else "en")
+    source = catalogue.metadata.get("X-Source-Language") or source or (None if is_into_english else "en")
     is_target = wants_target(request, source, target, ("msgid", "msgstr"))
     for entry in catalogue:
         if entry.obsolete:
@@ -50,15 +54,26 @@ def _parse(content: bytes, request: Request) -> polib.POFile:
         except (OSError, ValueError, LookupError) as error:
             cause = str(error).replace(f"{path} ", "")
         else:
-            if not (unclosed := _UNCLOSED.search(content)):
+            if unclosed := _UNCLOSED.search(content):
+                cause = f"line {_line_of(unclosed)} lacks a quotation mark"
+            elif escaped := _ESCAPED_BYTES.search(content):
+                cause = f"line {_line_of(escaped)} has escaped bytes; convert it with msgcat --no-escape"
+            else:
                 return catalogue
-            line = content.count(b"\n", 0, unclosed.start()) + 1
-            cause = f"line {line} lacks a quotation mark"
-    raise InputError(f"{request.name} is not a valid PO file: {cause}")
+    raise InputError(f"{request.name} cannot be read as a PO file: {cause}")
 
 
-def _language_in_name(request: Request) -> str | None:
-    """The language of a file such as fr.po or app.fr.po, if it is one of the languages that are read."""
+def _line_of(match: re.Match[bytes]) -> int:
+    return match.string.count(b"\n", 0, match.start()) + 1
+
+
+def _languages_in_name(request: Request) -> tuple[str | None, str | None]:
+    """The languages of a file such as app.en-fr.po, or the second alone of one such as app.fr.po."""
     parts = PurePosixPath(request.file_name).name.split(".")
     known = [*request.languages, *filter(None, [request.language])]
-    return next((part for part in parts if any(distance(code, part) is not None for code in known)), None)
+    for part in reversed(parts[:-1]):
+        if pair := split_pair(part):
+            return pair
+        if any(distance(code, part) is not None for code in known):
+            return None, part
+    return None, None

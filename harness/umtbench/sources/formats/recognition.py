@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from umtbench.common.errors import InputError
+from umtbench.language.segmentation import UNSPACED
 from umtbench.sources.formats.headings import are_headings
 from umtbench.sources.formats.names import Format
 from umtbench.sources.formats.request import Request
@@ -13,6 +14,7 @@ HEAD_BYTES = 2**16
 
 _MOST = 0.9  # of the lines that are not blank
 _MIN_LINES = 3
+_MIN_ROWS = 5
 _SAMPLE_LINES = 200
 _TABLE_ROLES = ("dictionary", "documents")  # WMT's lists of documents have a domain and an id on each line.
 
@@ -35,17 +37,23 @@ _ROOTS: dict[str, tuple[str, Format]] = {
     "dataset": ("WMT's XML", "xml"),
     **dict.fromkeys(("srcset", "refset", "tstset", "mteval"), ("WMT's SGML", "sgml")),
 }
-_DOCUMENT_START = re.compile(r"\s*<(?:\?xml|!doctype|html|doc\s|url>|chapter\s)", re.I)
+_DOCUMENT_START = re.compile(
+    r"\s*<(?:\?xml|!doctype|html[\s>]|(?:doc|chapter)\s+\w+=|url>[^\n]*</url>\s*\n)", re.I
+)
 # The special tokens of a model are not markup. They are a fault of an output, which gets a warning.
-_TAG = r"</?(?!(?:s|pad|unk|bos|eos)>)[a-z][\w:-]*+(?:\s[^<>]*+)?/?>"
-_MARKUP_LINE = re.compile(rf"(?={_TAG}).*(?:</[\w:-]+>|/>)|{_TAG}", re.I)
+_NAME = r"(?!(?:s|pad|unk|bos|eos)>)[a-z][\w:-]*+"
+_TAG = rf"</?{_NAME}(?:\s[^<>]*+)?/?>"
+_MARKUP_LINE = re.compile(rf"(?={_TAG}).*(?:</{_NAME}>|/>)|{_TAG}", re.I)
 _SEGMENT = re.compile(r"<seg[\s>].*</seg>", re.I)
 _JSON_LINE = re.compile(r'\{\s*"[^"]*"\s*:.*')
 _JSON_START = re.compile(r'\s*(?:\[\s*\{\s*"|\[\s*"[^\n]*"\s*,\s*["\n]|\{\s*\n\s*"[^"\n]*"\s*:)')
-_PYTHON_LINE = re.compile(r"""\[?\{\s*'[^']*'\s*:.*|\[(["']).*\1\]""")
+_PYTHON_LINE = re.compile(r"""\[?\{\s*'[^']*'\s*:.*|\[(["']).*\1\]|b(["']).*\2""")
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_JSON_ESCAPE = re.compile(r'\\(?:"|u[0-9a-f]{4})')
 _MESSAGE = re.compile(r'^msgid\s+".*\n(?:".*\n)*+msg(?:str|id_plural)', re.M)
 _SUBTITLE_TIMES = re.compile(r"^[\d:]+[,.]\d{3} --> [\d:]+[,.]\d{3}", re.M)
-_QUOTED_ROW = re.compile(r'(?:"(?:[^"]|"")*+"|\d+)(?:[,;]"(?:[^"]|"")*+")+')
+_QUOTED_FIELD = re.compile(r'"(?:[^"]|"")*+"')
+_QUOTED_ROW = re.compile(rf"(?:{_QUOTED_FIELD.pattern}|\d+)(?:[,;]{_QUOTED_FIELD.pattern})+")
 FAIRSEQ_COLUMNS = re.compile(r"[HDSTP]-\d+\t")
 
 
@@ -101,12 +109,12 @@ def _structured_kind(head: bytes, text: str, lines: Sequence[str]) -> _Kind | No
         return _Kind("WMT's SGML", "sgml")
     if _DOCUMENT_START.match(text) or _are_most(_MARKUP_LINE, lines, _MIN_LINES):
         return _Kind("markup (XML or HTML)")
-    if _are_most(_JSON_LINE, lines, 1) and not text.lstrip().startswith("{\n"):
+    if _are_most(_JSON_LINE, lines, 1) or (_JSON_ESCAPE.search(text) and _are_most(_JSON_STRING, lines, 1)):
         return _Kind("JSON Lines", "jsonl")
     if _JSON_START.match(text):
         return _Kind("JSON")
     if _are_most(_PYTHON_LINE, lines, _MIN_LINES):
-        return _Kind("printed lists or dictionaries")
+        return _Kind("printed lists, dictionaries or bytes")
     if _MESSAGE.search(text):
         return _Kind("a PO file", "po")
     if len(_SUBTITLE_TIMES.findall(text)) > 1:
@@ -131,9 +139,19 @@ def _table_keys(lines: Sequence[str], request: Request) -> str | None:
         if sum(separator in line for line in lines) >= _MOST * len(lines):
             fields = [field.strip('"') for field in lines[0].split(separator)]
             has_headings = len(fields) > 1 and are_headings(fields, request.languages)
-            if has_headings or _are_most(_QUOTED_ROW, lines, _MIN_LINES):
+            if has_headings or _are_most(_QUOTED_ROW, lines, _MIN_LINES) or _are_rows(lines, separator):
                 return keys
     return None
+
+
+def _are_rows(lines: Sequence[str], separator: str) -> bool:
+    """True if the separator divides all lines alike, and is never followed by a space, as it is in prose."""
+    rows = [_QUOTED_FIELD.sub("x", line).split(separator) for line in lines]
+    starts = (field[:1] for row in rows for field in row[1:])
+    is_even = len(rows) >= _MIN_ROWS and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+    return is_even and not any(
+        start.isspace() or start.isdigit() or UNSPACED.match(start) for start in starts
+    )
 
 
 def _are_most(pattern: re.Pattern[str], lines: Sequence[str], fewest: int) -> bool:

@@ -46,6 +46,8 @@ class Request:
 
     name: str
     """The whole path or address, for messages."""
+    location: str
+    """The keys that say where the file is, as the user would write them."""
     file_name: str
     language: str | None
     role: Role
@@ -57,7 +59,7 @@ class Request:
 
     def example(self, key: str, value: object) -> str:
         """How to write a key, in a suite or on the command line."""
-        return f"{{file: {self.file_name}, {key}: {value}}}"
+        return f"{{{self.location}, {key}: {value}}}"
 
     def bad_line(self, where: str, cause: str) -> str:
         """Give the blank line that stands for a bad one, or else refuse the file."""

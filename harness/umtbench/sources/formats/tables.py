@@ -1,10 +1,8 @@
-"""The rows of a table of text, and one column of it."""
+"""One column of a table of text."""
 
-import csv
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, dropwhile
-from typing import IO, NamedTuple
+from typing import IO
 
 from umtbench.common.errors import InputError
 from umtbench.common.units import counted
@@ -13,21 +11,10 @@ from umtbench.sources.formats import headings
 from umtbench.sources.formats.languages import nearest
 from umtbench.sources.formats.plain import plain_lines
 from umtbench.sources.formats.request import Request
+from umtbench.sources.formats.table_rows import Row, table_rows
 
-# A field that holds a quotation mark, as a spreadsheet writes it.
-_ESCAPED = re.compile(r'"(?=.*"")(?:[^"]|"")*+"')
 _SIDE_HEADINGS = {"source", "target", "src", "trg", "tgt"}
 _FIRST_ROWS = 20
-
-
-class Row(NamedTuple):
-    line: int
-    fields: list[str]
-
-    @property
-    def filled(self) -> int:
-        """The number of fields, without the empty ones at the end."""
-        return max((number for number, field in enumerate(self.fields, 1) if field.strip()), default=0)
 
 
 def read_tsv(stream: IO[bytes], request: Request) -> Iterator[str]:
@@ -38,16 +25,7 @@ def read_csv(stream: IO[bytes], request: Request) -> Iterator[str]:
     return _column(table_rows(plain_lines(stream, request), request, is_csv=True), request, others=";|\t")
 
 
-def table_rows(lines: Iterable[str], request: Request, *, is_csv: bool) -> Iterator[Row]:
-    separator = request.separator or ("," if is_csv else "\t")
-    if request.quoted or (is_csv and request.quoted is None):
-        if len(separator) > 1:
-            raise InputError(f"{request.name}: a table with quoted fields needs a separator of one character")
-        return _quoted_rows(lines, request, separator)
-    return _plain_rows(lines, request, separator)
-
-
-def split_headings(rows: Iterator[Row], request: Request) -> tuple[Row | None, Iterator[Row]]:
+def _split_headings(rows: Iterator[Row], request: Request) -> tuple[Row | None, Iterator[Row]]:
     """The row of headings, if there is one, and the rows below it. A title above the headings is left out."""
     first = _first_rows(rows)
     filled = [row for row in first if row.filled]
@@ -56,16 +34,21 @@ def split_headings(rows: Iterator[Row], request: Request) -> tuple[Row | None, I
     for row, *below in filter(None, (below_title, filled)):
         # A table may name the languages in every row, as Tatoeba's do.
         is_repeated = bool(below) and headings.are_headings(below[0].fields, request.languages)
-        if named in _lowercase(row) or (
-            headings.are_headings(row.fields, request.languages) and not is_repeated
-        ):
+        are_usual = headings.are_headings(row.fields, request.languages) and not is_repeated
+        if named in _lowercase(row) or are_usual or (below and _number_columns(row, below[0])):
             return row, chain(first[first.index(row) + 1 :], rows)
     return None, chain(first, rows)
 
 
+def _number_columns(row: Row, below: Row) -> bool:
+    """True for the headings 0, 1 and so on, which pandas writes for columns that have no names."""
+    fields = [field for field in row.fields if field]
+    return fields == list(map(str, range(len(fields)))) and not below.fields[below.filled - 1].isdigit()
+
+
 def _column(rows: Iterator[Row], request: Request, others: str) -> Iterator[str]:
     """A blank row gives a blank line. `others` are the separators that the file may have by mistake."""
-    heading_row, rows = split_headings(rows, request)
+    heading_row, rows = _split_headings(rows, request)
     first = _first_rows(rows)
     filled = [row for row in (heading_row, *first) if row and row.filled]
     if not filled:
@@ -84,7 +67,9 @@ def _column(rows: Iterator[Row], request: Request, others: str) -> Iterator[str]
             yield ""
         else:
             found = counted(len(row.fields), "column")
-            advice = "" if request.quoted else " (set `quoted: true` if its fields are quoted)"
+            advice = " (set `quoted: true` if its fields are quoted)" if '"' in "".join(row.fields) else ""
+            if most == 1:
+                advice = " (set `format: text` if the file is plain text)"
             yield request.bad_line(f"line {row.line}", f"{found}, where the first row has {most}{advice}")
 
 
@@ -130,14 +115,19 @@ def _column_index(first: Row, request: Request, *, has_headings: bool) -> int:
 
 def _column_of_language(first: Row, request: Request, *, has_headings: bool) -> int:
     """The column for a side that names none: the only one, or the one that its language heads."""
-    names = [headings.heading_names(field) if has_headings else [] for field in first.fields]
-    if request.language:
-        matches = nearest(request.language, list(chain.from_iterable(names)))
-        columns = [index for index, found in enumerate(names) if set(found) & set(matches)]
+    if has_headings and (wanted := request.language):
         named = [headings.heading_language(field, request.languages) for field in first.fields]
-        if has_headings and not columns and not request.language.count("-") + request.language.count("_"):
-            columns = [index for index, code in enumerate(named) if code == base_language(request.language)]
-        if len(columns) == 1:
+        columns = [index for index, code in enumerate(named) if code == base_language(wanted)]
+        if len(columns) != 1:
+            names = list(map(headings.heading_names, first.fields))
+            matches = nearest(wanted, list(chain.from_iterable(names)))
+            columns = [index for index, found in enumerate(names) if set(found) & set(matches)]
+        # An output is often saved beside the data set that it translates, whose text is the reference.
+        others = [field.strip() for field, code in zip(first.fields, named, strict=True) if not code]
+        may_be_reference = request.role == "output" and not all(
+            map(headings.NOT_TEXT.fullmatch, filter(None, others))
+        )
+        if len(columns) == 1 and not may_be_reference:
             return columns[0]
     if first.filled == 1:
         _check_first_field(first, 0, request, has_headings=has_headings)
@@ -151,10 +141,13 @@ def _check_first_field(first: Row, index: int, request: Request, *, has_headings
     own = request.language and base_language(request.language)
     language = headings.heading_language(field, request.languages)
     if has_headings:
-        if own and language != own and language in set(map(base_language, request.languages)):
+        is_other = language in set(map(base_language, request.languages)) or (
+            language and request.column is None
+        )
+        if own and language != own and is_other:
             raise InputError(
                 f"{where}: column {index + 1} is headed {field}, but is read as '{request.language}'; "
-                "correct `column`"
+                "correct the file, or its `column` or `language`"
             )
         return
     others = (other for number, other in enumerate(first.fields) if number != index)
@@ -165,37 +158,3 @@ def _check_first_field(first: Row, index: int, request: Request, *, has_headings
 
 def _lowercase(row: Row) -> list[str]:
     return [field.strip().lower() for field in row.fields]
-
-
-def _plain_rows(lines: Iterable[str], request: Request, separator: str) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        fields = line.split(separator)
-        if request.quoted is None and '"' in line:
-            all_quoted = number == 1 and all(len(f) > 1 and f[0] == f[-1] == '"' for f in fields if f)
-            if all_quoted or any(map(_ESCAPED.fullmatch, fields)):
-                raise InputError(
-                    f"{request.name}, line {number}: its quotation marks may be a spreadsheet's; "
-                    "set `quoted: true` if they are, or `quoted: false` if they belong to the text"
-                )
-        yield Row(number, fields)
-
-
-def _quoted_rows(lines: Iterable[str], request: Request, separator: str) -> Iterator[Row]:
-    if separator in '"\r\n':
-        raise InputError(f"{request.name}: {separator!r} cannot separate quoted fields")
-    reader = csv.reader(
-        (f"{line}\n" for line in lines), delimiter=separator, strict=True, skipinitialspace=separator in ",;"
-    )
-    while True:
-        start = reader.line_num + 1
-        try:
-            fields = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            cause = f"{error}, so its quotation marks are wrong"
-            # Dropping a quotation that was never closed would also drop the good rows that it took in.
-            if reader.line_num > start:
-                raise InputError(f"{request.name}, lines {start} to {reader.line_num}: {cause}") from None
-            fields = [request.bad_line(f"line {start}", cause)]
-        yield Row(start, [field.replace("\n", " ") for field in fields])

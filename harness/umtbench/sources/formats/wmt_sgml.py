@@ -41,12 +41,15 @@ class _Parser(HTMLParser):
         self._request = request
         self._kind: Kind = "src"
         self._content: list[str] = []
+        self._sets = 0
+        self._sets_with: dict[tuple[str | None, ...], dict[int, int]] = {}
 
     def error_here(self, cause: str) -> InputError:
         return InputError(f"{self._request.name}, line {self.getpos()[0]}: not valid SGML: {cause}")
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._kind = _KINDS.get(tag, self._kind)
+        if tag in _KINDS:
+            self._kind, self._sets = _KINDS[tag], self._sets + 1
         if tag in (*_KINDS, "doc", "seg"):
             self.open_elements["set" if tag in _KINDS else tag] = dict(attrs)
             self._content = []
@@ -71,9 +74,14 @@ class _Parser(HTMLParser):
         else:
             text = _REFERENCE.sub(lambda reference: html.unescape(reference[0]), text)
         test_set, document = (self.open_elements.get(name, {}) for name in ("set", "doc"))
-        name = test_set.get("refid") or test_set.get("sysid") or document.get("sysid") or ""
-        language = test_set.get("srclang" if self._kind == "src" else "trglang") or ""
-        # Most files say srclang="any".
-        version = Version(self._kind, "" if self._kind == "src" else name, language_named(language))
+        names = [test_set.get("refid"), test_set.get("sysid"), document.get("sysid")]
+        distinct = dict.fromkeys(name for name in names if name and name != "ref")
+        # Two sets that give the same document are two translations, even under one name.
+        sets = self._sets_with.setdefault((self._kind, *distinct, document.get("docid")), {})
+        repeat = sets.setdefault(self._sets, len(sets))
+        name = " ".join([*distinct, str(repeat + 1)] if repeat else distinct)
+        # Most files say srclang="any", which names no language.
+        language = language_named(test_set.get("srclang" if self._kind == "src" else "trglang") or "")
+        version = Version(self._kind, "" if self._kind == "src" else name, language)
         line = self._request.one_line(text.strip(), f"line {self.getpos()[0]}")
         self.builder.add(version, document.get("docid"), self.open_elements["seg"].get("id") or "", line)

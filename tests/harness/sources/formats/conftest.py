@@ -14,8 +14,8 @@ class Files:
         (self._folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return name
 
-    def lines(self, name, language=None, role="corpus", **keys):
-        return list(TextFile(file=name, **keys).lines(Side(language, role, ("fr", "en"))))
+    def lines(self, name, wanted=None, role="corpus", **keys):
+        return list(TextFile(file=name, **keys).lines(Side(wanted, role, ("fr", "en"))))
 
     def test(self, source, *references, pair=("fr", "en")):
         """The rows of a test, each after its document. A file is its name, or its keys."""

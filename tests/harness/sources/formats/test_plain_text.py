@@ -21,6 +21,9 @@ def each(template):
         ("[\n" + each('  "{}",') + "]", "JSON"),
         ('{\n  "data": [\n' + each('"{}",'), "JSON"),
         (each("[{{'translation_text': '{}'}}]"), "printed lists"),
+        (each('"Caf\\u00e9 {}"'), "JSON Lines"),
+        (each("b'{}'"), "printed lists, dictionaries or bytes"),
+        ('Oui.,Yes.\n"Eh bien, non.",No.\n' * 3, "a table"),
         (each("7\teng\t{}"), "a table"),
         (each("Une phrase. ||| {}"), "a table"),
         (each('"Une phrase.";"{}"'), "a table"),
@@ -38,6 +41,10 @@ def test_text_that_is_something_else_is_refused_unless_its_format_is_given(files
     "content",
     [
         each("<s> {}</s>"),
+        each("<en> {} </s>"),
+        "<url> is down again\n" + each("{}"),
+        "Yes, it is.\nNo, 3,5.\n" * 3,
+        "Yes, it is.\n" * 6,
         each("<b>Note:</b> {}"),
         each("[Applause] {}"),
         each("{{0}} {}"),
@@ -75,3 +82,5 @@ def test_a_languages_name_is_text_beside_its_translation(files):
     assert files.rows(files.write("a.fr", "Anglais\n"), files.write("a.en", "English\n")) == [
         ("Anglais", "English")
     ]
+    files.write("a.fr", "Version anglaise du site\nUne phrase.\n")
+    assert files.rows("a.fr", files.write("a.en", "English\nA sentence.\n"))[0][1] == "English"

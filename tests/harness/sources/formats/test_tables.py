@@ -22,12 +22,14 @@ def by_number(files, content, name="a.tsv", **keys):
         "text_fr\ttext_en",
         "Source (fr)\tTarget (en)",
         "src\tref",
+        "pred\tgold",
+        "0\t1",
         "My pairs\t\n\nFR\tEN",
     ],
 )
 def test_headings_are_not_a_sentence(files, heading):
     assert by_number(files, f"{heading}\n{ROWS}") == PAIRS
-    if heading != "src\tref":
+    if heading not in ("src\tref", "pred\tgold", "0\t1"):
         assert files.rows("a.tsv") == PAIRS
 
 
@@ -89,6 +91,8 @@ def dictionary(files, name, content, **keys):
         ("d.tsv", "source\ttarget\nde\tof\nchien\tdog\n"),
         ("d.tsv", "en\tfr\nof\tde\ndog\tchien\n"),
         ("d.csv", 'fr,en\nde, of\n"chien","dog"\n'),
+        ("d.csv", ",fr,en,note\n0,de,of,\n1,chien,dog,noun\n"),
+        ("d.tsv", "target\tsource\nof\tde\ndog\tchien\n"),
         ("d.jsonl", '{"fr": "de", "en": "of"}\n{"fr": "chien", "en": "dog"}\n'),
     ],
 )
@@ -97,7 +101,14 @@ def test_common_layouts_give_the_same_dictionary(files, name, content):
 
 
 @pytest.mark.parametrize(
-    "pair", [("glace", "ice cream"), ("anglais", "English"), ("la", "so"), ("mot", "word")]
+    "pair",
+    [
+        ("glace", "ice cream"),
+        ("anglais", "English"),
+        ("la", "so"),
+        ("mot", "word"),
+        ("documents", "document"),
+    ],
 )
 def test_a_first_pair_is_not_taken_for_headings(files, pair):
     assert dictionary(files, "d.txt", "\t".join(pair)) == [pair]
@@ -133,3 +144,14 @@ def test_another_separator_is_named(files, name, content, separator):
 
 def test_any_number_of_blank_rows_may_come_first(files):
     assert by_number(files, "\n" * 30_000 + ROWS)[-3:] == [("", ""), *PAIRS]
+
+
+def test_an_output_is_not_taken_from_the_data_set_beside_it(files):
+    with pytest.raises(InputError, match="is a table; give its 'en' column"):
+        files.lines(files.write("a.csv", "fr,en,prediction\nOui.,Yes.,No.\n"), "en", "output")
+    assert files.lines(files.write("a.csv", "id,fr,en\n1,Oui.,Yes.\n"), "en", "output") == ["Yes."]
+
+
+def test_the_only_column_may_not_be_another_language(files):
+    with pytest.raises(InputError, match="is headed German, but is read as 'en'"):
+        files.lines(files.write("a.csv", "German\nJa.\n"), "en")

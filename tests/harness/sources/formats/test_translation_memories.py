@@ -43,6 +43,10 @@ def test_without_a_language_the_translation_is_read(files):
         ("H<ph>&lt;sub&gt;</ph>2", "H2"),
         ("one<ept>&lt;/p&gt;</ept><bpt>&lt;p&gt;</bpt>two", "one two"),
         ("a<ph>x<sub>note</sub></ph>b<!-- no --> <g>c<hi>d</hi></g>", "a b cd"),
+        ('50<ph>&lt;br/&gt;</ph>"a"<x ctype="lb"/>$5', '50 "a" $5'),
+        ('im<x ctype="x-b"/>portant', "important"),
+        ('<g ctype="x-html-li">One</g><g ctype="x-html-li">Two</g>', "One Two"),
+        ('<mrk mtype="seg">A.</mrk><mrk mtype="seg">B <mrk mtype="x-sdl-deleted">c</mrk>d</mrk>', "A. B d"),
         ("开门<ph/>进来", "开门进来"),
     ],
 )
@@ -125,3 +129,23 @@ def test_a_po_file_is_read_in_its_declared_encoding_and_language(files):
 
 def test_messages_that_are_translated_into_english_are_not_english(files):
     assert files.rows(files.write("en.po", 'msgid "chat"\nmsgstr "cat"\n')) == [("chat", "cat")]
+
+
+@pytest.mark.parametrize(
+    ("name", "message", "translation"),
+    [("a.en-fr.po", "cat", "chat"), ("a.fr-en.po", "chat", "cat"), ("a.en.fr.po", "cat", "chat")],
+)
+def test_a_pair_in_a_po_files_name_gives_both_languages(files, name, message, translation):
+    assert files.rows(files.write(name, f'msgid "{message}"\nmsgstr "{translation}"\n')) == [("chat", "cat")]
+
+
+def test_escaped_bytes_are_not_left_in_the_text(files):
+    with pytest.raises(InputError, match="line 2 has escaped bytes"):
+        files.rows(files.write("fr.po", 'msgid "summer"\nmsgstr "\\303\\251t\\303\\251"\n'))
+
+
+def test_two_scripts_are_never_mixed(files):
+    name = tmx(files, {"zh-TW": "繁"}, {"zh": "简"})
+    with pytest.raises(InputError, match=r"mixes zh and zh-tw.*as in zh-Hans"):
+        files.lines(name, "zh")
+    assert files.lines(name, "zh", language="zh-Hans") == ["", "简"]

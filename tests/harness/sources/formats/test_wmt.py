@@ -94,3 +94,14 @@ def test_an_output_that_is_not_one_whole_translation_is_refused(files, output, c
     files.write("other.xml", "<html/>")
     with pytest.raises(InputError, match=cause):
         score_files([output], ["a.xml"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        sgml("refset", ("A", "a", ["one"]), ("B", "a", ["1"])).replace("setid", 'refid="r" setid'),
+        sgml("refset", ("ref", "a", ["one"])) + sgml("refset", ("ref", "a", ["1"])),
+    ],
+)
+def test_references_are_told_apart_however_they_are_named(files, content):
+    assert files.rows(files.write("a.fr", "un\n"), files.write("a.sgm", content)) == [("un", "one", "1")]
