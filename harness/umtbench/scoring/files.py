@@ -51,6 +51,9 @@ def score_files(
             f"{language} looks like a language pair; give only the target language, as language={pair[1]}, "
             f"or write a region in capitals, as {pair[0]}-{pair[1].upper()}"
         )
+    # Two sides may read one address, and a download holds its lock until it ends.
+    for file in (*files.refs, *files.hyps):
+        file.path()
 
     def sides(of_files: Sequence[TextFile], role: Role) -> list[LanguageFiles]:
         side = Side(language, role, (language,) if language else (), MAX_SCORED_BYTES)

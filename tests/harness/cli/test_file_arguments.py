@@ -50,3 +50,9 @@ def test_a_pair_is_not_taken_for_a_language_with_its_region(project, records):
     assert "as language=en" in project.bench("score", "hyp=test.en", f"ref={records}", "language=fr-en").err
     for code in ("pt-br", "zh-tw", "en-gb", "fr-CA"):
         assert project.bench("score", "hyp=test.en", "ref=test.en", f"language={code}").status == 0
+
+
+def test_score_reads_two_columns_of_one_download(project, web):
+    web.files["/pairs.tsv"] = "".join(f"{n} is a number.\t{n} is a number.\n" for n in range(2000)).encode()
+    hyp, ref = (f"{{url: '{web.url}/pairs.tsv', column: {column}}}" for column in (1, 2))
+    assert "100.00" in project.bench("score", f"hyp={hyp}", f"ref={ref}").out
