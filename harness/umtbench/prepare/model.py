@@ -1,6 +1,6 @@
 """The stored description of a prepared cell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pydantic import BaseModel, Field
 
@@ -70,6 +70,8 @@ class PreparedCell(Record):
     """Source lines whose translation is on the target side, if the corpus is aligned."""
     teachable: dict[str, float] = Field(default_factory=dict)
     """By split: the percentage of the dictionary's entries that the training text could have taught."""
+    words_per_token: dict[str, float] = Field(default_factory=dict)
+    """For `src` or `trg` in a script without spaces: the words between two spaces, on average."""
     vocabulary: Text | None = None
     """The target side's frequent words."""
     warnings: list[str]
@@ -86,6 +88,10 @@ class PreparedCell(Record):
         credits = {corpus.name: corpus.credit for corpus in self.corpora}
         credits |= {test.name: test.credit for test in self.all_tests if test.credit}
         return {name: credit for name, credit in credits.items() if credit}
+
+    def count_words(self, side: str, texts: Mapping[str, Text] | None = None) -> int:
+        """The size of `src` or `trg`, by default in the training text. It compares between scripts."""
+        return round((texts or self.training)[side].tokens * self.words_per_token.get(side, 1))
 
     def read_references(self, store: TextStore) -> Iterator[list[str]]:
         """The references of the headline test. They are read only if they are used."""

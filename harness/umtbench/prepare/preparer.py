@@ -25,7 +25,7 @@ from umtbench.prepare.model import PREPARATION, PREPARING_PACKAGES, PreparedCell
 from umtbench.prepare.partition import HeldOutRows
 from umtbench.prepare.sampling import Sampler, TextsByName
 from umtbench.prepare.test_files import read_test
-from umtbench.prepare.vocabulary import frequent_words, teachable_shares
+from umtbench.prepare.vocabulary import frequent_words, teachable_shares, words_per_token
 from umtbench.sources.dictionary_file import read_word_pairs
 from umtbench.suite.model import Cell, Suite
 from umtbench.suite.texts import DictionaryCorpus, DictionaryFiles
@@ -169,6 +169,7 @@ class Preparer:
             removed_translations=text.removed_translations,
             translated=text.translated,
             teachable=teachable_shares(dictionaries, training, self._store, cell.pair),
+            words_per_token=words_per_token(training, self._store),
             vocabulary=self._vocabulary(training["trg"], cell.pair[1]),
             warnings=warnings,
             preparation=PREPARATION,

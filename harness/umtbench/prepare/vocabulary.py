@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
 from umtbench.common.store import Text, TextStore
 from umtbench.language.dictionary import words
+from umtbench.language.segmentation import is_unsegmented, segmented
 from umtbench.prepare.database import Database, batches
 from umtbench.prepare.model import WordList
 
@@ -16,6 +17,7 @@ MAX_WORDS = 200_000
 MIN_TEACHING_COUNT = 4
 
 _MAX_DISTINCT_TOKENS = 300_000
+_SAMPLE_LINES = 5000
 
 
 def frequent_words(lines: Iterable[str], language: str, database: Database) -> list[str]:
@@ -28,6 +30,16 @@ def frequent_words(lines: Iterable[str], language: str, database: Database) -> l
     )
     database.run(f"DROP TABLE {table}")
     return sorted(word for (word,) in frequent)
+
+
+def words_per_token(training: Mapping[str, Text], store: TextStore) -> dict[str, float]:
+    """Estimate this ratio from the first lines of each side that is in a script without spaces."""
+    samples = {side: " ".join(islice(store.lines(training[side]), _SAMPLE_LINES)) for side in ("src", "trg")}
+    return {
+        side: sum(any(map(str.isalnum, word)) for word in segmented(text).split()) / len(text.split())
+        for side, text in samples.items()
+        if is_unsegmented([text])
+    }
 
 
 def teachable_shares(

@@ -23,7 +23,7 @@ def _cell_sizes(section: ReportSection) -> Grid:
     rows: list[GridRow] = []
     for job in section.analysis.jobs_in_order:
         source, target, translated = job.data.training["src"], job.data.training["trg"], job.data.translated
-        counts = [source.tokens, target.tokens, source.lines, target.lines]
+        counts = [*map(job.data.count_words, ("src", "trg")), source.lines, target.lines]
         counts += [job.data.overlap, job.data.removed_translations, job.tests[0].source.lines]
         parallel = number_entry(None if translated is None else 100 * translated / source.lines)
         rows.append(
@@ -31,9 +31,10 @@ def _cell_sizes(section: ReportSection) -> Grid:
         )
     caption = (
         "The size of the prepared text, as in the paper's Table 1. Tokens are counted between spaces, before "
-        "a system's own tokeniser. Two columns count the lines that were left out: for being, or nearly "
-        "being, a test or dev line, or the translation of a source line. The last column is the share of "
-        "source lines whose exact translation is in the target text."
+        "a system's own tokeniser, and are estimated for a script without spaces. Two columns count the "
+        "lines that were left out: for being, or nearly being, a test or dev line, or the translation of a "
+        "source line. The last column is the share of source lines whose exact translation is in the target "
+        "text."
     )
     columns = [f"{side} {unit}" for unit in ("tokens", "lines") for side in ("Source", "Target")]
     columns += ["Left out: test", "Left out: translation", "Test lines", "Parallel, %"]

@@ -3,12 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
 
 from umtbench.common import digest
 from umtbench.common.errors import InputError
-from umtbench.common.store import Text
-from umtbench.language.segmentation import is_unsegmented, segmented
 from umtbench.prepare.model import PreparedCell
 from umtbench.prepare.preparer import Preparer
 from umtbench.prepare.sampling import SampledCell, Sampler, SampleSpec
@@ -21,8 +18,6 @@ from umtbench.runner.prepared_system import PreparedSystem
 from umtbench.runner.settings import RunSettings
 from umtbench.suite.loader import SuiteFile
 from umtbench.suite.protocol import CellOutline
-
-_SAMPLE_LINES = 200
 
 
 @dataclass(frozen=True)
@@ -114,7 +109,7 @@ class JobBuilder:
         if preset and preset in manifest.preset_tokens:
             low, high = manifest.preset_tokens[preset]
             texts = point.pool if point else data.training
-            tokens = min(self._tokens(texts["src"]), self._tokens(texts["trg"]))
+            tokens = min(data.count_words(side, texts) for side in ("src", "trg"))
             if not low <= tokens <= high:
                 yield (
                     f"preset '{preset}' is meant for {low:,} to {high:,} tokens a side, "
@@ -124,11 +119,3 @@ class JobBuilder:
             yield f"the sweep '{point.sweep.name}' trains on its test, so its scores are only a bound"
         if planned.cell.condition == "supervised" and self.settings.split == "dev":
             yield "split=dev scores a supervised system on text that it may have tuned on"
-
-    def _tokens(self, text: Text) -> int:
-        """For a script without spaces, an estimate of the words from those of the first lines."""
-        with self.folder.store.path(text).open(encoding="utf-8", newline="\n") as stream:
-            sample = list(islice(stream, _SAMPLE_LINES))
-        if not is_unsegmented(sample):
-            return text.tokens
-        return round(len(segmented("".join(sample)).split()) * text.lines / len(sample))
