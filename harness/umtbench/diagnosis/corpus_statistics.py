@@ -14,7 +14,7 @@ from umtbench.common.errors import InputError
 from umtbench.common.names import escaped
 from umtbench.common.units import counted
 from umtbench.language.normalization import normalized
-from umtbench.language.segmentation import is_unsegmented, segmented
+from umtbench.language.segmentation import is_in_unspaced_script, segmented
 from umtbench.language.writing_systems import letter_patterns, script_shares, usual_script
 from umtbench.sources.formats.request import Side
 from umtbench.sources.textfile import TextFile
@@ -64,7 +64,7 @@ def sample_corpus(file: TextFile, language: str, pair: tuple[str, ...] = ()) -> 
     """Measure and sample a corpus. The file is read again, so that only the sample is held in memory."""
     line_hashes, line_lengths = array("Q"), array("I")
     side = Side(language, "corpus", pair)
-    is_unspaced = is_unsegmented(islice(file.lines(side), SCRIPT_LINES))
+    is_unspaced = is_in_unspaced_script("".join(islice(file.lines(side), SCRIPT_LINES)))
     for line in map(_clean, file.lines(side)):
         line_hashes.append(int.from_bytes(hashlib.blake2b(line.encode(), digest_size=8).digest()))
         line_lengths.append(len((segmented(line) if is_unspaced else line).split()))

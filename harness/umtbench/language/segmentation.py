@@ -9,7 +9,7 @@ UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khm
 # The sign that lengthens a Japanese vowel belongs to no one script.
 _RUN = regex.compile(rf"{UNSPACED.pattern}(?:{UNSPACED.pattern}|[ー\p{{M}}\u200c\u200d])*")
 _MAX_WORD_LENGTH = 6  # letters of such scripts for each space
-_MIN_SHARE = 0.25  # of a line's characters
+_MIN_SHARE = 0.25  # of a text's characters
 
 
 def is_unsegmented(lines: Iterable[str]) -> bool:
@@ -23,10 +23,9 @@ def segmented(text: str) -> str:
     return text if text.isascii() else _RUN.sub(_with_spaces, text)
 
 
-def segmented_if_unspaced(line: str) -> str:
-    """Segment a line in such a script, but not a line in another script that quotes a few of its words."""
-    is_unspaced = not line.isascii() and len(UNSPACED.findall(line)) > _MIN_SHARE * len(line)
-    return segmented(line) if is_unspaced else line
+def is_in_unspaced_script(text: str) -> bool:
+    """False for text in another script that quotes a few words of such a one."""
+    return not text.isascii() and len(UNSPACED.findall(text)) > _MIN_SHARE * len(text)
 
 
 def _with_spaces(run: regex.Match[str]) -> str:

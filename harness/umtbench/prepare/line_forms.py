@@ -13,7 +13,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from umtbench.language.segmentation import segmented_if_unspaced
+from umtbench.language.segmentation import is_in_unspaced_script, segmented
 
 # The last three are the word boundary of SentencePiece, the joiner of OpenNMT (after NFKC), and the
 # tatweel, which only stretches an Arabic word.
@@ -49,8 +49,8 @@ def loose_forms(lines: Iterable[str]) -> Iterator[str]:
 
 def plain_sentences(lines: Sequence[str]) -> list[list[str]]:
     """Each line's sentences, as words of letters alone, in one case. Near duplicates are found in these."""
-    spaced = (" ".join(segmented_if_unspaced(_folded(line)).split()) for line in lines)
-    divided = [_SENTENCE_BREAK.sub("\t", line) for line in spaced]
+    spaced = (segmented(line) if is_in_unspaced_script(line) else line for line in map(_folded, lines))
+    divided = [_SENTENCE_BREAK.sub("\t", " ".join(line.split())) for line in spaced]
     return [
         [" ".join(words) for words in map(str.split, line.split("\t")) if words]
         for line in _without(_NOT_IN_WORDS, divided)

@@ -8,7 +8,7 @@ import numpy as np
 
 from umtbench.common.store import Text, TextStore
 from umtbench.language.dictionary import words
-from umtbench.language.segmentation import is_unsegmented, segmented
+from umtbench.language.segmentation import is_in_unspaced_script, segmented
 from umtbench.prepare.database import Database, batches
 from umtbench.prepare.model import WordList
 
@@ -38,7 +38,7 @@ def words_per_token(training: Mapping[str, Text], store: TextStore) -> dict[str,
     return {
         side: sum(any(map(str.isalnum, word)) for word in segmented(text).split()) / len(text.split())
         for side, text in samples.items()
-        if is_unsegmented([text])
+        if is_in_unspaced_script(text)
     }
 
 

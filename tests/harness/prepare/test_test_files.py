@@ -101,4 +101,5 @@ def test_an_unknown_language_gets_the_tokeniser_of_its_references(project):
 def test_the_size_of_text_without_spaces_is_in_words(project):
     project.write("train.en", [f"我们喜欢音乐{n}。" for n in range(200)])
     data, _ = prepare(project)
-    assert (data.count_words("src"), data.count_words("trg")) == (100 * 7, 100 * 4)
+    assert data.count_words("src") == 7 * data.training["src"].lines
+    assert data.count_words("trg") == 4 * data.training["trg"].lines
