@@ -19,7 +19,10 @@ class TestLines(NamedTuple):
 
 
 def read_test(name: str, files: TestFiles, pair: tuple[str, str], *, normalize: bool) -> TestLines:
-    """A line with no source or no reference is dropped, since no output for it could be right."""
+    """A line with no reference is dropped, since no output for it could be right.
+
+    So is a unit or row that lacks the source language. A blank line of plain text is a source like any other.
+    """
     title = f"test '{name}'"
     documents, raw_rows = zip(*files.read(pair).rows, strict=True)
     rows = [tuple(map(normalized, row)) for row in raw_rows] if normalize else list(raw_rows)
@@ -28,7 +31,8 @@ def read_test(name: str, files: TestFiles, pair: tuple[str, str], *, normalize: 
     check.add(rows)
     warnings = check.warnings(max_share=1 if files.shifted == "keep" else 0)
 
-    kept = [n for n, (source, *others) in enumerate(rows) if source.strip() and "".join(others).strip()]
+    keeps_blank = files.has_plain_source(pair)
+    kept = [n for n, row in enumerate(rows) if (keeps_blank or row[0].strip()) and "".join(row[1:]).strip()]
     if not kept:
         raise InputError(f"{title} has no line with both a source and a reference; check its files")
     # Blank lines at the end of the files are not part of the test.
@@ -37,6 +41,11 @@ def read_test(name: str, files: TestFiles, pair: tuple[str, str], *, normalize: 
         warnings.append(
             f"{title} leaves out {len(dropped):,} of its {counted(total, 'line')} for having no reference "
             f"or no source (first: line {dropped[0] + 1:,})"
+        )
+    if blank := [n for n in kept if not rows[n][0].strip()]:
+        warnings.append(
+            f"{title} has {counted(len(blank), 'blank source line')} with a reference (first: line "
+            f"{blank[0] + 1:,}), which no system can translate"
         )
     if changed := sum(rows[n] != raw_rows[n] for n in kept):
         warnings.append(

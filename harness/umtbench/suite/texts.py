@@ -48,6 +48,9 @@ class TestFiles(Config):
         """Each row has the source, and then each reference."""
         return read_with_documents(self._sides(pair), self._ids(pair))
 
+    def has_plain_source(self, pair: tuple[str, str]) -> bool:
+        return not self.files or self.files[pair[0]][0].format_for(pair[0]) == "text"
+
     def shares_a_file(self, pair: tuple[str, str]) -> bool:
         """True if the source and a reference are given by the same keys."""
         return bool(self.files) and self.files[pair[0]][0] in self.files[pair[1]]

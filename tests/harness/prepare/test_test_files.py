@@ -28,7 +28,7 @@ def write_varied(project, name, count, shifted=slice(0)):
     project.write(f"{name}.en", english)
 
 
-def test_lines_without_a_reference_or_a_source_are_dropped_with_their_documents(project):
+def test_lines_without_a_reference_are_dropped_with_their_documents(project):
     project.write("test.fr", ["un mot", "deux mots", "", "trois mots", "quatre mots", ""])
     project.write("test.en", ["one word", " ", "lost", "", "four words", ""])
     project.write("other.en", ["", "", "", "three words", ""])
@@ -37,11 +37,20 @@ def test_lines_without_a_reference_or_a_source_are_dropped_with_their_documents(
     project.suite(tests={"news": {"files": files, "documents": "ids"}})
     data, store = prepare(project)
     [test] = data.tests["test"]
-    assert store.read(test.source) == ["un mot", "trois mots", "quatre mots"]
-    assert test.read_documents(store) == list("ade")
+    assert store.read(test.source) == ["un mot", "", "trois mots", "quatre mots"]
+    assert test.read_documents(store) == list("acde")
     assert (
-        "leaves out 2 of its 5 lines for having no reference or no source (first: line 2)" in data.warnings[0]
+        "leaves out 1 of its 5 lines for having no reference or no source (first: line 2)" in data.warnings[0]
     )
+    assert "1 blank source line with a reference (first: line 3)" in data.warnings[1]
+
+
+def test_a_record_that_lacks_either_language_is_dropped(project):
+    project.write("test.jsonl", ['{"fr": "un", "en": "one"}', '{"en": "two"}', '{"fr": "trois"}'])
+    project.suite(tests={"news": {"files": {"fr": "test.jsonl", "en": "test.jsonl"}}})
+    data, store = prepare(project)
+    assert store.read(data.tests["test"][0].source) == ["un"]
+    assert "leaves out 2 of its 3 lines" in data.warnings[0]
 
 
 def test_a_test_may_not_read_one_text_for_both_languages(project):

@@ -98,12 +98,13 @@ def test_odd_test_lines_reach_the_system_and_come_back_one_for_one(project):
         "red\rboat",
         "one\u2028two",
         "three\u0085four",
+        "",
         "word " * 2000,
         "a ||| [x] <unk> </s> &apos;\u00a0",
     ]
     lines += ["\u0dc1\u0dca\u200d\u0dbb\u0dd3 \u0928\u092e\u0938\u094d\u0924\u0947"]
     project.write("test.fr", lines)
-    project.write("test.en", [line.upper() for line in lines])
+    project.write("test.en", [line.upper() or "BLANK" for line in lines])
     project.run("system=toy,copy")
     assert project.calls("translate")[0]["input"] == lines
     for row in project.rows():
