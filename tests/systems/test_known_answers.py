@@ -95,7 +95,11 @@ def test_awkward_text_survives_training_saving_and_translating(workspace, langua
     train = language[100:500] + [f"{line} {text}" for line in language[500:520] for text in AWKWARD + breaks]
     test = [*AWKWARD, "", " ".join(language[:230]), *breaks, "<never|seen>"]
     sides = [*train, language[520]], [*train, language[521]]
-    texts = {"train": sides, "test": (test, [line or "blank" for line in test]), "dev": (language[:20], language[:20])}
+    texts = {
+        "train": sides,
+        "test": (test, [line or "blank" for line in test]),
+        "dev": (language[:20], language[:20]),
+    }
     workspace.suite(condition, **texts, cell_keys={"part": "all"})
 
     keys = [f"system.lm_estimator={lm}"]
