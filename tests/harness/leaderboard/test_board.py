@@ -207,6 +207,14 @@ def test_a_run_on_other_text_is_refused(project, submit_run):
     assert "the hash of 'reference 1'" in board().refused[entry.name]
 
 
+def test_an_entry_that_an_earlier_release_scored_otherwise_gets_the_boards_scores(project, submit_run):
+    old = submit_run("system.fault=deciphers-6")
+    edit_json(old, lambda data: data.pop("preparation"))
+    edit_json(old, lambda data: first_run(data)["scores"].update(bleu=1))
+    [place] = board().places
+    assert place.bleu == pytest.approx(project.rows()[0]["bleu"]) and place.bleu > 1
+
+
 def test_an_entry_on_earlier_text_is_shown_apart_with_its_stored_scores(project, submit_run):
     old = submit_run("system.fault=deciphers-6", label="old")
     bleu = project.rows(label="old")[0]["bleu"]
