@@ -1,6 +1,5 @@
 """Turning the files of a test or dev set into the lines that are translated and scored."""
 
-from itertools import dropwhile
 from typing import NamedTuple
 
 from umtbench.common.errors import InputError
@@ -8,6 +7,7 @@ from umtbench.common.units import counted
 from umtbench.language.normalization import normalized
 from umtbench.prepare.alignment_check import AlignmentCheck
 from umtbench.sources.interface import TextRow
+from umtbench.sources.line_counts import filled_length
 from umtbench.suite.texts import TestFiles
 
 
@@ -36,7 +36,7 @@ def read_test(name: str, files: TestFiles, pair: tuple[str, str], *, normalize: 
     if not kept:
         raise InputError(f"{title} has no line with both a source and a reference; check its files")
     # Blank lines at the end of the files are not part of the test.
-    total = len(list(dropwhile(lambda row: not "".join(row).strip(), reversed(rows))))
+    total = filled_length(map("".join, rows))
     if dropped := sorted(set(range(total)) - set(kept)):
         warnings.append(
             f"{title} leaves out {len(dropped):,} of its {counted(total, 'line')} for having no reference "

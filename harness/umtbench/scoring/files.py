@@ -14,6 +14,7 @@ from umtbench.sources.alignment import read_aligned
 from umtbench.sources.arguments import FileArguments
 from umtbench.sources.formats.request import Role, Side
 from umtbench.sources.language_files import LanguageFiles
+from umtbench.sources.line_counts import filled_length
 from umtbench.sources.textfile import TextFile
 
 log = logging.getLogger(__name__)
@@ -61,8 +62,7 @@ def score_files(
 
     text = read_aligned(sides(files.refs, "reference") + sides(files.hyps, "output"))
     rows = list(text.rows)
-    while not "".join(rows[-1]).strip():
-        rows.pop()
+    del rows[filled_length(map("".join, rows)) :]
     columns = list(map(list, zip(*rows, strict=True)))
     count = len(columns) - len(files.hyps)
     references, outputs = columns[:count], columns[count:]
