@@ -8,7 +8,7 @@ from umtbench.sources.alignment import read_aligned
 from umtbench.sources.formats import headings
 from umtbench.sources.formats.plain import plain_lines
 from umtbench.sources.formats.request import Request, Side
-from umtbench.sources.formats.table_rows import Row, table_rows
+from umtbench.sources.formats.table_rows import Row, ambiguous_quotes, has_escaped_quotes, table_rows
 from umtbench.sources.language_files import LanguageFiles
 from umtbench.sources.textfile import OpenFile, TextFile
 
@@ -59,11 +59,13 @@ def _rows(opened: OpenFile) -> Iterator[Row]:
     lines = plain_lines(opened.stream, request)
     if opened.format == "csv" or request.separator or request.quoted:
         return table_rows(lines, request, is_csv=opened.format == "csv")
-    return (Row(number, _fields(line, request)) for number, line in enumerate(lines, 1))
+    return (Row(number, _fields(line, number, request)) for number, line in enumerate(lines, 1))
 
 
-def _fields(line: str, request: Request) -> list[str]:
+def _fields(line: str, number: int, request: Request) -> list[str]:
     fields = [field.strip() for field in line.split("\t" if "\t" in line else None) if field.strip()]
+    if request.quoted is None and has_escaped_quotes(fields):
+        raise ambiguous_quotes(request, number)
     # Some spreadsheets quote every field.
     if request.quoted is None and all(len(field) > 2 and field[0] == field[-1] == '"' for field in fields):
         return [field[1:-1] for field in fields]

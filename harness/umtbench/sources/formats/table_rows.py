@@ -32,16 +32,27 @@ def table_rows(lines: Iterable[str], request: Request, *, is_csv: bool) -> Itera
 
 
 def _plain_rows(lines: Iterable[str], request: Request, separator: str) -> Iterator[Row]:
+    is_open = False
     for number, line in enumerate(lines, 1):
         fields = line.split(separator)
         if request.quoted is None and '"' in line:
             all_quoted = number == 1 and all(len(f) > 1 and f[0] == f[-1] == '"' for f in fields if f)
-            if all_quoted or any(map(_ESCAPED.fullmatch, fields)):
-                raise InputError(
-                    f"{request.name}, line {number}: its quotation marks may be a spreadsheet's; "
-                    "set `quoted: true` if they are, or `quoted: false` if they belong to the text"
-                )
+            # A spreadsheet quotes a field that ends in a line break, so its closing mark stands alone.
+            if all_quoted or has_escaped_quotes(fields) or (is_open and line == '"'):
+                raise ambiguous_quotes(request, number)
+        is_open = line.startswith('"') and line.count('"') == 1
         yield Row(number, fields)
+
+
+def has_escaped_quotes(fields: Iterable[str]) -> bool:
+    return any(map(_ESCAPED.fullmatch, fields))
+
+
+def ambiguous_quotes(request: Request, line: int) -> InputError:
+    return InputError(
+        f"{request.name}, line {line}: its quotation marks may be a spreadsheet's; "
+        "set `quoted: true` if they are, or `quoted: false` if they belong to the text"
+    )
 
 
 def _quoted_rows(lines: Iterable[str], request: Request, separator: str) -> Iterator[Row]:

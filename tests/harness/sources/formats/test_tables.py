@@ -155,3 +155,14 @@ def test_an_output_is_not_taken_from_the_data_set_beside_it(files):
 def test_the_only_column_may_not_be_another_language(files):
     with pytest.raises(InputError, match="is headed German, but is read as 'en'"):
         files.lines(files.write("a.csv", "German\nJa.\n"), "en")
+
+
+def test_a_spreadsheets_quotes_never_stay_in_a_dictionary_or_a_single_column(files):
+    words = 'chien\t"dog ""x"""\n'
+    with pytest.raises(InputError, match="line 1: its quotation marks may be a spreadsheet's"):
+        dictionary(files, "d.tsv", words)
+    assert dictionary(files, "d.tsv", words, quoted=True) == [("chien", 'dog "x"')]
+    files.write("a.tsv", '"One two\n"\n')
+    with pytest.raises(InputError, match="line 2: its quotation marks may be a spreadsheet's"):
+        files.lines("a.tsv", "en")
+    assert files.lines("a.tsv", "en", quoted=True) == ["One two "]
