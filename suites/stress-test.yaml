@@ -1,6 +1,7 @@
 # The protocol of Marchisio, Duh and Koehn (2020), "When Does Unsupervised Machine Translation Work?"
 name: stress-test
 description: Dissimilar languages, dissimilar domains, diverse datasets and true low-resource pairs.
+protocol: true
 
 tiers:
   small:

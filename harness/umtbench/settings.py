@@ -15,6 +15,7 @@ from umtbench.common.path_arguments import expand_home, split_commas, split_path
 from umtbench.common.text import check_utf8
 
 MAX_SEEDS = 1000
+METRICS_HELP = "Further metrics, with commas: chrf++, ter, comet, labse, or a metric's folder."
 
 Split = Literal["test", "dev"]
 _Item = TypeVar("_Item")
@@ -53,6 +54,29 @@ class Selection(Config):
     out: Out = Path("runs")
 
 
+class ResultFilter(Config):
+    """A result must match every key that is given."""
+
+    system: Commas[str] = Field((), description="Only these systems, by name, with commas.")
+    label: Commas[str] = Field((), description="Only the results that were run with one of these labels.")
+    cells: Commas[str] = Field((), description="Only cells that match one of these globs, as in 'fr-en/*'.")
+    status: Commas[str] = Field(
+        (), description="Only these of ok, pending, failed, or a kind of failure such as timeout."
+    )
+    suite: str | None = Field(None, description="Only this suite, by name.")
+    tier: str | None = Field(None, description="Only this tier.")
+    split: Split | None = Field(None, description="Only test, or only dev.")
+
+
+class MetricChoice(Config):
+    """The keys that choose metrics."""
+
+    metrics: NamesOrPaths = Field((), description=METRICS_HELP)
+    metric: NameOrPath | None = Field(
+        None, description="The headline metric, of tables and tests. Default: the suite's, or bleu."
+    )
+
+
 class ExportSettings(Selection):
     out: WrittenOut = Path("runs")
     to: UserPath = Field(description="Each cell gets the folder TO/PAIR/CONDITION/CORPUS.")
@@ -65,3 +89,8 @@ def run_command(keys: Mapping[str, Any], params: Mapping[str, Any], build: Mappi
     values |= {f"build.{name}": value for name, value in build.items()}
     words = [f"{key}={v if isinstance(v, str) else json.dumps(v)}" for key, v in values.items()]
     return shlex.join(["bench", "run", *words])
+
+
+def keys_of_command(command: str) -> dict[str, str]:
+    """Read the keys of what `run_command` wrote."""
+    return dict(word.partition("=")[::2] for word in shlex.split(command)[2:])

@@ -12,6 +12,7 @@ from umtbench.common import digest
 from umtbench.results.comparable import signature_of
 from umtbench.results.model import Job, SystemSetting, TestResult
 from umtbench.results.rows import JobResult, is_collapsed, scored_jobs
+from umtbench.scoring.metrics import Metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,15 @@ class CellRuns:
     def test_results(self, test: str, stage: str | None = None) -> list[TestResult | None]:
         """Return each full run's result on this test, by default at the last stage."""
         return [run.final(test) if stage is None else run.at(test, stage) for run in self.full_runs]
+
+    def has_scores(self, metric: Metric, test: str, stage: str | None = None) -> bool:
+        """True if every run that has an output also has a score of this metric."""
+        results = list(filter(None, self.test_results(test, stage)))
+        return bool(results) and all(result.score(metric) is not None for result in results)
+
+    def floor_on(self, metric: Metric, test: str) -> float | None:
+        floors = (result.floor(metric, test) for result in self.results)
+        return next((floor for floor in floors if floor is not None), None)
 
     def mean_bleu_on(self, test: str, stage: str | None = None) -> float | None:
         scores = [result.bleu for result in self.test_results(test, stage) if result]

@@ -12,12 +12,13 @@ from umtbench.common.store import Text
 from umtbench.prepare.model import TestSet
 from umtbench.results.comparable import ComparableResults, signature_of
 from umtbench.results.folder import ResultsFolder
+from umtbench.results.metrics import ordered_metrics
 from umtbench.results.model import Job, TestResult
 from umtbench.results.rows import scored_jobs
 from umtbench.results.statistics import read_statistics, resample_test
 from umtbench.scoring.metrics import Metric, Scoring
 from umtbench.scoring.metrics.bleu import BLEU
-from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.metrics.registry import DEFAULT_METRICS
 from umtbench.scoring.statistics import SentenceStatistics, sentence_statistics
 from umtbench.scoring.untranslated import is_in_target_script, untranslated
 from umtbench.stats.bootstrap import Floats, ResampledScores
@@ -26,8 +27,12 @@ from umtbench.suite.protocol import CellOutline, ProtocolStep, check_protocol, r
 
 
 class SuiteAnalysis:
-    def __init__(self, folder: ResultsFolder, comparable: ComparableResults) -> None:
+    def __init__(
+        self, folder: ResultsFolder, comparable: ComparableResults, headline: str | None = None
+    ) -> None:
         self.folder, self.comparable = folder, comparable
+        self.metrics = ordered_metrics(comparable.results, headline)
+        self.headline = self.metrics[0]
         self.jobs = {result.job.cell.id: result.job for result in comparable.results}
         """One job for each cell that has any. It gives the cell's data."""
         # A job's own cell replaces the suite's, which may have changed since the job ran.
@@ -53,8 +58,11 @@ class SuiteAnalysis:
 
     def _resample(self, cell: CellRuns) -> dict[Metric, ResampledScores]:
         test, store = cell.job.tests[0], self.folder.store
-        by_seed = {r.job.seed: read_statistics(self.folder, r.job, final) for r, final in cell.scored}
-        return {m: scores for m in METRICS if (scores := resample_test(m, by_seed, test, store))}
+        metrics = [m for m in self.metrics if m in DEFAULT_METRICS or cell.has_scores(m, cell.test)]
+        by_seed = {
+            r.job.seed: read_statistics(self.folder, r.job, final, metrics) for r, final in cell.scored
+        }
+        return {m: scores for m in metrics if (scores := resample_test(m, by_seed, test, store))}
 
     def _estimate(self, cell: CellRuns, metric: Metric) -> Estimate | None:
         scores = self.resampled.get(cell, {}).get(metric)
@@ -66,11 +74,11 @@ class SuiteAnalysis:
             return self.resampled[cell].get(BLEU)
         results = zip(cell.full_runs, cell.test_results(test, stage), strict=True)
         outputs = tuple((run.job.seed, result.translation.output) for run, result in results if result)
-        return self._resample_bleu(_test_set(cell, test), cell.job.scoring, outputs) if outputs else None
+        return self._resample_bleu(cell.job.test(test), cell.job.scoring, outputs) if outputs else None
 
     def floor(self, cell: CellRuns, test: str) -> ResampledScores | None:
         """Resample the BLEU of copying the source of one of the cell's tests."""
-        test_set = _test_set(cell, test)
+        test_set = cell.job.test(test)
         return self._resample_bleu(test_set, cell.job.scoring, ((0, test_set.source),))
 
     def gain(self, cell: CellRuns, test: str) -> Interval | None:
@@ -82,7 +90,7 @@ class SuiteAnalysis:
         """The highest percentage of the cell's full runs, or None if none has a text that can be read."""
         results = filter(None, cell.test_results(test))
         try:
-            return max((self._language(_test_set(cell, test), result)[0] for result in results), default=None)
+            return max((self._language(cell.job.test(test), result)[0] for result in results), default=None)
         except InputError:
             return None
 
@@ -192,7 +200,3 @@ class SuiteAnalysis:
             ended = {name for name, cell in runs.cells.items() if cell.scored or cell.has_failed_run}
             lacks += [f"{runs.title}: {lack}" for lack in check_protocol(self.cells, ended)[-1].lacks]
         return [*steps, ProtocolStep(last.title, lacks) if judged else last]
-
-
-def _test_set(cell: CellRuns, name: str) -> TestSet:
-    return next(test for test in cell.job.tests if test.name == name)

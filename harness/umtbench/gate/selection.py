@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from umtbench.common.errors import InputError
@@ -14,6 +13,7 @@ from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job
 from umtbench.results.rows import JobResult, scored_jobs
+from umtbench.results.selection import matching_cells
 from umtbench.system.sourcetree import RESULTS_MARKER, holds_results
 
 _SCOPE = ("suite", "tier", "split")
@@ -70,7 +70,8 @@ def find_matches(settings: GateSettings) -> list[MatchedJobs]:
             f"nothing to compare: the baseline and the candidate have no cell in common (one has "
             f"{baseline[0].job.cell.id}, the other {candidate[0].job.cell.id}); run both on the same cells"
         )
-    matches = _filter_cells(matches, settings.cells)
+    cells = matching_cells(settings.cells, {match.job.cell.id for match in matches})
+    matches = [match for match in matches if match.job.cell.id in cells]
     _check_comparable(matches)
     return matches
 
@@ -158,15 +159,6 @@ def _in_scope_of(baseline: JobResults, candidate: JobResults) -> JobResults:
             )
         candidate = [result for result in candidate if getattr(result.job, key) == old[0]]
     return candidate
-
-
-def _filter_cells(matches: list[MatchedJobs], globs: Sequence[str]) -> list[MatchedJobs]:
-    ids, chosen = [match.job.cell.id for match in matches], set()
-    for glob in globs:
-        if not (selected := {cell for cell in ids if cell == glob or fnmatchcase(cell, glob)}):
-            raise InputError(f"cells= matches nothing: {unknown('cell', glob, ids)}")
-        chosen |= selected
-    return [match for match in matches if not globs or match.job.cell.id in chosen]
 
 
 def _check_comparable(matches: Sequence[MatchedJobs]) -> None:

@@ -1,13 +1,18 @@
 """Table entries that both the report and the leaderboard show: estimates, rates and costs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from umtbench.common.units import show_duration, show_memory
-from umtbench.html.grid import NOT_APPLICABLE, Entry, Kind
+from umtbench.html.grid import NOT_APPLICABLE, SIGNIFICANT, Entry, Kind, signed
 from umtbench.results.model import Cost
 from umtbench.scoring.metrics import Metric
-from umtbench.stats.significance import Estimate, rate_interval
+from umtbench.stats.significance import Estimate, is_significant, rate_interval
 
+INTERVAL_NOTE = (
+    "± is half the width of the 95% interval. It covers the choice of test documents (of lines, if the "
+    "test has no documents), and the variance between seeds if there are several."
+)
 COST_COLUMNS = ["Wall time", "CPU time", "GPU time", "Peak memory"]
 COST_CAPTION = (
     "Times are sums over the jobs, even if they ran at the same time. GPU time is the time for which GPUs "
@@ -22,7 +27,12 @@ def describe_directions(metrics: Sequence[Metric]) -> str:
 def estimate_entry(estimate: Estimate | None, decimals: int = 1) -> Entry:
     if estimate is None:
         return NOT_APPLICABLE
-    return Entry(f"{estimate.value:.{decimals}f}", estimate.value, estimate.margin, decimals=decimals)
+    return Entry(f"{estimate.value:z.{decimals}f}", estimate.value, estimate.margin, decimals=decimals)
+
+
+def difference_entry(size: float, p_value: float, decimals: int, margin: float | None = None) -> Entry:
+    entry = Entry(signed(size, decimals), size, margin, decimals, p_value=p_value)
+    return replace(entry, marks=SIGNIFICANT) if is_significant(p_value) else replace(entry, kind="muted")
 
 
 def collapse_rate_entry(count: int, trials: int, left_out: int = 0) -> Entry:

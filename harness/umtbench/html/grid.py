@@ -6,13 +6,14 @@ from typing import Literal
 
 from umtbench.results.rows import COLLAPSED_BLI
 
-BELOW, COLLAPSED, PARTIAL, COUNTS, SIGNIFICANT = "▼", "○", "†", "✓", "∗"
+BELOW, COLLAPSED, PARTIAL, COUNTS, SIGNIFICANT, BEST = "▼", "○", "†", "✓", "∗", "★"
 LEGEND = {
     BELOW: "at least one run is at the floor: its BLEU is no higher than that of copying the source",
     COLLAPSED: f"a lexicon collapsed: its BLI is under {COLLAPSED_BLI:g}%",
     PARTIAL: "the mean leaves out seeds that failed or are pending",
     COUNTS: "the cell counts: it beats copying, or better",
     SIGNIFICANT: "significant at 5%",
+    BEST: "the best point",
 }
 
 Kind = Literal["plain", "muted", "collapsed", "failed", "quoted", "yes", "partly", "no", "open", "untested"]
@@ -40,7 +41,7 @@ class Entry:
     """The unrounded number, for sorting and for CSV."""
     margin: float | None = None
     decimals: int = 1
-    """The number of decimals shown for the margin."""
+    """The number of decimals shown for the margin and the loss."""
     interval: tuple[float, float] | None = None
     """The limits of an interval that `text` shows in brackets, for CSV."""
     p_value: float | None = None
@@ -57,7 +58,7 @@ class Entry:
     @property
     def aside(self) -> str:
         margin = "" if self.margin is None else f"±{self.margin:.{self.decimals}f}"
-        loss = "" if self.loss is None else f"({signed(self.loss)})"
+        loss = "" if self.loss is None else f"({signed(self.loss, self.decimals)})"
         p_value = ""
         if self.p_value is not None:
             p_value = "(p < 0.001)" if self.p_value < 0.001 else f"(p = {self.p_value:.3f})"

@@ -38,8 +38,8 @@ from umtbench.scoring.lexicon import score_marks
 from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.metrics.bleu import BLEU, count_exact_matches
 from umtbench.scoring.metrics.chrf import CHRF
-from umtbench.scoring.metrics.registry import METRICS
-from umtbench.scoring.statistics import FORMAT_1_COLUMNS, SentenceStatistics, sentence_statistics, split_table
+from umtbench.scoring.metrics.registry import DEFAULT_METRICS
+from umtbench.scoring.statistics import TABLE_COLUMNS, SentenceStatistics, sentence_statistics, split_table
 from umtbench.stats.bootstrap import Floats, ResampledScores
 from umtbench.suite.loader import load_suite
 from umtbench.suite.model import Suite
@@ -50,7 +50,7 @@ SUSPECT_BLEU = 80
 SUSPECT_SHARE = 0.25
 LONG_TOKENS = 10
 _MIN_LONG_SENTENCES = 10
-_COLUMNS = sum(FORMAT_1_COLUMNS.values())
+_COLUMNS = sum(TABLE_COLUMNS.values())
 
 
 class SubmissionRefused(InputError):
@@ -170,7 +170,7 @@ class _CellChecker:
             if run.output is None:
                 failures[seed] = str(run.failure)
                 # These statistics give a BLEU and a chrF of 0.
-                zeros = split_table(np.zeros((test.source.lines, _COLUMNS)), FORMAT_1_COLUMNS)
+                zeros = split_table(np.zeros((test.source.lines, _COLUMNS)))
                 by_seed[seed] = {metric: zeros[metric] for metric in (BLEU, CHRF)}
                 continue
             by_seed[seed], bli = self._statistics(run.output), self._bli(run.lexicon)
@@ -186,7 +186,9 @@ class _CellChecker:
             test=test.name,
             floor=cell.floor,
             floor_bleu=cell.floor_bleu,
-            by_metric={m: scores for m in METRICS if (scores := resample_test(m, by_seed, test, store))},
+            by_metric={
+                m: scores for m in DEFAULT_METRICS if (scores := resample_test(m, by_seed, test, store))
+            },
             failures=failures,
             bli_scores=bli_scores,
             teachable=cell.data.teachable.get("test"),
@@ -211,7 +213,7 @@ class _CellChecker:
     def _statistics(self, name: str) -> SentenceStatistics:
         lines = self._read_lines(name, self.cell.test.source)
         if self.submission.statistics:
-            return split_table(np.loadtxt(lines, ndmin=2, usecols=range(_COLUMNS)), FORMAT_1_COLUMNS)
+            return split_table(np.loadtxt(lines, ndmin=2, usecols=range(_COLUMNS)))
         measured = self.scorer.measure(self.results.store.add(lines), self.cell.test, self.cell.scoring)
         return load_statistics(self.results, measured)
 

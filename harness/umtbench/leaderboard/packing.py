@@ -40,7 +40,6 @@ from umtbench.results.model import Cost, Job, SystemDescription
 from umtbench.results.rows import JobResult, signatures
 from umtbench.results.statistics import read_statistics
 from umtbench.scoring.lexicon import mark_answers
-from umtbench.scoring.statistics import FORMAT_1_COLUMNS
 from umtbench.settings import run_command
 from umtbench.suite.loader import load_suite
 from umtbench.suite.protocol import runs_cell
@@ -165,8 +164,7 @@ class _Packer:
         output = store.read(final.translation.output)
         answers = store.read(lexicon.translation.output) if lexicon else None
         if self.statistics:
-            tables = {m.name: table for m, table in read_statistics(self.folder, job, final).items()}
-            rows = np.hstack([tables[name] for name in FORMAT_1_COLUMNS])
+            rows = np.hstack(list(read_statistics(self.folder, job, final).values()))
             output = ["\t".join(np.format_float_positional(x, trim="-") for x in row) for row in rows]
             if answers is not None and job.dictionary:
                 entries = job.dictionary.read(store)

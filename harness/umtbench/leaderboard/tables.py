@@ -32,7 +32,7 @@ from umtbench.leaderboard.submission import Submission
 from umtbench.results.rows import is_collapsed
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.chrf import CHRF
-from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.metrics.registry import DEFAULT_METRICS
 from umtbench.stats.significance import ScoreDifference, estimate_mean, is_significant
 
 _SCORING_RULES = (
@@ -152,12 +152,20 @@ def _link(checked: CheckedSubmission, ranking: Ranking, pages: Mapping[str, str]
 
 def cell_table(checked: CheckedSubmission) -> Grid:
     rows: list[GridRow] = []
-    columns = [*(metric.title for metric in METRICS), "Floor", "BLEU by seed", "BLI by seed", "Teachable, %"]
+    columns = [
+        *(metric.title for metric in DEFAULT_METRICS),
+        "Floor",
+        "BLEU by seed",
+        "BLI by seed",
+        "Teachable, %",
+    ]
     for name in checked.expected_cells:
         if (cell := checked.cells.get(name)) is None:
             rows.append(([name], [NOT_RUN, *[NOT_APPLICABLE] * (len(columns) - 1)]))
             continue
-        scores = {metric: estimate_entry(cell.estimate(metric), metric.decimals) for metric in METRICS}
+        scores = {
+            metric: estimate_entry(cell.estimate(metric), metric.decimals) for metric in DEFAULT_METRICS
+        }
         if cell.at_floor.any():
             scores[BLEU] = replace(scores[BLEU], marks=BELOW, kind="collapsed")
         seeds = zip(cell.bleu.seeds.tolist(), cell.bleu.scores, strict=True)

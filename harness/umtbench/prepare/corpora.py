@@ -40,6 +40,8 @@ class Corpora:
 
     def views(self, cell: Cell) -> list[CorpusView]:
         """Every view that a cell reads, for training, for its held-out sets or for its dictionary."""
+        if not cell.corpus:
+            return []
         source, target = cell.pair
         held_out = [*self._suite.test_names(cell), *self._suite.dev_names(cell)]
         others = [cell.target_corpus or cell.corpus, *cell.extra_target, *held_out, cell.dictionary_corpus]

@@ -127,6 +127,8 @@ class Preparer:
         warnings: list[str] = []
         tests = [self._test_set(name, "test", cell, warnings) for name in self._suite.test_names(cell)]
         devs = [self._test_set(name, "dev", cell, warnings) for name in self._suite.dev_names(cell)]
+        if cell.condition == "test-only":
+            return self._without_training(cell, {"test": tests, "dev": devs}, warnings)
         text = self._training_text(cell, tests + devs)
         corpora = [self._corpora.read(view, self._database())[1] for view in self._corpora.views(cell)]
         training = {name: self._store.add(lines) for name, lines in text.sides.items()}
@@ -177,12 +179,27 @@ class Preparer:
         prepared.warnings += sanity_checks.warnings(cell, prepared, self._store)
         return prepared
 
+    def _without_training(
+        self, cell: Cell, tests: dict[str, list[TestSet]], warnings: list[str]
+    ) -> PreparedCell:
+        prepared = PreparedCell(
+            training=dict.fromkeys(("src", "trg"), self._store.add([])),
+            tests=tests,
+            dictionaries={},
+            corpora=[],
+            overlap=0,
+            warnings=warnings,
+            preparation=PREPARATION,
+        )
+        prepared.warnings += sanity_checks.warnings(cell, prepared, self._store)
+        return prepared
+
     def _test_set(self, name: str, split: str, cell: Cell, warnings: list[str]) -> TestSet:
         """Store a test or dev set, and add what is to be said about its files to `warnings`."""
         credit = None
         if name in self._suite.tests:
             files = self._suite.tests[name]
-            sides, documents, found = read_test(name, files, cell.pair, normalize=self._suite.normalize)
+            sides, documents, found, _ = read_test(name, files, cell.pair, normalize=self._suite.normalize)
             credit = files.credit
             warnings += found
         else:

@@ -83,7 +83,7 @@ def _words_of(text: Text, store: TextStore) -> frozenset[str]:
 
 
 def _wrong_scripts(cell: Cell, data: PreparedCell, store: TextStore) -> Iterator[str]:
-    texts = {_TRAINING: (data.training["src"], data.training["trg"])}
+    texts = {_TRAINING: (data.training["src"], data.training["trg"])} if cell.corpus else {}
     texts |= {f"'{test.name}'": (test.source, test.references[0]) for test in data.all_tests}
     for name, sides in texts.items():
         scripts = {}

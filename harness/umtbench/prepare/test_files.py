@@ -16,6 +16,8 @@ class TestLines(NamedTuple):
     """The source, then each reference."""
     documents: TextRow | None
     warnings: list[str]
+    kept: list[int]
+    """The position of each line in the files."""
 
 
 def read_test(name: str, files: TestFiles, pair: tuple[str, str], *, normalize: bool) -> TestLines:
@@ -59,4 +61,4 @@ def read_test(name: str, files: TestFiles, pair: tuple[str, str], *, normalize: 
             "give each language its own file or `column`"
         )
     ids = tuple(documents[n] for n in kept)
-    return TestLines(sides, ids if len(set(ids)) > 1 else None, warnings)
+    return TestLines(sides, ids if len(set(ids)) > 1 else None, warnings, kept)

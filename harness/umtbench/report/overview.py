@@ -43,7 +43,7 @@ def heat_map(section: ReportSection) -> Grid:
 
 
 def _gain_entry(section: ReportSection, cell: CellRuns | None) -> Entry:
-    entry = section.bleu_entry(cell)
+    entry = section.score_entry(cell)
     if cell is None or entry.value is None:
         return entry
     gain, figures = entry.value - cell.floor, section.analysis.figures(cell)

@@ -21,27 +21,31 @@ from umtbench.report.verdict_tables import ALL_QUESTIONS, verdict_table
 from umtbench.results.comparable import ComparableResults, split_comparable
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
+from umtbench.results.metrics import stored_metric_name
 from umtbench.results.rows import JobResult, signatures
 
 
-def write_report(out: Path | str = "runs", to: Path | str | None = None) -> Path:
+def write_report(out: Path | str = "runs", to: Path | str | None = None, metric: str | None = None) -> Path:
     """Write `index.html` and its files into `to` (by default OUT/report), and return its path."""
     folder, root = ResultsFolder.open(Path(out)), Path(to or Path(out) / "report")
     check_site(root, "report")
-    return draw_report(folder, current_results(folder), root).finish("report")
+    results = current_results(folder)
+    return draw_report(folder, results, root, metric and stored_metric_name(metric, results)).finish("report")
 
 
-def draw_report(folder: ResultsFolder, results: Sequence[JobResult], root: Path) -> Site:
+def draw_report(
+    folder: ResultsFolder, results: Sequence[JobResult], root: Path, metric: str | None = None
+) -> Site:
     site = Site(root)
     comparable_sets, sections = split_comparable(results), []
     for number, comparable in enumerate(comparable_sets, 1):
         prefix = f"part {number}" if number > 1 else ""
         if comparable.is_sweep:
-            content = study_section(site, prefix, comparable, folder)
+            content = study_section(site, prefix, comparable, folder, metric)
         else:
-            content = _stress_section(ReportSection(SuiteAnalysis(folder, comparable), site, prefix))
+            content = _stress_section(ReportSection(SuiteAnalysis(folder, comparable, metric), site, prefix))
         sections.append(_shared_content(comparable) | content)
-    has_stress_test = not all(comparable.is_sweep for comparable in comparable_sets)
+    has_stress_test = not all(one.is_sweep or one.is_test_only for one in comparable_sets)
     quoted = [site.table(grid) for grid in published_tables()] if has_stress_test else []
     rules = {"rule": VERDICT_RULE, "questions": ALL_QUESTIONS}
     site.page(INDEX, "report", sections=sections, paper=load_paper(), quoted=quoted, **rules)
@@ -57,22 +61,32 @@ def _stress_section(section: ReportSection) -> dict[str, object]:
 
     for name in analysis.jobs:
         write_cell_page(section, name)
-    heat = overview.heat_map(section)
-    bleu = [paper_tables.by_condition(section), paper_tables.by_dataset(section)]
     systems = [write_system_page(section, runs) for runs in analysis.systems]
-    return {
+    content: dict[str, object] = {
         "systems": systems,
+        "headline": analysis.headline,
+        "bleu": tables(
+            [
+                paper_tables.by_condition(section),
+                paper_tables.by_dataset(section),
+                *paper_tables.by_test(section),
+            ]
+        ),
+        "scores": tables(comparisons.comparison_tables(section, [cell.id for cell in analysis.cells])),
+        "stability": tables([stability.by_cell(section)]),
+        "data": [] if analysis.comparable.is_test_only else tables(data_and_cost.data_tables(section)),
+        "cost": tables([data_and_cost.costs(analysis.all_systems, section.system_link)]),
+        "hashes": tables([data_and_cost.hashes(section)]),
+    }
+    if analysis.comparable.is_test_only:
+        return content | {"findings": []}
+    heat = overview.heat_map(section)
+    return content | {
         "under_test": [system for system in systems if system.runs in analysis.systems_under_test],
         "verdicts": tables([verdict_table(section)]),
         "heat": site.table(heat, section.prefix, chart=heat_chart(heat)),
         "protocol": analysis.protocol,
         "findings": tables([overview.finding_table(section)]),
-        "bleu": tables([*bleu, *paper_tables.by_test(section)]),
-        "scores": tables(comparisons.comparison_tables(section, [cell.id for cell in analysis.cells])),
-        "stability": tables([stability.by_cell(section)]),
-        "data": tables(data_and_cost.data_tables(section)),
-        "cost": tables([data_and_cost.costs(analysis.all_systems, section.system_link)]),
-        "hashes": tables([data_and_cost.hashes(section)]),
     }
 
 

@@ -1,4 +1,4 @@
-"""BLEU tables in the form of Marchisio et al. (2020): by data condition, dataset, test and stage."""
+"""The headline metric as Marchisio et al. (2020) show BLEU: by data condition, dataset, test and stage."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,18 +7,18 @@ from statistics import fmean
 
 from umtbench.analysis.questions import is_non_parallel
 from umtbench.analysis.runs import CellRuns, SystemRuns
+from umtbench.html.entries import INTERVAL_NOTE, describe_directions
 from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, Label, number_entry
 from umtbench.report.published_tables import PAPER_LABEL
 from umtbench.report.section import ReportSection
 from umtbench.report.signatures import with_signatures
 from umtbench.results.comparable import signature_of
+from umtbench.scoring.metrics import Metric
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.scoring.metrics.chrf import CHRF
 from umtbench.suite.protocol import CellOutline
 
 _CONDITIONS = ["parallel", "disjoint", "monolingual", "different-domain"]
-INTERVAL_NOTE = (
-    "± is half the width of the 95% interval. It covers the choice of test documents (of lines, if the "
-    "test has no documents), and the variance between seeds if there are several."
-)
 
 
 def by_condition(section: ReportSection) -> Grid:
@@ -41,7 +41,11 @@ def by_condition(section: ReportSection) -> Grid:
             with_losses = [_with_loss(entry, ceiling) for entry in entries]
             rows.append(([pair, corpus, test, system], [floor, ceiling, *with_losses]))
             signatures.append(None if system == PAPER_LABEL else signature)
-    caption = "Mean BLEU, as in the paper's Table 3. In brackets: that BLEU minus the supervised BLEU. "
+    title = section.analysis.headline.title
+    caption = (
+        f"Mean {title}, as in the paper's Table 3. In brackets: that {title} minus the supervised {title}. "
+    )
+    caption += describe_directions([section.analysis.headline])
     labels = ["Pair", "Corpus", "Test", "System"]
     grid = Grid("Data conditions", caption + INTERVAL_NOTE, labels, ["Floor", "Supervised", *columns], rows)
     return with_signatures(section.analysis.comparable, grid, signatures)
@@ -65,7 +69,9 @@ def by_dataset(section: ReportSection) -> Grid:
         for system, entries in _rows(section, systems, row_cells, ids):
             rows.append(([pair, test, system], entries))
             signatures.append(None if system == PAPER_LABEL else signature)
-    caption = f"Mean BLEU on non-parallel text from each corpus, as in the paper's Table 4. {INTERVAL_NOTE}"
+    metric = section.analysis.headline
+    caption = f"Mean {metric.title} on non-parallel text from each corpus, as in the paper's Table 4. "
+    caption += describe_directions([metric]) + INTERVAL_NOTE
     grid = Grid("Datasets", caption, ["Pair", "Test", "System"], ["Floor", "Supervised", *corpora], rows)
     return with_signatures(section.analysis.comparable, grid, signatures)
 
@@ -82,14 +88,18 @@ def _rows(
     cells: Sequence[CellOutline],
     ids: Sequence[str | None],
 ) -> Iterator[tuple[Label, list[Entry]]]:
-    """Yield the floor, the ceiling and the BLEU of `ids`, for each system and for the paper."""
+    """Yield the floor, the ceiling and the scores of `ids`, for each system and for the paper."""
+    metric = section.analysis.headline
     for runs, cell in systems.items():
-        entries = [section.bleu_entry(runs.cells.get(i), cell.test) if i else NOT_APPLICABLE for i in ids]
-        ceiling = section.ceiling_entry(cell.job, runs.system.pretraining)
-        yield section.system_link(runs), [number_entry(cell.floor, "muted"), ceiling, *entries]
+        entries = [
+            section.score_entry(runs.cells.get(i), cell.test, metric=metric) if i else NOT_APPLICABLE
+            for i in ids
+        ]
+        ceiling = section.ceiling_entry(cell.job, runs.system.pretraining, metric)
+        yield section.system_link(runs), [section.floor_entry(cell), ceiling, *entries]
     supervised = next((cell.id for cell in cells if cell.condition == "supervised"), None)
     published = [section.published.get(name or "") for name in (supervised, *ids)]
-    if any(published[1:]):
+    if any(published[1:]) and metric is BLEU:
         yield (
             PAPER_LABEL,
             [NOT_APPLICABLE, *(number_entry(c.bleu if c else None, "quoted") for c in published)],
@@ -118,37 +128,49 @@ def by_test(section: ReportSection) -> Iterator[Grid]:
                 entries = [_test_entry(section, cell, t) if t in tests else NOT_APPLICABLE for t in columns]
                 rows.append(([section.cell_link(name), section.system_link(runs)], entries))
         caption = (
-            "Mean BLEU of each cell on each test. A shaded test is in domain: it was held out of the cell's "
-            f"training corpus. BLEU signature: {signature}"
+            f"Mean {section.analysis.headline.title} of each cell on each test. A shaded test is in domain: "
+            f"it was held out of the cell's training corpus. BLEU signature: {signature}"
         )
         yield Grid("Training text by test", caption, ["Cell", "System"], columns, rows)
 
 
 def _test_entry(section: ReportSection, cell: CellRuns, test: str) -> Entry:
-    entry = section.bleu_entry(cell, test)
+    metric = section.analysis.headline
+    entry = section.score_entry(cell, test, metric=metric)
     if entry.value is None:
         return entry
-    note, heat = f"{_chrf_note(cell, test, None)}, floor {cell.job.floors[test].bleu:.1f}", None
+    note, heat = _second_metric_note(cell, test, None, metric), None
+    if (floor := cell.floor_on(metric, test)) is not None:
+        note += f", floor {metric.show(floor)}"
     if test == cell.job.cell.corpus:
         note, heat = f"{note}, in domain", 0.2
     return replace(entry, margin=None, details=[note, *entry.details], heat=heat)
 
 
 def by_stage(section: ReportSection, runs: SystemRuns) -> Grid:
-    """The paper's Figure 2, as a table."""
-    rows: list[GridRow] = []
+    """The paper's Figure 2, as a table. BLEU replaces a slow metric, which has only the last stage."""
+    headline, rows = section.analysis.headline, list[GridRow]()
+    first_stages = (cell.has_scores(headline, cell.test, *runs.stages[:1]) for cell in runs.cells.values())
+    metric = headline if any(first_stages) else BLEU
     for name, cell in runs.cells.items():
-        entries = [number_entry(cell.floor, "muted")]
+        entries = [number_entry(cell.floor_on(metric, cell.test), "muted", metric.decimals)]
         for stage in runs.stages:
-            entry = section.bleu_entry(cell, stage=stage)
-            chrf = [] if entry.value is None else [_chrf_note(cell, cell.test, stage)]
-            entries.append(replace(entry, details=chrf + entry.details))
+            entry = section.score_entry(cell, stage=stage, metric=metric)
+            note = [] if entry.value is None else [_second_metric_note(cell, cell.test, stage, metric)]
+            entries.append(replace(entry, details=note + entry.details))
         rows.append(([section.cell_link(name)], entries))
-    caption = "Mean BLEU and chrF after each stage, on each cell's first test."
+    caption = (
+        f"Mean {metric.title} and {_second_metric(metric).title} after each stage, on each cell's first test."
+    )
     grid = Grid("By stage", caption, ["Cell"], ["Floor", *runs.stages], rows)
     grid = with_signatures(section.analysis.comparable, grid, [c.signature for c in runs.cells.values()])
     return grid if runs.stages else replace(grid, rows=[])
 
 
-def _chrf_note(cell: CellRuns, test: str, stage: str | None) -> str:
-    return f"chrF {fmean(r.scored.scores.chrf for r in cell.test_results(test, stage) if r):.1f}"
+def _second_metric(first: Metric) -> Metric:
+    return CHRF if first is BLEU else BLEU
+
+
+def _second_metric_note(cell: CellRuns, test: str, stage: str | None, first: Metric) -> str:
+    metric = _second_metric(first)
+    return f"{metric.title} {fmean(r.score(metric) or 0 for r in cell.test_results(test, stage) if r):.1f}"

@@ -24,7 +24,7 @@ def refresh_report(out: Path) -> Path:
         [[r.job.model_dump(exclude={"planned", "asked"}), r.outcome, r.in_suite] for r in planned],
         [result.job.id for result in results],
         sorted({warning for result in results for warning in result.folder_warnings}),
-        {f"{result.job.suite}/{result.job.tier}": result.suite for result in results},
+        {f"{result.job.suite}/{result.job.tier}/{result.job.split}": result.suite for result in results},
         str(folder.root),
         digest.of_own_code("."),
         list(map(digest.of_file, templates)),

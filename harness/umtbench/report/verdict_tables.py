@@ -79,11 +79,11 @@ def evidence_table(section: ReportSection, runs: SystemRuns, answer: Answer) -> 
 def _cell_entries(section: ReportSection, evidence: Evidence) -> list[Entry]:
     cell, figures = evidence.cell, evidence.figures
     if cell is None or figures is None or figures.gain is None:
-        return [_grade_entry(figures), section.bleu_entry(cell), *[NOT_APPLICABLE] * 6]
+        return [_grade_entry(figures), section.score_entry(cell), *[NOT_APPLICABLE] * 6]
     untranslated = figures.untranslated or 0
     return [
         _grade_entry(figures),
-        section.bleu_entry(cell),
+        section.score_entry(cell),
         number_entry(cell.floor, "muted"),
         _interval_entry(show_gain(figures.gain), figures.gain),
         section.ceiling_entry(cell.job, cell.job.system.pretraining),

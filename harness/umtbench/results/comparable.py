@@ -26,14 +26,15 @@ class ComparableResults:
     suite: str
     tier: str
     split: str
+    is_sweep: bool
     is_earlier: bool = False
     """True if a later run used other text or signatures for these names, or its suite lacked these cells."""
     results: list[JobResult] = field(default_factory=list)
     facts: Facts = field(default_factory=dict)
 
     @property
-    def is_sweep(self) -> bool:
-        return self.results[0].job.point is not None
+    def is_test_only(self) -> bool:
+        return self.results[0].job.cell.condition == "test-only"
 
     @property
     def has_earlier_preparation(self) -> bool:
@@ -56,6 +57,8 @@ class ComparableResults:
     @property
     def title(self) -> str:
         title = f"{self.suite}, tier {self.tier}, split {self.split}"
+        if self.results[0].suite.sweeps and not self.is_sweep:
+            title += ", without sweeps"
         return f"{title}, earlier data" if self.is_earlier else title
 
 
@@ -67,7 +70,7 @@ def signature_of(job: Job, test: str | None = None) -> str:
 def _facts(result: JobResult) -> Facts:
     job = result.job
     training = job.point.pool if job.point else job.data.training
-    facts: Facts = {("in suite",): result.in_suite, ("sweep",): job.point is not None}
+    facts: Facts = {("in suite",): result.in_suite}
     facts["cell", job.cell.id] = training, job.tests[0].name, job.dictionary, signature_of(job)
     for test in job.tests:
         if test.name != TRAINING_TEST:
@@ -77,7 +80,7 @@ def _facts(result: JobResult) -> Facts:
 
 def split_comparable(results: Sequence[JobResult]) -> list[ComparableResults]:
     """Put each result in the newest set whose facts it does not contradict, keeping their order."""
-    sets: dict[tuple[str, str, str], list[ComparableResults]] = {_key(result): [] for result in results}
+    sets: dict[tuple[str, str, str, bool], list[ComparableResults]] = {_key(result): [] for result in results}
     set_of_job = {}
     for result in sorted(results, key=lambda result: (result.in_suite, result.job.planned), reverse=True):
         facts, candidates = _facts(result), sets[_key(result)]
@@ -102,5 +105,5 @@ def load_results(out: Path | str = "runs") -> list[Row]:
     return rows_of(current_results(ResultsFolder.open(Path(out))))
 
 
-def _key(result: JobResult) -> tuple[str, str, str]:
-    return result.job.suite, result.job.tier, result.job.split
+def _key(result: JobResult) -> tuple[str, str, str, bool]:
+    return result.job.suite, result.job.tier, result.job.split, result.job.point is not None

@@ -27,10 +27,15 @@ def current_results(folder: ResultsFolder) -> list[JobResult]:
         suite: _rebuild_outline(stored, suite) for suite, outline in outlines.items() if outline is None
     }
 
+    # A run on the test split does not replace the sweeps on dev text from which its settings were chosen.
+    newest_of_split = {(job.suite, job.tier, job.split): job for job in stored}
+    sweeps = {key: found.sweeps for key, job in newest_of_split.items() if (found := folder.outline(job))}
+
     results = []
     for job, warnings in current:
         suite = job.suite, job.tier
         outline = outlines[suite] or rebuilt[suite]
+        outline = outline.model_copy(update={"sweeps": sweeps.get((*suite, job.split), outline.sweeps)})
         in_suite = _position_in_sweeps(job, outline) is not None and any(
             (cell.id, cell.cut) == (job.cell.id, job.cell.cut) and _has_scoring(job, cell.scoring)
             for cell in outline.cells
@@ -94,7 +99,7 @@ def _suite_files_differ(old: Job, new: Job) -> bool:
 
 def _rebuild_outline(stored: Sequence[Job], suite: tuple[str, str]) -> SuiteOutline:
     jobs = [job for job in stored if (job.suite, job.tier) == suite]
-    sweeps = {job.point.sweep.name: job.point.sweep for job in jobs if job.point and jobs[-1].point}
+    sweeps = {job.point.sweep.name: job.point.sweep for job in jobs if job.point}
     cells = {job.cell.id: job.cell for job in jobs}
     return SuiteOutline(cells=list(cells.values()), sweeps=list(sweeps.values()))
 
@@ -102,7 +107,7 @@ def _rebuild_outline(stored: Sequence[Job], suite: tuple[str, str]) -> SuiteOutl
 def _position_in_sweeps(job: Job, outline: SuiteOutline) -> list[int] | None:
     """Return the index of the job's sweep and its index on each axis, or None if the suite lacks them."""
     if (point := job.point) is None:
-        return None if outline.sweeps else []
+        return []
     for number, sweep in enumerate(outline.sweeps):
         if sweep.name == point.sweep.name and sweep.has(point.values):
             return [number, *(values.index(point.values[axis]) for axis, values in sweep.axes.items())]
@@ -113,4 +118,4 @@ def _sort_key(result: JobResult) -> tuple[object, ...]:
     job, cells = result.job, [cell.id for cell in result.suite.cells]
     place = cells.index(job.cell.id) if job.cell.id in cells else len(cells)
     within = place, job.cell.id, _position_in_sweeps(job, result.suite) or [], job.place, job.repeat
-    return job.suite, job.tier, job.split != "test", job.system.title, *within
+    return job.suite, job.tier, job.split != "test", bool(job.point), job.system.title, *within

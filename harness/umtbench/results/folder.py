@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from pydantic import Field
 
@@ -36,7 +36,7 @@ class ResultsFolder:
     def create(cls, root: Path) -> Self:
         folder = cls(root.resolve())
         try:
-            with locks.acquire(folder._lock):
+            with folder.locked():
                 if not (folder.root / RESULTS_MARKER).exists():
                     _Marker().save(folder.root / RESULTS_MARKER)
         except OSError as error:
@@ -64,9 +64,9 @@ class ResultsFolder:
     def snapshots(self) -> Path:
         return self.root / "snapshots"
 
-    @property
-    def _lock(self) -> Path:
-        return self.root / "jobs" / "index.lock"
+    def locked(self) -> BinaryIO:
+        """Until the file is closed, no other process changes the jobs' records."""
+        return locks.acquire(self.root / "jobs" / "index.lock")
 
     def file_hashes(self, code: str) -> Path:
         return self.root / "code" / f"{code}.json"
@@ -127,7 +127,7 @@ class ResultsFolder:
 
     def register(self, jobs: Sequence[Job], outline: SuiteOutline) -> None:
         """Store a run's jobs as the newest, so that they supersede others in their slots."""
-        with locks.acquire(self._lock):
+        with self.locked():
             stored = {job.id: job for job in self.jobs()}
             # Jobs from a machine whose clock is ahead must not stay the newest.
             after_stored = [job.planned + timedelta(microseconds=1) for job in stored.values()]

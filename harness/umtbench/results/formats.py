@@ -2,29 +2,40 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from umtbench.common.tables import Table, as_csv
 from umtbench.common.units import show_duration
 from umtbench.results.comparable import ComparableResults, rows_of, signature_of, split_comparable
+from umtbench.results.metrics import ordered_metrics
 from umtbench.results.rows import JobResult, Row, is_collapsed, scored_jobs
+from umtbench.scoring.metrics import Metric
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.scoring.metrics.ter import TER
 
 _SHORT_ID = 8
+_Groups = Sequence[Sequence[JobResult]]
 
 
-def render(results: Sequence[JobResult], form: str) -> str:
-    """JSON and CSV hold every row. The other formats give a line to each job, at its last stage."""
+def render(
+    results: Sequence[JobResult], form: str, chosen: Collection[str], headline: str | None = None
+) -> str:
+    """JSON and CSV hold every row. The other formats give a line to each job, at its last stage.
+
+    `chosen` has the ids of the jobs to show. The others are needed to tell which results are of earlier data.
+    """
     if form in ("json", "csv"):
-        rows = [row.model_dump() for row in rows_of(results)]
+        rows = [row.model_dump() for row in rows_of(results) if row.job in chosen]
         if form == "csv":
             return as_csv(Row.model_fields, [row.values() for row in rows])
         return json.dumps(rows, indent=1, ensure_ascii=False)
     show = {"table": Table.as_text, "markdown": Table.as_markdown, "latex": Table.as_latex}[form]
     tables = []
     for comparable in split_comparable(results):
-        tables += _tables(comparable, [[result] for result in comparable.results])
-    return "\n\n".join(map(show, tables)) or "No jobs yet."
+        groups = [[result] for result in comparable.results if result.job.id in chosen]
+        tables += [table for table in _tables(comparable, groups, headline) if table.rows]
+    return "\n\n".join(map(show, tables)) or ("No job matches." if results else "No jobs yet.")
 
 
 def render_by_cell(results: Sequence[JobResult]) -> str:
@@ -33,12 +44,15 @@ def render_by_cell(results: Sequence[JobResult]) -> str:
     for comparable in split_comparable(results):
         shown = [r for r in comparable.results if not (r.job.system.is_floor and r.status == "ok")]
         groups = groupby(shown, key=lambda result: (result.job.system.title, result.job.place))
-        tables += _tables(comparable, [list(seeds) for _, seeds in groups])
+        tables += _tables(comparable, [list(seeds) for _, seeds in groups], None)
     return "\n\n".join(map(Table.as_text, tables))
 
 
-def _tables(comparable: ComparableResults, groups: Sequence[Sequence[JobResult]]) -> list[Table]:
+def _tables(comparable: ComparableResults, groups: _Groups, headline: str | None) -> list[Table]:
     """Make a table for each signature. Pretrained systems have their own tables, as they saw more text."""
+    first, *others = ordered_metrics(comparable.results, headline)
+    has_ter = any(TER.name in final.added for _, final in scored_jobs(comparable.results))
+    metrics = [first, *(metric for metric in others if metric is not TER or has_ter)]
     tables = []
     for signature in comparable.signatures:
         tracks: dict[str, list[Sequence[JobResult]]] = defaultdict(list)
@@ -47,47 +61,62 @@ def _tables(comparable: ComparableResults, groups: Sequence[Sequence[JobResult]]
             if signature_of(job) == signature:
                 track = "" if job.system.pretraining == "none" else f"; track: {job.system.track}"
                 tracks[track].append(group)
-        tables += [_table(comparable, signature, track, tracks[track]) for track in sorted(tracks) or [""]]
+        for track in sorted(tracks) or [""]:
+            tables.append(_table(comparable, signature, track, tracks[track], metrics))
     return tables
 
 
 def _table(
-    comparable: ComparableResults, signature: str, track: str, groups: Sequence[Sequence[JobResult]]
+    comparable: ComparableResults, signature: str, track: str, groups: _Groups, metrics: Sequence[Metric]
 ) -> Table:
     unit = "repeat" if comparable.is_sweep else "seed"
-    lines = [_line(group, unit) for group in groups]
-    header = ["job", "system", "cell", "test", unit, "BLEU", "chrF", "floor", "BLI", "time", "status"]
-    notes = ["floor: BLEU of copying the source"]
+    lines = [_line(group, unit, metrics[0]) for group in groups]
+    before, after = ["job", "system", "cell", "test", unit], ["floor", "BLI", "time", "status"]
+    notes = [f"floor: {metrics[0].title} of copying the source"]
     if any(line[f"BLI {unit}"] not in ("-", line[unit]) for line in lines):
-        header.insert(header.index("BLI"), f"BLI {unit}")
+        after.insert(after.index("BLI"), f"BLI {unit}")
         notes.append(f"BLI {unit}: these include the runs that stop at the lexicon, and have no BLEU")
     if any(line["teachable"] != "-" for line in lines):
-        header.insert(header.index("BLI") + 1, "teachable")
+        after.insert(after.index("BLI") + 1, "teachable")
         notes.append("teachable: percentage of the dictionary that the training text could teach")
+    notes += [f"{metric.title}: lower is better" for metric in metrics if not metric.higher_is_better]
     notes.append(f"BLEU signature: {signature}")
+    finals = [final for group in groups for _, final in scored_jobs(group)]
+    for metric in metrics:
+        found = {added.signature for final in finals if (added := final.added_score(metric))} - {""}
+        notes += [f"{metric.title} signature: {text}" for text in sorted(found) if metric is not BLEU]
     if any("odd output" in line["status"] for line in lines):
         notes.append("odd output: its form may lower the score; see the report's warnings")
-    rows = [[line[name] for name in header] for line in lines]
+    rows = [
+        [*map(line.__getitem__, before), *(_scores(group, m) for m in metrics), *map(line.__getitem__, after)]
+        for line, group in zip(lines, groups, strict=True)
+    ]
+    header = [*before, *(metric.title for metric in metrics), *after]
     return Table(header, rows, header[4:-1], comparable.title + track, ". ".join(notes), keys=3)
 
 
-def _line(seeds: Sequence[JobResult], unit: str) -> dict[str, str]:
+def _scores(seeds: Sequence[JobResult], metric: Metric) -> str:
+    finals = [result.headline for result in seeds if result.job.until == "end"]
+    return _figures([final.score(metric) if final else None for final in finals], metric.decimals)
+
+
+def _line(seeds: Sequence[JobResult], unit: str, headline: Metric) -> dict[str, str]:
     """Make the line of one job, or of all the seeds of one system on one cell, by the columns' headings."""
     job = seeds[0].job
     full_runs = [result for result in seeds if result.job.until == "end"]
-    finals = [result.headline for result in full_runs]
     blis = [result.lexicon.score.bli if result.lexicon else None for result in seeds]
     has_bli = any(bli is not None for bli in blis)
-    outcomes = [result.outcome for result in seeds if result.outcome]
+    outcomes = [result.outcome for result in seeds if result.outcome and not job.system.imported]
+    floors = [
+        floor for result in full_runs if (floor := result.floor(headline, job.tests[0].name)) is not None
+    ]
     return {
         "job": job.id[:_SHORT_ID],
         "system": job.system.title,
         "cell": job.place,
         "test": job.tests[0].name if full_runs else "-",
         unit: _numbers(full_runs or seeds),
-        "BLEU": _figures([final.bleu if final else None for final in finals]),
-        "chrF": _figures([final.scored.scores.chrf if final else None for final in finals]),
-        "floor": _figures([job.floor.bleu] if full_runs else []),
+        "floor": _figures(floors[:1], headline.decimals),
         f"BLI {unit}": _numbers(seeds) if has_bli else "-",
         "BLI": _figures(blis),
         "teachable": _figures([job.data.teachable.get(job.split)] if has_bli else []),
@@ -103,10 +132,10 @@ def _numbers(seeds: Sequence[JobResult]) -> str:
     return ",".join(map(str, numbers))
 
 
-def _figures(values: Sequence[float | None]) -> str:
+def _figures(values: Sequence[float | None], decimals: int = 2) -> str:
     if all(value is None for value in values):
         return "-"
-    return " / ".join("-" if value is None else f"{value:.2f}" for value in values)
+    return " / ".join("-" if value is None else f"{value:z.{max(2, decimals)}f}" for value in values)
 
 
 def _remarks(seeds: Sequence[JobResult]) -> Iterator[str]:

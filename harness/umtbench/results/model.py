@@ -14,10 +14,12 @@ from umtbench.prepare.model import PreparedCell, TestSet, WordList
 from umtbench.runtimes.calls import FailureStatus, Image, Limits, Usage
 from umtbench.runtimes.machine import Machine
 from umtbench.scoring import LexiconScore, Scores
-from umtbench.scoring.metrics import Scoring
-from umtbench.scoring.statistics import FORMAT_1_COLUMNS
+from umtbench.scoring.metrics import Metric, Scoring
+from umtbench.scoring.metrics.external import ExternalMetric, MetricDescription
+from umtbench.scoring.metrics.registry import built_in_metric
 from umtbench.scoring.subsets import Subset
 from umtbench.settings import Split
+from umtbench.suite.model import Suite
 from umtbench.suite.protocol import CellOutline
 from umtbench.suite.sweep import Sweep
 from umtbench.system.manifest import Pretraining, Supervision, track_of
@@ -38,10 +40,13 @@ class SystemDescription(BaseModel, frozen=True):
     params: dict[str, JsonValue]
     code: str
     """The hash of the system's files."""
+    imported: bool = False
+    """True if its outputs were made elsewhere, so that nothing is known of how it was trained."""
 
     @property
     def title(self) -> str:
-        return f"{self.name} ({self.label})" if self.label else self.name
+        title = f"{self.name} ({self.label})" if self.label else self.name
+        return f"{title} [imported]" if self.imported else title
 
     @property
     def track(self) -> str:
@@ -108,6 +113,13 @@ class SuiteOutline(Record):
 
     cells: list[CellOutline] = Field(default_factory=list)
     sweeps: list[Sweep] = Field(default_factory=list)
+    metric: str = "bleu"
+    """The name of the headline metric."""
+
+    @classmethod
+    def of(cls, suite: Suite, metric: str = "bleu") -> Self:
+        cells = [CellOutline.of(cell, suite) for cell in suite.cells]
+        return cls(cells=cells, sweeps=list(suite.sweep), metric=metric)
 
 
 class FileHashes(Record):
@@ -163,6 +175,9 @@ class Job(Record):
     @property
     def tests(self) -> list[TestSet]:
         return self.data.tests[self.split]
+
+    def test(self, name: str) -> TestSet:
+        return next(test for test in self.tests if test.name == name)
 
     @property
     def floor(self) -> Scores:
@@ -243,14 +258,32 @@ class HeadlineScores(Record):
 
     id: str
     """The name of the file of per-sentence statistics."""
-    columns: dict[str, int] = FORMAT_1_COLUMNS
-    """The name and width of each metric in that file, in order."""
     ter: float | None
     ter_signature: str
-    metrics: dict[str, float | None] = Field(default_factory=dict)
-    metric_signatures: dict[str, str] = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
     """The reasons why any metric is left out."""
+
+
+class AddedScore(Record):
+    """One output's score by a metric of `metrics=`."""
+
+    id: str
+    """The hash of the metric's version and of the texts. It is empty if the metric's command failed."""
+    name: str
+    external: MetricDescription | None = None
+    """None for a built-in metric."""
+    score: float | None = None
+    floor: float | None = None
+    """The score of copying the source."""
+    signature: str = ""
+    statistics: Text | None = None
+    """A line of numbers for each sentence, with tabs between them."""
+    warnings: list[str] = Field(default_factory=list)
+
+    @property
+    def metric(self) -> Metric | None:
+        """None for a built-in metric that this version lacks."""
+        return ExternalMetric(self.external) if self.external else built_in_metric(self.name)
 
 
 class Subsets(Record):
@@ -267,6 +300,8 @@ class TestResult(BaseModel):
     scored: Scored
     measured: HeadlineScores | None = None
     subsets: Subsets | None = None
+    added: dict[str, AddedScore] = Field(default_factory=dict)
+    """By the metric's name. These are no part of the job's identity, so a finished job can get more."""
 
     @property
     def bleu(self) -> float:
@@ -274,7 +309,19 @@ class TestResult(BaseModel):
 
     @property
     def warnings(self) -> list[str]:
-        return self.scored.warnings + (self.measured.warnings if self.measured else [])
+        records: list[Scored | HeadlineScores | AddedScore | None] = [self.scored, self.measured]
+        records += self.added.values()
+        return list(dict.fromkeys(warning for record in records if record for warning in record.warnings))
+
+    def added_score(self, metric: Metric) -> AddedScore | None:
+        added = self.added.get(metric.name)
+        return added if added and added.metric == metric else None
+
+    def score(self, metric: Metric) -> float | None:
+        if added := self.added_score(metric):
+            return added.score
+        ter = self.measured.ter if self.measured else None
+        return {"bleu": self.bleu, "chrf": self.scored.scores.chrf, "ter": ter}.get(metric.name)
 
 
 class LexiconResult(BaseModel):
@@ -319,6 +366,11 @@ class Outcome(Record):
         """The limits of the failed step, or of the first command if no step failed."""
         steps: Sequence[Step | Failure] = [self.failure, *self.steps] if self.failure else self.steps
         return next((step.limits for step in steps if step.limits), None)
+
+    @property
+    def lacks_added_score(self) -> bool:
+        """True if the command of a metric failed on one of its outputs."""
+        return any(not added.id for result in self.tests for added in result.added.values())
 
     @property
     def usage(self) -> Usage:

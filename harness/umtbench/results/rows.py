@@ -7,9 +7,11 @@ from typing import Literal
 from pydantic import BaseModel, JsonValue
 
 from umtbench.common import digest
+from umtbench.common.store import Text
 from umtbench.prepare.model import TestSet
 from umtbench.results.model import Job, LexiconResult, Outcome, Stats, Step, SuiteOutline, TestResult, Until
 from umtbench.runtimes.calls import FailureStatus
+from umtbench.scoring.metrics import Metric
 from umtbench.stats.bootstrap import ROUNDING
 
 COLLAPSED_BLI = 5.0
@@ -81,6 +83,9 @@ class Row(BaseModel, frozen=True):
     metric_signatures: dict[str, str] = {}
     untranslated: float | None = None
     teachable: float | None = None
+    source: str | None = None
+    references: list[str] = []
+    imported: bool = False
 
 
 def is_collapsed(bli: float) -> bool:
@@ -141,6 +146,13 @@ class JobResult:
     def below_floor(self, result: TestResult) -> bool:
         return is_below_floor(result.bleu, self.job.floors[result.test].bleu)
 
+    def floor(self, metric: Metric, test: str) -> float | None:
+        """The score of copying the source. TER has one only if `metrics=` named it."""
+        if (final := self.final(test)) and (added := final.added_score(metric)):
+            return added.floor
+        floors = self.job.floors[test]
+        return {"bleu": floors.bleu, "chrf": floors.chrf}.get(metric.name)
+
     @property
     def outcome_warnings(self) -> list[str]:
         if self.outcome is None:
@@ -177,9 +189,9 @@ class JobResult:
                 scores["below_floor"] = self.below_floor(result)
                 scores["untranslated"] = result.scored.untranslated
                 if result.measured:
-                    scores |= result.measured.model_dump(
-                        include={"ter", "ter_signature", "metrics", "metric_signatures"}
-                    )
+                    scores |= result.measured.model_dump(include={"ter", "ter_signature"})
+                scores["metrics"] = {name: added.score for name, added in result.added.items()}
+                scores["metric_signatures"] = {name: added.signature for name, added in result.added.items()}
                 scores |= self._step_fields(outcome.training, result, result.warnings)
                 rows.append(base.model_copy(update=fields | scores))
             if lexicon and not results:
@@ -190,7 +202,8 @@ class JobResult:
         job, outcome = self.job, self.outcome
         failure = outcome.failure if outcome else None
         score = self.lexicon.score if self.lexicon else None
-        usage, limits = (outcome.usage, outcome.limits) if outcome else (None, None)
+        usage = outcome.usage if outcome and not job.system.imported else None
+        limits = outcome.limits if outcome else None
         # A container that ends before its first sample leaves no figures, which is not a cost of zero.
         sampled = usage if usage and usage.peak_memory else None
         return Row(
@@ -199,6 +212,7 @@ class JobResult:
             system=job.system.name,
             track=job.system.track,
             **job.system.model_dump(include={"label", "supervision", "pretraining", "preset", "params"}),
+            imported=job.system.imported,
             cell=job.cell.id,
             pair=job.cell.pair,
             condition=job.cell.condition,
@@ -233,6 +247,8 @@ class JobResult:
             "test": test.name,
             "headline": test == self.job.tests[0],
             "test_data": test_digest(test),
+            "source": _stored_file(test.source),
+            "references": list(map(_stored_file, test.references)),
             "floor_bleu": self.job.floors[test.name].bleu,
         }
 
@@ -242,11 +258,15 @@ class JobResult:
         step = result.translation
         notes = _notes(training) + _notes(step)
         return {
-            "output": f"text/{step.output.id}.txt",
+            "output": _stored_file(step.output),
             "log": step.log,
             "stats": training.stats | step.stats | ({"notes": notes} if notes else {}),
             "warnings": [*self.job_warnings, *training.warnings, *step.warnings, *warnings],
         }
+
+
+def _stored_file(text: Text) -> str:
+    return f"text/{text.id}.txt"
 
 
 def _notes(step: Step) -> list[str]:
@@ -265,5 +285,7 @@ def signatures(results: Sequence[JobResult]) -> list[str]:
     for _, final in scored_jobs(results):
         if final.measured:
             texts.add(f"TER {final.measured.ter_signature}")
-            texts.update(f"{name} {text}" for name, text in final.measured.metric_signatures.items())
+        for added in final.added.values():
+            if added.signature and added.metric:
+                texts.add(f"{added.metric.title} {added.signature}")
     return sorted(texts)

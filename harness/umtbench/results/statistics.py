@@ -12,31 +12,28 @@ from umtbench.prepare.model import TestSet
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import HeadlineScores, Job, TestResult
 from umtbench.scoring.metrics import Metric, Scoring
-from umtbench.scoring.metrics.registry import METRICS
-from umtbench.scoring.statistics import (
-    FORMAT_1_COLUMNS,
-    SentenceStatistics,
-    resample,
-    sentence_statistics,
-    split_table,
-)
-from umtbench.stats.bootstrap import ResampledScores
+from umtbench.scoring.metrics.external import ExternalMetric
+from umtbench.scoring.metrics.registry import DEFAULT_METRICS
+from umtbench.scoring.statistics import SentenceStatistics, measure, resample, split_table
+from umtbench.stats.bootstrap import Floats, ResampledScores
 
 # Outputs are scored again when the code of one of these packages changes.
 SCORING_PACKAGES = ("scoring", "sources", "stats", "language", "common")
 
 
-def scoring_version() -> str:
-    return digest.of_values(_scoring_code(), [metric.name for metric in METRICS])
-
-
 @cache
-def _scoring_code() -> str:
+def scoring_version() -> str:
     return digest.of_values(version("sacrebleu"), digest.of_own_code(*SCORING_PACKAGES))
 
 
 def statistics_id(output: Text, test: TestSet, scoring: Scoring) -> str:
     return digest.of_values("sentences", scoring_version(), output, test.references, scoring)
+
+
+def added_score_id(metric: Metric, output: Text, test: TestSet, scoring: Scoring) -> str:
+    """An external metric may be slow, so a new version of umtbench does not run it again."""
+    code = metric.description.version if isinstance(metric, ExternalMetric) else scoring_version()
+    return digest.of_values(metric.name, code, output, test.source, test.references, scoring)
 
 
 def resample_test(
@@ -50,26 +47,44 @@ def resample_test(
 
 
 def load_statistics(folder: ResultsFolder, measured: HeadlineScores) -> SentenceStatistics:
-    return split_table(np.load(folder.statistics(measured.id)), measured.columns)
+    return split_table(np.load(folder.statistics(measured.id)))
+
+
+def store_rows(store: TextStore, statistics: Floats) -> Text:
+    return store.add("\t".join(repr(x).removesuffix(".0") for x in row) for row in statistics.tolist())
+
+
+def load_rows(store: TextStore, text: Text) -> Floats:
+    return np.loadtxt(store.read(text), ndmin=2)
 
 
 def compute_statistics(
     folder: ResultsFolder, job: Job, result: TestResult, metrics: Sequence[Metric]
 ) -> SentenceStatistics:
-    output, *references = map(folder.store.read, (result.translation.output, *job.tests[0].references))
-    return {metric: sentence_statistics(metric, output, references, job.scoring) for metric in metrics}
+    test = job.test(result.test)
+    output, *references = map(folder.store.read, (result.translation.output, *test.references))
+    source = folder.store.read(test.source) if set(metrics) - set(DEFAULT_METRICS) else None
+    measurements = measure(metrics, output, references, job.scoring, source)
+    return {metric: measurement.statistics for metric, measurement in measurements.items()}
 
 
 def read_statistics(
-    folder: ResultsFolder, job: Job, result: TestResult, metrics: Sequence[Metric] = METRICS
+    folder: ResultsFolder, job: Job, result: TestResult, metrics: Sequence[Metric] = DEFAULT_METRICS
 ) -> SentenceStatistics:
-    """Load what was stored for an output on the headline test, or else compute `metrics` from its text.
+    """Load what was stored for an output, and compute the rest of `metrics` from its text.
 
-    The columns of an added metric are used only if the present code wrote them: an edit may change them.
+    The columns of an added built-in metric are used only if the present code wrote them.
     """
-    if not (result.measured and folder.statistics(result.measured.id).exists()):
-        return compute_statistics(folder, job, result, metrics)
-    stored = load_statistics(folder, result.measured)
-    if result.measured.id == statistics_id(result.translation.output, job.tests[0], job.scoring):
-        return stored
-    return {metric: columns for metric, columns in stored.items() if metric.name in FORMAT_1_COLUMNS}
+    stored: SentenceStatistics = {}
+    if result.measured and folder.statistics(result.measured.id).exists():
+        stored = load_statistics(folder, result.measured)
+    output, test = result.translation.output, job.test(result.test)
+    for metric in metrics:
+        added = result.added_score(metric)
+        if added is None or added.statistics is None:
+            continue
+        if added.external or added.id == added_score_id(metric, output, test, job.scoring):
+            stored[metric] = load_rows(folder.store, added.statistics)
+    if missing := [metric for metric in metrics if metric not in stored]:
+        stored |= compute_statistics(folder, job, result, missing)
+    return {metric: stored[metric] for metric in metrics}

@@ -13,9 +13,10 @@ from umtbench.runtimes.manager import default_runtime, runtime_class
 from umtbench.suite.loader import SuiteFile
 from umtbench.suite.model import Cell
 from umtbench.suite.protocol import runs_cell
-from umtbench.system.command import placeholders
+from umtbench.system.command import BITEXT_ONLY, placeholders
 from umtbench.system.files import SystemFiles
 from umtbench.system.loader import System, bundled_systems, load_system
+from umtbench.system.manifest import Manifest
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,13 @@ class ConfiguredSystem:
     files: SystemFiles
 
     def runs(self, cell: Cell) -> bool:
-        return runs_cell(self.setting.supervision, cell.condition)
+        return _runs(self.system.manifest, cell)
+
+
+def _runs(manifest: Manifest, cell: Cell) -> bool:
+    if cell.condition == "test-only":
+        return not placeholders(manifest.train) & {"src", "trg", *BITEXT_ONLY}
+    return runs_cell(manifest.supervision, cell.condition)
 
 
 def configure_systems(settings: RunSettings, suite: SuiteFile, cells: list[Cell]) -> list[ConfiguredSystem]:
@@ -51,6 +58,11 @@ def configure_systems(settings: RunSettings, suite: SuiteFile, cells: list[Cell]
     for candidate in configured:
         if not any(map(candidate.runs, cells)):
             name, supervision = candidate.setting.name, candidate.setting.supervision
+            if suite.suite.is_test_only:
+                raise InputError(
+                    f"{name} needs training text, and {suite.suite.name} holds tests alone; "
+                    "`bench import` files outputs that were made elsewhere"
+                )
             kind = "supervised" if supervision == "bitext" else "unsupervised"
             raise InputError(
                 f"{name} has `supervision: {supervision}`, so it runs {kind} cells, "
@@ -59,7 +71,7 @@ def configure_systems(settings: RunSettings, suite: SuiteFile, cells: list[Cell]
     for name in suite.suite.baselines if settings.baselines else ():
         system = load_system(name, suite.path.parent)
         is_new = all(system.manifest.name != other.setting.name for other in configured)
-        if is_new and any(runs_cell(system.manifest.supervision, cell.condition) for cell in cells):
+        if is_new and any(_runs(system.manifest, cell) for cell in cells):
             configured.append(_configure(system, settings, suite, suite_files, baseline=True))
     _check_build_arguments(settings, configured)
     return configured

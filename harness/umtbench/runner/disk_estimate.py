@@ -41,7 +41,8 @@ def estimate_disk(suite: Suite, cells: Sequence[Cell]) -> DiskEstimate:
     distinct: dict[object, Download] = {}
     for download in needed:
         distinct.setdefault(download.urls or download.name, download)
-    training = dict(side for cell in cells for side in _training_bytes(suite, corpora, cell, sizes))
+    trained = [cell for cell in cells if cell.corpus]
+    training = dict(side for cell in trained for side in _training_bytes(suite, corpora, cell, sizes))
     return DiskEstimate(
         list(distinct.values()),
         cache=sum(item.size or 0 for item in distinct.values()) + sum(item.extracted_size for item in needed),

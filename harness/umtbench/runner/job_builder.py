@@ -106,7 +106,7 @@ class JobBuilder:
 
     def _warnings(self, planned: PlannedJob, data: PreparedCell, point: Point | None) -> Iterator[str]:
         manifest, preset = planned.system.system.manifest, planned.system.setting.preset
-        if preset and preset in manifest.preset_tokens:
+        if preset and preset in manifest.preset_tokens and planned.cell.corpus:
             low, high = manifest.preset_tokens[preset]
             texts = point.pool if point else data.training
             tokens = min(data.count_words(side, texts) for side in ("src", "trg"))

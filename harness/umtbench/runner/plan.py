@@ -7,11 +7,12 @@ from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
 from umtbench.results.model import Until
 from umtbench.runner.configured_system import ConfiguredSystem, configure_systems
+from umtbench.runner.metrics.choice import ChosenMetrics, choose_metrics
 from umtbench.runner.settings import RunSettings
 from umtbench.scoring import check_tokenizer
 from umtbench.suite.loader import SuiteFile, load_suite
 from umtbench.suite.model import Cell, Suite
-from umtbench.suite.sweep import MAX_JOBS, Sweep, Values
+from umtbench.suite.sweep import MAX_JOBS, NO_SWEEP, Sweep, Values, show_values
 from umtbench.suite.texts import DictionaryFiles
 from umtbench.system.command import placeholders
 from umtbench.system.params import Params
@@ -51,6 +52,7 @@ class Plan:
     systems: list[ConfiguredSystem]
     jobs: list[PlannedJob]
     """In the order of the systems, and for each system in the order of the cells."""
+    metrics: ChosenMetrics
 
 
 def plan_run(settings: RunSettings) -> Plan:
@@ -75,7 +77,7 @@ def plan_run(settings: RunSettings) -> Plan:
                 jobs += [PlannedJob(system, cell, run.seed, "end", run) for run in sweep_runs]
             else:
                 jobs += _seed_jobs(system, cell, suite.suite, settings)
-    return Plan(settings, suite, cells, systems, jobs)
+    return Plan(settings, suite, cells, systems, jobs, choose_metrics(settings, suite))
 
 
 def _seed_jobs(system: ConfiguredSystem, cell: Cell, suite: Suite, settings: RunSettings) -> list[PlannedJob]:
@@ -92,9 +94,13 @@ def _seed_jobs(system: ConfiguredSystem, cell: Cell, suite: Suite, settings: Run
 def _select_sweeps(suite: Suite, settings: RunSettings) -> list[Sweep]:
     names = [sweep.name for sweep in suite.sweep]
     for name in settings.sweep:
-        if name not in names:
+        if name not in names and settings.sweep != (NO_SWEEP,):
             raise InputError(f"sweep=: {unknown('sweep', name, names)}")
-    return [sweep for sweep in suite.sweep if not settings.sweep or sweep.name in settings.sweep]
+    sweeps = [sweep for sweep in suite.sweep if not settings.sweep or sweep.name in settings.sweep]
+    points = [show_values(values) for sweep in sweeps for values in sweep.points()] if settings.point else []
+    if settings.point and settings.point not in points:
+        raise InputError(f"point=: {unknown('point', settings.point, points)}")
+    return sweeps
 
 
 def _check_job_count(pairings: int, sweeps: Sequence[Sweep], suite: Suite, settings: RunSettings) -> None:
@@ -137,7 +143,7 @@ def _sweep_runs(system: ConfiguredSystem, sweep: Sweep, settings: RunSettings) -
             raise ValueError(f"it varies {axis}, and the system's `train` does not read {{{name}}}")
     if manifest.train is None and sweep.axes.keys() & {"lines", *_PLACEHOLDER_OF_AXIS}:
         raise ValueError("it varies the training text, and the system has no `train`")
-    for values in sweep.points():
+    for values in (point for point in sweep.points() if settings.point in (None, show_values(point))):
         for repeat in range(1, (settings.seeds or sweep.repeats) + 1):
             params = sweep.params(values, repeat)
             if missing := [name for name in params if name not in manifest.params]:

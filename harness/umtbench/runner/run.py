@@ -15,6 +15,8 @@ from umtbench.results.scorer import Scorer
 from umtbench.runner.execution.commands import run_preflight
 from umtbench.runner.execution.job_runner import JobRunner
 from umtbench.runner.job_builder import JobBuilder
+from umtbench.runner.metrics.adding import add_scores, try_metrics
+from umtbench.runner.metrics.opening import open_metrics
 from umtbench.runner.plan import Plan, plan_run
 from umtbench.runner.prepared_system import PreparedSystem, prepare_systems
 from umtbench.runner.reuse.discard import discard_work
@@ -23,7 +25,8 @@ from umtbench.runner.scheduler import Scheduler, count_workers
 from umtbench.runner.settings import RunSettings
 from umtbench.runtimes.gpus import require_gpus
 from umtbench.runtimes.manager import RuntimeManager
-from umtbench.suite.protocol import CellOutline, check_protocol
+from umtbench.runtimes.settings import RuntimeSettings
+from umtbench.suite.protocol import check_protocol
 from umtbench.system.snapshot import snapshot_folder
 
 log = logging.getLogger(__name__)
@@ -51,10 +54,12 @@ def run_jobs(settings: RunSettings, only_settings: Collection[str] | None = None
         most_gpus = max((system.setting for system in plan.systems), key=lambda setting: setting.gpus)
         gpus = require_gpus(most_gpus.gpus, most_gpus.name)
     folder = ResultsFolder.create(settings.out)
+    outline = SuiteOutline.of(plan.suite.suite, plan.metrics.headline)
 
     with (
         submitter.snapshot_folder() if submitter else snapshot_folder(folder.snapshots) as snapshots,
         RuntimeManager(settings, folder.root) as runtimes,
+        open_metrics(plan.metrics.added, folder, _metric_settings(settings, workers)) as metrics,
     ):
         stored_jobs, scorer = folder.jobs(), Scorer(folder)
         prepared = prepare_systems(plan.systems, runtimes, folder, snapshots, stored_jobs)
@@ -67,14 +72,15 @@ def run_jobs(settings: RunSettings, only_settings: Collection[str] | None = None
                 "the system, the suite or umtbench has changed since the first seeds ran; keep each version "
                 "of the system in its own folder, and repeat `bench run` first"
             )
+        try_metrics(metrics, jobs[0], scorer)
         if settings.rerun:
             discard_work(jobs, folder)
         else:
             sources = {system.setting.name: system.system for system in plan.systems}
             for reason in explain_reruns(jobs, stored_jobs, sources, folder):
                 log.info("%s", reason)
-        folder.register(jobs, SuiteOutline(cells=_outlines(plan), sweeps=list(plan.suite.suite.sweep)))
-        _warn((job, job.warnings) for job in jobs)
+        folder.register(jobs, outline)
+        log_warnings((job, job.warnings) for job in jobs)
 
         job_runner = JobRunner(systems, folder, runtimes, scorer)
         outcomes = _fail_unbuilt_systems(jobs, job_runner)
@@ -83,12 +89,20 @@ def run_jobs(settings: RunSettings, only_settings: Collection[str] | None = None
             outcomes |= submitter.run(rest, systems)
         else:
             outcomes |= Scheduler(job_runner, workers, gpus).run(rest)
+        outcomes |= add_scores(metrics, jobs, folder, scorer)
 
-    results = [JobResult(job, outcomes[job.id]) for job in jobs]
-    _warn((result.job, result.outcome_warnings) for result in results)
+    results = [JobResult(job, outcomes[job.id], suite=outline) for job in jobs]
+    log_warnings((result.job, result.outcome_warnings) for result in results)
     current = [result for result in current_results(folder) if result.job.suite == plan.suite.suite.name]
-    _warn((result.job, result.folder_warnings) for result in current)
+    log_warnings((result.job, result.folder_warnings) for result in current)
     return results
+
+
+def _metric_settings(settings: RunSettings, workers: int) -> RuntimeSettings:
+    """Metrics run here, one at a time, after the jobs. So each gets the cores of all the jobs."""
+    keys = settings.model_dump(include={"timeout", "allow", "allow_env"})
+    gpus = settings.gpus if settings.executor == "local" else 0
+    return RuntimeSettings(**keys, threads=max(1, settings.threads * workers), gpus=gpus)
 
 
 def _build_jobs(
@@ -113,19 +127,22 @@ def _fail_unbuilt_systems(jobs: Sequence[Job], job_runner: JobRunner) -> dict[st
 
 def log_protocol(plan: Plan) -> None:
     """Log which steps of the paper's protocol the selected cells meet. A sweep has no protocol."""
-    if plan.suite.suite.sweep:
+    suite = plan.suite.suite
+    if suite.sweep or suite.is_test_only:
         return
-    log.info("protocol check of %s (tier %s):", plan.suite.suite.name, plan.suite.tier)
-    for number, step in enumerate(check_protocol(_outlines(plan), {cell.id for cell in plan.cells}), 1):
+    steps = check_protocol(SuiteOutline.of(suite).cells, {cell.id for cell in plan.cells})
+    title = f"protocol check of {suite.name} (tier {plan.suite.tier}):"
+    if not suite.protocol:
+        met = sum(not step.lacks for step in steps)
+        log.info("%s it does not claim the protocol, and meets %d of %d steps", title, met, len(steps))
+        return
+    log.info("%s", title)
+    for number, step in enumerate(steps, 1):
         status = f"NOT MET ({'; '.join(step.lacks)})" if step.lacks else "met"
         log.info("  %d. %s: %s", number, step.title, status)
 
 
-def _outlines(plan: Plan) -> list[CellOutline]:
-    return [CellOutline.of(cell, plan.suite.suite) for cell in plan.suite.suite.cells]
-
-
-def _warn(warnings: Iterable[tuple[Job, Sequence[str]]]) -> None:
+def log_warnings(warnings: Iterable[tuple[Job, Sequence[str]]]) -> None:
     """Log each warning once, with the first system and cell that it applies to."""
     places: dict[str, dict[str, None]] = defaultdict(dict)
     for job, messages in warnings:

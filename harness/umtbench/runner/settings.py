@@ -9,7 +9,16 @@ from pydantic import Field, JsonValue, PositiveInt, TypeAdapter, model_validator
 from umtbench.common.text import check_utf8
 from umtbench.common.units import Duration
 from umtbench.runtimes.settings import RuntimeSettings
-from umtbench.settings import MAX_SEEDS, Commas, NamesOrPaths, Selection, Split, WrittenOut, run_command
+from umtbench.settings import (
+    MAX_SEEDS,
+    Commas,
+    MetricChoice,
+    NamesOrPaths,
+    Selection,
+    Split,
+    WrittenOut,
+    run_command,
+)
 
 _RESERVED_SBATCH_OPTIONS = {
     *("array", "cpus-per-task", "error", "job-name", "nodes", "ntasks", "ntasks-per-node"),
@@ -17,7 +26,7 @@ _RESERVED_SBATCH_OPTIONS = {
 }
 
 
-class RunSettings(RuntimeSettings, Selection):
+class RunSettings(MetricChoice, RuntimeSettings, Selection):
     """Which systems run on a selection of cells."""
 
     out: WrittenOut = Path("runs")
@@ -30,7 +39,10 @@ class RunSettings(RuntimeSettings, Selection):
         le=MAX_SEEDS,
         description="Full runs with seeds 1 to N. Default: one, with lexicon reruns; or a sweep's repeats.",
     )
-    sweep: Commas[str] = Field((), description="Only these of the suite's sweeps, by name.")
+    sweep: Commas[str] = Field(
+        (), description="Only these of the suite's sweeps, by name. none runs no sweep."
+    )
+    point: str | None = Field(None, description="Only this point of a sweep, as in 'lines=1000 beam=12'.")
     split: Split = Field("test", description="dev scores on dev text, for choosing settings.")
     baselines: bool = Field(True, description="Also run the suite's baselines.")
     executor: Literal["local", "slurm"] = Field("local", description="slurm submits job arrays.")

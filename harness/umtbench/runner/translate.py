@@ -42,6 +42,8 @@ def translate_lines(
     """
     folder = ResultsFolder.open(Path(out))
     job = folder.find_job(job_id)
+    if job.system.imported:
+        raise InputError(f"job {job.id} holds imported outputs, so it has no model to translate with")
     if job.until == "lexicon":
         raise InputError(f"job {job.id} stopped at the lexicon, so it cannot translate; choose a full run")
     loaded, settings = _load_system_of(job, system), settings or RuntimeSettings()

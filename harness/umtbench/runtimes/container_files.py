@@ -13,7 +13,7 @@ from umtbench.system.environment import counted_variables, secrets
 from umtbench.system.files import SystemFiles, find_files, find_package
 from umtbench.system.gitignore import not_ignored
 from umtbench.system.imports import unimported_modules
-from umtbench.system.loader import MANIFEST, System
+from umtbench.system.loader import System
 from umtbench.system.sourcetree import Exclusions, Files, Walker, holds_results, written_by_harness
 
 DOCKERFILE = "Dockerfile"
@@ -46,11 +46,11 @@ def find_container_files(
     for path in filter(Path.exists, map(system.path, manifest.depends)):
         access.file(path)
     files = find_files(system, private, check_access=access.file)
-    code = files.own.files | {MANIFEST: access.file(folder / MANIFEST)}
+    code = files.own.files | {manifest.FILE_NAME: access.file(system.manifest_file)}
     if not (manifest.image or DOCKERFILE in code):
         raise InputError(
-            f"{folder} has neither a Dockerfile nor an `image` in its {MANIFEST}, so it cannot run in a "
-            "container; add one, or use runtime=local if you trust the system"
+            f"{folder} has neither a Dockerfile nor an `image` in its {manifest.FILE_NAME}, so it cannot "
+            "run in a container; add one, or use runtime=local if you trust the system"
         )
     access.variables(settings.allow_env)
     named = {os.path.normpath(word) for words in manifest.commands.values() for word in named_paths(words)}
@@ -63,7 +63,7 @@ def find_container_files(
             root = find_package(system, "base", manifest.base, harness=True)
             access.allowed.append(root)  # An installed package that has its own Dockerfile.
         if not (root / DOCKERFILE).is_file():
-            raise InputError(f"{folder / MANIFEST}: base: there is no {root / DOCKERFILE}")
+            raise InputError(f"{system.manifest_file}: base: there is no {root / DOCKERFILE}")
         tree = Walker(folder, private, Exclusions(root, ()), lambda _, path: access.file(path)).tree(root)
         base = {name: path for name, path in not_ignored(tree).items() if path.suffix not in _COMPILED}
         if manifest.base == _TOOLKIT and _TOOLKIT in manifest.depends and "__init__.py" in base:
@@ -128,7 +128,7 @@ class _AccessCheck:
         return root
 
     def _refusal(self, cause: str) -> InputError:
-        return InputError(f"{self.system.folder / MANIFEST}: {cause}")
+        return InputError(f"{self.system.manifest_file}: {cause}")
 
 
 def _entries(root: Path) -> Iterator[Path]:

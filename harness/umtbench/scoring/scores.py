@@ -1,18 +1,20 @@
 """The scores of whole outputs."""
 
 import logging
-import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Self
 
 from pydantic import BaseModel
 
+from umtbench.common.errors import InputError
+from umtbench.common.names import unknown
 from umtbench.common.units import counted
 from umtbench.scoring.alignment import check_aligned, lines_without_reference, name_references
-from umtbench.scoring.metrics import Measurement, Metric, References, Scoring
-from umtbench.scoring.metrics.registry import METRICS
-from umtbench.scoring.metrics.ter import TER
-from umtbench.scoring.statistics import FORMAT_1_COLUMNS, left_out_warnings, measure
+from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, Source
+from umtbench.scoring.metrics.bleu import BLEU
+from umtbench.scoring.metrics.chrf import CHRF
+from umtbench.scoring.metrics.registry import METRICS, built_in_metric
+from umtbench.scoring.statistics import finite_score, left_out_warnings, measure
 from umtbench.scoring.tokenizers import default_tokenizer
 
 log = logging.getLogger(__name__)
@@ -29,20 +31,19 @@ class Scores(BaseModel, frozen=True):
     """The scores of any further metrics, by name. A score is None if it was left out."""
     metric_signatures: dict[str, str] = {}
 
-
-def score_fields(measurements: Mapping[Metric, Measurement]) -> dict[str, Any]:
-    """Lay out scores for a record. The metrics of format 1 have their own fields, and others share two."""
-    fields: dict[str, Any] = {"metrics": {}, "metric_signatures": {}}
-    for metric, (statistics, signature, _) in measurements.items():
-        number = metric.corpus_score(statistics)
-        value = number if math.isfinite(number) else None
-        if metric.name in FORMAT_1_COLUMNS:
-            fields[metric.name] = value
-            fields[f"{metric.name}_signature"] = signature
-        else:
-            fields["metrics"][metric.name] = value
-            fields["metric_signatures"][metric.name] = signature
-    return fields
+    @classmethod
+    def of(cls, measurements: Mapping[Metric, Measurement], further: Sequence[Metric] = ()) -> Self:
+        bleu, chrf = measurements[BLEU], measurements[CHRF]
+        return cls(
+            bleu=BLEU.corpus_score(bleu.statistics),
+            chrf=CHRF.corpus_score(chrf.statistics),
+            bleu_signature=bleu.signature,
+            chrf_signature=chrf.signature,
+            metrics={
+                metric.name: finite_score(metric, measurements[metric].statistics) for metric in further
+            },
+            metric_signatures={metric.name: measurements[metric].signature for metric in further},
+        )
 
 
 def score(
@@ -53,25 +54,39 @@ def score(
     lowercase: bool = False,
     normalize: bool = True,
     language: str | None = None,
+    metrics: Sequence[Metric | str] = (),
+    source: Source = None,
 ) -> Scores:
     """Score detokenised lines. `references` holds one list of lines for each reference translation.
 
     `tokenize` names BLEU's tokeniser. By default it suits `language`, or else the references' script.
     `lowercase` applies to BLEU and chrF. `normalize=False` scores the lines as they are, as sacreBLEU does.
+    `metrics` are further metrics: names of built-in ones, or what `open_metrics` gives. Some need `source`.
     """
+    further = list(map(_as_metric, metrics))
     check_aligned([("the output", hypotheses)], name_references(references))
+    if source is not None:
+        check_aligned([("the source", source)], name_references(references))
     if normalize:
-        hypotheses, *references = drop_lines_without_reference([hypotheses], references)
+        kept = lines_with_reference(references)
+        hypotheses, *references = ([lines[n] for n in kept] for lines in (hypotheses, *references))
+        source = source and [source[n] for n in kept]
     scoring = Scoring(tokenize or default_tokenizer(language, references), lowercase, normalize, language)
-    # Scores has no field for TER.
-    measurements = measure([m for m in METRICS if m is not TER], hypotheses, references, scoring)
+    measurements = measure(dict.fromkeys([BLEU, CHRF, *further]), hypotheses, references, scoring, source)
     for warning in left_out_warnings(measurements):
         log.warning("%s", warning)
-    return Scores(**score_fields(measurements))
+    return Scores.of(measurements, further)
 
 
-def drop_lines_without_reference(outputs: Sequence[Sequence[str]], references: References) -> list[list[str]]:
-    """Return the outputs and then the references, without the lines for which no output could be right."""
+def _as_metric(metric: Metric | str) -> Metric:
+    if found := built_in_metric(metric) if isinstance(metric, str) else metric:
+        return found
+    known = [other.name for other in METRICS]
+    raise InputError(f"{unknown('built-in metric', str(metric), known)} (`open_metrics` loads the others)")
+
+
+def lines_with_reference(references: References) -> list[int]:
+    """Return the positions at which an output could be right, and warn of any others."""
     dropped = set(lines_without_reference(references))
     if dropped:
         log.warning(
@@ -80,4 +95,4 @@ def drop_lines_without_reference(outputs: Sequence[Sequence[str]], references: R
             counted(len(references[0]), "line"),
             f"{min(dropped) + 1:,}",
         )
-    return [[line for n, line in enumerate(lines) if n not in dropped] for lines in (*outputs, *references)]
+    return [n for n in range(len(references[0])) if n not in dropped]

@@ -4,28 +4,36 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from umtbench.language.normalization import normalized
 from umtbench.scoring.alignment import check_aligned, name_references
-from umtbench.scoring.metrics import Measurement, Metric, References, Scoring
-from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, Source
+from umtbench.scoring.metrics.registry import DEFAULT_METRICS
 from umtbench.scoring.normalizing import NORMALIZED, as_scored
 from umtbench.stats.bootstrap import Floats, ResampledScores, sum_by_document
 
 SentenceStatistics = dict[Metric, Floats]
 """The statistics of one output. Each array has shape (sentences, the metric's columns)."""
 
-FORMAT_1_COLUMNS = {"bleu": 10, "chrf": 18, "ter": 2}
-"""The columns of a stored table that does not list its own: each metric's name and width, in order."""
+TABLE_COLUMNS = {"bleu": 10, "chrf": 18, "ter": 2}
+"""The stored table of the default metrics' statistics: each metric's name and width, in order."""
 
 
 def measure(
-    metrics: Iterable[Metric], output: Sequence[str], references: References, scoring: Scoring
+    metrics: Iterable[Metric],
+    output: Sequence[str],
+    references: References,
+    scoring: Scoring,
+    source: Source = None,
 ) -> dict[Metric, Measurement]:
     """Every score is computed here. A signature ends in NORMALIZED if normalising changed a line."""
     check_aligned([("the output", output)], name_references(references))
     raw = [list(output), *map(list, references)]
     texts = as_scored(raw, references, scoring)
     suffix = f"|{NORMALIZED}" if texts != raw else ""
-    measurements = {metric: metric.measure(texts[0], texts[1:], scoring) for metric in metrics}
+    if source is not None:
+        check_aligned([("the source", source)], name_references(references))
+        source = list(map(normalized, source)) if scoring.normalize else source
+    measurements = {metric: metric.measure(texts[0], texts[1:], scoring, source) for metric in metrics}
     return {metric: m._replace(signature=m.signature + suffix) for metric, m in measurements.items()}
 
 
@@ -43,10 +51,15 @@ def left_out_warnings(measurements: Mapping[Metric, Measurement]) -> list[str]:
     ]
 
 
-def split_table(table: Floats, columns: Mapping[str, int]) -> SentenceStatistics:
-    """Split a stored table by metric. A metric that is no longer registered is skipped."""
-    parts = dict(zip(columns, np.hsplit(table, np.cumsum(list(columns.values()))[:-1]), strict=True))
-    return {metric: parts[metric.name] for metric in METRICS if metric.name in parts}
+def split_table(table: Floats) -> SentenceStatistics:
+    parts = np.hsplit(table, np.cumsum(list(TABLE_COLUMNS.values()))[:-1])
+    return dict(zip(DEFAULT_METRICS, parts, strict=True))
+
+
+def finite_score(metric: Metric, statistics: Floats) -> float | None:
+    """The score of a whole output, or None if the metric left out a line."""
+    score = metric.corpus_score(statistics) if np.isfinite(statistics).all() else np.nan
+    return score if np.isfinite(score) else None
 
 
 def resample(

@@ -1,5 +1,6 @@
 """Files as a command's arguments name them: a path, an address, or the keys that a suite takes."""
 
+import glob
 import os
 import re
 from pathlib import Path
@@ -36,8 +37,15 @@ def _split_files(value: object) -> object:
     files: list[object] = []
     for index, part in enumerate([value] if os.path.exists(value) else _MAPPING.split(value)):  # noqa: PTH110
         paths = [part] if index % 2 else split_paths(part)
-        files += paths if isinstance(paths, list) else []
+        for path in paths if isinstance(paths, list) else []:
+            files += [path] if index % 2 else _expand_glob(path)
     return files
+
+
+def _expand_glob(path: str) -> list[str]:
+    """A shell does not expand a glob that follows `hyp=`. An existing path is never read as a glob."""
+    pattern = os.path.expanduser(path)  # noqa: PTH111
+    return ([] if os.path.lexists(pattern) else sorted(glob.glob(pattern))) or [path]  # noqa: PTH207
 
 
 FileArgument = Annotated[TextFile, BeforeValidator(_parse_file)]

@@ -100,3 +100,11 @@ def mean_over_cells(cells: Sequence[ResampledScores]) -> ResampledScores:
     scores = np.mean([cell.scores for cell in cells], axis=0)
     shifts = np.mean([cell.shifts for cell in cells], axis=0)
     return ResampledScores(cells[0].seeds, scores, shifts, min(cell.documents for cell in cells))
+
+
+def mean_over_shared_seeds(cells: Sequence[ResampledScores]) -> ResampledScores | None:
+    """Average over the cells, with the seeds that all of them have. Return None if there is no such seed."""
+    seeds = list(set.intersection(*(set(cell.seeds) for cell in cells))) if cells else []
+    if not seeds:
+        return None
+    return mean_over_cells([c if len(c) == len(seeds) else c[np.isin(c.seeds, seeds)] for c in cells])

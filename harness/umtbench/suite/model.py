@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, Valida
 
 from umtbench.common.config import Config, OneOrMore
 from umtbench.common.names import unknown
+from umtbench.common.path_arguments import split_commas
 from umtbench.common.units import Duration
 from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.tokenizers import default_tokenizer
@@ -20,7 +21,7 @@ from umtbench.suite.sweep import Sweep
 from umtbench.suite.texts import DictionaryCorpus, DictionaryFiles, TestFiles
 from umtbench.system.params import Params
 
-Condition = Literal["supervised", "parallel", "disjoint", "different-domain", "monolingual"]
+Condition = Literal["supervised", "parallel", "disjoint", "different-domain", "monolingual", "test-only"]
 
 
 def _check_name(name: str) -> str:
@@ -66,8 +67,23 @@ class Cell(Config):
     tokenize: str | None = None
     low_resource: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _complete_test_only(cls, keys: object) -> object:
+        """A cell that names a test and no corpus has no training text."""
+        if isinstance(keys, dict) and "test" in keys and "corpus" not in keys:
+            is_test_only = keys.get("condition", "test-only") == "test-only"
+            return keys | {"condition": "test-only", "corpus": ""} if is_test_only else keys
+        return keys
+
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
+        if self.condition == "test-only":
+            for key in ("corpus", "extra_target", "max_lines", "max_tokens", "dictionary"):
+                if getattr(self, key):
+                    raise ValueError(f"a test-only cell has no training text, so it takes no `{key}`")
+            if not self.test:
+                raise ValueError("a test-only cell needs a `test`")
         if (self.condition == "different-domain") != (self.target_corpus is not None):
             raise ValueError("the different-domain condition needs `target_corpus`, and no other takes it")
         if self.condition == "disjoint" and self.part == "all":
@@ -83,13 +99,13 @@ class Cell(Config):
     @property
     def id(self) -> str:
         corpus = f"{self.corpus}+{self.target_corpus}" if self.target_corpus else self.corpus
-        return f"{'-'.join(self.pair)}/{self.condition}/{corpus}"
+        return f"{'-'.join(self.pair)}/{self.condition}/{corpus or self.test[0]}"
 
     @property
     def corpora(self) -> tuple[str, ...]:
         """Every corpus that the cell trains on."""
         names = (self.corpus, self.target_corpus, *self.extra_target)
-        return tuple(name for name in names if name is not None)
+        return tuple(name for name in names if name)
 
     @property
     def dictionary_corpus(self) -> str | None:
@@ -104,10 +120,16 @@ class Suite(Config):
 
     name: str = Field(min_length=1)
     description: str = ""
-    corpora: dict[Name, Annotated[CorpusSource, BeforeValidator(parse_source)]]
+    corpora: dict[Name, Annotated[CorpusSource, BeforeValidator(parse_source)]] = Field(default_factory=dict)
     tests: dict[Name, TestFiles] = Field(default_factory=dict)
     cells: tuple[Cell, ...] = Field(min_length=1)
     baselines: OneOrMore[str] = ()
+    protocol: bool = False
+    """True if the suite claims to follow the protocol of Marchisio et al."""
+    metrics: Annotated[OneOrMore[str], BeforeValidator(split_commas)] = ()
+    """Further metrics, by name or by a folder relative to the suite's file."""
+    metric: str | None = None
+    """The headline metric."""
     tokenize: str | None = None
     lowercase: bool = False
     normalize: bool = True
@@ -121,13 +143,17 @@ class Suite(Config):
     timeout: Duration | None = None
     """The time limit of each step, unless the run sets another."""
 
+    @property
+    def is_test_only(self) -> bool:
+        return self.cells[0].condition == "test-only"
+
     def test_names(self, cell: Cell) -> tuple[str, ...]:
         """The cell's tests, the main one first. The name of a corpus stands for its held-out test."""
         return cell.test or (cell.corpus,)
 
     def dev_names(self, cell: Cell) -> tuple[str, ...]:
         """The cell's dev sets. By default they come from the corpora of its tests, or from its own corpus."""
-        if cell.dev:
+        if cell.dev or not cell.corpus:
             return cell.dev
         names = [name for name in self.test_names(cell) if name in self.corpora] or [cell.corpus]
         return tuple(n for n in names if self.corpora[n].aligns(cell.pair) and self.corpora[n].held_out.dev)
@@ -142,13 +168,37 @@ class Suite(Config):
         corpus_files = {path for corpus in self.corpora.values() for path in corpus.local_files()}
         return corpus_files | local_paths_in([self.tests, self.cells])
 
+    @model_validator(mode="before")
+    @classmethod
+    def _add_cells_for_tests(cls, keys: object) -> object:
+        """In a suite of tests alone, a test of two languages is a cell, from the first into the second."""
+        if not (isinstance(keys, dict) and isinstance(tests := keys.get("tests"), dict)):
+            return keys
+        if keys.keys() & {"cells", "corpora"}:
+            return keys
+        cells = []
+        for name, test in tests.items():
+            files = test.get("files") if isinstance(test, dict) else None
+            if not (isinstance(files, dict) and len(files) == 2):
+                raise ValueError(
+                    f"the `files` of the test '{name}' do not give its language pair; "
+                    f"add `cells`, as in [{{pair: fr-en, test: {name}}}]"
+                )
+            cells.append({"pair": list(files), "test": name})
+        return keys | {"cells": cells}
+
     @model_validator(mode="after")
     def _check_cells(self) -> Self:
         if both := self.corpora.keys() & self.tests.keys():
             raise ValueError(f"'{min(both)}' names both a corpus and a test; rename one")
+        if self.is_test_only and self.sweep:
+            raise ValueError("a suite of tests alone has no sweep")
         for number, cell in enumerate(self.cells):
             try:
-                self._check_corpora(cell)
+                if cell.condition != "test-only":
+                    self._check_corpora(cell)
+                elif self.corpora:
+                    raise ValueError("give it a `condition` and a `corpus`, or remove the suite's `corpora`")
                 self._check_tests(cell)
             except ValueError as error:
                 raise ValueError(f"cells[{number}] ({cell.id}): {error}") from None

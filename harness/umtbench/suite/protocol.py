@@ -15,7 +15,7 @@ from umtbench.system.manifest import Supervision
 
 def runs_cell(supervision: Supervision, condition: Condition) -> bool:
     """True if a system with this supervision is run on cells with this data condition."""
-    return (condition == "supervised") == (supervision == "bitext")
+    return condition == "test-only" or (condition == "supervised") == (supervision == "bitext")
 
 
 class CellOutline(BaseModel, frozen=True):
@@ -44,7 +44,7 @@ class CellOutline(BaseModel, frozen=True):
             corpus=cell.corpus,
             target_corpus=cell.target_corpus,
             domains=tuple(suite.corpora[name].domain or name for name in names),
-            bitext=suite.corpora[cell.corpus].aligns(cell.pair),
+            bitext=bool(cell.corpus) and suite.corpora[cell.corpus].aligns(cell.pair),
             low_resource=cell.low_resource,
             cut=digest.of_values(cell.part, cell.max_lines, cell.max_tokens, cell.extra_target),
             scoring=suite.scoring(cell),
@@ -64,7 +64,7 @@ class ProtocolStep:
 
 def check_protocol(cells: Sequence[CellOutline], covered: Collection[str]) -> list[ProtocolStep]:
     """Check a suite's cells against the protocol. `covered` holds the ids of the cells that were run."""
-    cells = [cell for cell in cells if cell.condition != "supervised"]
+    cells = [cell for cell in cells if cell.condition not in ("supervised", "test-only")]
     not_run = _too_few(sum(cell.id in covered for cell in cells), len(cells), "unsupervised cells run")
     # A pair and its reverse are one language pair.
     low_resource = {frozenset(cell.languages) for cell in cells if cell.low_resource}

@@ -15,6 +15,8 @@ from umtbench.system.params import Params
 
 SIZES = ("lines", "lm_lines", "dev_lines")
 PARAMETER = "system."
+NO_SWEEP = "none"
+"""As the value of `sweep=`, it runs the cells as if the suite had no sweeps."""
 MAX_JOBS = 10_000
 """The most jobs that one sweep may have, for one system on one cell."""
 

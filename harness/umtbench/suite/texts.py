@@ -46,7 +46,7 @@ class TestFiles(Config):
 
     def read(self, pair: tuple[str, str]) -> DocumentRows:
         """Each row has the source, and then each reference."""
-        return read_with_documents(self._sides(pair), self._ids(pair))
+        return read_with_documents(self.sides(pair), self._ids(pair))
 
     def has_plain_source(self, pair: tuple[str, str]) -> bool:
         return not self.files or self.files[pair[0]][0].format_for(pair[0]) == "text"
@@ -55,7 +55,7 @@ class TestFiles(Config):
         """True if the source and a reference are given by the same keys."""
         return bool(self.files) and self.files[pair[0]][0] in self.files[pair[1]]
 
-    def _sides(self, pair: tuple[str, str]) -> list[LanguageFiles]:
+    def sides(self, pair: tuple[str, str]) -> list[LanguageFiles]:
         if self.sacrebleu:
             paths = sacrebleu_sets.test_set_files(self.sacrebleu, "-".join(pair))
             source, *references = (TextFile(file=path, format="text") for path in paths)
@@ -70,10 +70,10 @@ class TestFiles(Config):
     def _ids(self, pair: tuple[str, str]) -> LanguageFiles | None:
         path = sacrebleu_sets.document_file(self.sacrebleu, "-".join(pair)) if self.sacrebleu else None
         file = self.documents or (TextFile(file=path, format="text") if path else None)
-        return id_file(file, self._sides(pair)) if file else None
+        return id_file(file, self.sides(pair)) if file else None
 
     def _all_files(self, pair: tuple[str, str]) -> list[LanguageFiles]:
-        return list(filter(None, [*self._sides(pair), self._ids(pair)]))
+        return list(filter(None, [*self.sides(pair), self._ids(pair)]))
 
 
 class DictionaryFiles(Config):

@@ -13,7 +13,7 @@ from umtbench.common.names import escaped
 from umtbench.system.command import named_paths
 from umtbench.system.environment import local_environment
 from umtbench.system.imports import unimported_modules
-from umtbench.system.loader import MANIFEST, System
+from umtbench.system.loader import System
 from umtbench.system.sourcetree import Exclusions, Files, Tree, Walker, is_by_product, is_installed
 
 MAX_NAMED_FILES = 20_000
@@ -62,7 +62,7 @@ def find_files(
         if check_access:
             check_access(path)
 
-    walker = Walker(folder, {*private, folder / MANIFEST}, Exclusions(folder, manifest.exclude), check)
+    walker = Walker(folder, {*private, system.manifest_file}, Exclusions(folder, manifest.exclude), check)
     assets = {name: _listed_tree(system, walker, "assets", name) for name in manifest.assets}
     asset_roots = {tree.root.resolve() for tree in assets.values()}
     files = SystemFiles(replace(walker, private={*walker.private, *asset_roots}).tree(folder), assets=assets)
@@ -108,12 +108,12 @@ def find_package(system: System, key: str, name: str, *, harness: bool = False) 
                 timeout=_PROBE_SECONDS,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
-            raise InputError(f"{system.folder / MANIFEST}: python: cannot run {python}: {error}") from None
+            raise InputError(f"{system.manifest_file}: python: cannot run {python}: {error}") from None
         location = done.stdout.partition(b"\0")[2]
     path = system.folder / os.fsdecode(location)
     if not location or not path.exists():
         raise InputError(
-            f"{system.folder / MANIFEST}: {key}: '{name}' is neither a path from the system's folder "
+            f"{system.manifest_file}: {key}: '{name}' is neither a path from the system's folder "
             f"nor a top-level package that is installed for {python}"
         )
     return path.resolve()
@@ -122,7 +122,7 @@ def find_package(system: System, key: str, name: str, *, harness: bool = False) 
 def _listed_tree(system: System, walker: Walker, key: str, name: str) -> Tree:
     root = system.path(name)
     if not root.exists():
-        raise InputError(f"{system.folder / MANIFEST}: {key}: there is no file or folder {root}")
+        raise InputError(f"{system.manifest_file}: {key}: there is no file or folder {root}")
     if root.is_relative_to(system.folder):
         _refuse_private(system, walker, root)
     return walker.tree(root, asset=key == "assets")
@@ -140,16 +140,16 @@ def _paths_in_commands(system: System) -> Iterator[tuple[str, Path]]:
 def _add_named(system: System, walker: Walker, files: SystemFiles, path: Path) -> None:
     """Add a file of the system's folder that a command names, even if it looks like a log or a cache."""
     in_asset = any(path.is_relative_to(tree.root) for tree in files.assets.values())
-    known = str(path.relative_to(system.folder)) in (*files.own.files, MANIFEST)
+    known = str(path.relative_to(system.folder)) in (*files.own.files, system.manifest.FILE_NAME)
     if path.is_file() and not (known or in_asset or path in walker.exclusions):
         _refuse_private(system, walker, path)
         walker.add(files.own, path)
 
 
 def _refuse_private(system: System, walker: Walker, path: Path) -> None:
-    if path != system.folder / MANIFEST and walker.is_private(path.resolve()):
+    if path != system.manifest_file and walker.is_private(path.resolve()):
         raise InputError(
-            f"{system.folder / MANIFEST}: {path} is the suite's data or was written by bench, and no job is "
+            f"{system.manifest_file}: {path} is the suite's data or was written by bench, and no job is "
             "given either; if the system needs this text and it holds no test, give the system its own copy"
         )
 

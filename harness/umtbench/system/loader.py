@@ -14,13 +14,17 @@ from umtbench.common.names import unknown
 from umtbench.system.command import fill, named_paths, placeholders, script_of
 from umtbench.system.manifest import Manifest
 
-MANIFEST = "system.yaml"
+MANIFEST = Manifest.FILE_NAME
 
 
 @dataclass(frozen=True)
 class System:
     folder: Path
     manifest: Manifest
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.folder / self.manifest.FILE_NAME
 
     @property
     def python(self) -> str:
@@ -43,7 +47,7 @@ class System:
     def check_commands(self) -> None:
         """Refuse a command whose program or script is missing, before any time is spent on training."""
         for step, command in self.manifest.commands.items():
-            where = f"{self.folder / MANIFEST}: {step}"
+            where = f"{self.manifest_file}: {step}"
             if placeholders(command[:1]) - {"python"}:
                 continue  # Training builds this program.
             [program] = fill(command[:1], {"python": self.python})

@@ -1,7 +1,7 @@
 """`system.yaml`, as a typed model."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, field_validator, model_validator
 
@@ -48,6 +48,8 @@ class Departure(Config):
 
 
 class Manifest(Config):
+    FILE_NAME: ClassVar[str] = "system.yaml"
+
     contract: int = CONTRACT
     name: str = Field(min_length=1)
     description: str = ""

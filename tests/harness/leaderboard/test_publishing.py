@@ -10,7 +10,7 @@ import pytest
 from umtbench.common import digest
 from umtbench.common.config import read_yaml
 from umtbench.leaderboard.submission import KeeperList, Submission, packed_file, read_json
-from umtbench.scoring.statistics import FORMAT_1_COLUMNS, split_table
+from umtbench.scoring.statistics import split_table
 
 WORKFLOW = Path(__file__).parents[3] / ".github/workflows/leaderboard.yml"
 
@@ -25,9 +25,7 @@ def test_the_keepers_entries_open_and_their_statistics_give_their_scores():
         assert digest.of_values(data) == listed_hash and not (board / name / "outputs").exists()
         for run in (run for cell in Submission(**data).cells.values() for run in cell.runs.values()):
             table = np.loadtxt(board / name / packed_file(run.output, statistics=True))
-            scores = [
-                metric.corpus_score(rows) for metric, rows in split_table(table, FORMAT_1_COLUMNS).items()
-            ]
+            scores = [metric.corpus_score(rows) for metric, rows in split_table(table).items()]
             assert scores == pytest.approx([run.scores.bleu, run.scores.chrf, run.scores.ter])
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from umtbench.scoring import paired_bootstrap, score
 from umtbench.scoring.metrics import Scoring
-from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.metrics.registry import DEFAULT_METRICS
 from umtbench.scoring.statistics import measure
 
 YORUBA = unicodedata.normalize("NFC", "Ọmọ náà fẹ́ràn ìwé kíkà púpọ̀ lóòótọ́.")
@@ -26,7 +26,7 @@ LINE = st.lists(st.sampled_from(["ẹ́", "việt", "한국", "قطة", "क़"
 )
 def test_every_metric_ignores_the_form(output, reference, form, mark):
     def statistics(output, reference):
-        measurements = measure(METRICS, [output], [[reference]], Scoring())
+        measurements = measure(DEFAULT_METRICS, [output], [[reference]], Scoring())
         return [each.statistics.tolist() for each in measurements.values()]
 
     def changed(line):

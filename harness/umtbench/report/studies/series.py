@@ -14,11 +14,12 @@ from umtbench.prepare.sampling import TRAINING_TEST
 from umtbench.results.comparable import signature_of
 from umtbench.results.model import Job, Point
 from umtbench.results.rows import JobResult
+from umtbench.scoring.metrics import Metric
 from umtbench.suite.sweep import PARAMETER, SIZES, Sweep, show_values
 
 _TEXTS_OF_AXIS = {"lines": ("src",), "lm_lines": ("mono_trg", "trg"), "dev_lines": ("dev_src",)}
 TRAINING_COLUMNS = ["unknown", "seconds", "memory", "tuning_seconds", "iterations"]
-_COLUMNS = ["bleu", "chrf", "below", "training_bleu", *TRAINING_COLUMNS]
+_COLUMNS = ["score", "bleu", "chrf", "below", "training_score", *TRAINING_COLUMNS]
 _TITLES = {"lines": "Training lines", "lm_lines": "Language-model lines", "dev_lines": "Tuning lines"}
 
 
@@ -43,17 +44,18 @@ def axis_value(job: Job, axis: str) -> float | str:
     return show_values({"": value}).removeprefix("=")
 
 
-def _measurements(result: JobResult) -> dict[str, float | None]:
+def _measurements(result: JobResult, metric: Metric) -> dict[str, float | None]:
     final, on_training = result.headline, result.final(TRAINING_TEST)
     training = result.outcome.training if result.outcome else None
     if final is None or training is None:
         return {}
     stats = {name: value for name, value in training.stats.items() if isinstance(value, int | float)}
     return {
+        "score": final.score(metric),
         "bleu": final.bleu,
         "chrf": final.scored.scores.chrf,
         "below": result.below_floor(final),
-        "training_bleu": on_training.bleu if on_training else None,
+        "training_score": on_training.score(metric) if on_training else None,
         "unknown": point_of(result.job).unknown[final.test],
         "seconds": training.usage.seconds,
         "memory": training.usage.peak_memory or None,
@@ -68,6 +70,8 @@ class Series:
     system: SystemRuns
     axes: list[str]
     results: list[JobResult]
+    metric: Metric
+    """The headline metric, whose scores are in the column `score`."""
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -75,11 +79,12 @@ class Series:
         points = pd.DataFrame(
             [{"status": r.status} | {a: axis_value(r.job, a) for a in self.axes} for r in self.results]
         )
-        return points.join(pd.DataFrame(map(_measurements, self.results), columns=_COLUMNS, dtype=float))
+        measurements = [_measurements(result, self.metric) for result in self.results]
+        return points.join(pd.DataFrame(measurements, columns=_COLUMNS, dtype=float))
 
     @cached_property
     def scored(self) -> pd.DataFrame:
-        return self.runs.dropna(subset="bleu")
+        return self.runs.dropna(subset="score")
 
     def curve(self, column: str) -> pd.DataFrame:
         """For each value of the first axis, the column's `mean` and `std` over the repeats that have it."""
@@ -107,6 +112,10 @@ class Study:
     def title(self) -> str:
         return f"{self.sweep.name}: {self.scope}"
 
+    @property
+    def metric(self) -> Metric:
+        return self.series[0].metric
+
     def add_finding(self, key: str, series: Series, text: str) -> None:
         self.findings[key].append(f"{series.name}: {text}" if len(self.series) > 1 else text)
 
@@ -115,7 +124,7 @@ def _plotted_axes(sweep: Sweep) -> list[str]:
     return ["lines", "lm_lines"] if set(sweep.varying[:2]) == {"lines", "lm_lines"} else sweep.varying[:1]
 
 
-def group_into_studies(systems: Sequence[SystemRuns]) -> Iterator[Study]:
+def group_into_studies(systems: Sequence[SystemRuns], metric: Metric) -> Iterator[Study]:
     groups: dict[tuple[str, str, str, str], list[tuple[SystemRuns, JobResult]]] = defaultdict(list)
     for runs in systems:
         for result in runs.results:
@@ -132,5 +141,5 @@ def group_into_studies(systems: Sequence[SystemRuns]) -> Iterator[Study]:
             cell = result.job.cell.id.partition("/")[2] if len(runs.cells) > 1 else ""
             name = " ".join(part for part in (runs.title, cell, show_values(fixed)) if part)
             by_series[runs, name].append(result)
-        series = [Series(name, runs, axes, results) for (runs, name), results in by_series.items()]
+        series = [Series(name, runs, axes, results, metric) for (runs, name), results in by_series.items()]
         yield Study(sweep, f"{pair}, on {test}", signature, axes, series)

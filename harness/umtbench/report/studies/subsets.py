@@ -14,7 +14,7 @@ from umtbench.results.model import Job, TestResult
 from umtbench.results.rows import JobResult, scored_jobs
 from umtbench.results.statistics import read_statistics
 from umtbench.scoring.metrics.bleu import BLEU
-from umtbench.scoring.metrics.registry import METRICS
+from umtbench.scoring.metrics.registry import DEFAULT_METRICS
 from umtbench.stats.bootstrap import SAMPLES, Floats, resample_sums, sum_by_document
 
 _CRITICAL_Z = 1.96
@@ -104,7 +104,7 @@ def _add_correlations(study: Study, series: Series, scores: pd.DataFrame, varian
     ]
     caption = (
         f"Pearson's correlation over all {len(scores)} subsets. The mean of each subset size is subtracted "
-        f"first, because NIST grows with the size. {describe_directions(METRICS)}{variants}"
+        f"first, because NIST grows with the size. {describe_directions(DEFAULT_METRICS)}{variants}"
     )
     study.tables.append(Grid(f"Correlations, {series.name}", caption, ["Metric"], list(matrix.columns), rows))
     with_bleu = matrix["BLEU"].drop("BLEU").dropna()

@@ -26,7 +26,7 @@ from umtbench.runtimes.container_files import ContainerFiles
 from umtbench.runtimes.docker import cleanup
 from umtbench.runtimes.docker.engine import Host, explaining_errors
 from umtbench.system.command import placeholders, script_of
-from umtbench.system.loader import MANIFEST, System
+from umtbench.system.loader import System
 from umtbench.system.snapshot import LARGEST_COPY, Snapshot
 from umtbench.system.sourcetree import Files
 
@@ -64,7 +64,7 @@ def prepare_sandbox(
         missing = [path for path in scripts if not reader.has(posixpath.join(workdir, path))]
         for path in missing:
             if path not in files.code:
-                where = f"{system.folder / MANIFEST}: {scripts[path]}"
+                where = f"{system.manifest_file}: {scripts[path]}"
                 raise InputError(f"{where}: '{path}' is neither in the image {image.name} nor in the folder")
         if is_new and system.manifest.image and not missing:
             for path in sorted(scripts.keys() & files.code.keys()):
@@ -147,7 +147,7 @@ def _check_programs(system: System, reader: _ImageReader, image_variables: list[
     for step, command in system.manifest.commands.items():
         program = python if command[0] == "{python}" else command[0]
         if "/" not in program and not placeholders([program]) and not is_on_path(program):
-            where = f"{system.folder / MANIFEST}: {step}"
+            where = f"{system.manifest_file}: {step}"
             raise InputError(f"{where}: the image {reader.image_name} has no program '{program}'")
     return python
 

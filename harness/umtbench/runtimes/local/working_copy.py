@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from umtbench.common.file_hashes import signature
-from umtbench.system.loader import MANIFEST
 from umtbench.system.snapshot import Snapshot, placed_under
 from umtbench.system.sourcetree import Tree, is_by_product
 
@@ -35,7 +34,7 @@ class WorkingCopy:
                 self._mirror(folder).mkdir(parents=True, exist_ok=True)
         for path in {path for tree in trees for path in (*tree.files.values(), *tree.traced)}:
             self._copy_or_link(path)
-        self._copy_or_link(system.folder / MANIFEST)
+        self._copy_or_link(system.manifest_file)
         # Many scripts log their commit or their version.
         for pattern in (".git", "*.egg-info", "src/*.egg-info"):
             for path in system.folder.glob(pattern):

@@ -8,6 +8,8 @@ from umtbench.stats.bootstrap import Floats
 
 References = Sequence[Sequence[str]]
 """One list of lines for each reference translation."""
+Source = Sequence[str] | None
+"""The lines that were translated, if they are known."""
 
 
 class Scoring(NamedTuple):
@@ -44,11 +46,11 @@ class Metric(ABC):
     higher_is_better = True
     is_slow = False
     """If true, a run measures only the last stage on the headline test."""
-    has_paired_tables = True
-    """If true, the report has tables of paired tests between systems."""
 
     @abstractmethod
-    def measure(self, output: Sequence[str], references: References, scoring: Scoring) -> Measurement: ...
+    def measure(
+        self, output: Sequence[str], references: References, scoring: Scoring, source: Source = None
+    ) -> Measurement: ...
 
     @abstractmethod
     def score(self, sums: Floats) -> Floats:
@@ -57,6 +59,14 @@ class Metric(ABC):
     def corpus_score(self, statistics: Floats) -> float:
         """Score a whole output. Override this to match another implementation to the last digit."""
         return float(self.score(statistics.sum(axis=0, dtype=float)))
+
+    @property
+    def sign(self) -> int:
+        """A score times this is higher if it is better."""
+        return 1 if self.higher_is_better else -1
+
+    def show(self, score: float, min_decimals: int = 0) -> str:
+        return f"{score:z.{max(min_decimals, self.decimals)}f}"
 
 
 def blanks_as_missing(references: References) -> tuple[Sequence[str], ...]:

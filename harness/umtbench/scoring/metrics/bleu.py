@@ -9,7 +9,7 @@ import numpy as np
 from sacrebleu.metrics.bleu import BLEU as SacreBleu
 
 from umtbench.common.errors import InputError
-from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, blanks_as_missing
+from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, Source, blanks_as_missing
 from umtbench.stats.bootstrap import Floats
 
 # The columns: the output's length, the reference's length, and the matched and total n-grams of 4 orders.
@@ -19,7 +19,9 @@ _LENGTH, _REFERENCE_LENGTH, MATCHES, _TOTALS = 0, 1, slice(2, 6), slice(6, 10)
 class Bleu(Metric):
     name, title = "bleu", "BLEU"
 
-    def measure(self, output: Sequence[str], references: References, scoring: Scoring) -> Measurement:
+    def measure(
+        self, output: Sequence[str], references: References, scoring: Scoring, source: Source = None
+    ) -> Measurement:
         bleu = _with_references(blanks_as_missing(references), scoring)
         # sacreBLEU has no public method for these counts. Its own significance tests call this one.
         counts = bleu._extract_corpus_statistics(output, None)

@@ -1,25 +1,28 @@
-"""sacreBLEU's chrF, with its character n-grams counted by NumPy, which is much faster on paragraphs."""
+"""sacreBLEU's chrF and chrF++. NumPy counts the character n-grams, which is much faster on paragraphs."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from sacrebleu.metrics.chrf import CHRF as SacreChrf
+from sacrebleu.metrics.helpers import extract_word_ngrams
 
-from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, blanks_as_missing
+from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, Source, blanks_as_missing
 from umtbench.stats.bootstrap import Floats
 
 _CODE_POINTS = 0x110000
 
 
 class Chrf(Metric):
-    """Three columns for each of 6 orders: the output's n-grams, the reference's n-grams, and the matches."""
+    """Three columns for each order: the output's n-grams, the reference's n-grams, and the matches."""
 
     name, title = "chrf", "chrF"
-    has_paired_tables = False
+    word_order = 0
 
-    def measure(self, output: Sequence[str], references: References, scoring: Scoring) -> Measurement:
-        chrf = _NumpyChrf(lowercase=scoring.lowercase)
+    def measure(
+        self, output: Sequence[str], references: References, scoring: Scoring, source: Source = None
+    ) -> Measurement:
+        chrf = _NumpyChrf(word_order=self.word_order, lowercase=scoring.lowercase)
         counts = chrf._extract_corpus_statistics(output, blanks_as_missing(references))
         return Measurement(np.array(counts, dtype=float), chrf.get_signature().format())
 
@@ -32,10 +35,18 @@ class Chrf(Metric):
         return np.asarray(500 * precision * recall / np.where(recall > 0, 4 * precision + recall, 1))
 
     def corpus_score(self, statistics: Floats) -> float:
-        return SacreChrf()._compute_f_score(statistics.astype(int).sum(axis=0).tolist())
+        sums = statistics.astype(int).sum(axis=0).tolist()
+        return SacreChrf(word_order=self.word_order)._compute_f_score(sums)
 
 
-CHRF = Chrf()
+class ChrfPlusPlus(Chrf):
+    """chrF with words and pairs of words as two more orders (Popović 2017)."""
+
+    name, title = "chrf++", "chrF++"
+    word_order = 2
+
+
+CHRF, CHRF_PLUS_PLUS = Chrf(), ChrfPlusPlus()
 
 
 class _NumpyChrf(SacreChrf):
@@ -44,8 +55,18 @@ class _NumpyChrf(SacreChrf):
 
     def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[int]:
         """Return the counts against the reference that gives the best score."""
-        counts = (_count_ngrams(hypothesis, reference, self.char_order) for reference in ref_kwargs["lines"])
+        counts = (
+            _count_ngrams(hypothesis, line, self.char_order) + self._count_word_ngrams(hypothesis, line)
+            for line in ref_kwargs["lines"]
+        )
         return max(counts, key=self._compute_f_score)
+
+    def _count_word_ngrams(self, output: str, reference: str) -> list[int]:
+        sides = [self._remove_punctuation(line) for line in (output, reference) if self.word_order]
+        counts = []
+        for order in range(1, self.word_order + 1):
+            counts += self._get_match_statistics(*(extract_word_ngrams(words, order) for words in sides))
+        return counts
 
 
 def _count_ngrams(output: str, reference: str, orders: int) -> list[int]:

@@ -6,7 +6,7 @@ import numpy as np
 from sacrebleu.metrics.ter import TER as SacreTer
 
 from umtbench.language.segmentation import is_unsegmented
-from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, blanks_as_missing
+from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, Source, blanks_as_missing
 from umtbench.scoring.metrics.ter_search import Budget, OutOfSteps, count_edits, min_steps
 from umtbench.stats.bootstrap import Floats
 
@@ -24,9 +24,10 @@ class Ter(Metric):
     name, title = "ter", "TER"
     higher_is_better = False
     is_slow = True
-    has_paired_tables = False
 
-    def measure(self, output: Sequence[str], references: References, scoring: Scoring) -> Measurement:
+    def measure(
+        self, output: Sequence[str], references: References, scoring: Scoring, source: Source = None
+    ) -> Measurement:
         """A line over MAX_LINE_WORDS is left out alone. If the steps run out, all lines are left out."""
         references, is_unspaced = blanks_as_missing(references), scoring.tokenize in _UNSPACED_TOKENIZERS
         ter = SacreTer(normalized=is_unspaced, asian_support=is_unspaced, references=references)

@@ -1,0 +1,1 @@
+"""Runs the metrics of `metrics=`, and adds their scores to finished jobs."""
