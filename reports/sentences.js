@@ -3,14 +3,7 @@ const PAGE_SIZE = 25;
 // A token is a word with its combining marks and joiners, or one character of a script that is written without spaces.
 const TOKEN = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]\p{M}*|[\p{L}\p{M}\p{N}\u200c\u200d]+|\S)/u;
 
-const byId = (id) => document.getElementById(id);
 const controls = ["search", "a", "b", "beside", "order"].map(byId);
-
-function unpack(base64) {
-  const binary = atob(base64);
-  const bytes = new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
-}
 
 // `rows` has a row for each sentence. The source, a reference or an output is a column of it.
 const { languages, lowercaseAs, source, references, outputs, rows } = await unpack(byId("data").textContent);
@@ -20,12 +13,6 @@ let limit = PAGE_SIZE;
 function chrf({ column }, number) {
   const row = rows[number];
   return (chrfs[number][column] ??= sentenceChrf(row[column], references.map((other) => row[other]), lowercaseAs));
-}
-
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
 }
 
 // The pattern ignores case, and whether an accent is stored with its letter. A match keeps its combining marks.

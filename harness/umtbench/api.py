@@ -4,12 +4,16 @@ from umtbench.authoring.conformance import check_system
 from umtbench.authoring.scaffold import init_system
 from umtbench.authoring.settings import CheckSettings
 from umtbench.common.errors import InputError
+from umtbench.compare.run import ComparisonResult, compare_outputs
+from umtbench.compare.settings import CompareSettings
 from umtbench.diagnosis.diagnose import Diagnosis, diagnose_corpora
 from umtbench.diagnosis.settings import DiagnoseSettings
 from umtbench.doctor.examine import examine
 from umtbench.gate.compare import run_gate
 from umtbench.gate.settings import GateSettings
 from umtbench.gate.verdict import Verdict
+from umtbench.importing.run import import_outputs
+from umtbench.importing.settings import ImportSettings
 from umtbench.leaderboard.building import Board, build_leaderboard
 from umtbench.leaderboard.packing import submit
 from umtbench.leaderboard.settings import BoardSettings, SubmitSettings
@@ -19,6 +23,7 @@ from umtbench.results.model import StepFailed
 from umtbench.results.rows import Row
 from umtbench.runner.dry_run import list_jobs
 from umtbench.runner.export import export_data
+from umtbench.runner.metrics.opening import open_metrics
 from umtbench.runner.run import run_suite
 from umtbench.runner.settings import RunSettings
 from umtbench.runner.translate import translate_lines
@@ -30,10 +35,13 @@ __all__ = [
     "Board",
     "BoardSettings",
     "CheckSettings",
+    "CompareSettings",
+    "ComparisonResult",
     "DiagnoseSettings",
     "Diagnosis",
     "ExportSettings",
     "GateSettings",
+    "ImportSettings",
     "InputError",
     "Row",
     "RunSettings",
@@ -43,12 +51,15 @@ __all__ = [
     "Verdict",
     "build_leaderboard",
     "check_system",
+    "compare_outputs",
     "diagnose_corpora",
     "examine",
     "export_data",
+    "import_outputs",
     "init_system",
     "list_jobs",
     "load_results",
+    "open_metrics",
     "run_gate",
     "run_suite",
     "score",

@@ -1,18 +1,30 @@
 """Comparing two results folders to give a verdict. No file is written, unless further seeds are run."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from umtbench.common.store import TextStore
+from umtbench.gate.headline import BySeed, choose_metric, margin_for, score_side, shared_signature
 from umtbench.gate.looks import error_share, next_look
 from umtbench.gate.rescoring import rescore
 from umtbench.gate.rule import CellComparison, Judgement, judge
 from umtbench.gate.selection import JobResults, MatchedJobs, find_matches
 from umtbench.gate.settings import GateSettings
-from umtbench.gate.verdict import REGRESSIONS, UNDECIDED, CellOutcome, CellVerdict, SeedScore, Verdict
+from umtbench.gate.verdict import (
+    REGRESSIONS,
+    UNDECIDED,
+    CellOutcome,
+    CellVerdict,
+    GateMetric,
+    SeedScore,
+    Verdict,
+)
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job
 from umtbench.results.rows import scored_jobs
 from umtbench.results.statistics import resample_test
+from umtbench.scoring.metrics import Metric
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.settings import MAX_SEEDS
 
@@ -21,7 +33,8 @@ def run_gate(settings: GateSettings) -> Verdict:
     """Compare the folders cell by cell. Raises InputError if they are not comparable."""
     while True:
         matches = find_matches(settings)
-        verdict = _compare(matches, settings)
+        metric = choose_metric(matches, settings)
+        verdict = _compare(matches, settings, metric)
         undecided = [m for m, cell in zip(matches, verdict.cells, strict=True) if cell.outcome in UNDECIDED]
         if not _add_seeds(undecided, settings):
             return verdict
@@ -35,7 +48,8 @@ def _add_seeds(matches: Sequence[MatchedJobs], settings: GateSettings) -> bool:
 
     runs: dict[tuple[str, int, str, str], list[Job]] = defaultdict(list)
     for match in matches:
-        if seeds := next_look(match.seeds, settings.max_seeds):
+        is_imported = any(side[0].job.system.imported for side in (match.baseline, match.candidate))
+        if not is_imported and (seeds := next_look(match.seeds, settings.max_seeds)):
             for side in ("baseline", "candidate"):
                 job = getattr(match, side)[0].job
                 runs[side, seeds, job.system.title, job.command].append(job)
@@ -44,29 +58,54 @@ def _add_seeds(matches: Sequence[MatchedJobs], settings: GateSettings) -> bool:
     return bool(runs)
 
 
-def _comparison(match: MatchedJobs, before: ResultsFolder, after: ResultsFolder) -> CellComparison | None:
+def _comparison(
+    match: MatchedJobs, metric: Metric, bleus: Sequence[BySeed], scores: Sequence[BySeed], store: TextStore
+) -> CellComparison | None:
     """Return None unless both sides have a score. Both are resampled by the candidate's documents."""
-    sides = rescore(match.baseline, before), rescore(match.candidate, after)
-    if not all(sides):
+    if not all(bleus):
         return None
-    old, new = (resample_test(BLEU, side, match.job.tests[0], after.store) for side in sides)
-    return CellComparison(old, new, match.job.floor.bleu) if old and new else None
+    test = match.job.tests[0]
+    old, new = (resample_test(BLEU, side, test, store) for side in bleus)
+    if not (old and new):
+        return None
+    if metric is BLEU:
+        return CellComparison(old, new, match.job.floor.bleu)
+    first, second = (resample_test(metric, side, test, store) for side in scores)
+    assert first and second
+    return CellComparison(
+        old, new, match.job.floor.bleu, (first.times(metric.sign), second.times(metric.sign))
+    )
 
 
-def _compare(matches: Sequence[MatchedJobs], settings: GateSettings) -> Verdict:
-    before, after = ResultsFolder.open(settings.baseline), ResultsFolder.open(settings.candidate)
-    comparisons = {i: found for i, m in enumerate(matches) if (found := _comparison(m, before, after))}
+def _compare(matches: Sequence[MatchedJobs], settings: GateSettings, metric: Metric) -> Verdict:
+    folders = ResultsFolder.open(settings.baseline), ResultsFolder.open(settings.candidate)
+    margin, comparisons, scores, signatures = margin_for(metric, settings), {}, [], []
+    for i, match in enumerate(matches):
+        sides = list(zip((match.baseline, match.candidate), folders, strict=True))
+        bleus = [rescore(*side) for side in sides]
+        others = [] if metric is BLEU else [score_side(metric, *side) for side in sides]
+        scores.append([side.by_seed for side in others] or bleus)
+        signatures.append(shared_signature(metric, match.job.cell.id, others))
+        if found := _comparison(match, metric, bleus, scores[i], folders[1].store):
+            comparisons[i] = found
     shares = [error_share(matches[i].seeds, settings.max_seeds) for i in comparisons]
-    judgements = dict(zip(comparisons, judge([*comparisons.values()], settings.margin, shares), strict=True))
+    judgements = dict(zip(comparisons, judge([*comparisons.values()], margin, shares), strict=True))
 
     cells = []
     for i, match in enumerate(matches):
         job, figures = match.job, {}
         if comparison := comparisons.get(i):
-            change, margin = 0 - comparison.loss.size, comparison.loss.margin
-            figures = {"change": change, "low": max(-100, change - margin), "high": min(100, change + margin)}
+            change, width = 0 - metric.sign * comparison.loss.size, comparison.loss.margin
+            limit = 100 if metric is BLEU else math.inf
+            figures = {
+                "change": change,
+                "low": max(-limit, change - width),
+                "high": min(limit, change + width),
+            }
             figures["p_value"] = judgements[i].p_value
-        outcome, reason = _outcome_without_scores(match) or _explain(comparisons[i], judgements[i], settings)
+        outcome, reason = _outcome_without_scores(match) or _explain(
+            comparisons[i], judgements[i], settings, metric
+        )
         verdict = CellVerdict(
             system=job.system.title,
             cell=job.cell.id,
@@ -74,10 +113,11 @@ def _compare(matches: Sequence[MatchedJobs], settings: GateSettings) -> Verdict:
             outcome=outcome,
             regression=outcome in REGRESSIONS or (settings.strict and outcome in UNDECIDED),
             reason=reason,
-            baseline=_seed_scores(match.baseline),
-            candidate=_seed_scores(match.candidate),
+            baseline=_seed_scores(match.baseline, metric, scores[i][0]),
+            candidate=_seed_scores(match.candidate, metric, scores[i][1]),
             floor_bleu=job.floor.bleu,
             bleu_signature=job.floor.bleu_signature,
+            signature=job.floor.bleu_signature if metric is BLEU else signatures[i],
             **figures,
         )
         cells.append(verdict)
@@ -88,17 +128,23 @@ def _compare(matches: Sequence[MatchedJobs], settings: GateSettings) -> Verdict:
         split=job.split,
         baseline_systems=sorted({r.job.system.title for match in matches for r in match.baseline}),
         candidate_systems=sorted({r.job.system.title for match in matches for r in match.candidate}),
-        margin=settings.margin,
+        metric=GateMetric.model_validate(metric, from_attributes=True),
+        margin=margin,
         max_seeds=settings.max_seeds,
         cells=cells,
         notes=[*_notes(matches, cells)],
     )
 
 
-def _seed_scores(results: JobResults) -> list[SeedScore]:
-    pairs = scored_jobs(results)
+def _seed_scores(results: JobResults, metric: Metric, scores: BySeed) -> list[SeedScore]:
     return [
-        SeedScore(seed=r.job.seed, bleu=final.bleu, below_floor=r.below_floor(final)) for r, final in pairs
+        SeedScore(
+            seed=result.job.seed,
+            bleu=final.bleu,
+            below_floor=result.below_floor(final),
+            score=metric.corpus_score(scores[result.job.seed][metric]),
+        )
+        for result, final in scored_jobs(results)
     ]
 
 
@@ -136,7 +182,7 @@ def _outcome_without_scores(match: MatchedJobs) -> tuple[CellOutcome, str] | Non
 
 
 def _explain(
-    comparison: CellComparison, judgement: Judgement, settings: GateSettings
+    comparison: CellComparison, judgement: Judgement, settings: GateSettings, metric: Metric
 ) -> tuple[CellOutcome, str]:
     if judgement.outcome == "ok":
         return "ok", ""
@@ -148,9 +194,10 @@ def _explain(
     if judgement.outcome == "collapse":
         return "collapse", collapses
     loss = (comparison.tested or comparison).loss
-    reason = f"BLEU {'fell' if loss.size > 0 else 'rose'} by {abs(loss.size):.2f}"
-    if abs(loss.size) < 0.005:
-        reason = "BLEU is unchanged"
+    size = metric.show(abs(loss.size), 2)
+    reason = f"{metric.title} {'fell' if metric.sign * loss.size > 0 else 'rose'} by {size}"
+    if not float(size):
+        reason = f"{metric.title} is unchanged"
     if comparison.tested not in (None, comparison):
         reason += " among the working seeds"
     if comparison.is_unstable:
@@ -186,6 +233,8 @@ def _notes(matches: Sequence[MatchedJobs], cells: Sequence[CellVerdict]) -> Iter
     tracks = {(m.baseline[0].job.system.track, m.job.system.track) for m in matches if m.baseline}
     for before, after in sorted(pair for pair in tracks if pair[0] != pair[1]):
         yield f"The two are on different tracks: the baseline is {before}, and the candidate {after}."
+    if any(result.job.system.imported for match in matches for result in (*match.baseline, *match.candidate)):
+        yield "Imported outputs cannot be given more seeds by max_seeds=. Import further seeds instead."
     for side in ("baseline", "candidate"):
         results: JobResults = [result for match in matches for result in getattr(match, side)]
         systems = [result.job.system for result in results]

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from umtbench.common.tables import Table
 from umtbench.common.units import counted
 from umtbench.gate.rule import LARGE_LOSS
-from umtbench.gate.verdict import CellVerdict, SeedScore, Verdict
+from umtbench.gate.verdict import CellVerdict, GateMetric, SeedScore, Verdict
 from umtbench.stats.significance import ALPHA
 
 Format = Literal["table", "markdown", "junit", "json"]
@@ -60,20 +60,23 @@ def _subject(verdict: Verdict) -> str:
 def _legend(verdict: Verdict) -> list[str]:
     cells: dict[str, dict[str, None]] = {}
     for cell in verdict.cells:
-        cells.setdefault(cell.bleu_signature, {})[cell.cell] = None
+        if cell.signature:
+            cells.setdefault(cell.signature, {})[cell.cell] = None
     if len(cells) > 1:
         signatures = "; ".join(f"{signature} in {', '.join(names)}" for signature, names in cells.items())
     else:
-        [signatures] = cells
+        signatures = "".join(cells)
+    title = verdict.metric.title
     rule = (
-        f"A loss fails if it is over {verdict.margin:g} BLEU and p is at most {ALPHA:g}. p tests only for a "
-        "loss, so a gain has none. It is raised to allow for the test's approximation, and corrected for the "
-        "number of cells"
+        f"A loss fails if it is over {verdict.margin:g} {title} and p is at most {ALPHA:g}. p tests only for "
+        "a loss, so a gain has none. It is raised to allow for the test's approximation, and corrected for "
+        "the number of cells"
     )
     rule += f", and for looking again with up to {verdict.max_seeds} seeds." if verdict.max_seeds else "."
     if any(len({seed.below_floor for seed in cell.baseline + cell.candidate}) > 1 for cell in verdict.cells):
         rule += " Unlike the change and its interval, p leaves out the seeds that are at the floor."
-    return [rule, f"Scores are means over seeds. BLEU signature: {signatures}"]
+    direction = "" if verdict.metric.higher_is_better else f" A lower {title} is better."
+    return [rule, f"Scores are means over seeds.{direction} {title} signature: {signatures}"]
 
 
 def _name(verdict: Verdict, cell: CellVerdict) -> str:
@@ -85,33 +88,39 @@ def _outcome(cell: CellVerdict) -> str:
     return f"REGRESSION: {cell.outcome}" if cell.regression else cell.outcome
 
 
-def _scores(seeds: list[SeedScore]) -> str:
-    scores = [seed.bleu for seed in seeds]
-    if len(scores) < 2:
-        return f"{scores[0]:.2f}" if scores else "-"
+def _scores(seeds: list[SeedScore], decimals: int) -> str:
+    if not seeds:
+        return "-"
+    scores = [seed.score for seed in seeds]
+    mean, each = f"{fmean(scores):.{max(2, decimals)}f}", f"{{:.{decimals}f}}".format
     if len(scores) > _SEEDS_SHOWN:
-        return f"{fmean(scores):.2f} ({min(scores):.1f} to {max(scores):.1f})"
-    return f"{fmean(scores):.2f} ({' / '.join(f'{score:.1f}' for score in scores)})"
+        return f"{mean} ({each(min(scores))} to {each(max(scores))})"
+    return f"{mean} ({' / '.join(map(each, scores))})" if scores[1:] else mean
 
 
-def _figures(cell: CellVerdict) -> dict[str, str]:
+def _figures(cell: CellVerdict, metric: GateMetric) -> dict[str, str]:
     at_floor = (
         f"{sum(seed.below_floor for seed in seeds)}/{len(seeds)}" if seeds else "-"
         for seeds in (cell.baseline, cell.candidate)
     )
-    figures = {"baseline": _scores(cell.baseline), "candidate": _scores(cell.candidate)}
+    figures = {side: _scores(getattr(cell, side), metric.decimals) for side in ("baseline", "candidate")}
     figures |= {"change": "-", "95% interval": "-", "p of a loss": "-", "at the floor": " to ".join(at_floor)}
     if cell.p_value is not None:
-        figures["change"] = f"{cell.change:+z.2f}"
-        figures["95% interval"] = f"{cell.low:+z.2f} to {cell.high:+z.2f}"
-    if cell.p_value is not None and (cell.p_value < 1 or (cell.change or 0) < 0):
+        form = f"+z.{max(2, metric.decimals)}f"
+        figures["change"] = f"{cell.change:{form}}"
+        figures["95% interval"] = f"{cell.low:{form}} to {cell.high:{form}}"
+    gain = (cell.change or 0) * (1 if metric.higher_is_better else -1)
+    if cell.p_value is not None and (cell.p_value < 1 or gain < 0):
         figures["p of a loss"] = "<0.001" if cell.p_value < 0.001 else f"{cell.p_value:.3f}"
     return figures
 
 
 def _table(verdict: Verdict) -> Table:
-    names = list(_figures(verdict.cells[0]))
-    rows = [[_name(verdict, cell), _outcome(cell), *_figures(cell).values()] for cell in verdict.cells]
+    names = list(_figures(verdict.cells[0], verdict.metric))
+    rows = [
+        [_name(verdict, cell), _outcome(cell), *_figures(cell, verdict.metric).values()]
+        for cell in verdict.cells
+    ]
     return Table(["cell", "verdict", *names], rows, names[2:])
 
 
@@ -149,7 +158,7 @@ def _junit(verdict: Verdict) -> str:
         case = Element(
             "testcase", classname=_printable(f"{verdict.suite}.{cell.system}"), name=_printable(cell.cell)
         )
-        figures = "\n".join(f"{name}: {value}" for name, value in _figures(cell).items())
+        figures = "\n".join(f"{name}: {value}" for name, value in _figures(cell, verdict.metric).items())
         message = _printable(f"{cell.outcome}: {cell.reason}" if cell.reason else cell.outcome)
         if not cell.passed:
             SubElement(case, "failure", type=cell.outcome, message=message).text = f"{message}\n{figures}"

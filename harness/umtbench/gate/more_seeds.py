@@ -1,16 +1,18 @@
 """Running further seeds of a finished run. It is the only part of the gate that trains or writes."""
 
 import logging
-import shlex
 from collections.abc import Sequence
 from glob import escape
 from pathlib import Path
 
 from umtbench.common.config import parse
 from umtbench.common.errors import InputError
+from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job
+from umtbench.results.rows import JobResult
 from umtbench.runner.run import run_jobs
 from umtbench.runner.settings import RunSettings
+from umtbench.settings import keys_of_command
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,7 @@ def run_more_seeds(out: Path, jobs: Sequence[Job], seeds: int) -> None:
         "label": job.system.label,
         "cells": list(map(escape, cells)),
         "seeds": seeds,
+        **_metric_keys(ResultsFolder.open(out), job),
         "baselines": False,
         "out": out,
     }
@@ -36,8 +39,16 @@ def run_more_seeds(out: Path, jobs: Sequence[Job], seeds: int) -> None:
         raise InputError(f"max_seeds= cannot add seeds to {out}: {error}") from None
 
 
+def _metric_keys(folder: ResultsFolder, job: Job) -> dict[str, object]:
+    """The new seeds get every metric that the first ones have, whichever run added it."""
+    headline, outline = JobResult(job, folder.outcome(job.id)).headline, folder.outline(job)
+    added = headline.added if headline else {}
+    origins = {name: score.external.origin if score.external else name for name, score in added.items()}
+    return {"metrics": list(origins.values()), "metric": outline.metric if outline else None}
+
+
 def _keys_of(job: Job) -> dict[str, object]:
     """The keys of the job's `bench run`, such as its runtime and its limits."""
-    pairs = [word.partition("=")[::2] for word in shlex.split(job.command)[2:]]
-    build = {key.removeprefix("build."): value for key, value in pairs if key.startswith("build.")}
-    return {key: value for key, value in pairs if "." not in key} | {"build": build}
+    keys = keys_of_command(job.command)
+    build = {key.removeprefix("build."): value for key, value in keys.items() if key.startswith("build.")}
+    return {key: value for key, value in keys.items() if "." not in key} | {"build": build}

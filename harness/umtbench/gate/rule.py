@@ -1,4 +1,4 @@
-"""Which cells lost BLEU or collapse more often, with one limit on false alarms for all cells together."""
+"""Which cells got worse or collapse more often, with one limit on false alarms for all cells together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import binom, false_discovery_control, hypergeom
 
 from umtbench.results.rows import is_below_floor
@@ -28,19 +29,25 @@ class CellComparison:
     baseline: ResampledScores
     candidate: ResampledScores
     floor: float
+    headline: tuple[ResampledScores, ResampledScores] | None = None
+    """Both sides' scores of another metric, signed so that higher is better. A loss is tested on these."""
+
+    @property
+    def sides(self) -> tuple[ResampledScores, ResampledScores]:
+        return self.headline or (self.baseline, self.candidate)
 
     @cached_property
     def loss(self) -> ScoreDifference:
-        return ScoreDifference.between(self.baseline, self.candidate)
+        return ScoreDifference.between(*self.sides)
 
     @cached_property
     def collapses(self) -> tuple[int, int]:
         """The number of collapsed seeds in the baseline, and in the candidate."""
-        before, after = (len(side) - len(self._working(side)) for side in (self.baseline, self.candidate))
+        before, after = (int(np.sum(~self._is_working(side))) for side in (self.baseline, self.candidate))
         return before, after
 
-    def _working(self, side: ResampledScores) -> ResampledScores:
-        return side[np.array([not is_below_floor(bleu, self.floor) for bleu in side.scores])]
+    def _is_working(self, side: ResampledScores) -> NDArray[np.bool_]:
+        return np.array([not is_below_floor(bleu, self.floor) for bleu in side.scores])
 
     @property
     def is_unstable(self) -> bool:
@@ -49,16 +56,18 @@ class CellComparison:
 
     @cached_property
     def tested(self) -> "CellComparison | None":
-        """The seeds whose BLEU is compared, or None if too few work.
+        """The seeds whose scores are compared, or None if too few work.
 
         A collapse is left to its own test. Among all seeds, one would hide any loss, and several on one side
         would look like a certain loss.
         """
         if not self.is_unstable or len(self.baseline) == len(self.candidate) == 1:
             return self
-        baseline, candidate = self._working(self.baseline), self._working(self.candidate)
-        has_enough = baseline and candidate and len(baseline) + len(candidate) > 2
-        return CellComparison(baseline, candidate, self.floor) if has_enough else None
+        before, after = self._is_working(self.baseline), self._is_working(self.candidate)
+        if not (before.any() and after.any() and before.sum() + after.sum() > 2):
+            return None
+        headline = self.headline and (self.headline[0][before], self.headline[1][after])
+        return CellComparison(self.baseline[before], self.candidate[after], self.floor, headline)
 
     @cached_property
     def p_values(self) -> tuple[float, float]:
@@ -73,7 +82,7 @@ class CellComparison:
 class Judgement(NamedTuple):
     outcome: Literal["ok", "unclear", "large-unclear", "loss", "collapse"]
     p_value: float
-    """The p-value of the loss of BLEU, corrected so that it can be compared with ALPHA."""
+    """The p-value of the loss, corrected so that it can be compared with ALPHA."""
 
 
 def judge(
@@ -96,10 +105,11 @@ def judge(
             return Judgement("collapse", p_loss)
         if is_significant(p_loss) and tested_loss > margin + ROUNDING:
             return Judgement("loss", p_loss)
-        loss = max(cell.loss.size, tested_loss) - ROUNDING
-        return Judgement(
-            "ok" if loss <= margin else "unclear" if loss <= LARGE_LOSS else "large-unclear", p_loss
-        )
+        if max(cell.loss.size, tested_loss) <= margin + ROUNDING:
+            return Judgement("ok", p_loss)
+        # Another metric may have any scale, so BLEU says what is large.
+        lost_bleu = max(one.baseline.mean - one.candidate.mean for one in (cell, cell.tested or cell))
+        return Judgement("unclear" if lost_bleu <= LARGE_LOSS + ROUNDING else "large-unclear", p_loss)
 
     return list(map(judge_cell, cells, p_losses.tolist(), p_collapses.tolist()))
 
@@ -112,7 +122,7 @@ def _p_losses(cells: Sequence[CellComparison], shares: Floats) -> Floats:
     is ahead, so with no true loss it is independent of Student's t, and the weights add no false alarms.
     It is not independent of the documents' noise, so that test must also pass, with equal weights.
     """
-    spread = np.array([np.append(c.baseline.scores, c.candidate.scores).var() for c in cells]) + ROUNDING
+    spread = np.array([np.hstack([side.scores for side in c.sides]).var() for c in cells]) + ROUNDING
     weights = (1 + spread**2 / np.mean(spread**2)) / 2
     overall, from_documents = np.array([cell.p_values for cell in cells]).T
     return _corrected(np.where(overall < 1, np.maximum(overall / weights, from_documents), 1), shares)

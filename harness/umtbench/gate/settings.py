@@ -14,7 +14,13 @@ class GateSettings(Config):
     baseline: UserPath = Field(description="The results folder to measure against.")
     candidate: UserPath = Field(description="The results folder under test.")
     margin: float = Field(
-        MARGIN, ge=0, allow_inf_nan=False, description="A loss of this many BLEU or fewer passes."
+        MARGIN,
+        ge=0,
+        allow_inf_nan=False,
+        description="A loss of this size or less passes. An external metric has the default 0.",
+    )
+    metric: str | None = Field(
+        None, description="The metric that is tested. Default: the baseline's headline."
     )
     strict: bool = Field(False, description="Also fail on a loss over the margin that chance could explain.")
     max_seeds: int | None = Field(

@@ -23,10 +23,19 @@ REGRESSIONS = ("loss", "collapse", "failed", "pending", "missing")
 UNDECIDED = ("unclear", "large-unclear")
 
 
+class GateMetric(BaseModel, frozen=True):
+    name: str
+    title: str
+    higher_is_better: bool
+    decimals: int
+
+
 class SeedScore(BaseModel, frozen=True):
     seed: int
     bleu: float
     below_floor: bool
+    score: float
+    """Of the metric that is tested."""
 
 
 class CellVerdict(BaseModel, frozen=True):
@@ -42,8 +51,10 @@ class CellVerdict(BaseModel, frozen=True):
     candidate: list[SeedScore]
     floor_bleu: float
     bleu_signature: str
+    signature: str
+    """Of the metric that is tested."""
     change: float | None = None
-    """The candidate's mean BLEU minus the baseline's."""
+    """The candidate's mean score minus the baseline's."""
     low: float | None = None
     high: float | None = None
     """The 95% interval of the change, for this cell alone."""
@@ -62,6 +73,7 @@ class Verdict(BaseModel, frozen=True):
     split: str
     baseline_systems: list[str]
     candidate_systems: list[str]
+    metric: GateMetric
     margin: float
     max_seeds: int | None = None
     cells: list[CellVerdict]

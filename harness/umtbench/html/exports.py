@@ -18,11 +18,11 @@ _EXTRA_CSV_COLUMNS: dict[str, Callable[[Entry], object]] = {
 
 def export_table(grid: Grid) -> dict[str, str]:
     """Return the text of each exported file, by its suffix."""
-    table = _text_table(grid)
+    table = text_table(grid)
     return {"csv": _csv(grid), "md": table.as_markdown(), "tex": table.as_latex()}
 
 
-def _text_table(grid: Grid) -> Table:
+def text_table(grid: Grid) -> Table:
     keys = len(grid.labels)
     rows = [[*map(str, labels), *(entry.full_text for entry in entries)] for labels, entries in grid.rows]
     notes = {(y, x): entry.details for y, row in enumerate(grid.rows) for x, entry in enumerate(row[1], keys)}

@@ -59,9 +59,7 @@ class Entry:
     def aside(self) -> str:
         margin = "" if self.margin is None else f"±{self.margin:.{self.decimals}f}"
         loss = "" if self.loss is None else f"({signed(self.loss, self.decimals)})"
-        p_value = ""
-        if self.p_value is not None:
-            p_value = "(p < 0.001)" if self.p_value < 0.001 else f"(p = {self.p_value:.3f})"
+        p_value = "" if self.p_value is None else f"({show_p_value(self.p_value)})"
         return " ".join(part for part in (margin, loss, p_value) if part)
 
     @property
@@ -98,6 +96,10 @@ NOT_RUN = Entry("not run", kind="muted")
 
 def signed(value: float, decimals: int = 1) -> str:
     return f"{value:+z.{decimals}f}".replace("-", "−")
+
+
+def show_p_value(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
 
 
 def number_entry(value: float | None, kind: Kind = "plain", digits: int = 1) -> Entry:

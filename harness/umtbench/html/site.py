@@ -1,6 +1,9 @@
 """A static site: `index.html`, and next to it one folder with the other pages, tables and charts."""
 
+import base64
+import json
 import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,3 +96,9 @@ class Site:
 
 def slug(*words: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", " ".join(words).lower()))[:_NAME_LENGTH] or "unnamed"
+
+
+def packed(data: object) -> str:
+    """Compressed JSON in base 64, which `unpack` of elements.js reads."""
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return base64.b64encode(zlib.compress(text.encode())).decode()

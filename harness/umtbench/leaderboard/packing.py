@@ -215,6 +215,8 @@ def _submission(
 def _repeat_command(runs: SystemRuns, job: Job) -> str:
     """Build the command from names only, because the original command may contain private paths."""
     system = runs.system
+    if system.imported:
+        return "The outputs were made elsewhere, and filed with `bench import`."
     keys = {
         "suite": job.suite,
         "system": system.origin if system.origin in bundled_systems() else f"./{system.name}",

@@ -90,6 +90,8 @@ class KeeperList(Config):
 
 
 def describe_origin(submission: Submission, *, by_keeper: bool) -> str:
+    if submission.system.imported:
+        return f"Imported outputs, {'filed by the keeper' if by_keeper else 'self-reported'}"
     if not by_keeper:
         return "Self-reported"
     return f"Rerun by the keeper, {'in' if submission.system.image else 'without'} a container"

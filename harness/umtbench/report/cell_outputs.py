@@ -1,8 +1,5 @@
 """The sentences of a cell's page: its headline test, and the outputs that the page offers."""
 
-import base64
-import json
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -11,6 +8,7 @@ from umtbench.analysis.runs import CellRuns
 from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.common.errors import InputError
 from umtbench.common.store import Text, TextStore
+from umtbench.html.site import packed
 from umtbench.language.normalization import normalized
 from umtbench.results.model import Job
 from umtbench.scoring.normalizing import lowercases_dotless_i
@@ -77,8 +75,7 @@ def read_sentences(analysis: SuiteAnalysis, job: Job) -> Sentences:
         # A row for each sentence. The outputs for one sentence are alike, so this order compresses well.
         "rows": list(zip(*lines.values(), strict=True)),
     }
-    packed = zlib.compress(json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode())
-    return Sentences(base64.b64encode(packed).decode(), len(outputs) - len(offered), errors)
+    return Sentences(packed(data), len(outputs) - len(offered), errors)
 
 
 def _lowercase_locale(job: Job, references: Sequence[Sequence[str]]) -> str | None:

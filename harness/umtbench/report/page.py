@@ -16,6 +16,7 @@ from umtbench.report.cell_page import write_cell_page
 from umtbench.report.published_tables import published_tables
 from umtbench.report.section import ReportSection
 from umtbench.report.study_section import study_section
+from umtbench.report.system_errors import ErrorSections
 from umtbench.report.system_page import write_system_page
 from umtbench.report.verdict_tables import ALL_QUESTIONS, verdict_table
 from umtbench.results.comparable import ComparableResults, split_comparable
@@ -61,7 +62,8 @@ def _stress_section(section: ReportSection) -> dict[str, object]:
 
     for name in analysis.jobs:
         write_cell_page(section, name)
-    systems = [write_system_page(section, runs) for runs in analysis.systems]
+    errors = ErrorSections(section)
+    systems = [write_system_page(section, runs, errors.of(runs)) for runs in analysis.systems]
     content: dict[str, object] = {
         "systems": systems,
         "headline": analysis.headline,

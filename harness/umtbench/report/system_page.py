@@ -1,13 +1,15 @@
-"""A system's page: the scores behind its verdicts, its stages and seeds, and its failures and warnings."""
+"""A system's page: the scores behind its verdicts, its errors, stages and seeds, and its warnings."""
 
 from dataclasses import dataclass, replace
 
 from umtbench.analysis.runs import SystemRuns
 from umtbench.analysis.verdicts import VERDICT_RULE
+from umtbench.html.entries import INTERVAL_NOTE
 from umtbench.html.site import RenderedChart, RenderedTable
 from umtbench.report import paper_tables, run_details, stability, system_charts
 from umtbench.report.section import ReportSection
 from umtbench.report.signatures import label_chart
+from umtbench.report.system_errors import SystemErrors
 from umtbench.report.verdict_tables import TypicalOutputs, evidence_table, outputs_behind
 
 
@@ -26,7 +28,7 @@ class SystemSummary:
     provenance: run_details.Provenance
 
 
-def write_system_page(section: ReportSection, runs: SystemRuns) -> SystemSummary:
+def write_system_page(section: ReportSection, runs: SystemRuns, errors: SystemErrors) -> SystemSummary:
     site, owner = section.site, (section.prefix, runs.title)
     comparable, stages, lexicons = section.analysis.comparable, [], list(system_charts.bli_chart(runs))
     # Scores with different signatures go in different charts.
@@ -55,6 +57,8 @@ def write_system_page(section: ReportSection, runs: SystemRuns) -> SystemSummary
             RenderedTable(evidence_table(section, runs, answer), answer.question.key, {})
             for answer in section.answers(runs)
         ],
+        errors=errors,
+        interval_note=INTERVAL_NOTE,
         by_stage=site.table(paper_tables.by_stage(section, runs), *owner),
         by_seed=site.table(stability.by_seed(section, runs), *owner),
         failures=[result for result in runs.results if result.failed],

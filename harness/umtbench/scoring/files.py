@@ -100,7 +100,7 @@ def read_files(
         file.path()
 
     def side(file: TextFile, role: Role, code: str | None) -> LanguageFiles:
-        languages = tuple(filter(None, (src and src.language, language)))
+        languages = tuple(filter(None, (src.language if src else None, language)))
         return LanguageFiles((file,), Side(code, role, languages, MAX_SCORED_BYTES))
 
     sides = [side(file, "reference", language) for file in refs]

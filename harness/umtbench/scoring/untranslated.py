@@ -20,12 +20,19 @@ _INVISIBLE = regex.compile(r"\p{Cf}")
 
 def untranslated(sources: Sequence[str], output: Sequence[str], references: References) -> float:
     """The percentage of the output's words that are in their source line and in none of its references."""
-    copied = total = 0
-    for source, line, *translations in zip(sources, output, *references, strict=True):
-        to_translate, words = set(_words(source)).difference(*map(_words, translations)), _words(line)
-        copied += sum(word in to_translate for word in words)
-        total += len(words)
-    return 100 * copied / max(1, total)
+    counts = count_untranslated(words_to_translate(sources, references), output)
+    return 100 * sum(copied for copied, _ in counts) / max(1, sum(total for _, total in counts))
+
+
+def words_to_translate(sources: Sequence[str], references: References) -> list[set[str]]:
+    rows = zip(sources, *references, strict=True)
+    return [set(_words(source)).difference(*map(_words, translations)) for source, *translations in rows]
+
+
+def count_untranslated(to_translate: Sequence[set[str]], output: Sequence[str]) -> list[tuple[int, int]]:
+    """For each line, the number of its words that were only copied, and the number of all its words."""
+    lines = zip(to_translate, map(_words, output), strict=True)
+    return [(sum(map(wanted.__contains__, words)), len(words)) for wanted, words in lines]
 
 
 def is_in_target_script(output: Sequence[str], references: References) -> bool:

@@ -85,6 +85,9 @@ class ResampledScores:
     def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> Self:
         return replace(self, seeds=self.seeds[rows], scores=self.scores[rows], shifts=self.shifts[rows])
 
+    def times(self, factor: float) -> Self:
+        return replace(self, scores=factor * self.scores, shifts=factor * self.shifts)
+
     @property
     def mean(self) -> float:
         return float(self.scores.mean())

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import chdtri, expit, stdtr
+from scipy.special import chdtri, expit, stdtr, stdtrit
 
 from umtbench.stats.bootstrap import ROUNDING, Floats, ResampledScores
 
@@ -76,6 +76,8 @@ class ScoreDifference:
         variance = self.document_variance + max(noise.variance for noise in self.seed_noise)
         if variance <= ROUNDING**2:
             return 0
+        if variance == self.document_variance:
+            return float(stdtrit(max(1, self.documents - 1), 1 - ALPHA / 2) * variance**0.5)
         limit = 1e4 * max(1, variance**0.5)
         return float(brentq(lambda size: self._tail_probability(size) - ALPHA / 2, 0, limit, xtol=ROUNDING))
 

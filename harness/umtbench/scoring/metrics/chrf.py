@@ -1,6 +1,7 @@
 """sacreBLEU's chrF and chrF++. NumPy counts the character n-grams, which is much faster on paragraphs."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, S
 from umtbench.stats.bootstrap import Floats
 
 _CODE_POINTS = 0x110000
+_BATCH_PAIRS = 100  # NumPy's calls are then few, and its arrays still fit the processor's cache.
 
 
 class Chrf(Metric):
@@ -23,7 +25,7 @@ class Chrf(Metric):
         self, output: Sequence[str], references: References, scoring: Scoring, source: Source = None
     ) -> Measurement:
         chrf = _NumpyChrf(word_order=self.word_order, lowercase=scoring.lowercase)
-        counts = chrf._extract_corpus_statistics(output, blanks_as_missing(references))
+        counts = chrf.count(output, blanks_as_missing(references))
         return Measurement(np.array(counts, dtype=float), chrf.get_signature().format())
 
     def score(self, sums: Floats) -> Floats:
@@ -53,13 +55,15 @@ class _NumpyChrf(SacreChrf):
     def _extract_reference_info(self, refs: Sequence[str]) -> dict[str, Any]:
         return {"lines": refs}
 
-    def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[int]:
-        """Return the counts against the reference that gives the best score."""
-        counts = (
-            _count_ngrams(hypothesis, line, self.char_order) + self._count_word_ngrams(hypothesis, line)
-            for line in ref_kwargs["lines"]
-        )
-        return max(counts, key=self._compute_f_score)
+    def count(self, output: Sequence[str], references: References) -> list[list[int]]:
+        """Return each line's counts against the reference that gives it the best score."""
+        choices = [info["lines"] for info in self._cache_references(references)]
+        lines = zip(map(self._preprocess_segment, output), choices, strict=True)
+        pairs = [(line, reference) for line, of_line in lines for reference in of_line]
+        batches = (pairs[start : start + _BATCH_PAIRS] for start in range(0, len(pairs), _BATCH_PAIRS))
+        of_characters = (row for batch in batches for row in _count_ngrams(batch, self.char_order))
+        rows = (row + self._count_word_ngrams(*pair) for row, pair in zip(of_characters, pairs, strict=True))
+        return [max(islice(rows, len(of_line)), key=self._compute_f_score) for of_line in choices]
 
     def _count_word_ngrams(self, output: str, reference: str) -> list[int]:
         sides = [self._remove_punctuation(line) for line in (output, reference) if self.word_order]
@@ -69,19 +73,28 @@ class _NumpyChrf(SacreChrf):
         return counts
 
 
-def _count_ngrams(output: str, reference: str, orders: int) -> list[int]:
-    output, reference = "".join(output.split()), "".join(reference.split())
-    characters = np.frombuffer((output + reference).encode("utf-32-le", "surrogatepass"), "<u4")
-    # Equal n-grams get equal ids. An n-gram's id is made from its prefix's id and its last character.
-    ids = np.zeros(len(characters), np.int64)
-    counts = []
+def _count_ngrams(pairs: Sequence[tuple[str, str]], orders: int) -> list[list[int]]:
+    """Count the character n-grams of pairs of an output and a reference."""
+    texts = ["".join(text.split()) for pair in pairs for text in pair]
+    characters = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
+    lengths = np.array(list(map(len, texts)))
+    owners, ends = np.repeat(np.arange(len(texts)), lengths), np.cumsum(lengths)
+    # Equal n-grams of one pair get equal ids. An id is made from the prefix's id and the last character.
+    starts, ids = np.arange(len(characters)), owners // 2
+    columns = []
     for order in range(orders):
-        last = characters[order:]
-        distinct, ids = np.unique(ids[: len(last)] * _CODE_POINTS + last, return_inverse=True)
-        in_output, in_reference = ids[: max(0, len(output) - order)], ids[len(output) :]
-        matches = np.minimum(
-            *(np.bincount(side, minlength=len(distinct)) for side in (in_output, in_reference))
-        )
+        fits = starts + order < ends[owners[starts]]
+        starts = starts[fits]
+        keys = ids[fits] * _CODE_POINTS + characters[starts + order]
+        distinct, ids = np.unique(keys, return_inverse=True)
+        pair_of, side = np.divmod(owners[starts], 2)
+        shared = np.bincount(2 * ids + side, minlength=2 * len(distinct)).reshape(-1, 2).min(axis=1)
+        pair_of_id = np.zeros(len(distinct), np.int64)
+        pair_of_id[ids] = pair_of
+        in_output, in_reference = np.maximum(0, lengths - order).reshape(-1, 2).T
         # As in sacreBLEU, the output's n-grams do not count where the reference has none.
-        counts += [len(in_output) if len(in_reference) else 0, len(in_reference), int(matches.sum())]
-    return counts
+        columns += [in_output * (in_reference > 0), in_reference, np.bincount(pair_of_id, shared, len(pairs))]
+        # An n-gram that only one side has cannot start a longer match.
+        is_shared = shared[ids] > 0
+        starts, ids = starts[is_shared], ids[is_shared]
+    return list(np.column_stack(columns).astype(int).tolist())

@@ -1,0 +1,1 @@
+"""`bench import`: files outputs that were made elsewhere as a system's results."""
