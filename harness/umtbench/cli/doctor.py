@@ -9,6 +9,7 @@ from pydantic import Field
 
 from umtbench.cli.output import show
 from umtbench.common.config import Config
+from umtbench.common.terminal import terminal_width, wrap, wrap_after
 from umtbench.settings import NameOrPath, Out
 
 
@@ -27,11 +28,11 @@ def doctor(keys: DoctorKeys) -> int:
     if keys.format == "json":
         show(json.dumps([asdict(finding) for finding in findings], indent=1))
     else:
-        lines = []
+        lines, width = [], terminal_width()
         for finding in findings:
-            lines.append(f"{finding.status:<7}{finding.check:<16}{finding.detail}")
+            lines += wrap_after(f"{finding.status:<7}{finding.check:<16}", finding.detail, width)
             if finding.remedy:
-                lines.append(f"{'':<23}Remedy: {finding.remedy}")
+                lines += filter(None, wrap_after(" " * 23, f"Remedy: {finding.remedy}", width))
         verdict = f"Faults that stop a run: {', '.join(faults)}." if faults else "Nothing stops a local run."
-        show("\n".join(lines), verdict)
+        show("\n".join(lines), "\n".join(wrap(verdict, width)))
     return int(bool(faults))

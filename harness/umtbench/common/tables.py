@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from rich.cells import cell_len
-
 from umtbench.common import latex
+from umtbench.common.table_layout import Column, lay_out
+from umtbench.common.terminal import terminal_width, wrap
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]")
@@ -40,17 +40,20 @@ class Table:
         ]
 
     def as_text(self) -> str:
-        """Return aligned columns. Nothing is cut to fit a terminal, because a cut number would be wrong."""
+        """Return aligned columns that fit the terminal, if standard output is one. Nothing is cut off."""
+        width = terminal_width()
         rows = [list(map(one_line, row)) for row in (self.header, *self._rows_with_notes())]
-        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-        rows.insert(1, ["-" * width for width in widths])
+        columns = [
+            Column(shown, entries, name in self.numeric)
+            for name, (shown, *entries) in zip(self.header, zip(*rows, strict=True), strict=True)
+        ]
+        below = [one_line(self.footer), *self.legend.split("\n")]
 
-        def padded(text: str, name: str, width: int) -> str:
-            gap = " " * (width - cell_len(text))
-            return gap + text if name in self.numeric else text + gap
+        def wrapped(*texts: str) -> list[str]:
+            return [line for text in texts if text for line in wrap(text, width)]
 
-        lines = ["  ".join(map(padded, row, self.header, widths)).rstrip() for row in rows]
-        return "\n".join(filter(None, [one_line(self.title), *lines, one_line(self.footer), self.legend]))
+        lines = lay_out(columns, self.keys, width)
+        return "\n".join([*wrapped(one_line(self.title)), *lines, *wrapped(*below)]).removesuffix("\n")
 
     def as_markdown(self) -> str:
         def escaped(text: str) -> str:
