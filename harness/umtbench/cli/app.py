@@ -1,18 +1,22 @@
 """Chooses the command, formats its messages, and turns its errors into exit statuses."""
 
+import difflib
 import gc
 import logging
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
-from typing import Annotated, get_type_hints
+from typing import TYPE_CHECKING, Annotated, get_type_hints
 
 import typer
 
-from umtbench.cli.output import flush_streams
+from umtbench.cli.output import flush_streams, show
 from umtbench.common.errors import InputError
 from umtbench.common.printed import note_redirected_output
+
+if TYPE_CHECKING:
+    from umtbench.common.config import Config
 
 log = logging.getLogger("umtbench")
 
@@ -58,41 +62,88 @@ COMMANDS = {
         "leaderboard:leaderboard",
         "Rescore every submission and write the board's site. Exit with 1 if one is refused.",
     ),
+    "completion": ("completion:completion", "Print the script that completes commands in bash, zsh or fish."),
 }
+HELP_SUMMARY = "List the commands, or the keys of one: bench help COMMAND."
+
+_HELP_OPTIONS = ["-h", "--help"]
 
 
-def _app(chosen: str | None) -> typer.Typer:
+def load_command(name: str) -> tuple[Callable[..., int], type["Config"]]:
+    """Import a command's function and the model of its keys."""
+    action = resolve_name(f"umtbench.cli.{COMMANDS[name][0]}")
+    return action, get_type_hints(action)["keys"]
+
+
+def _app(chosen: str | None, words: Sequence[str]) -> typer.Typer:
     """Only the chosen command's code is imported, so that `--help` is quick."""
     app = typer.Typer(
-        help="Benchmark unsupervised machine translation. Arguments are key=value.",
+        help="Benchmark unsupervised machine translation. Arguments are key=value or --key value.",
         add_completion=False,
         no_args_is_help=True,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": _HELP_OPTIONS},
     )
-    for name, (function, summary) in COMMANDS.items():
+    app.callback()(_options)
+    for name, (_, summary) in COMMANDS.items():
         if name == chosen:
-            _add(app, name, summary, resolve_name(f"umtbench.cli.{function}"))
+            _add(app, name, summary, words)
         else:
-            app.command(name, help=summary)(lambda: None)
+            app.command(name, short_help=summary)(lambda: None)
+    app.command("help", help=HELP_SUMMARY, options_metavar="[COMMAND]")(lambda: None)
     return app
 
 
-def _add(app: typer.Typer, name: str, summary: str, action: Callable[..., int]) -> None:
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        show(f"umtbench {version('umtbench')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _add(app: typer.Typer, name: str, summary: str, words: Sequence[str]) -> None:
     from umtbench.cli import keys
 
-    model = get_type_hints(action)["keys"]
+    action, model = load_command(name)
 
-    @app.command(
-        name,
-        help=f"{summary}\n\n{keys.describe_keys(model)}",
-        context_settings={"ignore_unknown_options": True},
-    )
-    def command(
-        words: Annotated[list[str] | None, typer.Argument(metavar="KEY=VALUE", hidden=True)] = None,
-    ) -> None:
-        raise typer.Exit(_exit_status(lambda: action(keys.parse_keys(model, name, words or []))))
+    @app.command(name, help=f"{summary}\n\n{keys.describe_keys(model)}", options_metavar="[KEY=VALUE]...")
+    def command() -> None:
+        raise typer.Exit(_exit_status(lambda: action(keys.parse_keys(model, name, words))))
+
+
+def _start(words: list[str]) -> None:
+    if words[:1] == ["help"]:
+        words = [*words[1:], "--help"]
+    # A misspelt `export` is joined too, so that it gets a suggestion.
+    if words[1:] and words[0] == "data" and _resembles_export(words[1]):
+        words[:2] = [f"data {words[1]}"]
+    if words and words[0] in COMMANDS:
+        # typer does not see the keys: it would read a value such as -high as the option -h.
+        asks_for_help = any(word in _HELP_OPTIONS for word in words)
+        _app(words[0], words[1:])([words[0], *["--help"] * asks_for_help], prog_name="bench")
+    elif words and _is_key(words[0]) and any(word in COMMANDS for word in words):
+        log.error("the command comes before its keys, as in `bench run --suite smoke`; see `bench help`")
+        sys.exit(BAD_INPUT)
+    else:
+        _app(None, [])(words, prog_name="bench")
+
+
+def _is_key(word: str) -> bool:
+    return (word.startswith("--") or "=" in word) and word not in ("--help", "--version")
+
+
+def _resembles_export(word: str) -> bool:
+    return word.isalpha() and bool(difflib.get_close_matches(word, ["export"]))
 
 
 def _exit_status(action: Callable[[], int]) -> int:
@@ -130,13 +181,10 @@ def dispatch() -> None:
     log.handlers = [handler]
     log.setLevel(logging.INFO)
     log.propagate = False
-    words = sys.argv[1:]
-    if words[:2] == ["data", "export"]:
-        words[:2] = ["data export"]
     # Scoring makes millions of small objects. By default, Python looks for cycles after every 700.
     gc.set_threshold(20_000)
     try:
-        _app(next((word for word in words if word in COMMANDS), None))(words, prog_name="bench")
+        _start(sys.argv[1:])
     finally:
         flush_streams()
         note_redirected_output()

@@ -12,7 +12,7 @@ from umtbench.common.text import MAX_FILE_BYTES, MAX_LINE_BYTES
     ("words", "cause"),
     [
         (["seed=2"], "unknown key 'seed'; did you mean 'seeds'?"),
-        (["--seeds=2"], "arguments are key=value"),
+        (["seeds"], "arguments are key=value or --key value"),
         (["seeds=0"], "seeds: input should be greater than 0"),
         (["seeds=1", "seeds=2"], "seeds= is given twice"),
         (["out="], "out= has no value"),
