@@ -5,14 +5,15 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 from urllib.parse import unquote
 
 INDEX, SITE_FILES, SITE_LIST = "index.html", "umtbench-files", "umtbench-site.json"
 MANIFEST, SUMS = "manifest.json", "SHA256SUMS"
+MODEL_EXPORT = "umtbench-export.json"
 SUBMISSION, KEEPER = "submission.json", "keeper.json"
 
-SiteKind = Literal["report", "leaderboard"]
+SiteKind = Literal["report", "leaderboard", "comparison"]
 
 _HEAD_BYTES = 4096
 _MOST_BYTES = 2**24
@@ -20,7 +21,7 @@ _MOST_BYTES = 2**24
 _DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")
 _PAGE = re.compile(
     rb'<!doctype html>\s<html lang="en">\s<head>\s(?:<meta .*\s)+<link rel="icon" href="data:,">\s'
-    rb"<title>(?:[^<]*: )?umtbench (report|leaderboard)</title>"
+    rb"<title>(?:[^<]*: )?umtbench (report|leaderboard|comparison)</title>"
 )
 _FIGURE = re.compile(rb'<svg [^>]* fill="currentColor" role="img" aria-label="')
 _LATEX = re.compile(rb"(?:% .*\n)+(?:\{\\footnotesize.*\n)?\\begin\{tabular\}\{[lr]+\}\n\\toprule\n")
@@ -41,7 +42,7 @@ def outputs_in(folder: Path, names: Collection[str]) -> set[str]:
 
     This reads the start of each file, and never raises. It does not recognise results folders.
     """
-    exported = _exported(folder, names)
+    exported = _exported(folder, names) | _exported_from_model(folder)
     return {name for name in names if name in exported or _is_output(folder / name)}
 
 
@@ -66,7 +67,7 @@ def is_draft(name: str) -> bool:
 def page_kind(path: Path) -> SiteKind | None:
     """Return the kind of site that a page belongs to, or None for any other file."""
     if match := _PAGE.match(_read(path, _HEAD_BYTES)):
-        return "report" if match[1] == b"report" else "leaderboard"
+        return cast(SiteKind, match[1].decode())
     return None
 
 
@@ -135,6 +136,33 @@ def _exported(folder: Path, names: Collection[str]) -> set[str]:
     return exported
 
 
+def model_export_files(folder: Path) -> list[dict[str, Any]] | None:
+    """Return the `name`, `bytes` and `sha256` of each file that `bench export` wrote in the folder.
+
+    Return None if the folder has no record of such an export.
+    """
+    record = _json_object(folder / MODEL_EXPORT)
+    # While an export replaces an earlier one, its record also lists the earlier files.
+    files, earlier = record.get("files"), record.get("earlier_files", [])
+    if not (record.keys() >= {"format", "job"} and isinstance(files, list) and isinstance(earlier, list)):
+        return None
+    types = {"name": str, "bytes": int, "sha256": str}
+    return [
+        file
+        for file in files + earlier
+        if isinstance(file, dict)
+        and all(isinstance(file.get(key), kind) for key, kind in types.items())
+        and "/" not in file["name"]
+    ]
+
+
+def _exported_from_model(folder: Path) -> set[str]:
+    """A file of another size is the user's again. Hashing every file of a large model would be slow."""
+    if (files := model_export_files(folder)) is None:
+        return set()
+    return {MODEL_EXPORT, *(file["name"] for file in files if _size(folder / file["name"]) == file["bytes"])}
+
+
 def is_submitted(path: Path) -> bool:
     """True if this is a submission's `submission.json`, one of its packed files, or a folder of them."""
     if path.name == SUBMISSION:
@@ -169,6 +197,13 @@ def _read(path: Path, size: int = _MOST_BYTES) -> bytes:
             return stream.read(size)
     except OSError:
         return b""
+
+
+def _size(path: Path) -> int | None:
+    try:
+        return path.stat().st_size
+    except (OSError, ValueError):
+        return None
 
 
 def _json_object(path: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """`system.yaml`, as a typed model."""
 
+import os
 import re
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -8,7 +9,16 @@ from pydantic import AfterValidator, Field, NonNegativeInt, field_validator, mod
 from umtbench.common.config import Config, OneOrMore
 from umtbench.common.names import unknown
 from umtbench.common.units import Duration, Memory
-from umtbench.system.command import BITEXT_ONLY, IN_PREFLIGHT, IN_TRAIN, IN_TRANSLATE, Command, placeholders
+from umtbench.system.command import (
+    BITEXT_ONLY,
+    IN_EXPORT,
+    IN_PREFLIGHT,
+    IN_TRAIN,
+    IN_TRANSLATE,
+    Command,
+    named_paths,
+    placeholders,
+)
 from umtbench.system.params import ParamLimit, Params, conform
 
 CONTRACT = 1
@@ -59,6 +69,7 @@ class Manifest(Config):
     train: Command | None = None
     translate: Command
     lexicon: Command | None = None
+    export: Command | None = None
     image: str | None = Field(None, min_length=1)
     base: str | None = Field(None, min_length=1)
     params: Params = Field(default_factory=dict)
@@ -81,6 +92,7 @@ class Manifest(Config):
 
     @property
     def commands(self) -> dict[str, Command]:
+        """The commands that a run calls. They decide the system's files, so `export` is not among them."""
         commands = {
             "preflight": self.preflight,
             "train": self.train,
@@ -88,6 +100,12 @@ class Manifest(Config):
             "lexicon": self.lexicon,
         }
         return {name: command for name, command in commands.items() if command}
+
+    def for_export(self) -> "Manifest":
+        """Return this manifest with `export` as a command, and with the excluded files that it names."""
+        named = {os.path.normpath(word) for word in named_paths(self.export or ())}
+        exclude = tuple(pattern for pattern in self.exclude if os.path.normpath(pattern) not in named)
+        return _ExportManifest.model_construct(**dict(self)).model_copy(update={"exclude": exclude})
 
     @property
     def can_stop_at_lexicon(self) -> bool:
@@ -104,8 +122,11 @@ class Manifest(Config):
     def _commands_can_be_filled(self) -> Self:
         if self.train is None and self.pretraining == "none":
             raise ValueError("the key 'train' is missing; only a system with `pretraining` may leave it out")
-        for step, command in self.commands.items():
-            allowed = {"preflight": IN_PREFLIGHT, "train": IN_TRAIN}.get(step, IN_TRANSLATE)
+        if self.export and "output" not in placeholders(self.export):
+            raise ValueError("export: the command needs {output}, the folder in which it writes its files")
+        by_step = {"preflight": IN_PREFLIGHT, "train": IN_TRAIN, "export": IN_EXPORT}
+        for step, command in self.for_export().commands.items():
+            allowed = by_step.get(step, IN_TRANSLATE)
             for name in sorted(placeholders(command)):
                 if name not in IN_TRAIN | IN_TRANSLATE:
                     hint = unknown("placeholder", name, allowed)
@@ -116,7 +137,7 @@ class Manifest(Config):
                     raise ValueError(f"{step}: {{{name}}} exists only with `supervision: bitext`")
             if (
                 self.bidirectional
-                and allowed is IN_TRANSLATE
+                and "stage" in allowed
                 and not placeholders(command) & {"src_lang", "trg_lang"}
             ):
                 raise ValueError(f"{step}: a bidirectional system needs {{src_lang}} to know the direction")
@@ -167,3 +188,9 @@ class Manifest(Config):
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from None
         return checked
+
+
+class _ExportManifest(Manifest):
+    @property
+    def commands(self) -> dict[str, Command]:
+        return super().commands | ({"export": self.export} if self.export else {})

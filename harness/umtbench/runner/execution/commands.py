@@ -98,24 +98,46 @@ class SystemCommands:
         self, name: str, stage: Stage, lines: Sequence[str], *, step_id: str, log: Path
     ) -> tuple[Step, list[str]]:
         """Run the command `translate` or `lexicon` on some lines."""
+        call = self._model_call(name, stage, log)
+        source, output = call.folders["in"] / "input.txt", call.folders["out"] / "output.txt"
+        write_lines(source, lines)
+        limit, count = output_limit(source.stat().st_size), len(lines)
+        call = replace(call, values={**call.values, "input": source, "output": output}, output_bytes=limit)
+        step, result = self._run_step(step_id, name, call, lambda: read_output(output, count, limit))
+        self._discard_changes(step, call)
+        return step, result
+
+    def export(self, stage: Stage, read: Callable[[Path], _Output], *, log: Path) -> tuple[Step, _Output]:
+        """Run the command `export`, then `read` the folder that it wrote."""
+        call = self._model_call("export", stage, log)
+        # The files in the folder `out` have a size limit, and a model's files can have any size.
+        output = fresh_folder(self.translate_folder / "export")
+        call = replace(
+            call,
+            values={**call.values, "output": output},
+            folders={**call.folders, "export": output},
+            writable=call.writable | {"export"},
+        )
+        step, result = self._run_step(self.job.id, "export", call, lambda: read(output))
+        self._discard_changes(step, call)
+        return step, result
+
+    def _model_call(self, name: str, stage: Stage, log: Path) -> Call:
+        """Return a call with what every command gets that reads a finished model."""
         # A container gets the model itself, read-only.
         job, in_container = self.job, runtime_class(self._system.runtime).in_container
         uses_copy = not in_container and "model" in placeholders(self.manifest.commands[name])
         model = self.model_copy.path() if uses_copy else self.model
         call = _basic_call(self._system, name, self.translate_folder, job.system.params, self._limits, log)
         call = self._job_call(call, model, self.translate_cache, job.cell.languages)
-        source, output = call.folders["in"] / "input.txt", call.folders["out"] / "output.txt"
-        write_lines(source, lines)
-        limit, count = output_limit(source.stat().st_size), len(lines)
-        values = {**call.values, "input": source, "output": output, "stage": stage.name}
-        call = replace(call, values=values, output_bytes=limit)
-        step, result = self._run_step(step_id, name, call, lambda: read_output(output, count, limit))
-        if uses_copy and (changed := self.model_copy.discard_changes()):
+        return replace(call, values={**call.values, "stage": stage.name})
+
+    def _discard_changes(self, step: Step, call: Call) -> None:
+        if call.folders["model"] != self.model and (changed := self.model_copy.discard_changes()):
             _warn_of_discarded(step, [f"{{model}}/{file}" for file in changed])
-        return step, result
 
     def _job_call(self, call: Call, model: Path, cache: Path, languages: tuple[str, str]) -> Call:
-        """Add what `train`, `translate` and `lexicon` all get."""
+        """Add what every command but `preflight` gets."""
         folders = {"scratch": call.temporary / "scratch", "model": model, "cache": cache}
         for folder in folders.values():
             folder.mkdir(parents=True, exist_ok=True)

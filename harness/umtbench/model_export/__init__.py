@@ -1,0 +1,1 @@
+"""`bench export`: a job's model as files that other tools read."""
