@@ -14,6 +14,9 @@ translate: >-
   {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
   --params {params} --stats {stats} --threads {threads} --device {device}
 lexicon: "{python} -m umtkit lexicon --model {model} --stage {stage} --input {input} --output {output}"
+export: >-
+  {python} -m umtkit.commands.export export --model {model} --stage {stage} --output {output}
+  --params {params} --stats {stats}
 
 # The defaults are what Marchisio et al. ran. docs/bundled-systems.md explains each.
 params:

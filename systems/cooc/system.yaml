@@ -13,6 +13,9 @@ translate: >-
   {python} -m umtkit.commands.smt translate --model {model} --stage {stage} --input {input} --output {output}
   --params {params} --stats {stats} --threads {threads}
 lexicon: "{python} -m umtkit.commands.smt lexicon --model {model} --stage {stage} --input {input} --output {output}"
+export: >-
+  {python} -m umtkit.commands.export export --model {model} --stage {stage} --output {output}
+  --params {params} --stats {stats}
 
 # docs/cooc.md explains each.
 params:

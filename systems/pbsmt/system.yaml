@@ -12,6 +12,9 @@ train: >-
 translate: >-
   {python} -m umtkit.commands.smt translate --model {model} --stage {stage} --input {input} --output {output}
   --params {params} --stats {stats} --threads {threads}
+export: >-
+  {python} -m umtkit.commands.export export --model {model} --stage {stage} --output {output}
+  --params {params} --stats {stats}
 
 # The defaults are Moses' own. docs/bundled-systems.md explains each.
 params:

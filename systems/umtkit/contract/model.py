@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from umtkit import files
 from umtkit.errors import ToolkitError
 from umtkit.fingerprint import fingerprint
-from umtkit.ragged import Floats
+from umtkit.ragged import Floats, Ragged
 from umtkit.smt.decoder import Translator
 from umtkit.smt.language_model import LanguageModel
 from umtkit.smt.phrase_table import PhraseTable
@@ -27,6 +29,17 @@ class NeuralModel:
     weights: Sequence[Path]  # a file for each network
     network: Mapping[str, Any]  # the fields of its NetworkSettings
     subwords: object  # its Subwords
+
+
+@dataclass(frozen=True)
+class PhraseVectors:
+    phrases: Ragged
+    vectors: Floats  # [phrases, dimensions]
+
+
+@dataclass(frozen=True)
+class _LexiconScores:
+    scores: Floats  # in the order of the lexicon's entries
 
 
 @dataclass(frozen=True)
@@ -49,6 +62,13 @@ class ModelWriter:
         words = vocabulary.spellings()
         entries = {words[source]: words[target] for source, target in lexicon.items()}
         files.write_json(self.folder / f"{stage}.lexicon.json", entries)
+
+    def add_lexicon_scores(self, stage: str, scores: Floats) -> None:
+        files.write_arrays(self.folder / stage / "lexicon", _LexiconScores(np.asarray(scores, np.float32)))
+
+    def add_embeddings(self, stage: str, side: str, embeddings: PhraseVectors) -> None:
+        """Large vectors that come from a checkpoint are linked, so this takes no time."""
+        files.write_arrays(self.folder / stage / side, embeddings)
 
     def add_translator(self, stage: str, translator: Translator) -> None:
         """Stages share the first language model. A stage that has another one keeps it in its own folder."""
@@ -100,6 +120,16 @@ class StoredModel:
         self._translators: list[str] = stored["translators"]
         self._ensembles: dict[str, Any] = stored["ensembles"]
 
+    def stages_until(self, stage: str) -> list[str]:
+        """The names of the stages in order, ending with `stage`."""
+        names = [entry["name"] for entry in files.read_json(self.folder / "stages.json")]
+        if stage not in names:
+            raise ToolkitError(f"the model has no stage {stage!r}; its stages are: {', '.join(names)}")
+        return names[: names.index(stage) + 1]
+
+    def is_phrase_based(self, stage: str) -> bool:
+        return stage in self._translators
+
     def translator(self, stage: str) -> Translator:
         if stage not in self._translators:
             raise self._no_such_stage(stage, "phrase-based")
@@ -119,11 +149,25 @@ class StoredModel:
         entry = self._ensembles[stage]
         return [self.folder / name for name in entry["weights"]], entry["network"]
 
+    def has_lexicon(self, stage: str) -> bool:
+        return (self.folder / f"{stage}.lexicon.json").exists()
+
     def lexicon(self, stage: str) -> dict[str, str]:
-        path = self.folder / f"{stage}.lexicon.json"
-        if not path.exists():
+        if not self.has_lexicon(stage):
             raise ToolkitError(f"stage {stage!r} has no lexicon")
-        return dict(files.read_json(path))
+        return dict(files.read_json(self.folder / f"{stage}.lexicon.json"))
+
+    def lexicon_scores(self, stage: str) -> Floats | None:
+        """A score for each entry of the lexicon. Release 0.1.0 stored none."""
+        folder = self.folder / stage / "lexicon"
+        return files.read_arrays(folder, _LexiconScores).scores if folder.exists() else None
+
+    def has_embeddings(self, stage: str) -> bool:
+        return (self.folder / stage / "source").exists()
+
+    def embeddings(self, stage: str, side: str) -> PhraseVectors:
+        """`side` is `source` or `target`."""
+        return files.read_arrays(self.folder / stage / side, PhraseVectors)
 
     def _no_such_stage(self, stage: str, kind: str) -> ToolkitError:
         names = ", ".join([*self._translators, *self._ensembles]) or "none"

@@ -7,9 +7,10 @@ from typing import Protocol, TypeVar, runtime_checkable
 
 from umtkit.contract.cache import StageCache
 from umtkit.contract.job import JobArguments
-from umtkit.contract.model import ModelWriter, NeuralModel
+from umtkit.contract.model import ModelWriter, NeuralModel, PhraseVectors
 from umtkit.errors import ToolkitError
 from umtkit.files import Lines
+from umtkit.ragged import Floats, Ragged
 from umtkit.smt.decoder import Translator, Translators
 from umtkit.text.pipeline import TextPipeline
 from umtkit.vocabulary import Vocabulary
@@ -21,6 +22,18 @@ T = TypeVar("T")
 class HasLexicon(Protocol):
     def lexicon(self, device: str) -> Mapping[int, int]:
         """The best translation of each source word, as ids. The most frequent word comes first."""
+
+
+@runtime_checkable
+class HasLexiconScores(Protocol):
+    def lexicon_scores(self, lexicon: Mapping[int, int]) -> Floats:
+        """A score for each entry of its own lexicon. A higher score is better."""
+
+
+@runtime_checkable
+class HasEmbeddings(Protocol):
+    def phrase_vectors(self) -> Mapping[str, tuple[Ragged, Floats]]:
+        """The phrases and their vectors, for `source` and for `target`."""
 
 
 class _LexiconIsReady(BaseException):
@@ -102,14 +115,23 @@ class TrainingJob:
         elif isinstance(result, NeuralModel):
             self.model.add_neural_model(name, result)
         elif isinstance(result, HasLexicon):
-            self.model.add_lexicon(name, result.lexicon(self.device), self.vocabulary)
-            if self.stops_at_lexicon:
-                raise _LexiconIsReady
+            self._save_lexicon(name, result)
         else:
             raise TypeError(
                 f"it is a {type(result).__name__}; return a Translator, Translators or NeuralModel, "
                 "or an object with a method `lexicon`, such as a SharedSpace"
             )
+
+    def _save_lexicon(self, name: str, result: HasLexicon) -> None:
+        lexicon = result.lexicon(self.device)
+        self.model.add_lexicon(name, lexicon, self.vocabulary)
+        if isinstance(result, HasLexiconScores):
+            self.model.add_lexicon_scores(name, result.lexicon_scores(lexicon))
+        if self.stops_at_lexicon:  # There are many such runs, so they do not keep their embeddings.
+            raise _LexiconIsReady
+        if isinstance(result, HasEmbeddings):
+            for side, (phrases, vectors) in result.phrase_vectors().items():
+                self.model.add_embeddings(name, side, PhraseVectors(phrases, vectors))
 
 
 _current: ContextVar[TrainingJob] = ContextVar("job")

@@ -1,7 +1,10 @@
 """The stages of `cooc`, in the order in which they run."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+import numpy as np
 
 from umtkit.contract.checkpoints import checkpointed
 from umtkit.contract.recipe import TrainingJob, current_job
@@ -11,7 +14,8 @@ from umtkit.cooccurrence.lexicon import Lexicon, LexiconSettings, word_lexicon
 from umtkit.cooccurrence.matching import Matcher, MatchingSettings, StemContexts
 from umtkit.cooccurrence.refinement import Refiner, RefinerSettings
 from umtkit.cooccurrence.table import TableSettings, first_translator
-from umtkit.ragged import Ids, Ragged
+from umtkit.cooccurrence.units import lowered
+from umtkit.ragged import Floats, Ids, Ragged
 from umtkit.smt.decoder import Translators
 from umtkit.stages.language_models import LanguageModels
 from umtkit.stages.monolingual import MonolingualCorpus, read_corpora
@@ -44,6 +48,11 @@ class InducedLexicon:
 
     def lexicon(self, device: str = "cpu") -> dict[int, int]:
         return best_forms(self.translations, self.text, current_job().vocabulary, _casings())
+
+    def lexicon_scores(self, lexicon: Mapping[int, int]) -> Floats:
+        spellings, casing = current_job().vocabulary.spellings(), _casings()[0]
+        candidates = (self.translations[lowered(spellings[word], casing)] for word in lexicon)
+        return np.array([next(iter(scores.values())) for scores in candidates], np.float32)
 
 
 @dataclass(frozen=True)

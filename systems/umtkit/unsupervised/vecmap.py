@@ -1,13 +1,14 @@
 """Mapping two embedding spaces into one by self-learning (Artetxe, Labaka and Agirre 2018, ACL)."""
 
 import logging
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
 from umtkit import stats
-from umtkit.ragged import Floats, Ids
+from umtkit.ragged import Floats, Ids, Ragged
 from umtkit.settings import Settings
 from umtkit.similarity import CPU, Backend, csls_matches, unit_length
 from umtkit.unsupervised.backends import backend_for
@@ -45,6 +46,21 @@ class SharedSpace:
         rows, _, _ = csls_matches(source.vectors, target.vectors, backend_for(device))
         nearest = target.phrases.values[rows]
         return dict(zip(source.phrases.values.tolist(), nearest.tolist(), strict=True))
+
+    def lexicon_scores(self, lexicon: Mapping[int, int]) -> Floats:
+        """The cosine of each word and its translation, or 0 if a subclass pairs a word without a vector."""
+
+        def vectors(side: Embeddings, words: Iterable[int]) -> Floats:
+            rows = {word: row for row, word in enumerate(side.words().phrases.values.tolist())}
+            found = np.array([rows.get(word, -1) for word in words], np.int64)
+            return np.where(found[:, None] >= 0, side.vectors[found], 0)
+
+        x, z = vectors(self.source, lexicon), vectors(self.target, lexicon.values())
+        return np.asarray(np.einsum("ij,ij->i", x, z))
+
+    def phrase_vectors(self) -> dict[str, tuple[Ragged, Floats]]:
+        sides = {"source": self.source, "target": self.target}
+        return {name: (side.phrases, side.vectors) for name, side in sides.items()}
 
 
 def map_embeddings(
