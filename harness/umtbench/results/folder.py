@@ -64,6 +64,14 @@ class ResultsFolder:
     def snapshots(self) -> Path:
         return self.root / "snapshots"
 
+    @property
+    def activities(self) -> Path:
+        return self.root / "active"
+
+    @property
+    def slurm(self) -> Path:
+        return self.root / "slurm"
+
     def locked(self) -> BinaryIO:
         """Until the file is closed, no other process changes the jobs' records."""
         return locks.acquire(self.root / "jobs" / "index.lock")
@@ -90,6 +98,9 @@ class ResultsFolder:
 
     def statistics(self, identity: str) -> Path:
         return self.root / "scores" / f"{identity}.npy"
+
+    def job_folder(self, job_id: str) -> Path:
+        return self.root / "jobs" / job_id
 
     def outcome_path(self, job_id: str) -> Path:
         return self.root / "jobs" / job_id / "outcome.json"

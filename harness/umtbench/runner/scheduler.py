@@ -12,6 +12,7 @@ from typing import BinaryIO
 from umtbench.common.errors import InputError
 from umtbench.common.processes import available_cores
 from umtbench.results.model import Job, Outcome
+from umtbench.runner.execution.activity import announce_run
 from umtbench.runner.execution.full_disk import bytes_used, mentions_full_disk
 from umtbench.runner.execution.job_runner import JobRunner
 from umtbench.runner.progress import Progress
@@ -59,14 +60,15 @@ class Scheduler:
         self._waiting = [job for job in jobs if job.id not in outcomes]
         progress = Progress(jobs, outcomes, self._workers, self._folder)
         try:
-            while self._waiting or self._to_run_alone or self._running:
-                self._start_jobs(progress)
-                if not self._running:
-                    time.sleep(_POLL_SECONDS)
-                for job, outcome in self._collect_ended():
-                    outcomes[job.id] = outcome
-                    progress.ended(job, outcome)
-                progress.heartbeat("waiting for another run on this folder")
+            with announce_run(self._folder, self._waiting):
+                while self._waiting or self._to_run_alone or self._running:
+                    self._start_jobs(progress)
+                    if not self._running:
+                        time.sleep(_POLL_SECONDS)
+                    for job, outcome in self._collect_ended():
+                        outcomes[job.id] = outcome
+                        progress.ended(job, outcome)
+                    progress.heartbeat("waiting for another run on this folder")
         finally:
             self._job_runner.runtimes.stop()
             # Give the stopped jobs time to clean up, but do not wait for a job that is scoring.

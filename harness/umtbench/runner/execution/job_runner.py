@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -23,6 +24,7 @@ from umtbench.results.model import (
     Translation,
 )
 from umtbench.results.scorer import Scorer
+from umtbench.runner.execution.activity import ReportStep, announce_job
 from umtbench.runner.execution.commands import SystemCommands
 from umtbench.runner.execution.full_disk import mentions_full_disk
 from umtbench.runner.prepared_system import PreparedSystem
@@ -52,13 +54,15 @@ class JobRunner:
 
         If the job does not run `alone`, another job may be the cause of a full disk.
         """
-        with lock:
+        with lock, ExitStack() as stack:
             if finished := self.folder.finished([job]):
                 return finished[job.id]
             self.folder.outcome_path(job.id).unlink(missing_ok=True)
+            report = stack.enter_context(announce_job(self.folder, job))
             system = self.systems[job.system.name]
             commands = SystemCommands(job, system, self.folder, self.runtimes, gpus, locks=[lock.fileno()])
-            outcome = Outcome(failure=system.failure) if system.failure else self._run_steps(commands, alone)
+            failure = system.failure
+            outcome = Outcome(failure=failure) if failure else self._run_steps(commands, alone, report)
             if outcome.failure:
                 time.sleep(self.failure_delay)
                 if self.runtimes.is_stopped:
@@ -71,12 +75,12 @@ class JobRunner:
                 return Outcome(failure=_harness_failure(error))
             return outcome
 
-    def _run_steps(self, commands: SystemCommands, alone: bool) -> Outcome:
+    def _run_steps(self, commands: SystemCommands, alone: bool, report: ReportStep) -> Outcome:
         training = None
         try:
             with locks.acquire(self.folder.cache_lock(commands.job.cache), shared=True):
-                training = commands.stored_training() or _train(commands)
-                return self._evaluate(commands, training)
+                training = commands.stored_training() or _train(commands, report)
+                return self._evaluate(commands, training, report)
         except StepFailed as error:
             failure = error.failure
         except (OSError, InputError) as error:
@@ -87,12 +91,12 @@ class JobRunner:
             self._free_disk(commands, failure, is_trained=training is not None, alone=alone)
         return Outcome(failure=failure, training=training)
 
-    def _evaluate(self, commands: SystemCommands, training: Training) -> Outcome:
+    def _evaluate(self, commands: SystemCommands, training: Training, report: ReportStep) -> Outcome:
         job, scorer, outcome = commands.job, self.scorer, Outcome(training=training)
         if job.dictionary:
             stages = commands.usable_stages("lexicon", training.stages)
             for stage in stages if job.until == "end" else stages[:1]:
-                answers = self._translate(commands, "lexicon", stage, job.dictionary.words)
+                answers = self._translate(commands, "lexicon", stage, job.dictionary.words, report)
                 score = scorer.lexicon(answers.output, job.dictionary, job.scoring)
                 outcome.lexicons.append(LexiconResult(stage=stage.name, translation=answers, score=score))
         stages = commands.usable_stages("translate", training.stages) if job.until == "end" else []
@@ -101,7 +105,7 @@ class JobRunner:
         in_full = sweep is None or bool(sweep.test_lines)
         for stage in stages if in_full else stages[-1:]:
             for test in job.tests if stage is stages[-1] else job.tests[:1]:
-                done = self._translate(commands, "translate", stage, test.source)
+                done = self._translate(commands, "translate", stage, test.source, report)
                 scored = scorer.translations(done.output, test, job.scoring)
                 result = TestResult(stage=stage.name, test=test.name, translation=done, scored=scored)
                 if in_full and stage is stages[-1] and test == job.tests[0]:
@@ -111,7 +115,9 @@ class JobRunner:
                 outcome.tests.append(result)
         return outcome
 
-    def _translate(self, commands: SystemCommands, name: str, stage: Stage, source: Text) -> Translation:
+    def _translate(
+        self, commands: SystemCommands, name: str, stage: Stage, source: Text, report: ReportStep
+    ) -> Translation:
         """Return the stored output of the command `translate` or `lexicon`, or else run the command."""
         store = self.folder.store
         step_id = identity.of_translation(commands.job, commands.manifest.commands[name], stage.name, source)
@@ -119,10 +125,12 @@ class JobRunner:
         translation = Translation.find(path)
         if translation is None or not store.intact(translation.output):
             log = commands.training_folder / "logs" / f"{name}-{step_id}.log"
+            report(name, log)
             step, lines = commands.translate(name, stage, store.read(source), step_id=step_id, log=log)
             translation = Translation(**dict(step), output=store.add(lines))
             translation.save(path)
             remove_folder(commands.translate_folder)
+        report("score", None)
         return translation
 
     def _free_disk(self, commands: SystemCommands, failure: Failure, is_trained: bool, alone: bool) -> None:
@@ -137,7 +145,8 @@ class JobRunner:
                 log.write_text(f"[the start of this log was dropped to free the disk]\n{failure.log_tail}\n")
 
 
-def _train(commands: SystemCommands) -> Training:
+def _train(commands: SystemCommands, report: ReportStep) -> Training:
+    report("train", commands.training_folder / "logs" / "train.log")
     record = commands.training_folder / "training.json"
     # If the model was deleted, its translations must not be taken for those of the new model.
     record.unlink(missing_ok=True)

@@ -1,71 +1,37 @@
-"""Submits tasks to Slurm, and lists a results folder's tasks in the queue with `squeue`."""
+"""Submits a results folder's tasks to Slurm."""
 
 import io
 import math
 import os
 import shutil
-import subprocess
 import uuid
 from collections.abc import Sequence
 from contextlib import redirect_stderr
-from dataclasses import dataclass
-from pathlib import Path
 
 import submitit
 from submitit.core.utils import FailedJobError, FailedSubmissionError
 
 from umtbench.common.errors import InputError
-from umtbench.common.records import Record
 from umtbench.results.folder import ResultsFolder
 from umtbench.runner.settings import RunSettings
+from umtbench.runner.slurm.listing import JobArray, QueuedTask, queued_tasks
 from umtbench.runner.slurm.task import Task
 
 MAX_TASKS = 1000  # Slurm's default for an array's size.
 _SCORING_MEMORY = 10**9  # It is added to the system's memory cap.
 _MAX_REQUEUES = 200
 _WARNING_SECONDS = 30
-_SQUEUE = ["squeue", "--all", "--array", "--noheader", f"--user={os.getuid()}", "--format=%j|%K|%i|%T|%r"]
-
-
-class JobArray(Record):
-    """The record of one job array, saved before it is submitted. Its folder is named like the array."""
-
-    tasks: list[list[str]]
-    """The ids of each task's jobs."""
-
-
-@dataclass(frozen=True)
-class QueuedTask:
-    """A task that is waiting, running or ending."""
-
-    id: str
-    state: str
-    reason: str
-    log: Path
 
 
 class Queue:
     def __init__(self, settings: RunSettings, folder: ResultsFolder) -> None:
         if missing := ", ".join(name for name in ("sbatch", "squeue", "srun") if not shutil.which(name)):
             raise InputError(f"executor=slurm needs {missing} on PATH; run it on a cluster's login node")
-        self._settings, self.root = settings, folder.root / "slurm"
+        self._settings, self.root = settings, folder.slurm
 
     def tasks(self) -> dict[str, QueuedTask]:
         """Return the tasks by job id. Raise InputError if Slurm does not answer, since tasks may exist."""
-        # Each of these variables would hide some tasks.
-        env = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
-        listing = subprocess.run(_SQUEUE, capture_output=True, text=True, errors="replace", env=env)
-        if listing.returncode:
-            raise InputError(f"squeue failed: {listing.stderr.strip()}")
-        batches = {path.parent.name for path in self.root.glob("*/batch.json")}
-        by_job: dict[str, QueuedTask] = {}
-        rows = [line.split("|", 4) for line in listing.stdout.splitlines()]
-        for name in batches.intersection(row[0] for row in rows):
-            tasks = JobArray.load(self.root / name / "batch.json").tasks
-            for _, index, task, state, reason in (row for row in rows if row[0] == name):
-                entry = QueuedTask(task, state, reason, self.root / name / f"{task}_0_log.out")
-                by_job |= dict.fromkeys(tasks[int(index) if index.isdigit() else 0], entry)
-        return by_job
+        return queued_tasks(self.root, f"--user={os.getuid()}")
 
     def submit(self, tasks: Sequence[Task]) -> dict[str, QueuedTask]:
         """Submit tasks of one system as one array."""

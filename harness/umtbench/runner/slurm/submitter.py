@@ -13,10 +13,12 @@ from umtbench.common.units import counted
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Failure, Job, Outcome
 from umtbench.results.outputs import log_tail
+from umtbench.runner.execution.activity import announce_run
 from umtbench.runner.prepared_system import PreparedSystem
 from umtbench.runner.progress import Progress
 from umtbench.runner.settings import RunSettings
-from umtbench.runner.slurm.queue import MAX_TASKS, Queue, QueuedTask
+from umtbench.runner.slurm.listing import QueuedTask
+from umtbench.runner.slurm.queue import MAX_TASKS, Queue
 from umtbench.runner.slurm.task import Task
 from umtbench.system.snapshot import remove_unused, snapshot_folder
 
@@ -40,7 +42,8 @@ class Submitter:
     def snapshot_folder(self) -> Iterator[Path]:
         """Snapshots are kept while any task is in the queue, because a task may outlast its run."""
         parent = self._queue.root / "snapshots"
-        with snapshot_folder(parent, keep=True) as path:
+        # The first folder stays empty. Its lock tells `bench clean` that a run is using the results.
+        with snapshot_folder(self._folder.snapshots), snapshot_folder(parent, keep=True) as path:
             yield path
         with suppress(InputError), locks.acquire(self._queue.root / "lock"):
             if all(self._folder.outcome(job_id) for job_id in self._queue.tasks()):
@@ -49,6 +52,12 @@ class Submitter:
     def run(self, jobs: Sequence[Job], systems: Mapping[str, PreparedSystem]) -> dict[str, Outcome]:
         """Return every job's outcome, by its id. An interruption leaves the queue as it is."""
         outcomes = self._folder.finished(jobs)
+        with announce_run(self._folder, [job for job in jobs if job.id not in outcomes]):
+            return self._wait(jobs, systems, outcomes)
+
+    def _wait(
+        self, jobs: Sequence[Job], systems: Mapping[str, PreparedSystem], outcomes: dict[str, Outcome]
+    ) -> dict[str, Outcome]:
         waiting = {job.id: job for job in jobs if job.id not in outcomes}
         progress = Progress(jobs, outcomes, None, self._folder)
         started, known_reasons = time.monotonic(), set(_ORDINARY_WAITS)
