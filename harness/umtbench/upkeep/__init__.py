@@ -1,0 +1,1 @@
+"""Looking after a results folder: `bench status`, `log`, `remove`, `merge` and `clean`."""
