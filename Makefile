@@ -1,10 +1,10 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
-REPORT_TESTS := $(addprefix tests/harness/,report leaderboard html analysis gate)
+REPORT_TESTS := $(addprefix tests/harness/,report leaderboard html analysis gate compare importing)
 SCALE_TESTS := tests/harness/runner/scale
 RERUN_TESTS := tests/harness/runner/reruns tests/harness/results/format_1
 
-.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-scale test-containers test-pretrained test-sanitized lint format
+.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-scale test-containers test-pretrained test-metrics test-sanitized lint format
 
 build:
 	@$(PYTHON) -IS tools/environment.py
@@ -17,7 +17,7 @@ neural:
 
 test: dev
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist worksteal \
-	  -m "not (containers or pretrained or neural or fairseq)" $(addprefix --ignore=,$(REPORT_TESTS) $(SCALE_TESTS) $(RERUN_TESTS))
+	  -m "not (containers or pretrained or metrics or neural or fairseq)" $(addprefix --ignore=,$(REPORT_TESTS) $(SCALE_TESTS) $(RERUN_TESTS))
 
 test-neural: neural
 	$(RUN) pytest -m neural
@@ -45,6 +45,10 @@ test-containers: dev
 # These download weights.
 test-pretrained: dev
 	$(RUN) pytest -m pretrained
+
+# These install the environment of the bundled metrics, and download a small model.
+test-metrics: dev
+	$(RUN) pytest -m metrics
 
 # The toolkit under AddressSanitizer and UBSan.
 test-sanitized: dev

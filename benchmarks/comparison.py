@@ -16,12 +16,13 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from umtbench.common.tables import Table
 from umtbench.error_analysis.analyser import Analyser, Outputs, TestText
 from umtbench.error_analysis.causes import Cause
+from umtbench.error_analysis.figures import Figure
 from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.statistics import sentence_statistics
@@ -41,7 +42,7 @@ def scored(name: str, lines: list[str], test: TestText) -> Outputs:
 
 def beside_peer(checkout: Path) -> Table:
     sys.path.insert(0, str(checkout))
-    from compare_mt import bucketers, scorers
+    from compare_mt import bucketers
 
     example, rows = checkout / "example", []
     reference, counts_file = read(example / "ted.ref.eng"), example / "ted.train.counts"
@@ -59,22 +60,28 @@ def beside_peer(checkout: Path) -> Table:
             [statistics], *_ = bucketer.calc_statistics(words, [output])
             theirs = [100 * f_measure for _, in_reference, *_, f_measure in statistics if in_reference]
             rows.append(
-                _agreement(
-                    f"{system}, F-measure by frequency in {counted}",
-                    [f.scores.mean for f in ours.by_frequency.values()],
-                    theirs,
-                )
+                _agreement(f"{system}, F-measure by frequency in {counted}", ours.by_frequency, theirs)
             )
-        buckets = bucketers.LengthSentenceBucketer().create_bucketed_corpus(output, ref=words)
-        theirs = [scorers.BleuScorer().score_corpus(ref, out)[0] for out, ref, *_ in buckets if out]
-        rows.append(
-            _agreement(f"{system}, BLEU by length", [f.scores.mean for f in ours.by_length.values()], theirs)
-        )
+        rows.append(_agreement(f"{system}, BLEU by length", ours.by_length, _peer_bleus(output, words)))
+        # compare-mt counts one n-gram of each order even in a line that is too short to have any.
+        long = [n for n, line in enumerate(output) if len(line) >= 4]
+        test = TestText("0", None, [[reference[n] for n in long]], None, Scoring("none", normalize=False))
+        ours = Analyser(test).figures(scored(system, [lines[n] for n in long], test), BLEU)
+        theirs = _peer_bleus([output[n] for n in long], [words[n] for n in long])
+        rows.append(_agreement(f"{system}, the same on outputs of 4 words or more", ours.by_length, theirs))
     return Table(["figure", "buckets", "largest difference"], rows, ["buckets", "largest difference"])
 
 
-def _agreement(name: str, ours: Sequence[float], theirs: Sequence[float]) -> list[str]:
-    return [name, str(len(ours)), f"{max(abs(a - b) for a, b in zip(ours, theirs, strict=True)):.1e}"]
+def _peer_bleus(output: list[list[str]], reference: list[list[str]]) -> list[float]:
+    from compare_mt import bucketers, scorers
+
+    buckets = bucketers.LengthSentenceBucketer().create_bucketed_corpus(output, ref=reference)
+    return [scorers.BleuScorer().score_corpus(ref, out)[0] for out, ref, *_ in buckets if out]
+
+
+def _agreement(name: str, ours: Mapping[str, Figure], theirs: Sequence[float]) -> list[str]:
+    differences = [abs(a.scores.mean - b) for a, b in zip(ours.values(), theirs, strict=True)]
+    return [name, str(len(ours)), f"{max(differences):.1e}"]
 
 
 def faults_for(lines: Sequence[str]) -> dict[str, tuple[Cause, Plant]]:

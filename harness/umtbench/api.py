@@ -17,6 +17,9 @@ from umtbench.importing.settings import ImportSettings
 from umtbench.leaderboard.building import Board, build_leaderboard
 from umtbench.leaderboard.packing import submit
 from umtbench.leaderboard.settings import BoardSettings, SubmitSettings
+from umtbench.model_export.export import export_model
+from umtbench.model_export.record import ModelExport
+from umtbench.model_export.settings import ModelExportSettings
 from umtbench.report.page import write_report
 from umtbench.results.comparable import load_results
 from umtbench.results.model import StepFailed
@@ -30,11 +33,19 @@ from umtbench.runner.translate import translate_lines
 from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.scoring import score, score_files
 from umtbench.settings import ExportSettings
+from umtbench.upkeep.clean import Cleaning, clean_results
+from umtbench.upkeep.logs import Log, read_logs
+from umtbench.upkeep.merge import Merge, merge_results
+from umtbench.upkeep.remove import Removal, remove_jobs
+from umtbench.upkeep.settings import CleanSettings, LogSettings, MergeSettings, RemoveSettings, StatusSettings
+from umtbench.upkeep.status import Status, read_status
 
 __all__ = [
     "Board",
     "BoardSettings",
     "CheckSettings",
+    "CleanSettings",
+    "Cleaning",
     "CompareSettings",
     "ComparisonResult",
     "DiagnoseSettings",
@@ -43,23 +54,39 @@ __all__ = [
     "GateSettings",
     "ImportSettings",
     "InputError",
+    "Log",
+    "LogSettings",
+    "Merge",
+    "MergeSettings",
+    "ModelExport",
+    "ModelExportSettings",
+    "Removal",
+    "RemoveSettings",
     "Row",
     "RunSettings",
     "RuntimeSettings",
+    "Status",
+    "StatusSettings",
     "StepFailed",
     "SubmitSettings",
     "Verdict",
     "build_leaderboard",
     "check_system",
+    "clean_results",
     "compare_outputs",
     "diagnose_corpora",
     "examine",
     "export_data",
+    "export_model",
     "import_outputs",
     "init_system",
     "list_jobs",
     "load_results",
+    "merge_results",
     "open_metrics",
+    "read_logs",
+    "read_status",
+    "remove_jobs",
     "run_gate",
     "run_suite",
     "score",

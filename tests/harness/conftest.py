@@ -96,6 +96,12 @@ class Project:
         data = YAML(typ="safe").load(self.root / folder / "system.yaml") | keys
         self.write(f"{folder}/system.yaml", json.dumps({k: v for k, v in data.items() if v is not None}))
 
+    def metric(self, folder="misses", **keys):
+        """Write a metric's folder. It counts the words of a line that its reference lacks."""
+        shutil.copytree(Path(__file__).with_name("toy_metric"), self.root / folder, dirs_exist_ok=True)
+        data = YAML(typ="safe").load(self.root / folder / "metric.yaml") | keys
+        self.write(f"{folder}/metric.yaml", json.dumps({k: v for k, v in data.items() if v is not None}))
+
     def supervised_system(self):
         train = YAML(typ="safe").load(self.root / "toy/system.yaml")["train"]
         self.manifest(

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from umtbench.cli.output import show
+from umtbench.cli.output import paragraphs, show
 from umtbench.common.tables import Table, one_line
 from umtbench.compare.settings import CompareSettings
 
@@ -29,7 +29,7 @@ def compare(keys: CompareKeys) -> int:
         blocks = [result.signatures, result.notes, [result.summary, *causes]]
         show(
             *map(Table.as_text, result.tables),
-            *("\n".join(map(one_line, lines)) for lines in blocks if lines),
+            *map(paragraphs, filter(None, blocks)),
         )
     else:
         show(*map(Table.as_latex if keys.format == "latex" else Table.as_markdown, result.tables))

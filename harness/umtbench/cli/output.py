@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 
 
 def show(*blocks: str) -> None:
@@ -29,3 +30,11 @@ def flush_streams() -> None:
             stream.flush()
         except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """Put each text on a line of its own, or on several if the terminal is narrower."""
+    from umtbench.common.tables import one_line
+    from umtbench.common.terminal import terminal_width, wrap
+
+    return "\n".join(line for text in texts for line in wrap(one_line(text), terminal_width()))

@@ -3,9 +3,12 @@
 import textwrap
 
 from umtbench.common.tables import Table
+from umtbench.common.terminal import terminal_width
+from umtbench.external_metrics.loader import MetricFolder, bundled_metrics, load_metric
 from umtbench.prepare.corpora import Corpora
 from umtbench.prepare.preparer import Preparer
 from umtbench.results.folder import ResultsFolder
+from umtbench.scoring.metrics.registry import METRICS
 from umtbench.settings import Selection
 from umtbench.suite.bundled_corpora import BundledCorpora
 from umtbench.suite.bundled_tests import bundled_tests
@@ -29,6 +32,7 @@ def bundled_tables(tier: str | None) -> list[Table]:
             ["system", "supervision", "presets", "description"],
             [[m.name, m.supervision, ", ".join(m.presets) or "-", m.description] for m in manifests],
         ),
+        _metric_table(),
         _bundled_corpus_table(),
         Table(
             ["test set", "languages"],
@@ -40,10 +44,23 @@ def bundled_tables(tier: str | None) -> list[Table]:
     ]
 
 
+def _metric_table() -> Table:
+    rows = [[metric.name, f"sacreBLEU's {metric.title}."] for metric in METRICS]
+    folders = map(load_metric, map(str, bundled_metrics().values()))
+    rows += [
+        [folder.name, folder.manifest.description] for folder in folders if isinstance(folder, MetricFolder)
+    ]
+    return Table(["metric", "description"], rows)
+
+
 def _bundled_corpus_table() -> Table:
     corpora, rows = BundledCorpora(), []
     for name in corpora.names():
-        lines = textwrap.wrap(" ".join(corpora.languages(name)), _LANGUAGES_WIDTH, break_on_hyphens=False)
+        codes = " ".join(corpora.languages(name))
+        # On a terminal the table wraps its own text.
+        lines = (
+            [codes] if terminal_width() else textwrap.wrap(codes, _LANGUAGES_WIDTH, break_on_hyphens=False)
+        )
         rows += [["" if number else name, line] for number, line in enumerate(lines)]
     return Table(["corpus", "languages"], rows)
 
@@ -83,7 +100,7 @@ def prepared_tables(selection: Selection) -> list[Table]:
     loaded = load_suite(selection.suite, selection.tier)
     cells = loaded.select(selection.cells)
     folder = ResultsFolder.create(selection.out)
-    with Preparer(loaded.suite, folder.store, folder.cells) as preparer:
+    with folder.in_use(), Preparer(loaded.suite, folder.store, folder.cells) as preparer:
         prepared = {cell.id: preparer.prepare_and_warn(cell) for cell in cells}
 
     counts = ["kept", "empty", "duplicates"]

@@ -83,12 +83,12 @@ def read_file_inputs(settings: CompareSettings) -> Inputs:
 
 
 def short_names(paths: Sequence[str]) -> list[str]:
-    """Drop the parts, between dots and slashes, with which all the paths start or end."""
-    parts = [re.split(r"([./])", path) for path in paths]
-    for end in (0, -1):
-        while min(map(len, parts)) > 1 and len({row[end] for row in parts}) == 1:
+    """Drop the parts, between slashes and dots, with which all the paths end or start. 0.5 is one part."""
+    parts = [re.split(r"(/|(?<!\d)\.|\.(?!\d))", path) for path in paths]
+    for shared in (slice(-2, None), slice(2)):
+        while min(map(len, parts)) > 2 and len({tuple(row[shared]) for row in parts}) == 1:
             for row in parts:
-                del row[end]
+                del row[shared]
     names = ["".join(row) for row in parts]
     return names if all(name.strip("./") for name in names) else list(paths)
 

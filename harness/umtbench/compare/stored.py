@@ -71,6 +71,7 @@ def _read_cells(
     to_run: Sequence[Metric],
 ) -> None:
     stored, scorer, signatures = StoredOutputs(folder), Scorer(folder), set[str]()
+    versions: dict[str, Metric | None] = {}
 
     def statistics(job: Job, final: TestResult) -> SentenceStatistics:
         """The scores of an external metric are kept for the next time, but are not added to the results."""
@@ -84,6 +85,8 @@ def _read_cells(
                     metric, final.translation.output, test, job.scoring, final.added.get(metric.name)
                 )
                 assert added.statistics
+                if versions.setdefault(metric.name, added.metric) != added.metric:
+                    raise InputError(f"not comparable: {metric.name} gave these outputs different signatures")
                 found[metric], texts[metric.name] = load_rows(folder.store, added.statistics), added.signature
             elif final.score(metric) is None:
                 source, output, *references = map(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from umtbench.error_analysis.words import as_matched, count_words, split_chunk
 from umtbench.language.casing import lowercase
+from umtbench.language.codes import base_language
 from umtbench.scoring.metrics import Scoring
 from umtbench.stats.bootstrap import Floats
 
@@ -22,7 +23,8 @@ FREQUENCY_LIMITS = (1, 2, 3, 4, 5, 10, 100, 1000)
 LENGTH_LIMITS = (10, 20, 30, 40, 50, 60)
 
 _RARE_COUNT, _RARE_SHARE = 10, 1e-5
-_CAPITALISED_NOUNS = 0.2  # In German over a quarter of the words inside a sentence have a capital.
+_WITH_CAPITALISED_NOUNS = {"de", "gsw", "lb", "nds"}
+_CAPITALISED_SHARE = 0.2  # In German over a quarter of the words inside a sentence have a capital.
 _BEFORE_A_SENTENCE = set(".!?:…\"'“„«‘([-–—•*¿¡>")
 _ID_BITS = 32
 
@@ -137,11 +139,12 @@ class Reference:
             if before[0] not in _BEFORE_A_SENTENCE and word[0].isalpha()
         )
         capitalised = {key: count for key, count in inside.items() if key[0][0].isupper() and key[0][1:]}
-        if sum(capitalised.values()) > _CAPITALISED_NOUNS * inside.total():
+        language, share = self._scoring.language, sum(capitalised.values()) / max(1, inside.total())
+        if base_language(language) in _WITH_CAPITALISED_NOUNS if language else share > _CAPITALISED_SHARE:
             in_source = [set(self._cased_words(line)) for line in source or [""] * len(lines)]
             capitalised = {key: count for key, count in capitalised.items() if key[0] in in_source[key[1]]}
         everywhere = set(chain.from_iterable(lines))
-        names = (word for word, _ in capitalised if lowercase(word, self._scoring.language) not in everywhere)
+        names = (word for word, _ in capitalised if lowercase(word, language) not in everywhere)
         return {as_matched(name, self._scoring) for name in names if not name.startswith(("I'", "I’"))}
 
     def _cased_words(self, line: str) -> list[str]:

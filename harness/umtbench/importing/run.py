@@ -66,25 +66,24 @@ def import_jobs(settings: ImportSettings) -> list[JobResult]:
     folder = ResultsFolder.create(settings.out)
     earlier = _earlier_imports(settings, suite.name, folder)
     system = _describe_system(settings, list(cells.values()), earlier)
-    scorer, jobs, outcomes = Scorer(folder), list[Job](), dict[str, Outcome]()
-    with Preparer(suite, folder.store, folder.cells) as preparer:
-        prepared = {name: preparer.prepare(cell) for name, cell in cells.items()}
-    for name, cell in cells.items():
-        for seed in (seed for of_cell, seed in files if of_cell == name):
-            jobs.append(job := _job(settings, loaded, system, cell, prepared[name], seed, folder, scorer))
-            texts = {
-                test: read_imported(path, job.test(test), cell, suite, folder.store)
-                for test, path in files[name, seed].items()
-            }
-            outcomes[job.id] = _outcome(
-                job, {test: folder.store.add(lines) for test, lines in texts.items()}, scorer
-            )
+    scorer, outline = Scorer(folder), SuiteOutline.of(suite, chosen.headline)
+    jobs, outcomes = list[Job](), dict[str, Outcome]()
 
-    outline = SuiteOutline.of(suite, chosen.headline)
-    with open_metrics(chosen.added, folder, settings.for_metrics) as metrics:
+    with folder.in_use(), open_metrics(chosen.added, folder, settings.for_metrics) as metrics:
+        with Preparer(suite, folder.store, folder.cells) as preparer:
+            prepared = {name: preparer.prepare(cell) for name, cell in cells.items()}
+        for (name, seed), paths in sorted(files.items(), key=lambda item: list(cells).index(item[0][0])):
+            jobs.append(
+                job := _job(settings, loaded, system, cells[name], prepared[name], seed, folder, scorer)
+            )
+            texts = {
+                test: folder.store.add(read_imported(path, job.test(test), cells[name], suite, folder.store))
+                for test, path in paths.items()
+            }
+            outcomes[job.id] = _outcome(job, texts, scorer)
+        _check_one_track(jobs, earlier)
         try_metrics(metrics, jobs[0], scorer)
         with folder.locked():
-            _check_one_track(jobs, earlier)
             outcomes = {job.id: _merged(job, outcomes[job.id], folder, settings.replace) for job in jobs}
             # The outcomes come first, so that a killed import leaves no job that seems to be pending.
             for job in jobs:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -16,6 +17,7 @@ from umtbench.common.store import TextStore
 from umtbench.results.model import Job, Outcome, SuiteOutline
 from umtbench.suite.protocol import CellOutline
 from umtbench.suite.sweep import Sweep
+from umtbench.system.snapshot import snapshot_folder
 from umtbench.system.sourcetree import RESULTS_MARKER, holds_results
 
 _ID = re.compile(rf"[0-9a-f]{{{digest.LENGTH}}}")
@@ -71,6 +73,10 @@ class ResultsFolder:
     @property
     def slurm(self) -> Path:
         return self.root / "slurm"
+
+    def in_use(self) -> AbstractContextManager[object]:
+        """Until the block ends, `bench clean` keeps the text and scores that no job names yet."""
+        return snapshot_folder(self.snapshots)
 
     def locked(self) -> BinaryIO:
         """Until the file is closed, no other process changes the jobs' records."""

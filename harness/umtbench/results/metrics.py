@@ -17,7 +17,9 @@ _VERSION_DIGITS = 6
 def added_metrics(results: Sequence[JobResult]) -> list[Metric]:
     """The metrics beyond the default ones. Each version is a metric of its own, and the newest is first."""
     newest_first = sorted(results, key=lambda result: result.job.planned, reverse=True)
-    found = (added.metric for _, final in scored_jobs(newest_first) for added in final.added.values())
+    found = (
+        added.metric for _, final in scored_jobs(newest_first) for added in final.added.values() if added.id
+    )
     metrics = [metric for metric in dict.fromkeys(found) if metric and metric not in DEFAULT_METRICS]
     titles = Counter(metric.title for metric in (*DEFAULT_METRICS, *metrics))
     for metric in metrics:

@@ -17,6 +17,7 @@ from umtbench.scoring import LexiconScore, Scores
 from umtbench.scoring.metrics import Metric, Scoring
 from umtbench.scoring.metrics.external import ExternalMetric, MetricDescription
 from umtbench.scoring.metrics.registry import built_in_metric
+from umtbench.scoring.normalizing import NORMALIZED
 from umtbench.scoring.subsets import Subset
 from umtbench.settings import Split
 from umtbench.suite.model import Suite
@@ -283,7 +284,12 @@ class AddedScore(Record):
     @property
     def metric(self) -> Metric | None:
         """None for a built-in metric that this version lacks."""
-        return ExternalMetric(self.external) if self.external else built_in_metric(self.name)
+        if self.external is None:
+            return built_in_metric(self.name)
+        # The signature may name a model or a library that differs between two merged folders.
+        reported = self.signature.partition("|")[2].removesuffix(f"|{NORMALIZED}")
+        version = digest.of_values(self.external.version, reported)
+        return ExternalMetric(self.external.model_copy(update={"version": version}))
 
 
 class Subsets(Record):

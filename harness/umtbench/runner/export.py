@@ -43,15 +43,15 @@ def export_data(settings: ExportSettings) -> list[Path]:
     }
     earlier = {folder: _earlier_files(folder, cell, suite.suite) for folder, cell in cells.items()}
     results = ResultsFolder.create(settings.out)
-    with Preparer(suite.suite, results.store, results.cells) as preparer:
+    with results.in_use(), Preparer(suite.suite, results.store, results.cells) as preparer:
         exports = {
             folder: _Export(suite, cell, preparer.prepare_and_warn(cell), results.store)
             for folder, cell in cells.items()
         }
-    for folder, export in exports.items():
-        export.check_conflicts(folder, earlier[folder])
-    for folder, export in exports.items():
-        export.write(folder, earlier[folder])
+        for folder, export in exports.items():
+            export.check_conflicts(folder, earlier[folder])
+        for folder, export in exports.items():
+            export.write(folder, earlier[folder])
     return list(cells)
 
 

@@ -21,7 +21,6 @@ from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job, Outcome
 from umtbench.runner.execution.activity import live_activities
-from umtbench.system.snapshot import snapshot_folder
 from umtbench.system.sourcetree import holds_results
 from umtbench.upkeep import shared_files
 from umtbench.upkeep.layout import checked_jobs, has_training
@@ -69,7 +68,7 @@ def merge_results(settings: MergeSettings) -> Merge:
     # Every record is read first, so that a damaged one stops the merge before it has written anything.
     jobs = {source: _read_jobs(source) for source in sources}
     target, warnings = ResultsFolder.create(settings.out), list[str]()
-    with snapshot_folder(target.snapshots):  # Its lock tells `bench clean` that the folder is in use.
+    with target.in_use():
         shown = {r.job.id: r.job for f in (target, *jobs) for r in current_results(f) if r.status == "ok"}
         folders = [_FolderMerge(source, target, settings, warnings).run(jobs[source]) for source in jobs]
     current = {result.job.setting for result in current_results(target)}

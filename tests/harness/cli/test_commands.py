@@ -152,3 +152,32 @@ def test_a_run_draws_the_report_again_only_if_it_would_differ(project, report):
     assert drawn()[1] == first[1]
     project.run("label=second")
     assert "toy (second)" in report.text()
+
+
+def test_results_can_be_filtered_and_rows_name_their_texts(project):
+    project.suite({}, {"condition": "parallel"})
+    assert "it does not claim the protocol, and meets 1 of 5 steps" in project.run().err.splitlines()[0]
+    project.run("label=broken", "system.fault=drop", "cells=*/parallel/*", status=1)
+
+    def found(*words):
+        rows = json.loads(project.bench("results", "format=json", *words).out)
+        return [(row["label"], row["condition"]) for row in rows]
+
+    assert (
+        found("status=failed")
+        == found("status=invalid-output")
+        == found("label=broken")
+        == [("broken", "parallel")]
+    )
+    assert found("system=toy", "cells=*/parallel/*", "status=ok,pending") == [(None, "parallel")]
+    assert project.bench("results", "status=timeout").out == "No job matches.\n"
+    for word in ("system=tyo", "cells=de-*", "status=done", "label=x"):
+        assert project.bench("results", word).status == 2
+    for row in project.rows():
+        texts = [(project.root / "runs" / name).read_text() for name in (row["source"], *row["references"])]
+        assert texts == [(project.root / name).read_text() for name in ("test.fr", "test.en")]
+
+
+def test_a_suite_that_claims_the_protocol_gets_a_line_for_each_step(project):
+    project.suite(protocol=True)
+    assert project.run("dry_run=true").err.count("NOT MET") == 4

@@ -297,3 +297,35 @@ def test_strict_fails_what_is_unclear_and_an_interval_stays_within_bleus_range(p
     shown = gate(project, "strict=true", status=1).out
     assert "REGRESSION: large-unclear" in shown
     assert "different tracks" in shown
+
+
+def test_any_metric_can_be_tested_in_its_own_direction(project):
+    project.metric()
+    run(project, "old", "metric=./misses", errors=0.1)
+    run(project, "new", "metrics=./misses", errors=0.14)
+    shutil.rmtree(project.root / "new/scores")
+    text = gate(project, status=1).out  # The baseline's headline is the default, and has no margin.
+    assert "misses rose by" in text and "over 0 misses" in text and "A lower misses is better" in text
+    cell = cells(project, status=1)[CELL]
+    [old], [new] = (project.rows(out) for out in ("old", "new"))
+    assert cell["change"] == pytest.approx(new["metrics"]["misses"] - old["metrics"]["misses"])
+    assert 0 < cell["low"] < cell["change"] < cell["high"] and cell["candidate"][0]["bleu"] == new["bleu"]
+    assert outcome(project, "margin=1", status=0) == "ok"
+    assert outcome(project, "metric=misses", baseline="new", candidate="old", status=0) == "ok"
+    assert cells(project, "metric=ter", status=1)[CELL]["change"] == pytest.approx(new["ter"] - old["ter"])
+    assert cells(project, "metric=chrf++", status=1)[CELL]["change"] < 0
+
+    run(project, "bare", errors=0.14)
+    assert "has no score of misses" in refusal(project, candidate="bare")
+    project.write("misses/more.py", "")
+    run(project, "bare", "metrics=./misses", errors=0.14)
+    assert "not comparable" in refusal(project, candidate="bare")
+
+
+def test_further_seeds_get_the_metrics_of_the_first(project):
+    project.metric()
+    run(project, "old", "metrics=./misses")
+    run(project, "old")
+    run(project, "new", "metrics=./misses", errors=0.101)
+    project.bench("gate", "baseline=old", "candidate=new", "metric=misses", "max_seeds=2")
+    assert [list(row["metrics"]) for out in ("old", "new") for row in project.rows(out)] == [["misses"]] * 4

@@ -1,4 +1,4 @@
-"""The report and the leaderboard in a real browser, and their tables in LaTeX."""
+"""The report, the leaderboard and comparisons in a real browser, and their tables in LaTeX."""
 
 import json
 import shutil
@@ -59,7 +59,7 @@ def browser(chromium):
 
 @pytest.fixture
 def sites(project, report):
-    """A report and a leaderboard, with markup and three scripts in names, logs and sentences."""
+    """A report, a leaderboard and two comparisons, with markup and three scripts in names and sentences."""
     pairs = project.bitext("test", 40) + [(f"frba {line}", f"enba {line}") for line in (*SCRIPTS, MARKUP)]
     for language, lines in zip(("fr", "en"), zip(*pairs, strict=True), strict=True):
         project.write(f"test.{language}", list(lines))
@@ -85,7 +85,11 @@ def sites(project, report):
     for words in ([], [f"label={MARKUP}", f"by={MARKUP}"], ["label=broken"]):
         assert project.bench("submit", "system=toy", *words).status == 0
     assert project.bench("leaderboard", "suite=suite.yaml").status == 0
-    return [report.folder, project.root / "site"]
+    assert project.bench("compare", "a=toy", f"b={MARKUP}").status == 0
+    project.write("poor.en", ["enba" if MARKUP in line else line.replace("enk", "frk") for _, line in pairs])
+    files = ["src=test.fr", "ref=test.en", "hyp=test.fr,poor.en,test.en", f"names=copy,{MARKUP},perfect"]
+    assert project.bench("compare", *files).status == 0
+    return [report.folder, project.root / "site", project.root / "runs/compare", project.root / "compare"]
 
 
 def find(browser, selector):
@@ -103,7 +107,52 @@ def test_the_pages_and_their_exports(sites, browser, project):
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     check_the_first_screen_and_the_board_explain_themselves(sites, browser)
     check_tables_sort_and_sentences_can_be_searched_ordered_and_marked(sites, browser)
+    check_a_comparison_opens_with_its_causes_and_links_its_pairs(sites, browser)
+    check_the_lexicon_can_be_searched_and_filtered(sites, browser)
     check_every_table_compiles_fits_and_keeps_its_text(sites, project)
+
+
+def check_a_comparison_opens_with_its_causes_and_links_its_pairs(sites, browser):
+    browser.get((sites[3] / "index.html").as_uri())
+    causes = [cause for cause in find(browser, ".causes li") if cause.rect["y"] < 500]
+    assert causes[0].text.startswith(f"{MARKUP} leaves more words untranslated than perfect.")
+    assert texts(browser, "#ranking tbody th:nth-child(2)") == ["perfect", MARKUP, "copy"]
+    assert f"enba {MARKUP}" in texts(browser, ".differing .text")
+    assert {svg.get_attribute("aria-label") for svg in find(browser, "svg")} >= {"Word accuracy by frequency"}
+    browser.find_element(By.LINK_TEXT, "copy").click()
+    assert texts(browser, ".causes strong")[0] == "copy writes more lines in the wrong language than perfect."
+
+    browser.get((sites[0] / "umtbench-files/system-toy.html").as_uri())
+    titles = {"Word accuracy by frequency", "BLEU by sentence length", "Numbers, names and faults"}
+    assert titles <= {heading.text for heading in find(browser, "#errors h4")}
+    assert texts(browser, "#errors .causes strong")[0] == "toy leaves more lines empty than sup."
+    find(browser, "#errors summary")[0].click()
+    assert find(browser, "#errors .differing")[0].is_displayed()
+
+
+def check_the_lexicon_can_be_searched_and_filtered(sites, browser):
+    def rows():
+        return [row.text.split() for row in find(browser, "#lexicon-words tbody tr")]
+
+    def choose(name, text):
+        Select(browser.find_element(By.ID, f"lexicon-{name}")).select_by_visible_text(text)
+
+    browser.get((sites[2] / "index.html").as_uri())
+    everything = WebDriverWait(browser, 60).until(lambda _: rows())
+    assert texts(browser, "#lexicon-words thead th")[3:] == ["toy: mapping", f"toy ({MARKUP}): final"]
+    assert texts(browser, "#lexicon-count") == [f"{len(everything)} of {len(everything)} words"]
+    counts = [int(row[1]) for row in everything]
+    assert counts == sorted(counts, reverse=True)
+    word, _, accepted, *answers = everything[0]
+    assert answers == [accepted] * 2 == [f"en{word[2:]}"] * 2
+    choose("shown", "Right in only some columns")
+    assert rows() == []
+    choose("seed", "3")  # Its lexicon is blank.
+    assert len(rows()) == len(find(browser, "#lexicon-words .open")) == len(everything)
+    browser.find_element(By.ID, "lexicon-search").send_keys(word.upper())
+    assert [row[0] for row in rows()] == [word]
+    choose("frequency", "Unseen")
+    assert rows() == []
 
 
 def check_a_narrow_table_says_that_it_scrolls_and_keeps_its_names(sites, browser):
@@ -136,7 +185,7 @@ def check_the_first_screen_and_the_board_explain_themselves(sites, browser):
 
 def check_every_page_draws_fits_a_phone_and_links_only_to_what_exists(sites, browser):
     pages = [page for folder in sites for page in folder.rglob("*.html")]
-    assert len(pages) == (1 + 4 + 3) + (1 + 4)
+    assert len(pages) == (1 + 4 + 3) + (1 + 4) + (1 + 2) + (1 + 2)
     phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     for page in pages:

@@ -8,6 +8,7 @@ import shlex
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
+from umtbench.report import system_errors
 from umtbench.results.model import Cost, Failure, Outcome, Training
 from umtbench.runtimes.calls import Limits, Usage
 from umtbench.suite.loader import load_suite
@@ -304,3 +305,27 @@ def test_scores_are_still_reported_if_statistics_or_an_output_is_lost(project, r
     assert project.bench("report", "out=second", "to=runs/report").status == 0
     assert report.csv("scores") == before
     assert "is missing or was edited" in report.text("cell-fr-en-disjoint-parl")
+
+
+def test_a_systems_page_has_its_errors_and_its_lexicon_by_frequency(project, report, monkeypatch):
+    project.write("words.tsv", ["frba\tenba", "frbi\twrong", "frzz\tenzz"])
+    project.suite({"dictionary": "words.tsv"})
+    project.run("system.fault=deciphers-4")
+    faults = report.row("Numbers, names and faults", "system-toy")
+    assert (
+        faults["Untranslated words"].startswith(f"{100 * 2.5 / 7:.1f} ±")
+        and faults["Empty lines"] == "0.0 ±0.0"
+    )
+    lexicon = report.row("BLI by frequency and stage", "system-toy")
+    assert [lexicon[name].split()[0] for name in ("Unseen", "1–9", "10–99", "All words")] == [
+        "100.0",
+        "n/a",
+        "50.0",
+        "66.7",
+    ]
+    assert "against a copy of the source" in report.text("system-toy")
+
+    monkeypatch.setattr(system_errors, "MAX_OUTPUTS", 1)
+    project.run("label=second")
+    assert "against toy (second)" in report.text("system-toy")
+    assert "Some cells are not analysed here" in report.text("system-toy-second")

@@ -75,7 +75,7 @@ class CommandMetric(ExternalMetric):
         has_text = [[bool(line.strip()) for line in lines] for lines in references or [output]]
         weights = np.where(np.any(has_text, axis=0), has_text, True)
         scores, reported = [], ""
-        for reference in references or [None]:
+        for reference in references or [output]:  # A command without {ref} runs once, and gets no such file.
             numbers, reported = self._score({"src": source, "hyp": output, "ref": reference}, scoring)
             scores.append(numbers)
         means = np.average(scores, axis=0, weights=weights)

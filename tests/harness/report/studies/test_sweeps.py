@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import shlex
 import shutil
 from pathlib import Path
 
@@ -288,3 +289,39 @@ def test_the_bundled_studies_have_the_papers_numbers_of_jobs(project):
     assert "needs the parameter 'noise_proportional'" in project.refused(
         "suite=unlearning", "system=transformer"
     )
+
+
+def test_a_sweep_on_dev_names_its_best_point_over_all_cells_and_stays_current(project, report):
+    project.metric()
+    project.bitext("dev", 30)
+    faults = ["deciphers-2", "deciphers-5", "exit", "deciphers-4"]
+    cells = [{"dev": "held"}, {"condition": "parallel", "dev": "held"}]
+    project.suite(
+        *cells, tests={"held": {"files": project.files("dev")}}, sweep={"axes": {"system.fault": faults}}
+    )
+    printed = project.run("split=dev", "system.weight=3", "metric=./misses", status=1).out
+    assert "fault=deciphers-5, with a mean misses of 1.50 on the dev text of 2 cells" in printed
+    assert "It leads fault=deciphers-4 by 1.00 ±0.00. Left out, for a job with no score: 1 point." in printed
+    shown = {row["Point"]: row["Mean misses"] for row in report.tables("Best point of toy")[0]}
+    assert shown["fault=deciphers-5"] == "1.50 ★" and shown["fault=exit"] == "a job has no score"
+    assert "misses" in report.tables("Every point")[0][0]
+
+    command = printed.splitlines()[-1].strip()
+    assert command in report.text() and project.bench(*shlex.split(command)[1:]).status == 0
+    tested = project.rows(split="test")
+    assert [(row["label"], row["sweep"]) for row in tested] == [("tuned", None)] * 2
+    assert (tested[0]["params"]["fault"], tested[0]["params"]["weight"]) == ("deciphers-5", 3)
+    assert len(project.calls()) == 8  # The sweep's models translate the test.
+    assert not any(row["earlier_data"] for row in project.rows()) and report.tables("Best point of toy")
+
+    project.suite(*cells, tests={"held": {"files": project.files("dev")}})
+    project.run("system.fault=deciphers-5")
+    assert not any(row["earlier_data"] for row in project.rows())
+
+
+def test_a_best_point_with_a_size_of_text_runs_alone_in_its_sweep(project, learner):
+    project.suite({"dev": "parl"}, sweep={"name": "size", "axes": {"lines": [20, "50%"]}})
+    command = project.run("system=guess", "split=dev", "out=my runs").out.splitlines()[-1]
+    assert project.bench(*shlex.split(command)[1:]).status == 0
+    assert [row["point"] for row in project.rows("my runs", split="test")] == [{"lines": "50%"}]
+    assert "did you mean 'lines=20'?" in project.run("system=guess", "point=lines=2", status=2).err
