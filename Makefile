@@ -26,7 +26,7 @@ test-neural: neural
 test-fairseq: neural
 	$(RUN) pytest -m fairseq
 
-# The report, the leaderboard, the gate and sweeps. Three of these need Chromium with its driver, or LaTeX.
+# The report, comparisons, imports, the leaderboard, the gate and sweeps. A few of these need Chromium with its driver, or LaTeX.
 test-reports: dev
 	$(RUN) pytest $(REPORT_TESTS)
 

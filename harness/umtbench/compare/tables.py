@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 from umtbench.compare.inputs import Inputs
 from umtbench.compare.paired_tests import Findings, PairedTest, SystemScore, cell_groups
 from umtbench.html.entries import describe_directions, difference_entry, estimate_entry
-from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, Label, Link
+from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, Kind, Label, Link, number_entry
 from umtbench.scoring.metrics import Metric
 from umtbench.stats.significance import Estimate
 
@@ -15,36 +16,32 @@ _MIN_DECIMALS = 2
 
 
 def cell_tables(inputs: Inputs, findings: Findings, pages: Mapping[str, str]) -> list[Grid]:
-    """Two systems of a results folder: a table for each metric, with a row for each cell."""
+    """The scores of two systems of a results folder in each cell, and the tests of their difference."""
     first, second = names = list(inputs.origins)
-    grids = []
-    for metric in inputs.metrics:
-        rows: list[GridRow] = []
-        for cell in [*(cell.name for cell in inputs.cells), *cell_groups(inputs.cells)]:
-            scores = [findings.score(cell, metric, name) for name in names]
-            seeds = " and ".join(dict.fromkeys(str(len(score.seeds)) for score in scores if score))
-            entries = [
-                *(_score_entry(score, metric) for score in scores),
-                _test_entry(findings.test(cell, metric, first, second), metric),
-            ]
-            rows.append(([_linked(cell, pages)], [*entries, Entry(seeds, kind="muted")]))
-        for cell, states in inputs.left_out.items():
-            entries = [
-                Entry(
-                    "not compared" if s == "ok" else s,
-                    kind="muted" if s in ("ok", "not run", "pending") else "failed",
-                )
-                for s in states
-            ]
-            rows.append(([cell], [*entries, NOT_APPLICABLE, NOT_APPLICABLE]))
-        caption = (
-            f"The difference is {first} minus {second}. {describe_directions([metric])}{_MARGIN} "
-            "It covers the test's documents and the seeds. The tests are two-sided and paired."
-        )
-        if len(inputs.cells) > 1:
-            caption += " The p-values of the cells have Holm's correction, and the intervals do not."
-        grids.append(Grid(metric.title, caption, ["Cell"], [*names, "Difference", "Seeds"], rows))
-    return grids
+    metrics, cells = inputs.metrics, [*(cell.name for cell in inputs.cells), *cell_groups(inputs.cells)]
+    scores: list[GridRow] = []
+    for cell, name in product(cells, names):
+        found = [findings.score(cell, metric, name) for metric in metrics]
+        seeds = number_entry(len(found[0].seeds) if found[0] else None, "muted", 0)
+        scores.append(([_linked(cell, pages), name], [*map(_score_entry, found, metrics), seeds]))
+    for cell, states in inputs.left_out.items():
+        for name, state in zip(names, states, strict=True):
+            kind: Kind = "muted" if state in ("ok", "not run", "pending") else "failed"
+            entry = Entry("not compared" if state == "ok" else state, kind=kind)
+            scores.append(([cell, name], [entry, *[Entry("")] * len(metrics)]))
+    tests: list[GridRow] = [
+        ([_linked(cell, pages)], [_test_entry(findings.test(cell, m, first, second), m) for m in metrics])
+        for cell in cells
+    ]
+    titles, directions = [metric.title for metric in metrics], describe_directions(metrics)
+    of_scores = f"Means over seeds. {directions}{_MARGIN} It covers the test's documents and the seeds."
+    of_tests = f"The score of {first} minus that of {second}. The tests are two-sided and paired."
+    if len(inputs.cells) > 1:
+        of_tests += " The p-values of the cells have Holm's correction, and the intervals do not."
+    return [
+        Grid("Scores", of_scores, ["Cell", "System"], [*titles, "Seeds"], scores),
+        Grid("Paired tests", of_tests, ["Cell"], titles, tests),
+    ]
 
 
 def ranking_table(inputs: Inputs, findings: Findings, order: Sequence[str]) -> Grid:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from umtbench.error_analysis.profile import Profile
 from umtbench.error_analysis.reference import Integers, Kind, Reference, Words, is_among, pair_keys
-from umtbench.stats.bootstrap import Floats, ResampledScores
-from umtbench.stats.breakdown import Resampler
+from umtbench.stats.bootstrap import ResampledScores
+from umtbench.stats.breakdown import Resampler, percentage
 
 _LONGEST = 4
 _WORDS_SHOWN, _PHRASES_SHOWN = 8, 5
@@ -22,7 +22,7 @@ class Phrase:
     text: str
     in_reference: int
     matches: tuple[ResampledScores, ResampledScores]
-    """How often each system has it where the reference does."""
+    """The percentage of those places at which each system has it too."""
 
 
 @dataclass(frozen=True)
@@ -60,18 +60,13 @@ def best_phrases(
             [theirs.per_line(place & marks) for marks in order.is_matched[side]]
             for (_, order, _), place in zip(everything, places, strict=True)
         ]
-        sides.append(
-            resampler.figures(list(seeds), np.moveaxis(np.array(counts), 0, -1)[..., None], sizes, _total)
-        )
+        table = np.stack(np.broadcast_arrays(np.moveaxis(np.array(counts), 0, -1), sizes), axis=-1)
+        sides.append(resampler.figures(list(seeds), table, sizes, percentage))
     phrases = []
     for (text, _, _), size, a, b in zip(everything, sizes.sum(axis=0), *sides, strict=True):
         assert a and b
         phrases.append(Phrase(text, int(size), (a, b)))
     return phrases[: len(chosen[0])], phrases[len(chosen[0]) :]
-
-
-def _total(sums: Floats) -> Floats:
-    return sums[..., 0]
 
 
 def _match_orders(theirs: Words, sides: Sequence[Sequence[Words]]) -> Iterator[_Order]:

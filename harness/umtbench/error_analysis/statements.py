@@ -18,7 +18,7 @@ _WORDING: dict[Cause, tuple[str, Rate | None, str]] = {
     Cause.WRONG_LANGUAGE: (
         "writes more lines in the wrong language",
         Rate.WRONG_LANGUAGE,
-        "{} of its lines are",
+        "{} of its lines are in another language",
     ),
     Cause.UNTRANSLATED: (
         "leaves more words untranslated",
@@ -27,14 +27,22 @@ _WORDING: dict[Cause, tuple[str, Rate | None, str]] = {
     ),
     Cause.CUT: ("cuts more sentences short", Rate.LENGTH, "its output has {} of the reference's length"),
     Cause.REPETITION: ("repeats itself more", Rate.REPETITIVE, "{} of its lines are repetitive"),
-    Cause.NUMBERS: ("drops, changes or adds more numbers", Rate.NUMBERS, "it keeps {} of the reference's"),
-    Cause.NAMES: ("drops or changes more names", Rate.NAMES, "it keeps {} of the reference's"),
-    Cause.RARE: ("gets more rare words wrong", Rate.RARE, "it has {} of the reference's"),
-    Cause.COMMON: ("gets more common words wrong", Rate.COMMON, "it has {} of the reference's"),
+    Cause.NUMBERS: (
+        "drops, changes or adds more numbers",
+        Rate.NUMBERS,
+        "it keeps {} of the reference's numbers",
+    ),
+    Cause.NAMES: ("drops or changes more names", Rate.NAMES, "it keeps {} of the reference's names"),
+    Cause.RARE: ("gets more rare words wrong", Rate.RARE, "it matches {} of the reference's rare words"),
+    Cause.COMMON: (
+        "gets more common words wrong",
+        Rate.COMMON,
+        "it matches {} of the reference's common words",
+    ),
     Cause.PUNCTUATION: (
         "differs more in punctuation",
         Rate.PUNCTUATION,
-        "it has {} of the reference's marks",
+        "it matches {} of the reference's marks",
     ),
     Cause.CASE: ("has more words in the wrong case", None, ""),
     Cause.ORDER: ("puts more words out of order", None, ""),
@@ -43,7 +51,7 @@ _WORDING: dict[Cause, tuple[str, Rate | None, str]] = {
 _LONG_CUT = (
     "cuts more long sentences short",
     Rate.LENGTH_OF_LONG,
-    "in the longer half it has {} of the reference's length",
+    "on the longer half of the lines it has {} of the reference's length",
 )
 
 

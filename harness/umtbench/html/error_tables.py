@@ -122,7 +122,7 @@ def cause_table(explanation: Explanation) -> Grid:
         worse = Entry(names[one.difference.size < 0])
         size = replace(one.difference, size=abs(one.difference.size))
         entry = _tested_entry(size, one.p_value, 2)
-        heat = -size.size / abs(explanation.causes[0].difference.size)
+        heat = size.size / abs(explanation.causes[0].difference.size)
         rows.append(([one.cause.value], [worse, replace(entry, heat=heat)]))
     caption = (
         "An error is a word of the reference that the output lacks or has out of order, or a word too many. "
@@ -134,25 +134,25 @@ def cause_table(explanation: Explanation) -> Grid:
 
 def phrase_tables(examples: Examples, names: tuple[str, str]) -> list[Grid]:
     caption = (
-        "How often each system has it where the reference does, in the mean over seeds. These were picked "
-        "from thousands for differing most, so some differ by chance even where the intervals do not overlap."
+        "How often the reference has it, and in what percentage of those places each system has it too. "
+        "These were picked from thousands for differing most, so some differ only by chance."
     )
     grids = []
     for name, phrases in zip(names, examples.phrases, strict=True):
         rows: list[GridRow] = [
             (
                 [phrase.text],
-                [number_entry(phrase.in_reference, "muted", 0), *map(_count_entry, phrase.matches)],
+                [number_entry(phrase.in_reference, "muted", 0), *map(_share_entry, phrase.matches)],
             )
             for phrase in phrases
         ]
         title = f"Words and phrases that {name} gets right more often"
-        grids.append(Grid(title, caption, ["Words"], ["Reference", *names], rows))
+        grids.append(Grid(title, caption, ["Words"], ["Times", *(f"{one}, %" for one in names)], rows))
     return grids
 
 
-def _count_entry(scores: ResampledScores) -> Entry:
-    return replace(figure_entry(scores, int(len(scores) > 1)), details=[], kind="plain")
+def _share_entry(scores: ResampledScores) -> Entry:
+    return replace(figure_entry(scores, 0), details=[])
 
 
 def _tested_entry(difference: ScoreDifference, p_value: float | None, decimals: int) -> Entry:

@@ -59,7 +59,8 @@ def build_leaderboard(settings: BoardSettings) -> Board:
     check_site(settings.to, "leaderboard")
     checked, earlier, refused = [], [], {}
     results = ResultsFolder.create(settings.out)
-    with SubmissionChecker(settings.suite, results, KeeperList.read(settings.entries)) as checker:
+    keeper = KeeperList.read(settings.entries)
+    with results.in_use(), SubmissionChecker(settings.suite, results, keeper) as checker:
         for folder in folders:
             log.info("checking %s", folder.name)
             try:

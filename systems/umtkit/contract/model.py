@@ -56,9 +56,14 @@ class ModelWriter:
         self._translators: list[str] = []
         self._ensembles: dict[str, Any] = {}
         self._first_lm = ""  # the fingerprint of the language model in `lm/`
+        self._ranks: dict[int, int] = {}  # the first lexicon's words, from the most frequent
 
     def add_lexicon(self, stage: str, lexicon: Mapping[int, int], vocabulary: Vocabulary) -> None:
         self._list_stage(stage, translates=False)
+        self._write_lexicon(stage, lexicon, vocabulary)
+        self._ranks = self._ranks or {word: rank for rank, word in enumerate(lexicon)}
+
+    def _write_lexicon(self, stage: str, lexicon: Mapping[int, int], vocabulary: Vocabulary) -> None:
         words = vocabulary.spellings()
         entries = {words[source]: words[target] for source, target in lexicon.items()}
         files.write_json(self.folder / f"{stage}.lexicon.json", entries)
@@ -94,10 +99,22 @@ class ModelWriter:
             raise ToolkitError(f"the name '{name}' is already used in the model; give the stage another name")
         self._stages.append({"name": name, "translate": translates, "lexicon": not translates})
 
+    def _add_last_lexicon(self, lm: LanguageModel, vocabulary: Vocabulary) -> None:
+        """Read a second lexicon from the last phrase table, to show what training made of the first."""
+        stage = self._translators[-1]
+        stored = files.read_arrays(self.folder / stage, _WeightedTable)
+        best = Translator(stored.table, lm, stored.weights).best_words()
+        words = sorted(best, key=lambda word: (self._ranks.get(word, len(self._ranks)), word))
+        self._write_lexicon(stage, {word: best[word][0] for word in words}, vocabulary)
+        self.add_lexicon_scores(stage, np.array([best[word][1] for word in words], np.float32))
+        next(entry for entry in self._stages if entry["name"] == stage)["lexicon"] = True
+
     def finish(self, pipeline: TextPipeline) -> None:
         if self._translators:
             lm = files.read_arrays(self.folder / "lm", LanguageModel)
             files.write_bytes(self.folder / "lm.arpa", lm.arpa(pipeline.vocabulary))
+            if self._ranks:
+                self._add_last_lexicon(lm, pipeline.vocabulary)
         contents = {"format": FORMAT, "translators": self._translators, "ensembles": self._ensembles}
         files.write_json(self.folder / "model.json", contents | pipeline.to_json())
         files.write_json(self.folder / "stages.json", self._stages)

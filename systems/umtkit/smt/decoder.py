@@ -55,6 +55,24 @@ class Translator:
         weights = [0.2] * table.scores.shape[1] + [0.5, -1, 0.2, 0.3] + [0.3] * table.reordering.shape[1]
         return Translator(table, lm, np.array(weights, np.float32))
 
+    def best_words(self) -> dict[int, tuple[int, float]]:
+        """Each source word's best translation of one word, with the weighted sum of its table's scores."""
+        best: dict[int, tuple[int, float]] = {}
+        for part in self.table.parts():
+            rows = np.repeat(np.arange(len(part.sources)), np.diff(part.first))
+            entries = np.flatnonzero((part.sources.lengths[rows] == 1) & (part.targets.lengths == 1))
+            scores = part.scores[entries] @ self.weights[: part.scores.shape[1]]
+            order = np.argsort(-scores, kind="stable")
+            chosen = order[np.unique(rows[entries[order]], return_index=True)[1]]
+            sources = part.sources.values[part.sources.offsets[rows[entries[chosen]]]]
+            targets = part.targets.values[part.targets.offsets[entries[chosen]]]
+            best.update(
+                zip(
+                    sources.tolist(), zip(targets.tolist(), scores[chosen].tolist(), strict=True), strict=True
+                )
+            )
+        return best
+
     def n_best(self, sentences: Ragged, n: int, search: SearchSettings, threads: int = 1) -> Candidates:
         """Up to `n` distinct translations of each sentence. A word that the table lacks is copied."""
         model = self.table, self.table.longest_source, self.lm.native, self.weights

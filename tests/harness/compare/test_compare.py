@@ -122,7 +122,7 @@ def test_systems_are_compared_in_each_cell_over_their_seeds(project):
     assert list(tests) == [DISJOINT, PARALLEL, "mean of 2 cells"]
     assert tests[DISJOINT]["difference"] == pytest.approx(100 - poor["bleu"])
     assert by_cell(result["tests"], "misses")[PARALLEL]["difference"] == -2.5
-    assert result["scores"][0]["seeds"].keys() == {"1", "2"} and result["notes"] == []
+    assert result["scores"][0]["seeds"].keys() == {"1", "2"} and "Two seeds" in result["notes"][0]
     assert (
         result["causes"][0]["cause"] == "Untranslated words" and result["page"] == "runs/compare/index.html"
     )
@@ -152,7 +152,7 @@ def test_a_failed_cell_is_shown_and_other_text_is_refused(project):
     assert result["not_compared"] == {PARALLEL: ["ok", "failed"]} and list(by_cell(result["tests"])) == [
         DISJOINT
     ]
-    assert re.search(f"{PARALLEL} +not compared +failed", project.bench("compare", "a=toy", "b=flaky").out)
+    assert re.search(f"{PARALLEL} +toy .flaky. +failed", project.bench("compare", "a=toy", "b=flaky").out)
     assert "no cell in which both have scores" in refusal(project, "a=toy", "b=flaky", f"cells={PARALLEL}")
     assert "did you mean 'flaky'?" in refusal(project, "a=toy", "b=flakey")
     assert "both name toy" in refusal(project, "a=toy", "b=toy")

@@ -48,7 +48,8 @@ def test_word_accuracy_and_phrases_are_those_of_a_plain_count(bench, rows):
                 )
                 for lines in (output, other)
             )
-            assert [side.mean for side in phrase.matches] == [a, b] and sign * (a - b) > 0
+            assert [side.mean * phrase.in_reference / 100 for side in phrase.matches] == pytest.approx([a, b])
+            assert sign * (a - b) > 0
 
 
 def test_the_score_of_each_length_is_sacrebleus_on_those_lines(bench, text):

@@ -81,7 +81,8 @@ def test_scores_are_the_reported_ones_with_blank_references_and_another_tokenise
     run(project, "old", seeds=2, copy_seeds=[2])
     seeds = cells(project, candidate="old", status=0)[CELL]["candidate"]
     assert seeds == [
-        {key: row[key] for key in ("seed", "bleu", "below_floor")} for row in project.rows("old")
+        {key: row[key] for key in ("seed", "bleu", "below_floor")} | {"score": row["bleu"]}
+        for row in project.rows("old")
     ]
     assert [seed["below_floor"] for seed in seeds] == [False, True]
 

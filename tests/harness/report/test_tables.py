@@ -311,7 +311,7 @@ def test_a_systems_page_has_its_errors_and_its_lexicon_by_frequency(project, rep
     project.write("words.tsv", ["frba\tenba", "frbi\twrong", "frzz\tenzz"])
     project.suite({"dictionary": "words.tsv"})
     project.run("system.fault=deciphers-4")
-    faults = report.row("Numbers, names and faults", "system-toy")
+    faults = report.tables("Numbers, names and faults", "system-toy")[0][0]
     assert (
         faults["Untranslated words"].startswith(f"{100 * 2.5 / 7:.1f} ±")
         and faults["Empty lines"] == "0.0 ±0.0"
