@@ -152,7 +152,7 @@ def time_ten_systems(folder: Path) -> Table:
     with tempfile.TemporaryDirectory() as page:
         bench = [sys.executable, "-m", "umtbench", "compare", *files, f"to={page}"]
         peer = [sys.executable, "-m", "sacrebleu", *folder.glob("*.ref.*"), "-i", *folder.glob("*.hyp.*")]
-        commands = {
+        commands: dict[str, Sequence[object]] = {
             "bench compare": bench,
             "sacrebleu --paired-bs": [*peer, "-m", "bleu", "chrf", "--paired-bs", "-f", "text"],
         }

@@ -39,9 +39,14 @@ def read_stored_inputs(settings: CompareSettings) -> Inputs:
     named = list(map(load_metric, settings.metrics))
     word = settings.metric or known[0].name
     if word not in {metric.name for metric in (*named, *kept)}:
-        # A metric that only some outputs have is run on the rest.
+        # The folder that the results name is not run unasked, since they may be someone else's.
         origins = {m.name: m.description.origin for m in reversed(known) if isinstance(m, ExternalMetric)}
-        named.append(load_metric(origins.get(word, word), also_known=origins))
+        if word in origins and settings.metric != origins[word]:
+            raise InputError(
+                f"some of these outputs have no score of the headline metric {word}, or one of another "
+                f"version; add metrics={origins[word]} to compute it, or choose another metric="
+            )
+        named.append(load_metric(word, also_known=origins))
         word = named[-1].name
 
     with open_metrics(named, folder, settings.for_metrics) as opened:

@@ -62,7 +62,9 @@ def submit(settings: SubmitSettings) -> Path:
     with tempfile.TemporaryDirectory(dir=settings.to, prefix=".") as scratch:
         draft = Path(scratch, "entry")
         submission = _submission(runs, results, _Packer(folder, draft, settings.keeper), settings.by)
-        write_text(draft / SUBMISSION, submission.model_dump_json(indent=1) + "\n")
+        # A board refuses keys that it does not know, so only an imported entry has this one.
+        left_out = {"system": set() if runs.system.imported else {"imported"}}
+        write_text(draft / SUBMISSION, submission.model_dump_json(indent=1, exclude=left_out) + "\n")
         remove_folder(target)
         draft.rename(target)
     if settings.keeper:

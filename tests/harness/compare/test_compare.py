@@ -143,6 +143,16 @@ def test_systems_are_compared_in_each_cell_over_their_seeds(project):
     assert "did not learn from the same kind of text" in against_ceiling["notes"][0]
 
 
+def test_a_metric_that_only_the_results_name_is_not_run(project):
+    project.metric()
+    project.run("label=bare", POOR)
+    project.run("metric=./misses")
+    calls = len(project.calls("score"))
+    assert f"add metrics={project.root / 'misses'}" in refusal(project, "a=toy", "b=bare")
+    assert len(project.calls("score")) == calls
+    assert compare(project, "a=toy", "b=bare", "metrics=./misses")["metric"] == "misses"
+
+
 def test_a_failed_cell_is_shown_and_other_text_is_refused(project):
     project.suite({}, {"condition": "parallel"})
     project.run("seeds=2")

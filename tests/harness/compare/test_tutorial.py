@@ -21,7 +21,7 @@ def blocks(language):
 
 
 def write_text(project):
-    """The made-up French has its adjectives after their nouns, so only a system that reorders can be right."""
+    """The made-up French has adjectives after their nouns, so only a system that reorders is right."""
     draw, stems = random.Random(1), list(map("".join, itertools.product("bdgklmpt", "aeiou")))
     for name, size in (("train", 400), ("dev", 15), ("test", 40)):
         rows = [[(f"{draw.choice(stems)}ish", draw.choice(stems)) for _ in range(3)] for _ in range(size)]
