@@ -111,10 +111,10 @@ def faults_for(lines: Sequence[str]) -> dict[str, tuple[Cause, Plant]]:
             replacing(5, lambda _: chance.choice(vocabulary)),
         ),
         "words seen up to 10 times are reversed": (Cause.RARE, replacing(10, lambda word: word[::-1])),
-        "lines are cut at 20 words": (Cause.CUT, cutting(20, lambda _: 20)),
-        "lines are cut at 40 words": (Cause.CUT, cutting(40, lambda _: 40)),
-        "lines of over 25 words lose half": (Cause.CUT, cutting(25, lambda size: size // 2)),
-        "lines of over 25 words lose a fifth": (Cause.CUT, cutting(25, lambda size: 4 * size // 5)),
+        "lines are cut at 20 words": (Cause.OMISSION, cutting(20, lambda _: 20)),
+        "lines are cut at 40 words": (Cause.OMISSION, cutting(40, lambda _: 40)),
+        "lines of over 25 words lose half": (Cause.OMISSION, cutting(25, lambda size: size // 2)),
+        "lines of over 25 words lose a fifth": (Cause.OMISSION, cutting(25, lambda size: 4 * size // 5)),
     }
 
 
@@ -133,7 +133,7 @@ def planted_faults(folder: Path, against_other: bool) -> Table:
             assert explanation
             first = explanation.statements[0]
             is_right = first.cause is cause and "planted " in first.claim.partition(" than ")[0]
-            is_right &= cause is not Cause.CUT or "long sentences" in first.claim
+            is_right &= cause is not Cause.OMISSION or "long sentences" in first.claim
             firsts.setdefault(name, Counter())["right" if is_right else first.cause.value] += 1
     rows = [
         [

@@ -63,6 +63,7 @@ class ResultFilter(Config):
     status: Commas[str] = Field(
         (), description="Only these of ok, pending, failed, or a kind of failure such as timeout."
     )
+    seed: Commas[int] = Field((), description="Only these seeds.")
     suite: str | None = Field(None, description="Only this suite, by name.")
     tier: str | None = Field(None, description="Only this tier.")
     split: Split | None = Field(None, description="Only test, or only dev.")

@@ -50,11 +50,10 @@ def read_file_inputs(settings: CompareSettings) -> Inputs:
 
     systems, signatures, warnings = [], dict[str, None](), list(text.warnings)
     with open_metrics([headline, BLEU, CHRF, *named], settings=settings.for_metrics) as metrics:
-        for name, lines in zip(names, text.outputs, strict=True):
+        for name, lines, faults in zip(names, text.outputs, text.faults, strict=True):
             measured = measure(metrics, lines, text.references, scoring, text.source)
-            systems.append(
-                Outputs(name, {1: lines}, {1: {metric: m.statistics for metric, m in measured.items()}})
-            )
+            statistics = {metric: measurement.statistics for metric, measurement in measured.items()}
+            systems.append(Outputs(name, {1: lines}, {1: statistics}, faults))
             signatures |= {f"{metric.title} {m.signature}": None for metric, m in measured.items()}
             warnings += [f"{name}: {warning}" for warning in left_out_warnings(measured)]
 

@@ -22,7 +22,7 @@ class _Pair:
     cell: ComparedCell
     explanation: Explanation
     examples: Examples
-    p_value: float
+    p_value: float | None
 
 
 @dataclass(frozen=True)

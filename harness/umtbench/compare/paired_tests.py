@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from umtbench.compare.inputs import ComparedCell, Inputs
 from umtbench.scoring.metrics import Metric
 from umtbench.stats.bootstrap import ResampledScores, mean_over_shared_seeds
+from umtbench.stats.breakdown import MIN_DOCUMENTS
 from umtbench.stats.significance import ScoreDifference, estimate_mean, holm, is_significant
 
 
@@ -17,8 +18,8 @@ class SystemScore(BaseModel, frozen=True):
     metric: str
     system: str
     score: float
-    margin: float
-    """Half the width of the 95% interval."""
+    margin: float | None
+    """Half the width of the 95% interval. None, like a p-value, if the test has too few documents."""
     seeds: dict[int, float]
     rank: int
     """1, plus the number of systems that are significantly better."""
@@ -31,10 +32,10 @@ class PairedTest(BaseModel, frozen=True):
     second: str
     difference: float
     """The first system's score minus the second's."""
-    margin: float
-    p_value: float
+    margin: float | None = None
+    p_value: float | None = None
     """Two-sided, with Holm's correction for this metric's pairs and cells. A mean of cells has none."""
-    uncorrected_p_value: float
+    uncorrected_p_value: float | None = None
 
 
 @dataclass(frozen=True)
@@ -90,32 +91,33 @@ def run_paired_tests(inputs: Inputs) -> Findings:
 
 def _add_family(findings: Findings, metric: Metric, by_cell: dict[str, dict[str, ResampledScores]]) -> None:
     """Add the tests of every pair in every cell, corrected together, and then the scores."""
-    pairs = [(cell, *pair) for cell, systems in by_cell.items() for pair in combinations(systems, 2)]
-    differences = [ScoreDifference.between(by_cell[cell][a], by_cell[cell][b]) for cell, a, b in pairs]
-    p_values = [difference.p_two_sided for difference in differences]
-    beaten = []
-    for (cell, a, b), difference, p_value, corrected in zip(
-        pairs, differences, p_values, holm(p_values), strict=True
-    ):
-        figures = {"difference": difference.size, "margin": difference.margin, "uncorrected_p_value": p_value}
-        findings.tests.append(
-            PairedTest(cell=cell, metric=metric.name, first=a, second=b, p_value=corrected, **figures)
-        )
-        if is_significant(corrected):
-            beaten.append((cell, b if metric.sign * difference.size > 0 else a))
+    differences = {
+        (cell, a, b): ScoreDifference.between(systems[a], systems[b])
+        for cell, systems in by_cell.items()
+        for a, b in combinations(systems, 2)
+    }
+    p_values = {pair: one.p_two_sided for pair, one in differences.items() if one.documents >= MIN_DOCUMENTS}
+    corrected, beaten = dict(zip(p_values, holm(list(p_values.values())), strict=True)), []
+    for pair, difference in differences.items():
+        (cell, a, b), figures = pair, {"difference": difference.size}
+        if pair in p_values:
+            figures |= {
+                "margin": difference.margin,
+                "p_value": corrected[pair],
+                "uncorrected_p_value": p_values[pair],
+            }
+            if is_significant(corrected[pair]):
+                beaten.append((cell, b if metric.sign * difference.size > 0 else a))
+        findings.tests.append(PairedTest(cell=cell, metric=metric.name, first=a, second=b, **figures))
     for cell, systems in by_cell.items():
         for name, scores in systems.items():
-            value, margin = estimate_mean(scores)
-            seeds = dict(zip(scores.seeds.tolist(), scores.scores.tolist(), strict=True))
-            rank = 1 + beaten.count((cell, name))
-            findings.scores.append(
-                SystemScore(
-                    cell=cell,
-                    metric=metric.name,
-                    system=name,
-                    score=value,
-                    margin=margin,
-                    seeds=seeds,
-                    rank=rank,
-                )
+            score = SystemScore(
+                cell=cell,
+                metric=metric.name,
+                system=name,
+                score=scores.mean,
+                margin=estimate_mean(scores).margin if scores.documents >= MIN_DOCUMENTS else None,
+                seeds=dict(zip(scores.seeds.tolist(), scores.scores.tolist(), strict=True)),
+                rank=1 + beaten.count((cell, name)),
             )
+            findings.scores.append(score)

@@ -56,6 +56,9 @@ def compare_outputs(settings: CompareSettings) -> ComparisonResult:
         tests=findings.tests,
         not_compared=inputs.left_out,
         signatures=inputs.signatures,
-        notes=inputs.notes,
+        notes=[
+            *inputs.notes,
+            *(f"Check this first: {text}" for text in pages.opening.explanation.warnings[:3]),
+        ],
         tables=list(map(text_table, pages.tables)),
     )

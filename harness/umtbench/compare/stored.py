@@ -156,9 +156,9 @@ def _notes(
         count, total = len(inputs.left_out), len(inputs.left_out) + len(inputs.cells)
         yield f"Not compared, because a side failed or has no score: {count} of {total} cells."
     if any(len(outputs.lines) == 1 for cell in inputs.cells for outputs in cell.systems):
-        yield "With one seed, a test leaves out that side's luck of training. Run both sides with seeds=3."
+        yield "With one seed, a test leaves out that side's luck of training. Give both sides three seeds."
     elif any(len(outputs.lines) == 2 for cell in inputs.cells for outputs in cell.systems):
-        yield "Two seeds say little about how seeds vary, so some intervals are very wide. Use seeds=3."
+        yield "Two seeds say little about how seeds vary, so some intervals are very wide. Use three."
     if any(not side.has_ended for side, _ in sides):
         yield "Some seeds are still pending, and are left out."
     for runs in systems:

@@ -6,10 +6,9 @@ from itertools import product
 
 from umtbench.compare.inputs import Inputs
 from umtbench.compare.paired_tests import Findings, PairedTest, SystemScore, cell_groups
-from umtbench.html.entries import describe_directions, difference_entry, estimate_entry
-from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, Kind, Label, Link, number_entry
+from umtbench.html.entries import describe_directions, difference_entry
+from umtbench.html.grid import NOT_APPLICABLE, Entry, Grid, GridRow, Kind, Label, Link, number_entry, signed
 from umtbench.scoring.metrics import Metric
-from umtbench.stats.significance import Estimate
 
 _MARGIN = "± is half the width of the 95% interval."
 _MIN_DECIMALS = 2
@@ -82,7 +81,7 @@ def pair_matrix(findings: Findings, metric: Metric, order: Sequence[str]) -> Gri
         if first == second:
             return Entry("")
         full = _test_entry(findings.test("", metric, first, second), metric)
-        return replace(full, margin=None, p_value=None, details=[full.aside])
+        return replace(full, margin=None, p_value=None, details=full.details or [full.aside])
 
     rows: list[GridRow] = [([first], [entry(first, second) for second in order]) for first in order]
     caption = (
@@ -96,12 +95,19 @@ def _linked(name: str, pages: Mapping[str, str]) -> Label:
 
 
 def _score_entry(score: SystemScore | None, metric: Metric) -> Entry:
-    return estimate_entry(
-        Estimate(score.score, score.margin) if score else None, max(_MIN_DECIMALS, metric.decimals)
-    )
+    if score is None:
+        return NOT_APPLICABLE
+    return Entry(metric.show(score.score, _MIN_DECIMALS), score.score, score.margin, _decimals(metric))
 
 
 def _test_entry(test: PairedTest | None, metric: Metric) -> Entry:
     if test is None:
         return NOT_APPLICABLE
-    return difference_entry(test.difference, test.p_value, max(_MIN_DECIMALS, metric.decimals), test.margin)
+    if test.p_value is None:
+        size = signed(test.difference, _decimals(metric))
+        return Entry(size, test.difference, details=["too few documents to test"], kind="muted")
+    return difference_entry(test.difference, test.p_value, _decimals(metric), test.margin)
+
+
+def _decimals(metric: Metric) -> int:
+    return max(_MIN_DECIMALS, metric.decimals)

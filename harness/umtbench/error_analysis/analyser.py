@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,8 @@ from umtbench.scoring.untranslated import words_to_translate
 from umtbench.stats.bootstrap import ROUNDING, ResampledScores, mean_over_shared_seeds
 from umtbench.stats.breakdown import Resampler
 from umtbench.stats.significance import ScoreDifference
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Outputs:
     lines: dict[int, list[str]]
     statistics: dict[int, SentenceStatistics]
     """They include chrF and the headline metric."""
+    warnings: Sequence[str] = ()
+    """Faults of form, such as shifted lines. They would make any cause misleading."""
 
 
 class ShownOutput(NamedTuple):
@@ -79,6 +83,7 @@ class Explanation:
     scores: tuple[ResampledScores, ResampledScores]
     figures: tuple[Figures, Figures]
     errors: Errors
+    warnings: list[str]
 
     @classmethod
     def over_cells(cls, cells: Sequence[Self]) -> Self | None:
@@ -97,7 +102,15 @@ class Explanation:
         errors = {
             cause: pair for cause in cells[0].errors if (pair := means([c.errors[cause] for c in cells]))
         }
-        return cls(cells[0].names, cells[0].metric, scores, mean_figures([c.figures for c in cells]), errors)
+        warnings = list(dict.fromkeys(warning for cell in cells for warning in cell.warnings))
+        return cls(
+            cells[0].names,
+            cells[0].metric,
+            scores,
+            mean_figures([c.figures for c in cells]),
+            errors,
+            warnings,
+        )
 
     @cached_property
     def difference(self) -> ScoreDifference:
@@ -118,15 +131,32 @@ class Explanation:
 
 
 class Analyser:
-    """Words are compared with each line's first reference that is not blank. Scores use all references."""
+    """With several references, a line's words are matched against each that is not blank.
+
+    So the analysis has a row for each line and reference. The rows of a line are resampled together.
+    """
 
     def __init__(self, test: TestText) -> None:
-        self.test, self._resampler = test, Resampler(test.id, test.documents)
-        references = self._as_scored(test.references)
-        source = None if test.source is None else self._as_scored([test.source])[0]
-        first = [next(filter(str.strip, lines), "") for lines in zip(*references, strict=True)]
-        self.reference = Reference(first, source, test.scoring, test.training)
-        self._to_translate = None if source is None else words_to_translate(source, references)
+        self.test, references = test, self._as_scored(test.references, test)
+        rows = [
+            (number, line)
+            for number, lines in enumerate(zip(*references, strict=True))
+            for line in list(filter(str.strip, lines)) or [""]
+        ]
+        self._lines = [number for number, _ in rows]
+        """The line of each row."""
+        documents = test.documents or list(map(str, range(len(references[0]))))
+        self._resampler = Resampler(test.id, self._by_row(documents))
+        source, self._to_translate = None, None
+        if test.source is not None:
+            [lines] = self._as_scored([test.source], test)
+            source, self._to_translate = (
+                self._by_row(lines),
+                self._by_row(words_to_translate(lines, references)),
+            )
+        self.reference = Reference([line for _, line in rows], source, test.scoring, test.training)
+        self._lengths = np.bincount(self._lines, self.reference.words.lengths) / np.bincount(self._lines)
+        """Each line's mean length in its references."""
         self._profiles = cache(self._make_profiles)
         self.figures = cache(self._figures)
         self.scores = cache(self._scores)
@@ -138,7 +168,8 @@ class Analyser:
             return None
         errors = errors_by_cause(self._profiles(first), self._profiles(second), self._resampler)
         figures = self.figures(first, metric), self.figures(second, metric)
-        return Explanation((first.name, second.name), metric, (a, b), figures, errors)
+        warnings = [f"{side.name}: {warning}" for side in (first, second) for warning in side.warnings]
+        return Explanation((first.name, second.name), metric, (a, b), figures, errors, warnings)
 
     def examples(self, first: Outputs, second: Outputs, headline: Metric) -> Examples:
         """Sentences are ranked by the headline metric, but not by BLEU, which is erratic on one sentence."""
@@ -146,7 +177,7 @@ class Analyser:
         scores = [
             np.array([metric.score(seed[metric]) for seed in side.statistics.values()]) for side in sides
         ]
-        test, lengths = self.test, self.reference.words.lengths
+        test, lengths = self.test, self._lengths
 
         def sentence(line: DifferingLine) -> Sentence:
             at, outputs = line.position, []
@@ -172,15 +203,22 @@ class Analyser:
         return resample(metric, outputs.statistics, self.test.id, self.test.documents)
 
     def _figures(self, outputs: Outputs, metric: Metric) -> Figures:
-        statistics = [of_seed[metric] for of_seed in outputs.statistics.values()]
-        return figures_of(
-            self._profiles(outputs), metric, statistics, self._resampler, self.test.source is not None
-        )
+        """A line's score already uses all its references, so only its first row counts for the scores."""
+        statistics = [of_seed[metric][self._lines] for of_seed in outputs.statistics.values()]
+        lengths = np.where(np.diff(self._lines, prepend=-1), self._lengths[self._lines], np.nan)
+        has_source = self.test.source is not None
+        return figures_of(self._profiles(outputs), metric, statistics, lengths, self._resampler, has_source)
 
     def _make_profiles(self, outputs: Outputs) -> dict[int, Profile]:
-        texts = zip(outputs.lines, self._as_scored(list(outputs.lines.values())), strict=True)
-        return {seed: profile_of(lines, self.reference, self._to_translate) for seed, lines in texts}
+        texts = zip(outputs.lines, self._as_scored(list(outputs.lines.values()), self.test), strict=True)
+        return {
+            seed: profile_of(self._by_row(lines), self.reference, self._to_translate) for seed, lines in texts
+        }
 
-    def _as_scored(self, texts: Sequence[Sequence[str]]) -> list[list[str]]:
+    def _by_row(self, by_line: Sequence[_Item]) -> list[_Item]:
+        return [by_line[line] for line in self._lines]
+
+    @staticmethod
+    def _as_scored(texts: Sequence[Sequence[str]], test: TestText) -> list[list[str]]:
         # Case is needed to find names, so it is not yet lowered.
-        return as_scored(texts, self.test.references, self.test.scoring._replace(lowercase=False))
+        return as_scored(texts, test.references, test.scoring._replace(lowercase=False))

@@ -18,14 +18,14 @@ from umtbench.stats.breakdown import Resampler, percentage
 
 _ONE_SIDED = 2
 """A fault explains nothing unless one system is worse in it by this many times as much as the other is."""
-_MIN_CUT_WORDS = 3
+_MIN_OMITTED_WORDS = 3
 
 
 class Cause(Enum):
     EMPTY = "Empty lines"
     WRONG_LANGUAGE = "Lines in the wrong language"
     UNTRANSLATED = "Untranslated words"
-    CUT = "Sentences cut short"
+    OMISSION = "Omissions and cut sentences"
     REPETITION = "Repetition"
     NUMBERS = "Numbers"
     NAMES = "Names"
@@ -57,11 +57,12 @@ def errors_by_cause(
     sides = list(first.values()), list(second.values())
     both_match = np.minimum(*(np.mean([profile.matched for profile in side], axis=0) for side in sides))
     tables = [_word_errors(side, both_match) for side in sides]
+    _discount_extra_words(tables, [np.mean([profile.matched for profile in side], axis=0) for side in sides])
     faults = [[_faults(profile) for profile in side] for side in sides]
     for cause in faults[0][0]:
         excess = np.subtract(*(np.mean([of_seed[cause] for of_seed in side], axis=0) for side in faults))
-        if cause is Cause.CUT:
-            excess[np.abs(excess) < _MIN_CUT_WORDS] = 0
+        if cause is Cause.OMISSION:
+            excess[np.abs(excess) < _MIN_OMITTED_WORDS] = 0
         _move_errors(tables, cause, excess)
 
     lengths = np.repeat(sides[0][0].by_kind[:, :, 1].sum(axis=1, keepdims=True), len(Cause), axis=1)
@@ -94,6 +95,18 @@ def _word_errors(seeds: Sequence[Profile], both_match: Floats) -> Floats:
     return table
 
 
+def _discount_extra_words(tables: Sequence[Floats], matched: Sequence[Floats]) -> None:
+    """Words by which one output is longer than the other are no errors, as far as it matches more words.
+
+    Otherwise a system that only loses right words would be credited with having fewer extra ones.
+    """
+    column = _COLUMN[Cause.EXTRA]
+    extra = np.subtract(*(table[:, :, column].mean(axis=0) for table in tables))
+    useful = np.maximum(0, np.sign(extra) * np.subtract(*matched))
+    for table in tables:
+        table[:, :, column] *= np.maximum(0, 1 - useful / np.maximum(np.abs(extra), 1e-9))
+
+
 def _faults(profile: Profile) -> dict[Cause, Floats]:
     """For each line, the most errors that each fault can explain. The first fault has the first claim."""
     whole_line = profile.by_kind[:, :, 1:].sum(axis=(1, 2))
@@ -103,7 +116,7 @@ def _faults(profile: Profile) -> dict[Cause, Floats]:
         Cause.EMPTY: profile.is_empty * whole_line,
         Cause.WRONG_LANGUAGE: profile.is_wrong_language * whole_line,
         Cause.UNTRANSLATED: profile.untranslated[:, 0],
-        Cause.CUT: np.maximum(0, lacking),
+        Cause.OMISSION: np.maximum(0, lacking),
         Cause.REPETITION: profile.repeated,
     }
 

@@ -29,6 +29,8 @@ class Rate(Enum):
     PUNCTUATION = "Punctuation kept"
     LENGTH_OF_LONG = "Length of the longer half"
     LENGTH_OF_SHORT = "Length of the shorter half"
+    STARTS = "First halves of lines matched"
+    ENDS = "Last quarters of lines matched"
 
 
 def bucket_names(limits: Sequence[int]) -> list[str]:
@@ -69,10 +71,14 @@ def figures_of(
     profiles: Mapping[int, Profile],
     metric: Metric,
     statistics: Sequence[Floats],
+    lengths: Floats,
     resampler: Resampler,
     has_source: bool,
 ) -> Figures:
-    """`profiles` is by seed, and `statistics` has the metric's for each seed, in the same order."""
+    """`profiles` is by seed, and `statistics` has the metric's for each seed, in the same order.
+
+    `lengths` has the length by which each line is put in a bucket, or NaN for a line that is not counted.
+    """
     seeds, first = list(profiles), next(iter(profiles.values()))
 
     def named(
@@ -82,9 +88,8 @@ def figures_of(
         return {name: Figure(scores, int(size)) for name, scores, size in found if scores}
 
     words = np.array([profile.by_frequency for profile in profiles.values()])
-    buckets = np.eye(len(LENGTHS))[
-        np.searchsorted(LENGTH_LIMITS, first.by_kind[:, :, 1].sum(axis=1), "right")
-    ]
+    buckets = np.eye(len(LENGTHS))[np.searchsorted(LENGTH_LIMITS, lengths, "right")]
+    buckets[np.isnan(lengths)] = 0
     by_length = np.array(statistics)[:, :, None, :] * buckets[:, :, None]
     counts = [_rate_counts(profile, has_source) for profile in profiles.values()]
     rates = np.array([[np.column_stack(pair) for pair in of_seed.values()] for of_seed in counts]).swapaxes(
@@ -121,6 +126,8 @@ def _rate_counts(profile: Profile, has_source: bool) -> dict[Rate, tuple[Floats,
         Rate.REPETITIVE: (profile.is_repetitive * lines, lines),
         Rate.EMPTY: (profile.is_empty * lines, lines),
         Rate.LENGTH: (length, wanted),
+        Rate.STARTS: (profile.by_place[:, 0, 0], profile.by_place[:, 0, 1]),
+        Rate.ENDS: (profile.by_place[:, 1, 0], profile.by_place[:, 1, 1]),
         Rate.LENGTH_OF_LONG: (length * is_long, wanted * is_long),
         Rate.LENGTH_OF_SHORT: (length * ~is_long, wanted * ~is_long),
     }

@@ -30,6 +30,8 @@ class Profile:
     """Shape (lines, buckets, 3): the matched words, the reference's words, and the output's words."""
     by_kind: Floats
     """The same, for each Kind."""
+    by_place: Floats
+    """Shape (lines, 2, 2): for the reference's first half and its last quarter, the matched and all words."""
     miscased: Floats
     """Shape (lines, kinds): the reference's words that the output has only in another case."""
     misplaced: Floats
@@ -83,10 +85,16 @@ def profile_of(
         untranslated[:] = count_untranslated(to_translate, output)
     is_word = our_kinds >= Kind.NAME
     known = ours.per_line(is_word & np.isin(our_lowercase, lowercase))
+    starts = np.cumsum(theirs.lengths) - theirs.lengths
+    places = (np.arange(len(keys)) - starts[theirs.lines] + 0.5) / theirs.lengths[theirs.lines]
+    by_place = [
+        [theirs.per_line(part & is_matched), theirs.per_line(part)] for part in (places < 0.5, places > 0.75)
+    ]
     return Profile(
         words=ours,
         by_frequency=counts(buckets, our_buckets, len(FREQUENCY_LIMITS) + 1),
         by_kind=counts(kinds, our_kinds, len(Kind)),
+        by_place=np.moveaxis(np.array(by_place), -1, 0),
         miscased=_table(theirs, kinds, len(Kind), is_miscased),
         misplaced=theirs.per_line(is_matched) - in_order,
         repeated=trigrams + 2 * (trigrams > 0) + doubles,

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from umtbench.error_analysis.reference import Integers
 from umtbench.stats.bootstrap import ROUNDING, Floats
 
 _SHOWN = 5
@@ -19,7 +18,7 @@ class DifferingLine(NamedTuple):
 
 
 def differing_lines(
-    scores: Sequence[Floats], lengths: Integers
+    scores: Sequence[Floats], lengths: Floats
 ) -> tuple[list[DifferingLine], list[DifferingLine]]:
     """`scores` has an array of shape (seeds, lines) for each system, in which higher is better.
 

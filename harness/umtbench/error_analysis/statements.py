@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from umtbench.error_analysis.causes import Cause, Errors
 from umtbench.error_analysis.figures import Figures, Rate
 from umtbench.stats.breakdown import MIN_DOCUMENTS
-from umtbench.stats.significance import ScoreDifference, holm, is_significant
+from umtbench.stats.significance import ScoreDifference, holm, is_significant, show_p_value
 
 _SHOWN = 3
 _NEGLIGIBLE = 0.005  # errors per 100 words; less would be shown as 0.00
-_MOSTLY_LONG = 2
+_MOSTLY = 2  # times as much
 
 # What the worse system does, and how the rate that shows it is put into words.
 _WORDING: dict[Cause, tuple[str, Rate | None, str]] = {
@@ -25,7 +25,7 @@ _WORDING: dict[Cause, tuple[str, Rate | None, str]] = {
         Rate.UNTRANSLATED,
         "{} of its words are only copied",
     ),
-    Cause.CUT: ("cuts more sentences short", Rate.LENGTH, "its output has {} of the reference's length"),
+    Cause.OMISSION: ("leaves out more words", Rate.LENGTH, "its output has {} of the reference's length"),
     Cause.REPETITION: ("repeats itself more", Rate.REPETITIVE, "{} of its lines are repetitive"),
     Cause.NUMBERS: (
         "drops, changes or adds more numbers",
@@ -48,11 +48,13 @@ _WORDING: dict[Cause, tuple[str, Rate | None, str]] = {
     Cause.ORDER: ("puts more words out of order", None, ""),
     Cause.EXTRA: ("adds more words beyond the reference's length", None, ""),
 }
+_CUT = ("cuts more sentences short", *_WORDING[Cause.OMISSION][1:])
 _LONG_CUT = (
     "cuts more long sentences short",
     Rate.LENGTH_OF_LONG,
     "on the longer half of the lines it has {} of the reference's length",
 )
+_FAULT_RATES = {Rate.EMPTY, Rate.WRONG_LANGUAGE, Rate.UNTRANSLATED, Rate.REPETITIVE}
 
 
 @dataclass(frozen=True)
@@ -97,24 +99,37 @@ def state_causes(
     for one in causes[:_SHOWN]:
         worse = int(one.difference.size < 0)
         ours, theirs = figures[worse], figures[1 - worse]
-        action, rate, wording = (
-            _LONG_CUT if one.cause is Cause.CUT and _cuts_long(ours, theirs) else _WORDING[one.cause]
-        )
-        start = f"Although it scores better, {names[worse]}" if worse == leader else names[worse]
-        evidence = ""
-        if rate and (own := ours.mean(rate)) is not None and (other := theirs.mean(rate)) is not None:
-            evidence = f"{wording.format(f'{own:.1f}%')}, against {other:.1f}%. "
-        margin = "" if one.p_value is None else f" ±{one.difference.margin:.2f}"
-        chance = "" if one.p_value is not None and is_significant(one.p_value) else ", which may be chance"
-        evidence = evidence[:1].upper() + evidence[1:]
-        evidence += f"That is {abs(one.difference.size):.2f}{margin} more errors per 100 words{chance}."
+        action, rate, wording = _WORDING[one.cause]
+        if one.cause is Cause.OMISSION and _loses_mostly(ours, theirs, Rate.ENDS, Rate.STARTS):
+            is_long = _loses_mostly(ours, theirs, Rate.LENGTH_OF_LONG, Rate.LENGTH_OF_SHORT)
+            action, rate, wording = _LONG_CUT if is_long else _CUT
+        start = f"On the other hand, {names[worse]}" if worse == leader else names[worse]
+        evidence = _show_rate(rate, wording, ours, theirs) + _show_size(one)
         statements.append(Statement(one.cause, f"{start} {action} than {names[1 - worse]}.", evidence))
     return statements
 
 
-def _cuts_long(ours: Figures, theirs: Figures) -> bool:
-    """True if it is shorter than the other system mainly on the longer half of the sentences."""
-    long, short = (
-        (theirs.mean(r) or 0) - (ours.mean(r) or 0) for r in (Rate.LENGTH_OF_LONG, Rate.LENGTH_OF_SHORT)
-    )
-    return long > _MOSTLY_LONG * max(0, short)
+def _loses_mostly(ours: Figures, theirs: Figures, rate: Rate, than: Rate) -> bool:
+    first, second = ((theirs.mean(one) or 0) - (ours.mean(one) or 0) for one in (rate, than))
+    return first > _MOSTLY * max(0, second)
+
+
+def _show_rate(rate: Rate | None, wording: str, ours: Figures, theirs: Figures) -> str:
+    """A rate counts the whole test, and a cause only its own errors. So a rate may not show the cause."""
+    if rate is None or (own := ours.mean(rate)) is None or (other := theirs.mean(rate)) is None:
+        return ""
+    own, other = round(own, 1), round(other, 1)
+    if not (own > other if rate in _FAULT_RATES else own < min(other, 100)):
+        return ""
+    text = wording.format(f"{own:.1f}%")
+    return f"{text[0].upper()}{text[1:]}, against {other:.1f}%. "
+
+
+def _show_size(cause: TestedCause) -> str:
+    size, unit = f"{abs(cause.difference.size):.2f}", "more errors per 100 words"
+    if cause.p_value is None:
+        return f"That is {size} {unit}, which may be chance."
+    text = f"That is {size} ±{cause.difference.margin:.2f} {unit}"
+    if is_significant(cause.p_value):
+        return f"{text}."
+    return f"{text}, which may be chance among {len(Cause)} causes ({show_p_value(cause.p_value)})."

@@ -27,7 +27,11 @@ class SideScores(NamedTuple):
 def choose_metric(matches: Sequence[MatchedJobs], settings: GateSettings) -> Metric:
     """The baseline decides the default and the direction, so that a candidate cannot change its own test."""
     baseline = [result for match in matches for result in match.baseline]
-    word = settings.metric or baseline[0].suite.metric
+    # The outline of one of its own jobs, since a later run of another system may have had another headline.
+    outline = ResultsFolder.open(settings.baseline).outline(
+        max((r.job for r in baseline), key=lambda j: j.planned)
+    )
+    word = settings.metric or (outline or baseline[0].suite).metric
     if metric := built_in_metric(word):
         return metric
     name = stored_metric_name(word, baseline)

@@ -16,9 +16,10 @@ from umtbench.html.error_tables import (
     pair_table,
     phrase_tables,
 )
-from umtbench.html.grid import Grid, show_p_value
+from umtbench.html.grid import Grid
 from umtbench.html.site import RenderedTable
-from umtbench.stats.significance import is_significant
+from umtbench.stats.breakdown import MIN_DOCUMENTS
+from umtbench.stats.significance import is_significant, show_p_value
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,20 +51,18 @@ def view_explanation(
 
 
 def summarise(explanation: Explanation, p_value: float | None = None) -> str:
-    metric, difference, names, leader = (
-        explanation.metric,
-        explanation.difference,
-        explanation.names,
-        explanation.leader,
-    )
-    if leader is None:
+    metric, difference, names = explanation.metric, explanation.difference, explanation.names
+    if (leader := explanation.leader) is None:
         return f"{names[0]} and {names[1]} have the same {metric.title}."
+    ahead, size = f"{names[leader]} is ahead of {names[1 - leader]}", metric.show(abs(difference.size), 2)
+    if difference.documents < MIN_DOCUMENTS:
+        return f"{ahead} by {size} {metric.title}, but the test is too small to tell that from chance."
     p_value = difference.p_two_sided if p_value is None else p_value
-    lead = f"{metric.show(abs(difference.size), 2)} ±{metric.show(difference.margin, 2)} {metric.title}"
+    lead, p = f"{size} ±{metric.show(difference.margin, 2)} {metric.title}", show_p_value(p_value)
     if is_significant(p_value):
-        return f"{names[leader]} scores better than {names[1 - leader]}, by {lead} ({show_p_value(p_value)})."
-    chance = f"which may be chance ({show_p_value(p_value)})"
-    return f"{names[leader]} is ahead of {names[1 - leader]} by {lead}, {chance}."
+        return f"{names[leader]} scores better than {names[1 - leader]}, by {lead} ({p})."
+    among = " among so many tests" if is_significant(difference.p_two_sided) else ""
+    return f"{ahead} by {lead}, which may be chance{among} ({p})."
 
 
 def explanation_charts(explanation: Explanation, has_training: bool) -> list[Chart]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from umtbench.results.rows import COLLAPSED_BLI
+from umtbench.stats.significance import show_p_value
 
 BELOW, COLLAPSED, PARTIAL, COUNTS, SIGNIFICANT, BEST = "▼", "○", "†", "✓", "∗", "★"
 LEGEND = {
@@ -96,10 +97,6 @@ NOT_RUN = Entry("not run", kind="muted")
 
 def signed(value: float, decimals: int = 1) -> str:
     return f"{value:+z.{decimals}f}".replace("-", "−")
-
-
-def show_p_value(p_value: float) -> str:
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
 
 
 def number_entry(value: float | None, kind: Kind = "plain", digits: int = 1) -> Entry:

@@ -88,7 +88,9 @@ def _cells_of(name: str, cells: Sequence[Cell]) -> tuple[list[Cell], str]:
         longest = max(whole, key=lambda cell: len(cell.id))
         return [longest], "/".join([*seeds, file[len(longest.id.rpartition("/")[2]) :]])
     fitting = [cell for cell in cells if cell.id.split("/")[: len(folders)] == folders]
-    return fitting, "/".join([*seeds, file])
+    # Or it may name the pair, as test.fr-en.txt does.
+    of_pair = [cell for cell in fitting if _tests_in(file, ["-".join(cell.pair)])]
+    return of_pair or fitting, "/".join([*seeds, file])
 
 
 def _seed_of(path: Path, name: str) -> int:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from umtbench.common import digest
 from umtbench.common.errors import InputError
-from umtbench.common.names import escaped
+from umtbench.common.names import escaped, listed
 from umtbench.common.store import Text
 from umtbench.importing.layout import find_outputs
 from umtbench.importing.reading import read_imported
@@ -84,13 +84,17 @@ def import_jobs(settings: ImportSettings) -> list[JobResult]:
         _check_one_track(jobs, earlier)
         try_metrics(metrics, jobs[0], scorer)
         with folder.locked():
-            outcomes = {job.id: _merged(job, outcomes[job.id], folder, settings.replace) for job in jobs}
+            before = {job.id: folder.outcome(job.id) for job in jobs}
+            outcomes = {
+                job.id: _merged(job, outcomes[job.id], before[job.id], settings.replace) for job in jobs
+            }
             # The outcomes come first, so that a killed import leaves no job that seems to be pending.
             for job in jobs:
                 outcomes[job.id].save(folder.outcome_path(job.id))
         folder.register(jobs, outline)
         outcomes |= add_scores(metrics, jobs, folder, scorer)
     results = [JobResult(job, outcomes[job.id], suite=outline) for job in jobs]
+    _warn_of_replacements(before, results, earlier)
     log_warnings((result.job, [*result.job.warnings, *result.outcome_warnings]) for result in results)
     return results
 
@@ -223,20 +227,40 @@ def _check_one_track(jobs: Sequence[Job], earlier: Sequence[Job]) -> None:
             )
 
 
-def _merged(job: Job, new: Outcome, folder: ResultsFolder, replace: bool) -> Outcome:
+def _merged(job: Job, new: Outcome, earlier: Outcome | None, replace: bool) -> Outcome:
     """An earlier import keeps its outputs on other tests, and its added scores on the same output."""
-    earlier = folder.outcome(job.id)
     old = {result.test: result for result in earlier.tests} if earlier else {}
+    changed = []
     for result in new.tests:
         before = old.pop(result.test, None)
         if before and before.translation.output == result.translation.output:
             result.added = before.added
-        elif before and not replace:
-            raise InputError(
-                f"{job.title} already has another output on the test {result.test}; "
-                "pass replace=true, or give these outputs another seed or a label="
-            )
         elif before:
-            return new
+            changed.append(result.test)
+    if changed and not replace:
+        raise InputError(
+            f"{job.title} already has another output on the test {changed[0]}; "
+            "pass replace=true, or give these outputs another seed or a label="
+        )
+    if changed and old:
+        raise InputError(
+            f"{job.title} also has an output on the test {min(old)}, which must not be mixed with new ones; "
+            f"import that test too, or first use `bench remove job={job.id}`"
+        )
     new.tests += old.values()
     return new
+
+
+def _warn_of_replacements(
+    before: Mapping[str, Outcome | None], results: Sequence[JobResult], earlier: Sequence[Job]
+) -> None:
+    """`before` has each job's outcome before this import."""
+    lost, is_replaced = set[str](), False
+    for result in results:
+        for old in outcome.tests if (outcome := before[result.job.id]) else ():
+            if (new := result.final(old.test)) and new.translation.output != old.translation.output:
+                lost, is_replaced = lost | old.added.keys() - new.added.keys(), True
+    if lost:
+        log.warning("the new outputs have no %s; add that with metrics=", " or ".join(sorted(lost)))
+    if is_replaced and (kept := [job.title for job in earlier if job.id not in before]):
+        log.warning("these were not replaced, and are still shown as the same system: %s", listed(kept))

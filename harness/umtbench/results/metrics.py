@@ -46,7 +46,7 @@ def stored_metric_name(word: str, results: Sequence[JobResult]) -> str:
     finals = [final for _, final in scored_jobs(results)]
     if finals and all(final.score(m) is None for m in metrics if m.name == name for final in finals):
         raise InputError(
-            f"metric={word}: no result has a score of {name}; repeat `bench run` with metrics={word}, "
-            "which translates nothing again"
+            f"metric={word}: no result has a score of {name}; repeat `bench run` or `bench import` with "
+            f"metrics={word}, which translates nothing again"
         )
     return name

@@ -31,6 +31,7 @@ def _matches(result: JobResult, keys: ResultFilter) -> bool:
     return (
         (not keys.system or job.system.name in keys.system)
         and (not keys.label or job.system.label in keys.label)
+        and (not keys.seed or job.seed in keys.seed)
         and (not keys.status or not statuses.isdisjoint(keys.status))
         and all(getattr(keys, key) in (None, getattr(job, key)) for key in ("suite", "tier", "split"))
     )

@@ -46,6 +46,8 @@ class AlignedFiles:
     """Each line's number in the files, from 1."""
     language: str | None
     warnings: list[str]
+    faults: list[list[str]]
+    """For each output, those of the warnings that are about its form."""
 
 
 def score_files(
@@ -128,13 +130,13 @@ def read_files(
     warnings = normalization_warnings(
         "the references", list(map(" ".join, zip(*references, strict=True))), normalize
     )
-    for file, lines in zip(hyps, outputs, strict=True):
+    faults = [output_warnings(source or references[0], lines, references) for lines in outputs]
+    for file, lines, found in zip(hyps, outputs, faults, strict=True):
         warnings += normalization_warnings(file.title, lines, normalize)
-        found = output_warnings(source or references[0], lines, references)
         warnings += [f"{file.title}: {warning}" for warning in found]
     numbers = [n + 1 for n in kept]
     return AlignedFiles(
-        outputs, references, source, ids if has_documents else None, numbers, language, warnings
+        outputs, references, source, ids if has_documents else None, numbers, language, warnings, faults
     )
 
 

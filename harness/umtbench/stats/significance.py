@@ -107,6 +107,10 @@ def is_significant(p_value: float) -> bool:
     return p_value <= ALPHA + ROUNDING
 
 
+def show_p_value(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Correct p-values for the number of tests (Holm 1979)."""
     corrected, highest = list(p_values), 0.0

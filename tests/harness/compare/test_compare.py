@@ -196,3 +196,32 @@ def test_planted_faults_in_a_real_output_are_named_first(project):
         compare(project, "ref=ref.en", "hyp=real.en,planted.en")
         claim = html.parse(project.root / "compare/index.html").xpath("//ol/li/strong")[0].text
         assert claim.startswith("planted ") and phrase in claim
+
+
+def test_the_order_of_references_does_not_matter(project, files):
+    project.write(
+        "other.en", [line.replace("enb", "onb") if n % 9 else "" for n, line in enumerate(files[1])]
+    )
+    first, second = (
+        compare(project, f"ref={references}", "hyp=sys/test.good.en,sys/test.bad.en")
+        for references in ("test.en,other.en", "other.en,test.en")
+    )
+    assert first["causes"] == second["causes"] != []
+
+
+def test_a_tiny_test_is_not_tested_and_a_shifted_output_is_named_before_its_causes(project):
+    lines = [" ".join(a + b + c for c in "uvwxyz") for a in "abcdefgh" for b in "abcdefgh"]
+    project.write("ref.en", lines)
+    project.write("shifted.en", [*lines[1:], "end"])
+    compare(project, "ref=ref.en", "hyp=ref.en,shifted.en")
+    opening = html.parse(project.root / "compare/index.html").xpath("//*[@class='opening']/*")
+    assert (
+        "shifted: the output looks reordered or shifted" in opening[1].text_content()
+        and opening[2].tag == "ol"
+    )
+
+    project.write("ref.en", lines[:3])
+    project.write("shifted.en", ["x"] * 3)
+    result = compare(project, "ref=ref.en", "hyp=ref.en,shifted.en")
+    assert "too small" in result["summary"] and {score["rank"] for score in result["scores"]} == {1}
+    assert {test["p_value"] for test in result["tests"]} == {None}

@@ -31,9 +31,9 @@ FAULTS = [
     (Cause.RARE, "rare words", replacing_rare("<unk>")),
     (Cause.RARE, "rare words", replacing_rare("???")),
     (Cause.RARE, "rare words", replacing_rare("tadas")),
-    (Cause.CUT, "cuts more long sentences short", every(1, lambda line: " ".join(line.split()[:30]))),
+    (Cause.OMISSION, "cuts more long sentences short", every(1, lambda line: " ".join(line.split()[:30]))),
     (
-        Cause.CUT,
+        Cause.OMISSION,
         "cuts more sentences short",
         every(2, lambda line: " ".join(line.split()[: len(line.split()) // 2])),
     ),
@@ -87,3 +87,19 @@ def test_a_fault_that_both_sides_have_equally_is_not_blamed_on_the_worse(bench, 
     first = every(10, lambda line: "")(reference)
     second = ["" if n % 10 == 5 else line for n, line in enumerate(output)]
     assert Cause.EMPTY not in [one.cause for one in bench(reference).explain(first, second).causes]
+
+
+def test_words_dropped_inside_lines_are_not_called_cuts_and_earn_no_credit(bench, text):
+    _, reference, output = text
+    wordy = [f"{line} tadas tadat" for line in output]
+    thinned = [" ".join(word for n, word in enumerate(line.split()) if n % 4 != 1) for line in wordy]
+    explanation = bench(reference).explain(wordy, thinned)
+    assert explanation.statements[0].claim == "B leaves out more words than A."
+    sizes = {one.cause: one.difference.size for one in explanation.causes}
+    assert abs(sizes.get(Cause.EXTRA, 0)) < 0.05 * abs(sizes[Cause.OMISSION])
+
+
+def test_a_rate_is_quoted_only_if_it_shows_the_cause(bench, text):
+    _, reference, output = text
+    [first, *_] = bench(reference).explain(output, [f"{line} 1 2 3" for line in output]).statements
+    assert first.cause is Cause.NUMBERS and first.evidence.startswith("That is")

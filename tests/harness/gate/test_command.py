@@ -305,6 +305,9 @@ def test_any_metric_can_be_tested_in_its_own_direction(project):
     run(project, "old", "metric=./misses", errors=0.1)
     run(project, "new", "metrics=./misses", errors=0.14)
     shutil.rmtree(project.root / "new/scores")
+    run(project, "old", "label=later")
+    assert "misses rose by" in gate(project, "system=lossy", status=1).out
+    assert project.bench("remove", "out=old", "label=later").status == 0
     text = gate(project, status=1).out  # The baseline's headline is the default, and has no margin.
     assert "misses rose by" in text and "over 0 misses" in text and "A lower misses is better" in text
     cell = cells(project, status=1)[CELL]

@@ -180,3 +180,31 @@ def test_the_cells_of_a_suite_of_tests_are_told_apart_by_the_test(project):
     assert "add `cells`" in imported(project, status=2).err
     project.suite({"condition": None, "corpus": None})
     assert "give it a `condition` and a `corpus`" in imported(project, status=2).err
+
+
+def test_a_file_may_be_named_for_its_pair(project):
+    suite_of_tests(project, cells=[{"pair": pair, "test": "news"} for pair in ("fr-en", "en-fr")])
+    project.write("outs/fr-en.txt", english(project))
+    project.write("outs/mine.en-fr.seed2.txt", [french for french, _ in project.test])
+    imported(project)
+    assert places(project).keys() == {
+        ("fr-en/test-only/news", 1, "news"),
+        ("en-fr/test-only/news", 2, "news"),
+    }
+    assert json.loads(project.bench("results", "seed=2", "format=json").out)[0]["pair"] == "en-fr"
+
+
+def test_replacing_loses_no_other_output_and_says_what_it_leaves(project):
+    project.suite({"test": ["news", "more"]}, tests={"more": {"files": project.files("test")}})
+    for name in ("news.txt", "more.txt", "seed-2/news.txt"):
+        project.write(f"outs/{name}", english(project, 1))
+    imported(project, "metrics=chrf++")
+    before, words = (
+        places(project),
+        ["import", "suite=suite.yaml", "system=theirs", "outputs=new", "replace=true"],
+    )
+    project.write("new/news.txt", english(project, 2))
+    assert "also has an output on the test more" in project.bench(*words).err and places(project) == before
+    project.write("new/more.txt", english(project, 2))
+    warnings = project.bench(*words).err
+    assert "have no chrf++" in warnings and f"same system: theirs [imported] {DISJOINT} seed 2" in warnings

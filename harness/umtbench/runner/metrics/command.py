@@ -1,5 +1,6 @@
 """The harness's side of a metric's contract: what its command is given, and what is read back from it."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,8 @@ from umtbench.scoring.metrics.external import ExternalMetric, MetricDescription
 from umtbench.system.command import placeholders
 from umtbench.system.environment import secrets
 from umtbench.system.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
 
 _LARGEST_SCORE = 1e15  # The bootstrap squares sums of scores.
 _SIGNATURE_LENGTH = 300
@@ -62,6 +65,7 @@ class CommandMetric(ExternalMetric):
         title = manifest.title or manifest.name
         super().__init__(MetricDescription(**shown, title=title, version=version, origin=folder.origin))
         self.is_slow, self._words, self._code, self._command = manifest.slow, manifest.score, code, command
+        self._has_warned = False
 
     def measure(
         self, output: Sequence[str], references: References, scoring: Scoring, source: Source = None
@@ -79,6 +83,11 @@ class CommandMetric(ExternalMetric):
             numbers, reported = self._score({"src": source, "hyp": output, "ref": reference}, scoring)
             scores.append(numbers)
         means = np.average(scores, axis=0, weights=weights)
+        if 0 < np.abs(means).max() < 10.0**-self.decimals and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "tables show all of an output's %s as 0; scale it up, or raise its `decimals`", self.name
+            )
         parts = [f"nrefs:{len(references)}", f"code:{self._code}", reported]
         return Measurement(np.column_stack([means, np.ones(len(means))]), "|".join(filter(None, parts)))
 
@@ -126,7 +135,10 @@ def _number(line: str, position: int) -> float:
     except ValueError:
         number = math.nan
     if not abs(number) <= _LARGEST_SCORE:
-        raise InputError(f"line {position} of its {{output}} is {line[:40]!r}; it must be one finite number")
+        raise InputError(
+            f"line {position} of its {{output}} is {line[:40]!r}; "
+            f"it must be one number between -{_LARGEST_SCORE:g} and {_LARGEST_SCORE:g}"
+        )
     return number
 
 

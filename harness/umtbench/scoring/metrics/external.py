@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from umtbench.common.errors import InputError
 from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, Source
-from umtbench.stats.bootstrap import Floats
+from umtbench.stats.bootstrap import ROUNDING, Floats
 
 
 class MetricDescription(BaseModel, frozen=True):
@@ -45,6 +45,11 @@ class ExternalMetric(Metric):
         raise InputError(
             f"an output has no stored score of {self.name}; add metrics={self.description.origin}"
         )
+
+    def show(self, score: float, min_decimals: int = 0) -> str:
+        """Its scale may not suit its decimals, and a score that is not 0 must not look like 0."""
+        text = super().show(score, min_decimals)
+        return f"{score:.2g}" if abs(score) > ROUNDING and not float(text) else text
 
     def score(self, sums: Floats) -> Floats:
         """The score of no lines is NaN."""

@@ -107,4 +107,4 @@ def test_a_suite_names_metrics_beside_its_file_and_its_headline_leads_the_tables
     assert project.bench("report", "metric=chrf++").status == 0
     assert report.tables("Datasets")[0][0]["parl"].startswith("100.0") and "Mean chrF++" in report.text()
     finished = project.bench("results", "metric=comet")
-    assert finished.status == 2 and "repeat `bench run` with metrics=comet" in finished.err
+    assert finished.status == 2 and "with metrics=comet" in finished.err
