@@ -1,5 +1,6 @@
 """Reads and scores files of outputs for a comparison."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -68,17 +69,23 @@ def read_file_inputs(settings: CompareSettings) -> Inputs:
     )
     size = counted(len(text.numbers), "line")
     units = counted(len(set(text.documents)), "document") if text.documents else "the test's lines"
-    subject = f"{', '.join(escaped(file.title) for file in settings.ref)}, {size}"
+    subject = ", ".join([*without_shared_folder([escaped(file.title) for file in settings.ref]), size])
     cell = ComparedCell(
         "", (settings.src.language if settings.src else None, text.language), Analyser(test), systems, ""
     )
     note = f"Intervals and tests resample {units}. They leave out the luck of training."
     if not text.documents:
         note += " If the lines come from documents, give documents=, or the intervals may be too narrow."
-    origins = dict(zip(names, titles, strict=True))
+    origins = dict(zip(names, without_shared_folder(titles), strict=True))
     return Inputs(
         subject, metrics, origins, False, [cell], signatures=list(signatures), notes=[note], warnings=warnings
     )
+
+
+def without_shared_folder(paths: Sequence[str]) -> list[str]:
+    """A page may be published, and its readers have no use for the author's folders."""
+    start = os.path.commonprefix(paths).rfind("/") + 1  # noqa: RUF071 (cut at a slash)
+    return [path[start:] for path in paths]
 
 
 def short_names(paths: Sequence[str]) -> list[str]:

@@ -77,6 +77,12 @@ def test_two_files_keep_their_order_and_a_lower_score_may_be_better(project, fil
     assert "\\begin{tabular}" in project.bench("compare", *words, "format=latex").out
 
 
+def test_a_page_names_its_files_without_the_authors_folders(project, files):
+    compare(project, f"ref={project.root}/test.en", f"hyp={project.root}/sys/*.en", "to=page")
+    pages = [path.read_text() for path in project.root.glob("page/**/*.html")]
+    assert all("test.good.en" in page and str(project.root) not in page for page in pages) and pages
+
+
 def test_documents_widen_the_interval(project, files):
     _, english = files
     project.write("half.en", ["oops"] * 50 + english[50:])
