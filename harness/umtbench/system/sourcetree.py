@@ -12,7 +12,7 @@ from umtbench.common.written import outputs_in
 
 RESULTS_MARKER = "umtbench-index.json"
 _IN_RESULTS = {
-    *("caches", "cells", "code", "dependencies", "jobs", "report", "scores", "slurm"),
+    *("active", "caches", "cells", "code", "dependencies", "jobs", "report", "scores", "slurm"),
     *("snapshots", "text", "trainings", "report.stamp", RESULTS_MARKER),
 }
 CHECK_MARKER = "umtbench-check"  # This file marks a folder that `bench check` wrote.
