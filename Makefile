@@ -1,10 +1,12 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
+UNMARKED := "not (containers or pretrained or metrics or neural or fairseq)"
 REPORT_TESTS := $(addprefix tests/harness/,report leaderboard html analysis gate compare importing)
-SCALE_TESTS := tests/harness/runner/scale
+SCALE_TESTS := tests/harness/runner/scale tests/harness/runner/test_failures.py
+UPKEEP_TESTS := tests/harness/upkeep tests/harness/model_export tests/systems/test_export.py
 RERUN_TESTS := tests/harness/runner/reruns tests/harness/results/format_1
 
-.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-scale test-containers test-pretrained test-metrics test-sanitized lint format
+.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-upkeep test-scale test-containers test-pretrained test-metrics test-sanitized lint format
 
 build:
 	@$(PYTHON) -IS tools/environment.py
@@ -17,7 +19,7 @@ neural:
 
 test: dev
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist worksteal \
-	  -m "not (containers or pretrained or metrics or neural or fairseq)" $(addprefix --ignore=,$(REPORT_TESTS) $(SCALE_TESTS) $(RERUN_TESTS))
+	  -m $(UNMARKED) $(addprefix --ignore=,$(REPORT_TESTS) $(SCALE_TESTS) $(RERUN_TESTS) $(UPKEEP_TESTS))
 
 test-neural: neural
 	$(RUN) pytest -m neural
@@ -33,6 +35,10 @@ test-reports: dev
 # When a job runs again, and what earlier releases stored.
 test-reruns: dev
 	$(RUN) pytest $(RERUN_TESTS)
+
+# Looking after a results folder, and exporting models.
+test-upkeep: dev
+	$(RUN) pytest -m $(UNMARKED) $(UPKEEP_TESTS)
 
 # The paper tier in miniature, crashes, and Slurm. The last need a cluster, named by BENCH_TEST_SLURM.
 test-scale: dev
