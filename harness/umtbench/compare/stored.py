@@ -15,11 +15,11 @@ from umtbench.results.folder import ResultsFolder
 from umtbench.results.metrics import ordered_metrics
 from umtbench.results.model import Job, TestResult
 from umtbench.results.scorer import Scorer
-from umtbench.results.statistics import load_rows, read_statistics
+from umtbench.results.statistics import load_rows, measure_stored, read_statistics
 from umtbench.runner.metrics.opening import open_metrics
 from umtbench.scoring.metrics import Metric
 from umtbench.scoring.metrics.external import ExternalMetric
-from umtbench.scoring.statistics import SentenceStatistics, measure
+from umtbench.scoring.statistics import SentenceStatistics
 
 
 def read_stored_inputs(settings: CompareSettings) -> Inputs:
@@ -94,12 +94,7 @@ def _read_cells(
                     raise InputError(f"not comparable: {metric.name} gave these outputs different signatures")
                 found[metric], texts[metric.name] = load_rows(folder.store, added.statistics), added.signature
             elif final.score(metric) is None:
-                source, output, *references = map(
-                    folder.store.read, (test.source, final.translation.output, *test.references)
-                )
-                found[metric], texts[metric.name], _ = measure(
-                    [metric], output, references, job.scoring, source
-                )[metric]
+                found[metric], texts[metric.name], _ = measure_stored(folder, job, final, [metric])[metric]
         signatures.update(f"{metric.title} {texts[metric.name]}" for metric in inputs.metrics)
         return found | read_statistics(folder, job, final, [m for m in inputs.metrics if m not in found])
 

@@ -9,12 +9,12 @@ from umtbench.gate.settings import GateSettings
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.metrics import added_metrics, stored_metric_name
 from umtbench.results.rows import scored_jobs
-from umtbench.results.statistics import load_rows
+from umtbench.results.statistics import load_rows, measure_stored
 from umtbench.scoring.metrics import Metric
 from umtbench.scoring.metrics.external import ExternalMetric
 from umtbench.scoring.metrics.registry import built_in_metric
 from umtbench.scoring.normalizing import NORMALIZED
-from umtbench.scoring.statistics import SentenceStatistics, finite_score, measure
+from umtbench.scoring.statistics import SentenceStatistics, finite_score
 
 BySeed = dict[int, SentenceStatistics]
 
@@ -53,11 +53,7 @@ def score_side(metric: Metric, results: JobResults, folder: ResultsFolder) -> Si
     for result, final in scored_jobs(results):
         job, added = result.job, final.added.get(metric.name)
         if not isinstance(metric, ExternalMetric):
-            output, *references = map(folder.store.read, (final.translation.output, *job.tests[0].references))
-            source = folder.store.read(job.tests[0].source)
-            statistics, signature, why_left_out = measure([metric], output, references, job.scoring, source)[
-                metric
-            ]
+            statistics, signature, why_left_out = measure_stored(folder, job, final, [metric])[metric]
         elif added and added.statistics:
             statistics, signature, why_left_out = (
                 load_rows(folder.store, added.statistics),

@@ -11,7 +11,7 @@ from umtbench.common.store import Text, TextStore
 from umtbench.prepare.model import TestSet
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import HeadlineScores, Job, TestResult
-from umtbench.scoring.metrics import Metric, Scoring
+from umtbench.scoring.metrics import Measurement, Metric, Scoring
 from umtbench.scoring.metrics.external import ExternalMetric
 from umtbench.scoring.metrics.registry import DEFAULT_METRICS
 from umtbench.scoring.statistics import SentenceStatistics, measure, resample, split_table
@@ -58,13 +58,19 @@ def load_rows(store: TextStore, text: Text) -> Floats:
     return np.loadtxt(store.read(text), ndmin=2)
 
 
-def compute_statistics(
+def measure_stored(
     folder: ResultsFolder, job: Job, result: TestResult, metrics: Sequence[Metric]
-) -> SentenceStatistics:
+) -> dict[Metric, Measurement]:
     test = job.test(result.test)
     output, *references = map(folder.store.read, (result.translation.output, *test.references))
     source = folder.store.read(test.source) if set(metrics) - set(DEFAULT_METRICS) else None
-    measurements = measure(metrics, output, references, job.scoring, source)
+    return measure(metrics, output, references, job.scoring, source)
+
+
+def compute_statistics(
+    folder: ResultsFolder, job: Job, result: TestResult, metrics: Sequence[Metric]
+) -> SentenceStatistics:
+    measurements = measure_stored(folder, job, result, metrics)
     return {metric: measurement.statistics for metric, measurement in measurements.items()}
 
 
