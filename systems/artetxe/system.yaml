@@ -5,7 +5,7 @@ depends: [umtkit]
 base: umtkit
 resumes: true
 
-preflight: "{python} -m umtkit.preflight {params} {device}"
+preflight: "{python} -m umtkit.preflight {params} {device} {gpus}"
 train: >-
   {python} artetxe.py train --src {src} --trg {trg} --src_lang {src_lang} --trg_lang {trg_lang}
   --model {model} --until {until} --params {params} --stats {stats} --seed {seed} --threads {threads}

@@ -5,7 +5,7 @@ depends: [umtkit]
 base: umtkit
 resumes: true
 
-preflight: "{python} -m umtkit.preflight {params} {device}"
+preflight: "{python} -m umtkit.preflight {params} {device} {gpus}"
 train: >-
   {python} transformer.py train --src {src} --trg {trg} --dev_src {dev_src} --dev_trg {dev_trg}
   --src_lang {src_lang} --trg_lang {trg_lang} --model {model} --params {params} --stats {stats}

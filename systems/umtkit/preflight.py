@@ -1,4 +1,8 @@
-"""`python -m umtkit.preflight PARAMS DEVICE`: refuse settings that would fail after hours of training."""
+"""`python -m umtkit.preflight PARAMS DEVICE [GPUS]`: refuse settings that would fail after hours of training.
+
+DEVICE is what this machine can give, and GPUS is the number of GPUs that each job will get. On a cluster's
+login node, DEVICE is `cpu` even if GPUS is not 0.
+"""
 
 import importlib.util
 import json
@@ -21,14 +25,15 @@ def require(purpose: str, *packages: str) -> None:
         raise ToolkitError(f"{purpose} needs umtbench's extra `neural`; {remedy}")
 
 
-def check(params: dict[str, object], device: str) -> None:
+def check(params: dict[str, object], device: str, gpus: int = 0) -> None:
     if params.get("neural", True):
         from umtkit.neural.settings import NetworkSettings
 
         require("neural training", "torch", "sentencepiece")
         NetworkSettings.from_params(params, "network")
-    if device != "cpu":
+    if gpus or device != "cpu":
         require("a GPU", "torch")
+    if device != "cpu":
         import torch
 
         if not torch.cuda.is_available():
@@ -36,7 +41,8 @@ def check(params: dict[str, object], device: str) -> None:
 
 
 if __name__ == "__main__":
+    job_gpus = int(sys.argv[3]) if len(sys.argv) > 3 else 0
     try:
-        check(json.loads(Path(sys.argv[1]).read_bytes()), sys.argv[2])
+        check(json.loads(Path(sys.argv[1]).read_bytes()), sys.argv[2], job_gpus)
     except ToolkitError as error:
         sys.exit(str(error))

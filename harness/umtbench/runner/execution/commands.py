@@ -226,6 +226,8 @@ def run_preflight(
     limits = runtimes.settings.limits(manifest.resources, gpus[: system.setting.gpus])
     with temporary_folder(".preflight-", folder.root) as work:  # Every runtime can see the results folder.
         call = _basic_call(system, "preflight", work, system.setting.params, limits, work / "log")
+        # On a cluster's login node, the jobs will have GPUs that this command does not have.
+        call = replace(call, values={**call.values, "gpus": system.setting.gpus})
         if problem := runtimes.run(system.runtime, system.snapshot, call).failure(limits):
             output = _last_output(call)
             cause = "\n    | ".join([f"its preflight {problem[1]}", *output])
