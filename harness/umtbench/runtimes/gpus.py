@@ -17,6 +17,8 @@ class Gpu:
     uuid: str
     """Unlike the index, the UUID is the same for CUDA, for a container engine and inside a container."""
     name: str
+    card: str
+    """The UUID of the physical card. It differs from `uuid` only for a MIG instance."""
 
 
 def find_gpus() -> list[Gpu]:
@@ -25,7 +27,8 @@ def find_gpus() -> list[Gpu]:
         listing = subprocess.run(_QUERY, capture_output=True, text=True, check=True, timeout=_QUERY_SECONDS)
     except (OSError, subprocess.SubprocessError):
         return []
-    gpus = [Gpu(*line.split(", ", 2)) for line in listing.stdout.splitlines() if line.count(", ") >= 2]
+    rows = [line.split(", ", 2) for line in listing.stdout.splitlines() if line.count(", ") >= 2]
+    gpus = [Gpu(index, uuid, name, card=uuid) for index, uuid, name in rows]
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
         return gpus
     names = [name.strip() for name in visible.split(",")]
