@@ -3,6 +3,7 @@
 import csv
 import json
 import logging
+import os
 import random
 import shutil
 import signal
@@ -22,9 +23,12 @@ from ruamel.yaml import YAML
 from umtbench.cli import main
 from umtbench.html import charts
 from umtbench.report import refresh
-from umtbench.sources import download
+from umtbench.sources import retries
 
 DRAW = charts.as_svg
+
+# No test, and no command that a test starts, may contact Debian's public archives.
+os.environ["BENCH_DEBIAN_ARCHIVES"] = "none"
 
 
 @dataclass
@@ -228,6 +232,9 @@ class _Ranges(BaseHTTPRequestHandler):
         fault, body = server.faults.pop(0) if server.faults else None, server.files.get(self.path)
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.ranges else 0
         server.requests.append((self.path, start))
+        if callable(fault):
+            fault(self)
+            return
         if body is None or isinstance(fault, int) or start > len(body):
             self.send_error(404 if body is None else fault or 416)
             return
@@ -246,10 +253,13 @@ class _Ranges(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def web(monkeypatch):
-    """A loopback server of `files`, by path. Each request meets the next of `faults`: a name or a status."""
+    """A loopback server of `files`, by path.
+
+    Each request meets the next of `faults`: a name, a status, or a function that is given the handler.
+    """
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("BENCH_MIRROR", raising=False)
-    monkeypatch.setattr(download, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(retries, "RETRY_SECONDS", (0, 0))
     with ThreadingHTTPServer(("127.0.0.1", 0), _Ranges) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.files, server.faults, server.requests, server.ranges = {}, [], [], True

@@ -2,67 +2,79 @@
 
 import hashlib
 import logging
-import time
 from collections.abc import Generator
 from http import HTTPStatus
 from pathlib import Path
 from typing import BinaryIO
 
 from umtbench.common.errors import InputError
+from umtbench.sources.retries import OutageError, Retries
 
+CONNECT_SECONDS = 15.0
 STALL_SECONDS = 60.0
-RETRY_SECONDS = (1.0, 4.0, 15.0, 60.0)
-"""The wait before each retry. After a try that brings new bytes, the sequence starts again."""
 PARTIAL = ".partial"
 
 _CHUNK = 2**16
-_TEMPORARY_STATUSES = {408, 429, 500, 502, 503, 504}
 _ALGORITHMS = {32: "md5", 64: "sha256"}
 
 _log = logging.getLogger(__name__)
 
 
-class _TemporaryError(InputError):
-    """A failure that a retry may overcome."""
+class _WrongBytesError(InputError):
+    """The bytes that have arrived are not the file's, and have been deleted."""
 
 
 def download(url: str, path: Path, checksum: str | None = None) -> Path:
     """Save `url` as `path`, unless that file already has the expected SHA-256 or MD5."""
-    if not (checksum and has_hash(path, checksum)):
+    if checksum and has_hash(path, checksum):
+        return path
+    partial = _partial_path(path)
+    resumes = partial.is_file() and partial.stat().st_size > 0
+    try:
         for _ in download_chunks(url, path, checksum):
             pass
+    except _WrongBytesError:
+        if not (checksum and resumes):
+            raise
+        # The wrong bytes may be the earlier ones, which another mirror may have sent.
+        _log.warning("The part of %s that was downloaded earlier does not fit; starting over", path.name)
+        return download(url, path, checksum)
     return path
 
 
 def download_chunks(url: str, path: Path, checksum: str | None) -> Generator[bytes]:
     """Yield the bytes of `url` while saving them as `path`. A later call resumes where this one stopped."""
-    partial = path.with_name(path.name + PARTIAL)
+    partial = _partial_path(path)
     partial.parent.mkdir(parents=True, exist_ok=True)
     with partial.open("a+b") as stored:
         stored.seek(0)
         yield from iter(lambda: stored.read(_CHUNK), b"")
         _log.info("Downloading %s", url)
-        waits = iter(RETRY_SECONDS)
+        retries = Retries(url)
         while True:
             size = stored.tell()
             try:
                 has_length = yield from _append_rest(url, stored, partial)
-                # Without a length or a hash, a broken transfer looks complete, so ask until no more comes.
-                if has_length or checksum or stored.tell() == size:
-                    break
-            except _TemporaryError as error:
+            except OutageError as error:
                 if stored.tell() > size:
-                    waits = iter(RETRY_SECONDS)
-                if (wait := next(waits, None)) is None:
-                    raise
-                _log.warning("%s; trying again in %g s", error, wait)
-                time.sleep(wait)
+                    retries.note_progress()
+                retries.wait_or_raise(error)
+                continue
+            retries.note_progress()
+            stored.flush()
+            # Without a length, a broken transfer looks complete. Ask until the hash fits or no more comes.
+            if has_length or stored.tell() == size or (checksum and has_hash(partial, checksum)):
+                break
     if checksum and (actual := file_hash(partial, _ALGORITHMS[len(checksum)])) != checksum:
         partial.unlink()
-        raise InputError(
+        raise _WrongBytesError(
             f"{url} is cut off or damaged, or another file: its hash is not {checksum} but {actual}"
         )
     partial.replace(path)
+
+
+def _partial_path(path: Path) -> Path:
+    return path.with_name(path.name + PARTIAL)
 
 
 def _append_rest(url: str, stored: BinaryIO, partial: Path) -> Generator[bytes, None, bool]:
@@ -74,35 +86,32 @@ def _append_rest(url: str, stored: BinaryIO, partial: Path) -> Generator[bytes, 
     import requests
     import urllib3
 
+    from umtbench.sources.request_errors import check_response, explain
+
     size = stored.tell()
     start = max(0, size - _CHUNK)
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+    timeouts = (CONNECT_SECONDS, STALL_SECONDS)
     try:
-        with requests.get(url, headers=headers, stream=True, timeout=STALL_SECONDS) as response:
-            status = response.status_code
-            if status >= HTTPStatus.BAD_REQUEST and status != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-                error_type = _TemporaryError if status in _TEMPORARY_STATUSES else InputError
-                raise error_type(f"{url} answered {status} {response.reason}")
-            if response.ok and response.headers.get("Content-Type", "").startswith("text/html"):
-                raise InputError(f"{url} answered with a web page, such as one for signing in, not a file")
-            stored.seek(0 if status == HTTPStatus.OK else start)
+        with requests.get(url, headers=headers, stream=True, timeout=timeouts) as response:
+            check_response(url, response)
+            has_length = response.raw.length_remaining is not None or response.raw.chunked
+            stored.seek(0 if response.status_code == HTTPStatus.OK else start)
             for chunk in response.raw.stream(_CHUNK, decode_content=False) if response.ok else ():
                 if not chunk.startswith(known := stored.read(len(chunk))):
                     break
                 stored.write(new := chunk[len(known) :])
                 yield new
             else:
+                # A connection that closes within the headers looks like an empty file without a length.
+                if response.ok and not has_length and stored.tell() < max(size, 1):
+                    raise OutageError(f"the download of {url} was cut off")
                 if stored.tell() >= size:
-                    return "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
+                    return has_length
         partial.unlink()
-        raise InputError(f"{url} has changed since part of it was downloaded; run again to start over")
-    except urllib3.exceptions.ProtocolError as error:
-        raise _TemporaryError(f"the download of {url} was cut off") from error
+        raise _WrongBytesError(f"{url} has changed since part of it was downloaded; run again to start over")
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-        # If there never was a connection, it is better to try the next source or to report it than to wait.
-        was_connected = size > 0 or isinstance(error, requests.ReadTimeout | urllib3.exceptions.HTTPError)
-        error_type = _TemporaryError if was_connected else InputError
-        raise error_type(f"cannot download {url}: {_root_cause(error)}") from error
+        raise explain(url, error) from error
     finally:
         stored.seek(0, 2)
 
@@ -114,9 +123,3 @@ def file_hash(path: Path, algorithm: str = "sha256") -> str:
 
 def has_hash(path: Path, checksum: str) -> bool:
     return path.is_file() and file_hash(path, _ALGORITHMS[len(checksum)]) == checksum
-
-
-def _root_cause(error: BaseException) -> BaseException:
-    """The innermost error, such as "timed out". requests wraps it in three others that are hard to read."""
-    cause = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
-    return _root_cause(cause) if cause else error

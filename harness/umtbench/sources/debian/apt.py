@@ -6,7 +6,7 @@ import platform
 import shutil
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -44,11 +44,18 @@ def runs_release(release: str) -> bool:
     return is_release and shutil.which("apt-get") is not None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Apt:
+    """It remembers its updates and a failed download, so that a run repeats neither."""
+
     release: str
     state: Path
     downloads: Path
+    outage: InputError | None = None
+    """The reason why apt is not used again."""
+    _updated: set[str] = field(default_factory=set)
+    """The locales whose lists have been updated. "none" stands for the lists of packages."""
+    _update_failure: str = ""
 
     def __str__(self) -> str:
         return "this machine's apt"
@@ -59,19 +66,23 @@ class Apt:
         for folder in (self.state / "lists" / "partial", self.state / "archives" / "partial", self.downloads):
             folder.mkdir(parents=True, exist_ok=True)
         atomic.write_text(self.state / "apt.conf", _SETTINGS)
-        locales = ",".join(index.path.rpartition("Translation-")[2] for index in indexes) or "none"
-        languages = f"-oAcquire::Languages={locales}"
-        _log.info("Updating a private copy of apt's lists")
-        try:
-            self._apt("update", languages)
-            update_failure = ""
-        except InputError as error:
-            # One broken source fails the command, but the lists of the others have arrived.
-            update_failure = f" (before that, {error})"
+        locales = [index.path.rpartition("Translation-")[2] for index in indexes] or ["none"]
+        languages = f"-oAcquire::Languages={','.join(locales)}"
+        if not self._updated.issuperset(locales):
+            self._update(languages)
+            self._updated.update([*locales, "none"])
         try:
             return self._packages(packages) | {index: self._index(index, languages) for index in indexes}
         except InputError as error:
-            raise InputError(f"{error}{update_failure}") from error
+            raise InputError(f"{error}{self._update_failure}") from error
+
+    def _update(self, languages: str) -> None:
+        _log.info("Updating a private copy of apt's lists")
+        try:
+            self._apt("update", languages)
+        except InputError as error:
+            # One broken source fails the command, but the lists of the others have arrived.
+            self._update_failure = f" (before that, {error})"
 
     def _packages(self, packages: Sequence[Package]) -> dict[DebianFile, Path]:
         if not packages:
@@ -90,7 +101,11 @@ class Apt:
                 raise InputError(f"apt has no package {', '.join(unknown)}")
             if missing:
                 _log.info("Downloading %s", ", ".join(missing))
-                self._apt("download", *missing, folder=scratch)
+                try:
+                    self._apt("download", *missing, folder=scratch)
+                except InputError as error:
+                    self.outage = error
+                    raise
             for name in missing:
                 shutil.move(Path(scratch, paths[name].name), paths[name])
         return {package: paths[package.name] for package in packages}

@@ -7,11 +7,12 @@ from hashlib import sha256
 from pathlib import Path
 
 from umtbench.common.errors import InputError
-from umtbench.sources.debian import apt
+from umtbench.sources.debian import origins
 from umtbench.sources.debian.documents import serialise
 from umtbench.sources.debian.extraction import FetchedFiles, extract, files_needed
-from umtbench.sources.debian.mirror import COMPRESSIONS, Mirror
+from umtbench.sources.debian.mirror import COMPRESSIONS
 from umtbench.sources.debian.recipe import DebianFile, DebianRecipe, Package
+from umtbench.sources.download import file_hash
 from umtbench.sources.remote import mirror_folder
 
 _log = logging.getLogger(__name__)
@@ -23,7 +24,14 @@ def fetch_text(recipe: DebianRecipe, language: str, folder: Path) -> bytes:
     pin = recipe.pin(language)
     failures: list[str] = []
     unpinned = None
+    first_origins: dict[frozenset[str], str] = {}
     for origin, files in _candidates(recipe, wanted, folder, failures):
+        # Mirrors usually hold the same files, and extraction is slow. A copy is known by its path.
+        key = frozenset(file_hash(path) if folder in path.parents else str(path) for path in files.values())
+        if key in first_origins:
+            failures.append(f"{origin}: it has the same files as {first_origins[key]}")
+            continue
+        first_origins[key] = origin
         _log.info("Extracting %s text from the files of %s", language, origin)
         try:
             text = serialise(extract(recipe, language, files))
@@ -36,12 +44,16 @@ def fetch_text(recipe: DebianRecipe, language: str, folder: Path) -> bytes:
         unpinned = unpinned or text
     if unpinned:
         return unpinned
+    # This error ends the run. A Python program that starts another one must try every origin again.
+    origins.forget()
     raise InputError(
         f"cannot get the {language} text of a Debian corpus:\n"
         + "".join(f"  {failure}\n" for failure in failures)
-        + f"Put a copy of {', '.join(map(str, wanted))} (Debian {recipe.release}) in "
+        + "Check the network and run again; the files that have arrived are kept. "
+        + "Or set BENCH_DEBIAN_MIRROR to the address of a Debian mirror that this machine can reach. "
+        + f"Or put a copy of {', '.join(map(str, wanted))} (Debian {recipe.release}) in "
         + (os.environ.get("BENCH_MIRROR") or "a folder, and name it in BENCH_MIRROR")
-        + "; or set BENCH_DEBIAN_MIRROR to the address of a Debian mirror."
+        + "."
     )
 
 
@@ -53,22 +65,16 @@ def _candidates(
     missing = [file for file in wanted if file not in copies]
     if not missing:
         yield "BENCH_MIRROR", copies
-    for archive in _archives(recipe, folder):
+    for origin in origins.in_order(recipe, folder):
+        if origin.outage:
+            failures.append(f"{origin}: earlier in this run, {origin.outage}")
+            continue
         try:
             if copies and missing:
-                yield f"BENCH_MIRROR and {archive}", copies | archive.fetch(missing)
-            yield str(archive), archive.fetch(wanted)
+                yield f"BENCH_MIRROR and {origin}", copies | origin.fetch(missing)
+            yield str(origin), origin.fetch(wanted)
         except InputError as error:
-            _record_failure(failures, str(archive), error)
-
-
-def _archives(recipe: DebianRecipe, folder: Path) -> Iterator[apt.Apt | Mirror]:
-    downloads = folder / "downloads"
-    if apt.runs_release(recipe.release):
-        yield apt.Apt(recipe.release, folder / "apt", downloads)
-    for url in (os.environ.get("BENCH_DEBIAN_MIRROR"), recipe.snapshot):
-        if url:
-            yield Mirror(url, recipe.release, downloads)
+            _record_failure(failures, str(origin), error)
 
 
 def _mirror_copies(wanted: Sequence[DebianFile]) -> dict[DebianFile, Path]:

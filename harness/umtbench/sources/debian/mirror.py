@@ -1,7 +1,8 @@
-"""A Debian archive over HTTP: the user's mirror, or the snapshot service."""
+"""One suite of a Debian archive over HTTP. Paths and hashes come from the archive's own indexes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -10,8 +11,9 @@ from debian.debian_support import Version
 
 from umtbench.common.errors import InputError
 from umtbench.sources.debian.archives import read_stanzas
-from umtbench.sources.debian.recipe import DebianFile, Index, Package
-from umtbench.sources.download import download
+from umtbench.sources.debian.recipe import Index
+from umtbench.sources.download import download, has_hash
+from umtbench.sources.retries import OutageError
 
 COMPRESSIONS = (".xz", ".bz2", ".gz", "")
 
@@ -20,52 +22,92 @@ _PACKAGES = Index("main/binary-amd64/Packages")
 
 
 @dataclass(frozen=True)
+class Listing:
+    """One version of a package in a mirror's index."""
+
+    mirror: "Mirror"
+    name: str
+    version: Version
+    path: str
+    sha256: str
+
+
+@dataclass(eq=False)
 class Mirror:
-    """Paths and hashes are read from the archive's own indexes, because updates rename packages."""
+    """It remembers the Release file and every failure, so that a run asks for nothing twice."""
 
     url: str
-    release: str
+    suite: str
     downloads: Path
+    outage: InputError | None = None
+    """The reason why the mirror gets no more requests."""
+    _hashes: dict[str, str] = field(default_factory=dict)
+    _failures: dict[str, InputError] = field(default_factory=dict)
 
-    def __str__(self) -> str:
-        return self.url
+    def index(self, index: Index) -> Path:
+        hashes = self._index_hashes()
+        for suffix in COMPRESSIONS:
+            if sha256 := hashes.get(index.path + suffix):
+                target = self.downloads / f"{index}{suffix}"
+                if target.exists() and not has_hash(target, sha256):
+                    # That is another archive's index, which the next language may need again.
+                    target = self.downloads / sha256 / target.name
+                return self._download(f"dists/{self.suite}/{index.path}{suffix}", target, sha256)
+        raise InputError(f"{self._address(f'dists/{self.suite}/Release')} does not list {index.path}")
 
-    def fetch(self, wanted: Sequence[DebianFile]) -> dict[DebianFile, Path]:
-        packages = [file for file in wanted if isinstance(file, Package)]
-        paths: dict[DebianFile, Path] = {}
-        with TemporaryDirectory() as scratch:
-            hashes = self._index_hashes(Path(scratch))
-            if packages:
-                paths |= self._packages(packages, self._index(_PACKAGES, hashes, Path(scratch)))
-        for file in wanted:
-            if isinstance(file, Index):
-                paths[file] = self._index(file, hashes, self.downloads)
-        return paths
+    def listings(self, names: Iterable[str]) -> list[Listing]:
+        listings = []
+        for stanza in read_stanzas(self.index(_PACKAGES), "Package", set(names)):
+            name = stanza["Package"]
+            try:
+                version, sha256 = Version(stanza["Version"]), _checked_sha256(stanza["SHA256"])
+                listings.append(Listing(self, name, version, stanza["Filename"], sha256))
+            except (KeyError, ValueError) as error:
+                raise InputError(f"the index of {self.url} has a damaged entry for {name}") from error
+        return listings
+
+    def package(self, listing: Listing) -> Path:
+        # apt may have downloaded the file under another name.
+        for path in self.downloads.glob(f"{listing.name}_*.deb"):
+            if has_hash(path, listing.sha256):
+                return path
+        return self._download(listing.path, self.downloads / PurePosixPath(listing.path).name, listing.sha256)
 
     def _address(self, path: str) -> str:
         return f"{self.url.rstrip('/')}/{path}"
 
-    def _index_hashes(self, scratch: Path) -> dict[str, str]:
-        address = self._address(f"dists/{self.release}/Release")
-        release = Release(download(address, scratch / "Release").read_text("utf-8", errors="replace"))
-        if "SHA256" not in release:
-            raise InputError(f"{address} is not a Debian Release file")
-        return {entry["name"]: entry["sha256"] for entry in release["SHA256"]}
+    def _index_hashes(self) -> dict[str, str]:
+        if not self._hashes:
+            try:
+                self._hashes = self._read_release()
+            except InputError as error:
+                self.outage = error
+                raise
+        return self._hashes
 
-    def _index(self, index: Index, hashes: dict[str, str], folder: Path) -> Path:
-        for suffix in COMPRESSIONS:
-            if (path := index.path + suffix) in hashes:
-                address = self._address(f"dists/{self.release}/{path}")
-                return download(address, folder / f"{index}{suffix}", hashes[path])
-        raise InputError(f"{self._address(f'dists/{self.release}/Release')} does not list {index.path}")
+    def _read_release(self) -> dict[str, str]:
+        path = f"dists/{self.suite}/Release"
+        with TemporaryDirectory() as scratch:
+            text = self._download(path, Path(scratch, "Release")).read_text("utf-8", errors="replace")
+        try:
+            return {entry["name"]: _checked_sha256(entry["sha256"]) for entry in Release(text)["SHA256"]}
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{self._address(path)} is not a Debian Release file") from error
 
-    def _packages(self, packages: Sequence[Package], index: Path) -> dict[DebianFile, Path]:
-        stanzas = read_stanzas(index, "Package", {package.name for package in packages})
-        newest = {s["Package"]: s for s in sorted(stanzas, key=lambda s: Version(s["Version"]))}
-        if missing := [package.name for package in packages if package.name not in newest]:
-            raise InputError(f"{self.url} has no package {', '.join(missing)} in {self.release}")
-        paths: dict[DebianFile, Path] = {}
-        for package in packages:
-            path, sha256 = newest[package.name]["Filename"], newest[package.name]["SHA256"]
-            paths[package] = download(self._address(path), self.downloads / PurePosixPath(path).name, sha256)
-        return paths
+    def _download(self, path: str, target: Path, sha256: str | None = None) -> Path:
+        if earlier := self.outage or self._failures.get(path):
+            raise earlier
+        try:
+            return download(self._address(path), target, sha256)
+        except OutageError as error:
+            self.outage = error
+            raise
+        except InputError as error:
+            self._failures[path] = error
+            raise
+
+
+def _checked_sha256(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{64}", text):
+        raise ValueError(f"{text!r} is not a SHA-256")
+    return text

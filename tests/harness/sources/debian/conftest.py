@@ -10,8 +10,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from umtbench.sources import download
-from umtbench.sources.debian import apt
+from umtbench.sources import retries
+from umtbench.sources.debian import apt, origins
 from umtbench.sources.debian.source import DebianSource
 
 
@@ -24,8 +24,10 @@ def copies(tmp_path, monkeypatch):
     monkeypatch.setenv("BENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("BENCH_DEBIAN_MIRROR", raising=False)
+    monkeypatch.delenv("BENCH_DEBIAN_ARCHIVES")
+    monkeypatch.setattr(origins, "PUBLIC_ARCHIVES", ())
     monkeypatch.setattr(apt, "runs_release", lambda release: False)
-    monkeypatch.setattr(download, "RETRY_SECONDS", ())
+    monkeypatch.setattr(retries, "RETRY_SECONDS", ())
     return folder
 
 
@@ -89,17 +91,19 @@ class _Handler(BaseHTTPRequestHandler):
         archive = self.server
         archive.requested.append(self.path)
         fault = archive.fault if self.path.endswith(".deb") else None
-        body = archive.files.get(unquote(self.path))
+        body = archive.files.get(unquote(self.path).removeprefix(archive.folder))
+        if archive.status:
+            self.send_error(archive.status)
+            return
         if body is None or fault == "missing":
             self.send_error(404)
             return
-        if fault != "silent":
-            self.send_response(200)
-            if fault != "cut without a length":
-                self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body[: len(body) // 2] if fault else body)
-        if fault in ("silent", "stalled"):
+        self.send_response(200)
+        if fault != "cut without a length":
+            self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[: len(body) // 2] if fault else body)
+        if fault == "stalled":
             archive.closing.wait()
 
     def log_message(self, *_):
@@ -107,9 +111,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class _Archive(ThreadingHTTPServer):
-    def __init__(self, packages, indexes, version):
+    def __init__(self, packages, indexes, version, folder):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http://127.0.0.1:{self.server_port}{folder}"
+        self.folder, self.status = folder, None
+        suite = "bookworm-security" if "debian-security" in folder else "bookworm"
         self.requested, self.fault, self.closing = [], None, threading.Event()
         self.files, stanzas = {}, []
         for name, body in packages.items():
@@ -121,22 +127,25 @@ class _Archive(ThreadingHTTPServer):
             )
         release = "Origin: Debian\nCodename: bookworm\nDate: Sat, 10 Jun 2023 00:00:00 UTC\nSHA256:\n"
         for name, text in {"main/binary-amd64/Packages": "\n".join(stanzas), **indexes}.items():
-            packed = self.files[f"/dists/bookworm/{name}.xz"] = lzma.compress(text.encode(), preset=0)
+            packed = self.files[f"/dists/{suite}/{name}.xz"] = lzma.compress(text.encode(), preset=0)
             for path, body in ((name, text.encode()), (f"{name}.xz", packed)):
                 release += f" {hashlib.sha256(body).hexdigest()} {len(body)} {path}\n"
-        self.files["/dists/bookworm/Release"] = release.encode()
+        self.files[f"/dists/{suite}/Release"] = release.encode()
 
     def packages_requested(self):
         return sorted(p.rpartition("/")[2].partition("_")[0] for p in self.requested if p.endswith(".deb"))
 
+    def indexes_requested(self):
+        return sorted(path.rpartition("/")[2] for path in self.requested if "/dists/" in path)
+
 
 @pytest.fixture
 def serve():
-    """A function that starts an archive server. Its `fault` makes the downloads of packages fail."""
+    """A function that starts an archive server. Its `fault` fails packages, and its `status` all files."""
     archives = []
 
-    def start(packages, indexes=None, version="1.0+deb12u7"):
-        archives.append(_Archive(packages, indexes or {}, version))
+    def start(packages, indexes=None, version="1.0+deb12u7", folder=""):
+        archives.append(_Archive(packages, indexes or {}, version, folder))
         threading.Thread(target=archives[-1].serve_forever, args=(0.01,), daemon=True).start()
         return archives[-1]
 

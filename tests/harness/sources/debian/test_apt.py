@@ -52,7 +52,20 @@ def test_translations_are_fetched_after_an_update_without_them(manuals, catalogu
     assert rows(catalogue.read(("fr", "en"))) == [("jeu de rame", "rowing game")]
 
 
-def test_apt_comes_before_a_mirror_and_its_failure_does_not_end_the_search(
+def test_the_error_message_of_apt_is_shown(manuals, archive):
+    archive.files.clear()
+    with pytest.raises(InputError, match=r"Unable to locate package help-en.*does not have a Release file"):
+        manuals.read(("en",))
+
+
+def test_the_lists_are_updated_once_for_all_languages(manuals, archive):
+    manuals.read(("fr", "en"))
+    archive.requested.clear()
+    manuals.read(("ru", "en"))
+    assert archive.packages_requested() == ["help-ru"] and archive.indexes_requested() == []
+
+
+def test_apt_comes_first_until_it_fails_and_a_mirror_then_reuses_its_downloads(
     manuals, archive, serve, packages, monkeypatch
 ):
     mirror = serve(packages)
@@ -61,21 +74,20 @@ def test_apt_comes_before_a_mirror_and_its_failure_does_not_end_the_search(
     assert mirror.requested == []
     archive.fault = "missing"
     manuals.read(("fr", "en"))
-    assert "help-fr" in mirror.packages_requested()
-
-
-def test_the_error_message_of_apt_is_shown(manuals, archive):
-    archive.files.clear()
-    with pytest.raises(InputError, match=r"Unable to locate package help-en.*does not have a Release file"):
-        manuals.read(("en",))
+    manuals.read(("ru", "en"))
+    assert archive.packages_requested() == ["help-en", "help-fr"]
+    assert mirror.packages_requested() == ["help-fr", "help-ru"]
 
 
 @pytest.mark.parametrize(
-    ("system", "codename", "used"),
-    [("debian", "bookworm", True), ("debian", "trixie", False), ("ubuntu", "noble", False)],
+    ("system", "used"),
+    [
+        ({"ID": "debian", "VERSION_CODENAME": "bookworm"}, True),
+        ({"ID": "debian", "VERSION_CODENAME": "trixie"}, False),
+        ({"ID": "ubuntu", "ID_LIKE": "debian", "VERSION_CODENAME": "noble"}, False),
+        ({"ID": "derived", "ID_LIKE": "debian", "VERSION_CODENAME": "bookworm"}, False),
+    ],
 )
-def test_apt_is_for_the_same_release_only(monkeypatch, system, codename, used):
-    monkeypatch.setattr(
-        platform, "freedesktop_os_release", lambda: {"ID": system, "VERSION_CODENAME": codename}
-    )
+def test_apt_is_for_the_same_release_only(monkeypatch, system, used):
+    monkeypatch.setattr(platform, "freedesktop_os_release", lambda: system)
     assert runs_release("bookworm") is used

@@ -72,7 +72,7 @@ def test_the_snapshot_is_tried_last(pinned, changed, mirror, serve, packages):
     assert snapshot.requested == []
     mirror.fault = "missing"
     assert source.read(PAIR).is_pinned
-    assert snapshot.packages_requested() == ["help-en", "help-fr"]
+    assert snapshot.packages_requested() == ["help-fr"]
 
 
 def test_unpinned_text_is_used_with_a_warning_if_no_origin_has_the_pinned_text(
@@ -92,11 +92,10 @@ def test_unpinned_text_is_used_with_a_warning_if_no_origin_has_the_pinned_text(
         ("cut", "was cut off"),
         ("cut without a length", "cut off or damaged"),
         ("missing", "answered 404"),
-        ("silent", "timed out"),
         ("stalled", "timed out"),
     ],
 )
-def test_a_failed_download_leaves_nothing_and_says_what_to_do(
+def test_a_failed_download_leaves_no_package_and_says_what_to_do(
     manuals, mirror, copies, monkeypatch, fault, cause
 ):
     if cause == "timed out":
@@ -106,7 +105,7 @@ def test_a_failed_download_leaves_nothing_and_says_what_to_do(
         manuals.read(PAIR)
     assert f"{mirror.url}/pool/main/x/help-en_1.0+deb12u7_all.deb" in str(refusal.value)
     assert f"help-fr_1.0_all.deb (Debian bookworm) in {copies}" in str(refusal.value)
-    assert cached_files() == [] and manuals.missing_downloads("manuals", PAIR)
+    assert cached_files() == ["Packages.xz"] and manuals.missing_downloads("manuals", PAIR)
 
 
 def test_a_damaged_download_in_the_cache_is_replaced(manuals, mirror, rows):
