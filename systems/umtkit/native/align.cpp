@@ -87,7 +87,8 @@ class Aligner {
   std::vector<std::int32_t> viterbi() const {
     std::vector<std::int32_t> links;
     for_each_word([&](const std::int32_t*, std::span<const float> joint, const float*) {
-      links.push_back(static_cast<std::int32_t>(std::ranges::max_element(joint) - joint.begin()) - 1);
+      const auto best = std::max_element(joint.begin(), joint.end());
+      links.push_back(static_cast<std::int32_t>(best - joint.begin()) - 1);
     });
     return links;
   }
@@ -121,7 +122,7 @@ class Aligner {
 
   // Variational Bayes under a sparse Dirichlet prior. The floor keeps products out of the denormal range.
   void maximise() {
-    std::vector<double> totals(given_.empty() ? 0 : std::ranges::max(given_) + 1);
+    std::vector<double> totals(given_.empty() ? 0 : *std::max_element(given_.begin(), given_.end()) + 1);
     for (std::size_t p = 0; p < given_.size(); ++p) totals[given_[p]] += parameters_[p].count + kAlpha;
     for (double& total : totals) total = total > 0 ? digamma(total) : 0;
     for (std::size_t p = 0; p < given_.size(); ++p) {

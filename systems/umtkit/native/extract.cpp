@@ -1,5 +1,6 @@
 #include "extract.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "phrase_table.hpp"
@@ -75,8 +76,8 @@ void add_sentence(const Sentence& source, const Sentence& target, Words links, i
       }
       if (core.empty() || core.high - core.low >= max_length) continue;
       const auto leaves = [&](const Grid::Range& r) { return !r.empty() && (r.low < t1 || r.high > t2); };
-      if (std::ranges::any_of(std::span(grid.of_source).subspan(core.low, core.high - core.low + 1), leaves))
-        continue;
+      const auto ranges = grid.of_source.begin();
+      if (std::any_of(ranges + core.low, ranges + core.high + 1, leaves)) continue;
 
       const float e_lex = target.weight(t1, t2);
       const auto usable = [&](int i, int edge) {

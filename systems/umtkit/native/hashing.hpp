@@ -1,6 +1,7 @@
 // Hashes, a probing table, and random numbers that are the same under every standard library.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <limits>
@@ -82,7 +83,7 @@ class Interner {
   std::int32_t find(std::uint64_t key) const { return slots_[locate(key)].id; }
 
   void clear() {
-    std::ranges::fill(slots_, Slot{});
+    std::fill(slots_.begin(), slots_.end(), Slot{});
     size_ = 0;
   }
   void prefetch(std::uint64_t key) const { __builtin_prefetch(&slots_[mix(key) & (slots_.size() - 1)]); }

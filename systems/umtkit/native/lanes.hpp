@@ -19,7 +19,7 @@ inline constexpr std::size_t kGroup = 4;  // the columns of a tile of dot produc
 template <std::size_t kLanes, std::size_t... kAt>
 inline void add_pairs(const Block<kLanes>& a, const Block<kLanes>& b, Block<kLanes>& sums,
                       std::index_sequence<kAt...>) {
-  using Lanes = Block<kLanes>::Lanes;
+  using Lanes = typename Block<kLanes>::Lanes;
 #ifdef __clang__
   const Lanes even = __builtin_shufflevector(a.lanes, b.lanes, 2 * kAt...);
   const Lanes odd = __builtin_shufflevector(a.lanes, b.lanes, (2 * kAt + 1)...);
@@ -72,7 +72,7 @@ inline void add_rows(Block<kLanes>* vector, Block<kLanes>* const* rows, std::siz
 // exp(-x) is approximated by (1 - x / 256)^256, which changes the result by less than 0.001.
 template <std::size_t kLanes>
 inline void apply_sigmoid(Block<kLanes>& block) {
-  using Lanes = Block<kLanes>::Lanes;
+  using Lanes = typename Block<kLanes>::Lanes;
   const Lanes limit = Lanes{} + 12;
   Lanes x = block.lanes < limit ? block.lanes : limit;
   x = x > -limit ? x : -limit;

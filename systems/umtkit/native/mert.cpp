@@ -1,5 +1,6 @@
 #include "mert.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 #include <numeric>
@@ -91,7 +92,7 @@ double CandidatePool<Objective>::value(std::span<const float> weights) const {
   const Scores scores = score(weights);
   Statistics total;
   for (std::size_t s = 0; s < lists_.size(); ++s)
-    total.add(lists_[s].statistics[std::ranges::max_element(scores[s]) - scores[s].begin()]);
+    total.add(lists_[s].statistics[std::max_element(scores[s].begin(), scores[s].end()) - scores[s].begin()]);
   return objective_(total);
 }
 
@@ -136,7 +137,7 @@ auto CandidatePool<Objective>::search_line(const Scores& scores, std::size_t fea
   }
   if (changes.empty()) return {0, objective_(total)};
 
-  std::ranges::sort(changes, {}, &Change::step);
+  std::sort(changes.begin(), changes.end(), [](const Change& a, const Change& b) { return a.step < b.step; });
   Move best{changes[0].step - kOvershoot, objective_(total)};
   for (std::size_t i = 0; i < changes.size(); ++i) {
     total.add(*changes[i].before, -1);

@@ -40,7 +40,7 @@ inline void insert(std::span<float> highest, float value) {
 inline float lower_bound_of_top(std::span<const float> row, std::size_t k) {
   constexpr std::size_t kStrides = 32;
   float maxima[kStrides], threshold = kLowest;
-  std::ranges::fill(maxima, kLowest);
+  std::fill_n(maxima, kStrides, kLowest);
   for (std::size_t begin = 0; begin + kStrides <= row.size(); begin += kStrides) {
 #pragma omp simd
     for (std::size_t i = 0; i < kStrides; ++i)
@@ -58,7 +58,7 @@ inline float lower_bound_of_top(std::span<const float> row, std::size_t k) {
 
 UMTKIT_VECTORISED void select_top(std::span<const float> row, std::span<float> values,
                                   std::span<std::int32_t> columns) {
-  std::ranges::fill(values, kLowest);
+  std::fill(values.begin(), values.end(), kLowest);
   float threshold = kLowest;
   visit_passing(
       row.size(), [&](std::size_t column) { return row[column] > threshold; },
@@ -78,7 +78,7 @@ UMTKIT_VECTORISED void select_top(std::span<const float> row, std::span<float> v
 UMTKIT_VECTORISED void collect_highest(std::span<const float> row, std::span<float> of_row, float* thresholds,
                                        MatrixView<float> of_columns) {
   const float threshold = lower_bound_of_top(row, of_row.size());
-  std::ranges::fill(of_row, kLowest);
+  std::fill(of_row.begin(), of_row.end(), kLowest);
   visit_passing(
       row.size(), [&](std::size_t column) { return row[column] >= threshold; },
       [&](std::size_t column) { insert(of_row, row[column]); });

@@ -25,7 +25,7 @@ NgramModel::NgramModel(Words prefix, Words suffix, Words word, std::span<const f
   Transition unknown;
   for (std::size_t i = 1; i < count && prefix[i] == 0; ++i)
     if (word[i] == kUnknown) unknown = {log_prob[i], state[i]};
-  unigrams_.assign(std::ranges::max(word) + 1, unknown);
+  unigrams_.assign(*std::max_element(word.begin(), word.end()) + 1, unknown);
 
   for (std::size_t i = 1; i < count; ++i) {
     const Transition transition{log_prob[i], state[i]};

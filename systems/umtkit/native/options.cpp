@@ -19,7 +19,9 @@ OptionList OptionCache::options(Words phrase) {
   } else {
     for (auto entry = model_.table.first[row]; entry < model_.table.first[row + 1]; ++entry)
       list.options.push_back(make_option(entry, model_.table.targets[entry]));
-    std::ranges::sort(list.options, {}, [](const Option& o) { return std::pair(-o.estimate, o.entry); });
+    std::sort(list.options.begin(), list.options.end(), [](const Option& a, const Option& b) {
+      return std::pair(-a.estimate, a.entry) < std::pair(-b.estimate, b.entry);
+    });
     list.options.resize(std::min(list.options.size(), limit_));
     list.options.shrink_to_fit();
   }

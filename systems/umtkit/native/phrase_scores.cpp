@@ -1,5 +1,6 @@
 #include "phrase_scores.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <tuple>
@@ -70,7 +71,8 @@ Bucketed count_pairs(Bytes bytes, std::size_t buckets) {
   pairs.reserve(occurrences.size());
   for (std::span<Occurrence> rest = occurrences; !rest.empty();) {
     const auto all = take_run(rest, &Occurrence::target_hash);
-    const Place target = std::ranges::min_element(all, {}, &Occurrence::target)->target;
+    Place target = all.front().target;
+    for (const Occurrence& occurrence : all) target = std::min(target, occurrence.target);
     for (auto left = all; !left.empty();)
       pairs.push_back(merge(take_run(left, &Occurrence::source_hash), target, all.size()));
   }

@@ -36,8 +36,11 @@ std::vector<std::int64_t> find_entries(PhraseTableView table, RaggedView sources
   for (std::size_t pair = 0; pair < sources.size(); ++pair) {
     const std::int64_t row = table.find(hash_words(sources[pair]));
     if (row == PhraseTableView::kMissing) continue;
-    for (auto entry = table.first[row]; entry < table.first[row + 1] && entries[pair] < 0; ++entry)
-      if (std::ranges::equal(table.targets[entry], targets[pair])) entries[pair] = entry;
+    const Words wanted = targets[pair];
+    for (auto entry = table.first[row]; entry < table.first[row + 1] && entries[pair] < 0; ++entry) {
+      const Words target = table.targets[entry];
+      if (std::equal(target.begin(), target.end(), wanted.begin(), wanted.end())) entries[pair] = entry;
+    }
   }
   return entries;
 }

@@ -107,7 +107,8 @@ void Search::expand_all(std::span<const Cube> cubes) {
     const float guess = graph_[in.first].score + in.options[0].estimate + in.distortion + in.future;
     queue_.push_back({guess, 0, 0, cube, 0, 0});
   }
-  std::ranges::sort(queue_, std::greater{}, &Expansion::rank);
+  std::sort(queue_.begin(), queue_.end(),
+            [](const Expansion& a, const Expansion& b) { return a.rank > b.rank; });
   for (const Expansion& corner : queue_) {
     const Cube& in = cubes[corner.cube];
     const auto span = static_cast<std::int32_t>(chart_.index(in.start, in.end));

@@ -58,14 +58,15 @@ std::int32_t& Stack::slot(std::uint64_t key) {
 }
 
 void Stack::index_states() {
-  std::ranges::fill(slots_, kNone);
+  std::fill(slots_.begin(), slots_.end(), kNone);
   for (std::int32_t place = 0; place < std::ssize(states_); ++place) slot(states_[place].key) = place;
 }
 
 void Stack::prune() {
   std::erase_if(states_, [this](const State& state) { return !admits(state.rank); });
   if (states_.size() <= size_) return;
-  std::ranges::nth_element(states_, states_.begin() + size_ - 1, std::greater{}, &State::rank);
+  std::nth_element(states_.begin(), states_.begin() + size_ - 1, states_.end(),
+                   [](const State& a, const State& b) { return a.rank > b.rank; });
   states_.resize(size_);
   threshold_ = states_.back().rank;
 }
@@ -78,14 +79,15 @@ std::size_t Stack::close(Graph& graph) {
     const std::uint64_t group = combine(best.coverage.ahead * kGolden, pack(best.coverage.gap, best.end));
     state.key = pack(static_cast<std::int32_t>(group), ~ordered_bits(best.score));
   }
-  std::ranges::sort(states_, {}, &State::key);
+  std::sort(states_.begin(), states_.end(), [](const State& a, const State& b) { return a.key < b.key; });
   std::size_t survivor = graph.size();
   for (const State& state : states_) graph.push_back(pool_[state.best]);
   for (const State& state : states_) {
     others_.clear();
     for (auto at = pool_[state.best].alternative; at != kNone; at = pool_[at].alternative)
       others_.push_back(at);
-    std::ranges::sort(others_, std::greater{}, [this](std::int32_t at) { return pool_[at].score; });
+    std::sort(others_.begin(), others_.end(),
+              [this](std::int32_t a, std::int32_t b) { return pool_[a].score > pool_[b].score; });
     std::size_t better = survivor++;
     for (std::int32_t at : others_) {
       graph[better].alternative = static_cast<std::int32_t>(graph.size());
