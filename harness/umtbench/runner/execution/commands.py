@@ -142,6 +142,7 @@ class SystemCommands:
         for folder in folders.values():
             folder.mkdir(parents=True, exist_ok=True)
         values = {"src_lang": languages[0], "trg_lang": languages[1], "seed": self.job.seed}
+        values["gpus"] = len(call.limits.gpus)
         return replace(
             call,
             values={**call.values, **folders, **values, "stats": call.folders["out"] / "stats.json"},
