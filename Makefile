@@ -1,12 +1,12 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
-UNMARKED := "not (containers or pretrained or metrics or neural or fairseq)"
+UNMARKED := "not (conformance or containers or apptainer or pretrained or metrics or neural or fairseq)"
 REPORT_TESTS := $(addprefix tests/harness/,report leaderboard html analysis gate compare importing)
 SCALE_TESTS := tests/harness/runner/scale tests/harness/runner/test_failures.py
 UPKEEP_TESTS := tests/harness/upkeep tests/harness/model_export tests/systems/test_export.py
 RERUN_TESTS := tests/harness/runner/reruns tests/harness/results/format_1
 
-.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-upkeep test-scale test-containers test-pretrained test-metrics test-sanitized lint format
+.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-upkeep test-scale test-containers test-apptainer test-pretrained test-metrics test-sanitized lint format
 
 build:
 	@$(PYTHON) -IS tools/environment.py
@@ -42,11 +42,15 @@ test-upkeep: dev
 
 # The paper tier in miniature, crashes, and Slurm. The last need a cluster, named by BENCH_TEST_SLURM.
 test-scale: dev
-	$(RUN) pytest $(SCALE_TESTS)
+	$(RUN) pytest -m $(UNMARKED) $(SCALE_TESTS)
 
 # These need an engine, named by DOCKER_HOST.
 test-containers: dev
-	$(RUN) pytest -m "containers and not pretrained"
+	$(RUN) pytest -m "(containers or conformance) and not (apptainer or pretrained)"
+
+# These need that engine too, and apptainer on PATH. One needs a cluster, named by BENCH_TEST_SLURM.
+test-apptainer: dev
+	$(RUN) pytest -m apptainer
 
 # These download weights.
 test-pretrained: dev
