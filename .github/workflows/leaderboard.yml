@@ -44,7 +44,7 @@ jobs:
           python-version: "3.11"
 
       # Corpora, prepared text and scores are stored by identity, so an old cache changes no result.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: |
             build/data
@@ -61,7 +61,7 @@ jobs:
         run: |
           bench leaderboard to=site out=build/runs
 
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
 
@@ -76,5 +76,5 @@ jobs:
       name: github-pages
       url: ${{ steps.pages.outputs.page_url }}
     steps:
-      - uses: actions/deploy-pages@v4
+      - uses: actions/deploy-pages@v5
         id: pages

@@ -49,7 +49,7 @@ def init_system(to: Path | str, language: ProgrammingLanguage = "python") -> lis
 
     if address is None:
         log.info(
-            "the workflow needs umtbench's address: set the repository variable UMTBENCH_SOURCE to git+URL"
+            "the workflow needs umtbench's address: set UMTBENCH_SOURCE in %s to git+URL@COMMIT", WORKFLOW
         )
     real = to.resolve()
     top = next((folder for folder in (real, *real.parents) if (folder / ".git").exists()), real)

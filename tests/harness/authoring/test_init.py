@@ -130,7 +130,6 @@ def test_only_a_public_address_is_taken_from_the_install(record, address):
 def test_the_workflow_gets_that_address_or_the_user_is_told(project, monkeypatch, address):
     monkeypatch.setattr(scaffold, "installed_from", lambda: address)
     done = project.bench("init", "to=new")
-    steps = read_yaml(project.root / "new" / scaffold.WORKFLOW)["jobs"]["gate"]["steps"]
-    [install] = (step for step in steps if step.get("id") == "install")
-    assert install["env"]["DEFAULT_SOURCE"] == (address or "")
+    job = read_yaml(project.root / "new" / scaffold.WORKFLOW)["jobs"]["gate"]
+    assert job["env"]["UMTBENCH_SOURCE"] == (address or "")
     assert ("UMTBENCH_SOURCE" in done.err) == (address is None)

@@ -48,19 +48,30 @@ def test_the_workflow_can_only_read_and_no_expression_reaches_a_shell(workflow, 
     assert not [script for script in scripts.values() if "${{" in script]
 
 
+def test_the_workflow_needs_nothing_that_a_forks_pull_request_lacks(repository):
+    assert not re.findall(r"\b(?:vars|secrets)\.\w+", (repository / WORKFLOW).read_text())
+
+
+def test_the_cache_holds_the_downloads_and_is_saved_before_the_gate_can_fail(workflow):
+    job = workflow["jobs"]["gate"]
+    steps = {step.get("uses", "").partition("@")[0] or step["id"]: step for step in job["steps"]}
+    order = ["actions/cache/restore", "install", "change", "actions/cache/save", "gate"]
+    assert [name for name in steps if name in order] == order
+    [folder] = {steps[f"actions/cache/{action}"]["with"]["path"] for action in ("restore", "save")}
+    for name in ("BENCH_CACHE", "PIP_CACHE_DIR"):
+        assert job["env"][name].startswith("${{ github.workspace }}/" + folder + "/")
+
+
 @pytest.mark.parametrize(
-    ("variable", "default", "status", "said"),
+    ("address", "status", "said"),
     [
-        ("git+A; exit 7", "git+B", 0, "-m|pip|install|umtbench @ git+A; exit 7|"),
-        ("", "git+B", 0, "-m|pip|install|umtbench @ git+B|"),
-        ("", "", 1, "::error::Set the repository variable UMTBENCH_SOURCE"),
+        ("git+A; exit 7", 0, "-m|pip|install|umtbench @ git+A; exit 7|"),
+        ("", 1, "::error::In this workflow's file, set UMTBENCH_SOURCE"),
     ],
 )
-def test_umtbench_is_installed_only_from_an_address(
-    tmp_path, scripts, shell, variable, default, status, said
-):
+def test_umtbench_is_installed_only_from_an_address(tmp_path, scripts, shell, address, status, said):
     script = "python() { printf '%s|' \"$@\"; }\n" + scripts["install"]
-    assert said in shell(script, tmp_path, status=status, UMTBENCH_SOURCE=variable, DEFAULT_SOURCE=default)
+    assert said in shell(script, tmp_path, status=status, UMTBENCH_SOURCE=address)
 
 
 def test_the_guide_has_the_commands_of_the_workflow_in_their_order(scripts, documented):
@@ -94,13 +105,15 @@ def test_the_workflow_passes_a_first_pull_request_and_then_a_harmless_one(
         # As actions/checkout leaves it.
         shell(f'git clone --depth 2 "file://$PWD" ../{name}/repository', repository)
         workspace = tmp_path / name
-        variables = workflow["jobs"]["gate"]["env"] | {"OUT": str(workspace / "out")}
+        variables = {key: workflow["jobs"]["gate"]["env"][key] for key in ("SYSTEM", "BASE")}
+        variables["OUT"] = str(workspace / "out")
         for step in ("base", "change", "gate", "summary"):
             shell(scripts[step], workspace / "repository", **variables, GITHUB_STEP_SUMMARY="../summary.md")
         assert (workspace / "out/candidate/report/index.html").is_file()
         return (workspace / "summary.md").read_text()
 
-    shell("sed -i 's/vocabulary: 1000/vocabulary: 50/' system.yaml", repository)  # Only to be quick.
+    manifest = repository / "system.yaml"
+    manifest.write_text(manifest.read_text().replace("vocabulary: 1000", "vocabulary: 50"))  # To be quick.
     shell("git init -b main; git commit --allow-empty -m start", repository)
     summary = pull_request("first", "true")
     assert summary.startswith("The base has no system")

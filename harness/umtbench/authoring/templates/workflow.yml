@@ -15,11 +15,15 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     env:
+      # umtbench's address, as in git+URL@COMMIT. A fork's pull request would not get a repository variable.
+      UMTBENCH_SOURCE: "@ADDRESS@"
       # The system's folder in the repository.
       SYSTEM: .
       # What is checked out is the pull request merged into its base, so its first parent is that base.
       BASE: HEAD^1
       OUT: ${{ github.workspace }}/out
+      BENCH_CACHE: ${{ github.workspace }}/cache/data
+      PIP_CACHE_DIR: ${{ github.workspace }}/cache/pip
     defaults:
       run:
         shell: bash
@@ -35,19 +39,22 @@ jobs:
         with:
           python-version: "3.11"
 
+      # It holds the corpus, and the packages that pip downloaded or built.
+      - name: Restore the cache
+        id: cache
+        uses: actions/cache/restore@v5
+        with:
+          path: cache
+          key: umtbench-${{ env.UMTBENCH_SOURCE }}
+
       - name: Install umtbench
         id: install
-        env:
-          # Its address, as in git+URL@COMMIT. The repository variable comes first.
-          UMTBENCH_SOURCE: ${{ vars.UMTBENCH_SOURCE }}
-          DEFAULT_SOURCE: "@ADDRESS@"
         run: |
-          address=${UMTBENCH_SOURCE:-$DEFAULT_SOURCE}
-          if [ -z "$address" ]; then
-            echo "::error::Set the repository variable UMTBENCH_SOURCE to umtbench's address, as in git+URL@COMMIT."
+          if [ -z "$UMTBENCH_SOURCE" ]; then
+            echo "::error::In this workflow's file, set UMTBENCH_SOURCE to umtbench's address, as in git+URL@COMMIT."
             exit 1
           fi
-          python -m pip install "umtbench @ $address"
+          python -m pip install "umtbench @ $UMTBENCH_SOURCE"
 
       - name: Check the system
         id: check
@@ -71,6 +78,14 @@ jobs:
           bench run suite=smoke seeds=3 baselines=false runtime=docker \
             system="./$SYSTEM" out="$OUT/candidate" || { [ $? -eq 1 ] && [ -d "$OUT/baseline" ]; }
 
+      # This comes before the gate, so that a regression does not prevent it.
+      - name: Save the cache
+        if: ${{ steps.cache.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v5
+        with:
+          path: cache
+          key: ${{ steps.cache.outputs.cache-primary-key }}
+
       - name: Gate
         id: gate
         # After a failed job too, so that the summary shows it.
@@ -93,7 +108,7 @@ jobs:
 
       - name: Keep the reports
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: umtbench
           if-no-files-found: ignore
