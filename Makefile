@@ -6,7 +6,7 @@ SCALE_TESTS := tests/harness/runner/scale tests/harness/runner/test_failures.py
 UPKEEP_TESTS := tests/harness/upkeep tests/harness/model_export tests/systems/test_export.py
 RERUN_TESTS := tests/harness/runner/reruns tests/harness/results/format_1
 
-.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-upkeep test-scale test-containers test-apptainer test-pretrained test-metrics test-sanitized lint format
+.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-upkeep test-scale test-containers test-apptainer test-pretrained test-metrics test-sanitized test-lowest lint format
 
 build:
 	@$(PYTHON) -IS tools/environment.py
@@ -63,6 +63,12 @@ test-metrics: dev
 # The toolkit under AddressSanitizer and UBSan.
 test-sanitized: dev
 	tools/sanitized address
+
+# Every dependency at its lower bound, in an environment of its own. It needs Python 3.11.
+test-lowest:
+	$(PYTHON) -IS tools/lowest.py build/lowest
+	$(MAKE) --keep-going --assume-old=dev --assume-old=neural RUN="build/lowest/bin/python -m" \
+	  test test-reports test-reruns test-upkeep test-scale test-neural
 
 # mypy reads torch's types.
 lint: neural

@@ -7,9 +7,9 @@ import sys
 import tarfile
 from dataclasses import replace
 from html import unescape
+from importlib.util import find_spec
 from pathlib import Path
 
-import kenlm
 import numpy as np
 import pytest
 from ruamel.yaml import YAML
@@ -17,7 +17,7 @@ from ruamel.yaml import YAML
 from umtbench.common.locations import SYSTEMS
 from umtbench.model_export.export import export_model
 from umtbench.model_export.settings import ModelExportSettings
-from umtbench.runtimes.container_files import find_container_files
+from umtbench.runtimes.containers.files import find_container_files
 from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.system.loader import load_system
 from umtkit import files
@@ -80,7 +80,14 @@ def check_moses_files(folder, model, stage, sentences):
             assert len(written) == len(table)
             assert np.allclose(np.log(np.array([written[pair] for pair in pairs], float)), logs, atol=1e-4)
 
-    lm = kenlm.Model(str(folder / "lm.arpa"))
+    if find_spec("kenlm"):  # It does not compile on Python 3.13 or later.
+        check_arpa_file(folder / "lm.arpa", translator, vocabulary, sentences)
+
+
+def check_arpa_file(path, translator, vocabulary, sentences):
+    import kenlm
+
+    lm = kenlm.Model(str(path))
     expected = translator.lm.score(vocabulary.encode(unescape(line).split() for line in sentences))
     assert [lm.score(line) * math.log(10) for line in sentences] == pytest.approx(expected, abs=1e-3)
 

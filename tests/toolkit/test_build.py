@@ -1,9 +1,16 @@
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import umtkit
+
+
+def test_the_sources_use_no_ranges_algorithms_which_libcxx_15_lacks():
+    sources = list((Path(umtkit.__file__).parent / "native").glob("*.[ch]pp"))
+    assert sources
+    assert [source.name for source in sources if re.search("std::(ranges|views)", source.read_text())] == []
 
 
 def test_a_build_older_than_its_sources_is_refused(tmp_path):

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from umtbench.common import locations
 from umtbench.common.units import show_memory
+from umtbench.doctor.compiler import INSTALL_COMPILER, CompilerError, check_compiler
 from umtbench.prepare.corpora import Corpora
 from umtbench.runtimes import gpus
 from umtbench.runtimes.manager import runtime_class
@@ -27,17 +28,8 @@ from umtbench.suite.loader import SuiteFile, load_suite
 PROBE_SECONDS = 30  # Long enough that a busy machine is not reported as broken.
 _NO_SPACE, _LITTLE_SPACE = 10**8, 2 * 10**9
 
-_INSTALL_COMPILER = "install g++ 11 or later, or a recent clang, or name one in CXX"
 _INSTALL_LMPLZ = "use runtime=docker, or build it from the kenlm package's source"
 _REBUILD = "run `make` in the clone, or install umtbench again"
-# This program tests the standard library too, because a new compiler may come with an old library.
-_CPP20 = """
-#include <algorithm>
-#include <bit>
-#include <span>
-int values[] = {2, 1};
-int main() { return std::bit_ceil(0u + std::ranges::max(std::span(values))) != 2; }
-"""
 
 
 def examine(
@@ -49,7 +41,7 @@ def examine(
     # With nothing to fetch, a run only reads the cache, and does not look at the mirror.
     if_fetching: Severity = "note" if all(corpora.values()) else "fault"
     compiler, toolkit, *others = _run_probes(
-        Probe("compiler", _probe_compiler, "note", _INSTALL_COMPILER),
+        Probe("compiler", _probe_compiler, "note", INSTALL_COMPILER),
         Probe("toolkit", _probe_toolkit, "fault", _REBUILD),
         Probe("lmplz", _probe_lmplz, "note", _INSTALL_LMPLZ),
         *(probe for name in RUNTIMES for probe in runtime_class(name).probes()),
@@ -91,20 +83,10 @@ def _run(words: Sequence[str], text: str = "") -> subprocess.CompletedProcess[st
 
 
 def _probe_compiler(probe: Probe) -> Iterator[DoctorFinding]:
-    name, *flags = shlex.split(os.environ.get("CXX", "")) or ["c++"]
-    if not (program := shutil.which(name)):
-        yield probe.failed(f"{name} is not found; only building the toolkit needs it")
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "probe.cpp").write_text(_CPP20)
-        process = _run([program, *flags, "-std=c++20", f"{folder}/probe.cpp", "-o", f"{folder}/probe"])
-        built = process.returncode == 0 and Path(folder, "probe").exists()
-    if built:
-        version = _run([program, *flags, "--version"]).stdout.partition("\n")[0]
-        yield probe.passed(f"{version or name} compiles C++20")
-    else:
-        errors = [line for line in process.stderr.split("\n") if "error" in line]
-        yield probe.failed(f"{name} cannot compile C++20: {errors[0] if errors else _last_error(process)}")
+    try:
+        yield probe.passed(f"{check_compiler(PROBE_SECONDS - 2)} compiles C++20")
+    except CompilerError as error:
+        yield probe.failed(f"{error}; only building the toolkit needs it")
 
 
 def _probe_toolkit(probe: Probe) -> Iterator[DoctorFinding]:

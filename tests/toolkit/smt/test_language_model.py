@@ -1,7 +1,6 @@
 import math
 from collections import Counter
 
-import kenlm
 import numpy as np
 import pytest
 from tests.toolkit.defaults import defaults
@@ -52,6 +51,7 @@ def test_probabilities_follow_the_definition():
 
 @pytest.mark.parametrize(("order", "prune"), [(2, 0), (5, 0), (5, 1)])
 def test_kenlm_reads_our_arpa_and_agrees(tmp_path, order, prune):
+    kenlm = pytest.importorskip("kenlm", reason="kenlm does not compile on Python 3.13 or later")
     vocabulary = Vocabulary(["only-in-the-other-language"])
     train = [*zipf_text(2000, 1), ["|||", "[x]", "&apos;", "a\u00a0b"]]
     model = kneser_ney(vocabulary.encode(train), defaults(LanguageModelSettings, order=order, prune=prune))
