@@ -18,6 +18,9 @@ export: >-
   {python} -m umtkit.commands.export export --model {model} --stage {stage} --output {output}
   --params {params} --stats {stats}
 
+# On a GPU, torch would compile some kernels with Triton as it runs. That needs a compiler, which images lack.
+env: {TORCH_DISABLE_NATIVE_JIT: "1"}
+
 # The defaults are what Marchisio et al. ran. docs/bundled-systems.md explains each.
 params:
   text_min_tokens: 3

@@ -14,6 +14,9 @@ translate: >-
   {python} -m umtkit.commands.nmt translate --model {model} --stage {stage} --input {input} --output {output}
   --params {params} --stats {stats} --threads {threads} --device {device}
 
+# On a GPU, torch would compile some kernels with Triton as it runs. That needs a compiler, which images lack.
+env: {TORCH_DISABLE_NATIVE_JIT: "1"}
+
 # The defaults are the paper's Transformer-big. docs/neural.md explains each.
 params:
   text_min_tokens: 1

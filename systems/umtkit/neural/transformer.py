@@ -15,6 +15,10 @@ from umtkit.neural.loss import smoothed_loss
 from umtkit.neural.settings import NetworkSettings
 from umtkit.neural.subwords import END, PAD
 
+# On an H100 or a B200, torch prefers cuDNN's attention, which builds a plan for each new shape. Batches have
+# many shapes, and search has a new one at every step. The other kernels need no plan.
+torch.backends.cuda.enable_cudnn_sdp(False)
+
 
 @dataclass
 class LayerMemory:

@@ -72,6 +72,7 @@ class Workers:
         if len(self.devices) == 1:
             work(self.first())
             return
+        torch.cuda.empty_cache()  # Mapping may have left memory on the first card, which its worker needs.
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             multiprocessing.spawn(self._join, (Path(folder, "rendezvous"), work), len(self.devices))  # type: ignore[attr-defined,no-untyped-call]
 
