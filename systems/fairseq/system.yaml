@@ -6,7 +6,7 @@ base: umtkit
 resumes: true
 
 # The wrapper runs on the harness's Python. fairseq has an environment of its own, and is found on PATH.
-preflight: "{python} wrapper.py preflight --model . --params {params}"
+preflight: "{python} wrapper.py preflight --model . --params {params} --device {device} --gpus {gpus}"
 train: >-
   {python} wrapper.py train --src {src} --trg {trg} --dev_src {dev_src} --dev_trg {dev_trg}
   --src_lang {src_lang} --trg_lang {trg_lang} --model {model} --params {params} --stats {stats}

@@ -11,12 +11,14 @@ from functools import partial
 from pathlib import Path
 
 from umtkit import files, stats
+from umtkit.cards.builds import Build, in_image
+from umtkit.cards.diagnosis import require_cards
 from umtkit.contract.job import JobArguments, run
 from umtkit.contract.model import NeuralModel, StoredModel
 from umtkit.contract.recipe import TrainingJob, recipe
 from umtkit.errors import ToolkitError
 from umtkit.neural.settings import StopSettings, SupervisedSettings, best_epoch
-from umtkit.preflight import require
+from umtkit.preflight import cards_to_try, require
 from umtkit.ragged import Ragged
 
 _LANGUAGES = {"source-lang": "src", "target-lang": "trg"}
@@ -28,13 +30,42 @@ Epochs = dict[str, dict[str, str]]
 
 
 def preflight(job: JobArguments) -> None:
-    if not shutil.which("fairseq-train"):
+    if not (program := shutil.which("fairseq-train")):
         raise ToolkitError(
             "fairseq-train is not on PATH; use runtime=docker, or add DIR/bin to the end of PATH after "
             "`micromamba create -p DIR -c conda-forge fairseq=0.12.3 'pytorch=*=cpu*'`"
         )
     require("fairseq's wrapper", "sentencepiece")
-    _settings(job.params)
+    settings = _settings(job.params)
+    if job.gpus:
+        _batches_per_gpu(settings, job.gpus)
+        require_cards(cards_to_try(job.device, job.gpus), _python_of(Path(program)), _install_cuda_build)
+
+
+def _python_of(script: Path) -> list[str]:
+    """The command that a script's first line names. If its path is long, that line starts a shell instead."""
+    with script.open(errors="replace") as lines:
+        first = lines.readline()
+    if first.startswith("#!") and "python" in first:
+        return first.removeprefix("#!").split()
+    return [str(script.resolve().with_name("python"))]
+
+
+def _install_cuda_build(_: Build) -> str:
+    """conda-forge's builds for CUDA 12 run on old cards too, so the advice is the same for every card."""
+    if in_image():
+        return "build the image with gpus=1 build.FAIRSEQ_TORCH='*=cuda12*'"
+    return (
+        "put DIR/bin on PATH in place of this fairseq after `CONDA_OVERRIDE_CUDA=12.9 "
+        "micromamba create -p DIR -c conda-forge fairseq=0.12.3 'pytorch=*=cuda12*'`"
+    )
+
+
+def _batches_per_gpu(settings: SupervisedSettings, gpus: int) -> int:
+    batches = settings.update.batches
+    if batches % gpus:
+        raise ToolkitError(f"update_batches={batches} must be a multiple of the job's {gpus} GPUs")
+    return batches // gpus
 
 
 def _settings(params: Mapping[str, object]) -> SupervisedSettings:
@@ -140,8 +171,6 @@ def _training_options(job: TrainingJob, settings: SupervisedSettings) -> dict[st
         "normalize-before": network.pre_norm,
     }
     gpus = 1 if job.device == "cpu" else len(os.environ["CUDA_VISIBLE_DEVICES"].split(","))
-    if update.batches % gpus:
-        raise ToolkitError(f"update_batches={update.batches} must be a multiple of the job's {gpus} GPUs")
     return {
         "arch": "transformer",
         **{f"{half}-{name}": size for half in ("encoder", "decoder") for name, size in sizes.items()},
@@ -157,7 +186,7 @@ def _training_options(job: TrainingJob, settings: SupervisedSettings) -> dict[st
         "warmup-updates": update.warmup,
         "max-tokens": max(update.batch_tokens, 256),  # Any sentence must fit.
         "required-batch-size-multiple": 1,
-        "update-freq": update.batches // gpus,
+        "update-freq": _batches_per_gpu(settings, gpus),
         "max-update": stop.updates,
         "patience": stop.patience,
         "best-checkpoint-metric": "nll_loss",

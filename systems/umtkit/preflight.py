@@ -6,13 +6,13 @@ login node, DEVICE is `cpu` even if GPUS is not 0.
 
 import importlib.util
 import json
-import os
 import sys
 from pathlib import Path
 
+from umtkit.cards.builds import TORCH_VERSION, in_image
 from umtkit.errors import ToolkitError
 
-_PACKAGES = {"torch": "torch==2.13.0", "sentencepiece": "sentencepiece"}
+_PACKAGES = {"torch": f"torch=={TORCH_VERSION}", "sentencepiece": "sentencepiece"}
 
 
 def require(purpose: str, *packages: str) -> None:
@@ -20,24 +20,30 @@ def require(purpose: str, *packages: str) -> None:
     missing = [_PACKAGES[name] for name in packages if not importlib.util.find_spec(name)]
     if missing:
         remedy = f"run `{sys.executable} -m pip install {' '.join(missing)}`"
-        if os.environ.get("UMTKIT_IMAGE"):
+        if in_image():
             remedy = "pass build.NEURAL=true, so that the image has it"
         raise ToolkitError(f"{purpose} needs umtbench's extra `neural`; {remedy}")
 
 
+def cards_to_try(device: str, gpus: int) -> int:
+    """How many of a job's GPUs this machine has."""
+    return 0 if device == "cpu" else max(1, gpus)
+
+
 def check(params: dict[str, object], device: str, gpus: int = 0) -> None:
+    uses_gpu = gpus > 0 or device != "cpu"
+    if uses_gpu and in_image() and not importlib.util.find_spec("torch"):
+        raise ToolkitError("the image was built for a CPU, and has no torch; build it with gpus=1")
     if params.get("neural", True):
         from umtkit.neural.settings import NetworkSettings
 
         require("neural training", "torch", "sentencepiece")
         NetworkSettings.from_params(params, "network")
-    if gpus or device != "cpu":
-        require("a GPU", "torch")
-    if device != "cpu":
-        import torch
+    if uses_gpu:
+        from umtkit.cards.diagnosis import require_cards
 
-        if not torch.cuda.is_available():
-            raise ToolkitError(f"torch {torch.__version__} sees no GPU; install a CUDA build, or pass gpus=0")
+        require("a GPU", "torch")
+        require_cards(cards_to_try(device, gpus))
 
 
 if __name__ == "__main__":

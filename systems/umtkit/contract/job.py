@@ -15,7 +15,16 @@ from umtkit.stats import JobStats, collecting, start_logging
 
 _TEXTS = ("src", "trg", "dev_src", "dev_trg", "mono_trg", "input", "output")
 _PATHS = (*_TEXTS, "params", "stats", "scratch", "cache")
-_VALUES = {"src_lang": "", "trg_lang": "", "seed": 1, "threads": 1, "device": "cpu", "stage": "", "until": ""}
+_VALUES = {
+    "src_lang": "",
+    "trg_lang": "",
+    "seed": 1,
+    "threads": 1,
+    "device": "cpu",
+    "gpus": 0,
+    "stage": "",
+    "until": "",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class JobArguments:
     stage: str
     until: str
     stats: JobStats
+    gpus: int = 0
 
     def lines(self, placeholder: str) -> files.Lines:
         if placeholder not in self.paths:
