@@ -9,6 +9,7 @@ from umtbench.compare.settings import CompareSettings
 from umtbench.diagnosis.diagnose import Diagnosis, diagnose_corpora
 from umtbench.diagnosis.settings import DiagnoseSettings
 from umtbench.doctor.examine import examine
+from umtbench.doctor.gpu import GpuFinding, examine_gpu
 from umtbench.gate.compare import run_gate
 from umtbench.gate.settings import GateSettings
 from umtbench.gate.verdict import Verdict
@@ -52,6 +53,7 @@ __all__ = [
     "Diagnosis",
     "ExportSettings",
     "GateSettings",
+    "GpuFinding",
     "ImportSettings",
     "InputError",
     "Log",
@@ -76,6 +78,7 @@ __all__ = [
     "compare_outputs",
     "diagnose_corpora",
     "examine",
+    "examine_gpu",
     "export_data",
     "export_model",
     "import_outputs",
