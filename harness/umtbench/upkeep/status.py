@@ -35,6 +35,7 @@ class JobState(BaseModel):
     host: str | None = None
     process: int | None = None
     slurm_job: str | None = None
+    slurm_cluster: str | None = None
     slurm_state: str | None = None
     step: str | None = None
     seconds: float | None = None
@@ -101,6 +102,8 @@ def _describe(result: JobResult, superseded: bool, folder: ResultsFolder, usage:
         _add_process(entry, run.activity)
     elif job.id in usage.unknown:
         entry.state = "unknown"
+    if entry.state in ("running", "queued") and job.id in usage.queued:
+        entry.slurm_cluster = usage.queued[job.id].cluster
     return entry
 
 

@@ -52,22 +52,20 @@ class FolderUsage:
         return not (self.has_command or self.busy)
 
     def _ask_slurm(self, folder: ResultsFolder) -> None:
-        pending = {
-            name: {job for task in array.tasks for job in task if _is_pending(folder, job)}
-            for name, array in job_arrays(folder.slurm).items()
-        }
-        if not (names := [name for name, jobs in pending.items() if jobs]):
+        arrays = job_arrays(folder.slurm)
+        pending = {job for array in arrays.values() for job in array.jobs if _is_pending(folder, job)}
+        if not (arrays := {name: array for name, array in arrays.items() if array.jobs & pending}):
             return
         try:
             # By name, so that the tasks of another user of this folder are found too.
-            self.queued = queued_tasks(folder.slurm, f"--name={','.join(names)}", _SQUEUE_SECONDS)
+            self.queued = queued_tasks(folder.slurm, arrays, f"--name={','.join(arrays)}", _SQUEUE_SECONDS)
         except InputError as error:
-            self.unknown, self.slurm_error = set().union(*pending.values()), str(error)
+            self.unknown, self.slurm_error = pending, str(error)
             return
         # A file server may keep the locks of a node that has crashed.
         for job_id, activity in list(self.running.items()):
             task = self.queued.get(job_id)
-            if activity.slurm_name in names and (task is None or task.state == "PENDING"):
+            if activity.slurm_name in arrays and (task is None or task.state == "PENDING"):
                 del self.running[job_id]
 
 

@@ -5,22 +5,32 @@ import math
 import os
 import shutil
 import uuid
-from collections.abc import Sequence
-from contextlib import redirect_stderr
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stderr, suppress
+from pathlib import Path
 
 import submitit
 from submitit.core.utils import FailedJobError, FailedSubmissionError
 
 from umtbench.common.errors import InputError
+from umtbench.common.folders import remove_folder
 from umtbench.results.folder import ResultsFolder
 from umtbench.runner.settings import RunSettings
-from umtbench.runner.slurm.listing import JobArray, QueuedTask, queued_tasks
+from umtbench.runner.slurm.attempts import MAX_REQUEUES
+from umtbench.runner.slurm.listing import JobArray, QueuedTask, chosen_cluster, job_arrays, queued_tasks
+from umtbench.runner.slurm.options import sbatch_options, sbatch_variables
 from umtbench.runner.slurm.task import Task
 
-MAX_TASKS = 1000  # Slurm's default for an array's size.
-_SCORING_MEMORY = 10**9  # It is added to the system's memory cap.
-_MAX_REQUEUES = 200
+_MAX_TASKS = 1000  # Slurm's default for an array's size.
 _WARNING_SECONDS = 30
+
+
+class ArrayTooLarge(InputError):
+    """The array exceeds the cluster's MaxArraySize or max_array_tasks."""
+
+
+class QueueFull(InputError):
+    """The user, the account or the QOS may not have so many more jobs in the queue."""
 
 
 class Queue:
@@ -28,50 +38,82 @@ class Queue:
         if missing := ", ".join(name for name in ("sbatch", "squeue", "srun") if not shutil.which(name)):
             raise InputError(f"executor=slurm needs {missing} on PATH; run it on a cluster's login node")
         self._settings, self.root = settings, folder.slurm
+        self._array_size = _MAX_TASKS
 
-    def tasks(self) -> dict[str, QueuedTask]:
-        """Return the tasks by job id. Raise InputError if Slurm does not answer, since tasks may exist."""
-        return queued_tasks(self.root, f"--user={os.getuid()}")
+    def tasks(self, is_wanted: Callable[[str], bool]) -> dict[str, QueuedTask]:
+        """Return the tasks by job id. Raise InputError if Slurm does not answer, since tasks may exist.
+
+        Only the clusters that were given one of the wanted jobs are asked.
+        """
+        arrays = {name: a for name, a in job_arrays(self.root).items() if any(map(is_wanted, a.jobs))}
+        tasks = queued_tasks(self.root, arrays, f"--user={os.getuid()}")
+        return {job_id: task for job_id, task in tasks.items() if is_wanted(job_id)}
 
     def submit(self, tasks: Sequence[Task]) -> dict[str, QueuedTask]:
-        """Submit tasks of one system as one array."""
+        """Submit the first of one system's tasks as one array. Raise QueueFull if not even one fits.
+
+        The limits on its size differ by cluster, account and QOS, so Slurm's refusals are used to find them.
+        """
+        while True:
+            tasks = tasks[: self._array_size]
+            try:
+                return self._submit_array(tasks)
+            except (ArrayTooLarge, QueueFull):
+                if len(tasks) == 1:
+                    raise
+                self._array_size = math.ceil(len(tasks) / 2)
+
+    def _submit_array(self, tasks: Sequence[Task]) -> dict[str, QueuedTask]:
         folder = self.root / f"umtbench-{uuid.uuid4().hex[:12]}"
-        JobArray(tasks=[[job.id for job in task.jobs] for task in tasks]).save(folder / "batch.json")
-        executor = submitit.SlurmExecutor(folder, max_num_timeout=_MAX_REQUEUES)
-        executor.update_parameters(job_name=folder.name, **self._resources(tasks[0]))
+        options = sbatch_options(self._settings, tasks[0].system)
+        array = JobArray(tasks=[[job.id for job in t.jobs] for t in tasks], clusters=options.get("clusters"))
+        array.save(folder / "batch.json")
+        executor, variables = self._executor(folder, options), sbatch_variables(options)
         conf = {name: value for name, value in os.environ.items() if name.startswith("SLURM_CONF")}
         try:
             # Submitted from within a job, tasks would otherwise inherit that job's allocation.
             # submitit prints sbatch's refusal, which its error holds too.
             with submitit.helpers.clean_env(), redirect_stderr(io.StringIO()):
-                os.environ.update(conf)
+                os.environ.update(conf | variables)
                 queued = executor.submit_array(tasks)
         except (FailedJobError, FailedSubmissionError) as error:
-            raise InputError(f"Slurm refused the jobs; check the slurm. keys: {str(error).strip()}") from None
+            # Otherwise every later run would ask for this array, perhaps at a cluster that does not exist.
+            remove_folder(folder)
+            raise _refusal(str(error).strip(), variables) from None
+        if array.clusters and (array.clusters == "all" or "," in array.clusters):
+            with suppress(InputError):  # submitit does not pass on the cluster that sbatch names.
+                array.clusters = chosen_cluster(folder.name, array.clusters) or array.clusters
+                array.save(folder / "batch.json")
         return {
-            job.id: QueuedTask(entry.job_id, "PENDING", "None", entry.paths.stdout)
+            job.id: QueuedTask(entry.job_id, "PENDING", "None", entry.paths.stdout, array.clusters)
             for task, entry in zip(tasks, queued, strict=True)
             for job in task.jobs
         }
 
-    def _resources(self, task: Task) -> dict[str, object]:
-        settings, system = self._settings, task.system
-        memory = settings.limits(system.snapshot.system.manifest.resources).memory
-        options = {name.replace("-", "_"): value or True for name, value in settings.slurm.items()}
-        options.pop("time", None)
-        user_sets_gpus = options.keys() & {"gres", "gpus", "gpus_per_task"}
-        user_sets_memory = options.keys() & {"mem_per_cpu", "mem_per_gpu"}
-        total_memory = (memory or 0) + _SCORING_MEMORY
-        return {
-            "time": math.ceil(settings.slurm_seconds / 60),
-            "cpus_per_task": settings.threads,
+    def _executor(self, folder: Path, options: Mapping[str, str]) -> submitit.SlurmExecutor:
+        settings = self._settings
+        executor = submitit.SlurmExecutor(folder, max_num_timeout=MAX_REQUEUES)
+        executor.update_parameters(
+            job_name=folder.name,
+            time=math.ceil(settings.slurm_seconds / 60),
+            cpus_per_task=settings.threads,
             # From Slurm 22.05 on, srun does not inherit this.
-            "srun_args": [f"--cpus-per-task={settings.threads}"],
-            "gpus_per_node": None if user_sets_gpus else system.setting.gpus or None,
-            "mem": None if user_sets_memory or not memory else f"{math.ceil(total_memory / 2**20)}M",
-            "array_parallelism": settings.jobs or MAX_TASKS,
-            "signal_delay_s": _WARNING_SECONDS,
-            "stderr_to_stdout": True,
-            "wckey": None,
-            "additional_parameters": {"requeue": True, **options},
-        }
+            srun_args=[f"--cpus-per-task={settings.threads}"],
+            array_parallelism=settings.jobs or _MAX_TASKS,
+            signal_delay_s=_WARNING_SECONDS,
+            stderr_to_stdout=True,
+            wckey=None,
+            additional_parameters={name: value or True for name, value in options.items()},
+        )
+        return executor
+
+
+def _refusal(message: str, variables: Mapping[str, str]) -> InputError:
+    places = ", ".join(["the slurm. keys", *sorted(variables)])
+    if "SubmitJob" in message:  # As in QOSMaxSubmitJobPerUserLimit and AssocGrpSubmitJobsLimit.
+        return QueueFull(
+            f"Slurm takes no more of your jobs; wait for some to end, or check the account and the QOS in "
+            f"{places}: {message}"
+        )
+    kind = ArrayTooLarge if "Invalid job array specification" in message else InputError
+    return kind(f"Slurm refused the jobs; check {places}: {message}")

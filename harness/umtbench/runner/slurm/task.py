@@ -1,7 +1,9 @@
 """The code that runs on a node: the jobs that share one training, one after another."""
 
 import logging
+import os
 import signal
+import socket
 from dataclasses import dataclass, replace
 
 from submitit.helpers import Checkpointable
@@ -10,6 +12,7 @@ from umtbench.common.errors import InputError
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Failure, Job
 from umtbench.results.scorer import Scorer
+from umtbench.runner.execution.commands import run_preflight
 from umtbench.runner.execution.job_runner import JobRunner
 from umtbench.runner.prepared_system import PreparedSystem
 from umtbench.runtimes.gpus import require_gpus
@@ -17,6 +20,9 @@ from umtbench.runtimes.manager import RuntimeManager
 from umtbench.runtimes.settings import RuntimeSettings
 
 log = logging.getLogger(__name__)
+
+NODE_CHECK = "preflight"
+"""The step at which a job fails if its system cannot run on the node."""
 
 # Slurm signals a task's processes in no fixed order, so a command may die before the task is signalled.
 _SIGNAL_SECONDS = 3
@@ -39,8 +45,10 @@ class Task(Checkpointable):
             try:
                 gpus = require_gpus(system.setting.gpus, system.setting.name)[: system.setting.gpus]
                 self._prepare_runtime(runtimes)
+                run_preflight(system, runtimes, self.folder, gpus)
             except InputError as error:
-                failure = Failure(status="failed", step="slurm", cause=f"on its node: {error}")
+                node = os.environ.get("SLURMD_NODENAME") or socket.gethostname()
+                failure = Failure(status="failed", step=NODE_CHECK, cause=f"on the node {node}: {error}")
                 system = replace(system, failure=failure)
             systems, scorer = {system.setting.name: system}, Scorer(self.folder)
             job_runner = JobRunner(systems, self.folder, runtimes, scorer, failure_delay=_SIGNAL_SECONDS)
@@ -53,6 +61,6 @@ class Task(Checkpointable):
         image = runtimes.open(system.runtime).prepare(system.snapshot, system.setting.gpus, submitted)
         if image and submitted and image.id != submitted.id:
             raise InputError(
-                f"the engine's {image.name} is not the image that was submitted; "
-                "load that one on every node, or name one in a registry as the system's `image`"
+                f"{image.name} is not the image that was submitted; "
+                "give every node the same image, and do not replace it while tasks are in the queue"
             )
