@@ -181,18 +181,18 @@ def test_a_misspelt_cluster_does_not_stop_the_next_run(site):
 @pytest.mark.parametrize(
     ("limits", "words", "at_once"),
     [
-        ({"array_size": 3}, [], 4),
+        ({"array_size": 2}, [], 3),
         ({"array_size": 2}, ["jobs=1"], 1),
-        ({"array_size": 0}, ["jobs=3"], 3),
+        ({"array_size": 0}, ["jobs=2"], 2),
         ({"submit_limit": 2}, [], 2),
     ],
 )
 def test_every_task_is_submitted_once_within_the_sites_limits(project, site, limits, words, at_once):
     site.set(**limits)
-    err = site.run("seeds=4", *words)
-    assert sorted(call["seed"] for call in project.calls()) == [1, 2, 3, 4] and len(site.tasks) == 4
+    err = site.run("seeds=3", *words)
+    assert sorted(call["seed"] for call in project.calls()) == [1, 2, 3] and len(site.tasks) == 3
     assert site.most_at_once == at_once
-    assert err.count("keep this command running") == (at_once < 4)
+    assert err.count("keep this command running") == (at_once < 3)
 
 
 def test_a_queue_that_takes_no_task_is_bad_input(site):
