@@ -50,7 +50,7 @@ test-containers: dev
 
 # These need that engine too, and apptainer on PATH. One needs a cluster, named by BENCH_TEST_SLURM.
 test-apptainer: dev
-	$(RUN) pytest -m apptainer
+	$(RUN) pytest -m apptainer tests/harness/runtimes tests/harness/runner/scale
 
 # These download weights.
 test-pretrained: dev
@@ -66,7 +66,7 @@ test-sanitized: dev
 
 # Every dependency at its lower bound, in an environment of its own. It needs Python 3.11.
 test-lowest:
-	$(PYTHON) -IS tools/lowest.py build/lowest
+	$(PYTHON) -IS tools/lowest.py
 	$(MAKE) --keep-going --assume-old=dev --assume-old=neural RUN="build/lowest/bin/python -m" \
 	  test test-reports test-reruns test-upkeep test-scale test-neural
 

@@ -13,6 +13,7 @@ x-harness: &harness
     BENCH_BASE_IMAGE:
     BENCH_BUILD_NETWORK:
     BENCH_DEBIAN_MIRROR:
+    BENCH_DEBIAN_ARCHIVES:
     BENCH_USER:
   init: true
   read_only: true

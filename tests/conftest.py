@@ -1,8 +1,12 @@
 import os
+import shutil
 
 import pytest
 
 from umtbench.runtimes.docker.engine import connect
+
+# No test, and no command that a test starts, may contact Debian's public archives.
+os.environ["BENCH_DEBIAN_ARCHIVES"] = "none"
 
 
 @pytest.fixture(scope="session")
@@ -13,6 +17,12 @@ def engine():
     client = connect()
     yield client
     client.close()
+
+
+@pytest.fixture(scope="session")
+def apptainer(engine):
+    """The program. The tests' images are built by the engine."""
+    return shutil.which("apptainer") or pytest.skip("apptainer is not on PATH")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -3,7 +3,6 @@
 import csv
 import json
 import logging
-import os
 import random
 import shutil
 import signal
@@ -26,9 +25,6 @@ from umtbench.report import refresh
 from umtbench.sources import retries
 
 DRAW = charts.as_svg
-
-# No test, and no command that a test starts, may contact Debian's public archives.
-os.environ["BENCH_DEBIAN_ARCHIVES"] = "none"
 
 
 @dataclass
@@ -157,8 +153,8 @@ class Project:
         return [call for call in map(json.loads, lines) if call["command"] == command]
 
     @staticmethod
-    def wait_for(condition):
-        deadline = time.monotonic() + 120
+    def wait_for(condition, seconds=120):
+        deadline = time.monotonic() + seconds
         while not (result := condition()):
             assert time.monotonic() < deadline, "it never happened"
             time.sleep(0.02)

@@ -42,7 +42,7 @@ COMMANDS = {
     "data export": ("commands:export", "Write cells' prepared text as plain files, with their hashes."),
     "doctor": (
         "doctor:doctor",
-        "Check the compiler, engine, GPU, disk and data, and say how to fix each fault.",
+        "Check the compiler, Docker, Apptainer, GPU, disk and data, and say how to fix each fault.",
     ),
     "diagnose": (
         "diagnose:diagnose",
@@ -53,6 +53,7 @@ COMMANDS = {
         "Write a small working system, with its Dockerfile and a GitHub Actions workflow.",
     ),
     "check": ("authoring:check", "Check on made-up text that a system keeps the contract."),
+    "pack": ("pack:pack", "Write systems' images to files, for Apptainer on a machine without Docker."),
     "gate": (
         "gate:gate",
         "Compare two results folders. Exit with 1 on a regression, and 2 if they are not comparable.",

@@ -82,7 +82,9 @@ def _check_build_arguments(settings: RunSettings, systems: list[ConfiguredSystem
     declared = {name for names in arguments for name in names or ()}
     for name in settings.build.keys() - declared:
         if all(names is None for names in arguments):
-            raise InputError(f"build.{name}: no Dockerfile is built without runtime=docker")
+            raise InputError(
+                f"build.{name}: no Dockerfile is built without runtime=docker or runtime=apptainer"
+            )
         raise InputError(f"build.{name}: {unknown('ARG', name, declared)}")
 
 

@@ -100,7 +100,7 @@ def run_jobs(settings: RunSettings, only_settings: Collection[str] | None = None
 
 def _metric_settings(settings: RunSettings, workers: int) -> RuntimeSettings:
     """Metrics run here, one at a time, after the jobs. So each gets the cores of all the jobs."""
-    keys = settings.model_dump(include={"timeout", "allow", "allow_env"})
+    keys = settings.model_dump(include={"runtime", "images", "timeout", "allow", "allow_env"})
     gpus = settings.gpus if settings.executor == "local" else 0
     return RuntimeSettings(**keys, threads=max(1, settings.threads * workers), gpus=gpus)
 

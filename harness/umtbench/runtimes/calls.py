@@ -88,6 +88,10 @@ class Call:
         # Unbuffered, so that the log of a killed command ends where the command did.
         return {"PYTHONUNBUFFERED": "1", **self.secrets, **self.env, **threads, **gpus}
 
+    def output_too_large(self) -> "CommandResult":
+        message = f"it wrote over the limit of {show_memory(self.output_bytes)}"
+        return CommandResult(ending="output_too_large", error=message)
+
     def start_log(self, words: Sequence[str]) -> None:
         self.log.parent.mkdir(parents=True, exist_ok=True)
         self.log.write_bytes(os.fsencode(f"$ {shlex.join(words)}\n"))

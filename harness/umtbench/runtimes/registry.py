@@ -4,4 +4,5 @@
 RUNTIMES = {
     "local": "umtbench.runtimes.local.runtime:LocalRuntime",
     "docker": "umtbench.runtimes.docker.runtime:DockerRuntime",
+    "apptainer": "umtbench.runtimes.apptainer.runtime:ApptainerRuntime",
 }

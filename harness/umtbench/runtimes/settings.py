@@ -8,7 +8,7 @@ from umtbench.common.config import Config
 from umtbench.common.units import Duration, Memory
 from umtbench.runtimes.calls import Limits
 from umtbench.runtimes.registry import RUNTIMES
-from umtbench.settings import Commas, UserPaths
+from umtbench.settings import Commas, UserPath, UserPaths
 from umtbench.system.manifest import Resources
 
 RUNTIME_CHOICES = " or ".join(RUNTIMES)
@@ -28,7 +28,7 @@ class RuntimeSettings(Config):
     """Where a system's commands run, and within what limits."""
 
     runtime: RuntimeName | None = Field(
-        None, description=f"{RUNTIME_CHOICES}. Default: docker for a system with an image, else local."
+        None, description=f"{RUNTIME_CHOICES}. Default: local, unless the system has an image."
     )
     threads: PositiveInt = Field(1, description="Threads for each job. With 1, results repeat exactly.")
     timeout: Duration | None = Field(
@@ -37,6 +37,9 @@ class RuntimeSettings(Config):
     memory: Memory | None = Field(None, description="Cap for each job, as in 4GB. Default: none.")
     gpus: NonNegativeInt | None = Field(None, description="GPUs for each job. Default: the system's, or 0.")
     build: dict[str, str] = Field({}, description="Sets an ARG of the Dockerfiles that are built.")
+    images: UserPath | None = Field(
+        None, description="The folder that `bench pack` wrote, for apptainer without Docker."
+    )
     allow: UserPaths = Field(
         (), description="Folders outside a system's own from which its container may be given files."
     )

@@ -64,8 +64,8 @@ def find_files(
 
     walker = Walker(folder, {*private, system.manifest_file}, Exclusions(folder, manifest.exclude), check)
     assets = {name: _listed_tree(system, walker, "assets", name) for name in manifest.assets}
-    asset_roots = {tree.root.resolve() for tree in assets.values()}
-    files = SystemFiles(replace(walker, private={*walker.private, *asset_roots}).tree(folder), assets=assets)
+    apart = {path.resolve() for path in (system.image_path, *(tree.root for tree in assets.values())) if path}
+    files = SystemFiles(replace(walker, private={*walker.private, *apart}).tree(folder), assets=assets)
     for name in manifest.depends:
         if system.path(name).exists():
             if not system.path(name).is_relative_to(folder):

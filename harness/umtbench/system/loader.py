@@ -12,7 +12,7 @@ from umtbench.common.config import parse, read_yaml
 from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
 from umtbench.system.command import fill, named_paths, placeholders, script_of
-from umtbench.system.manifest import Manifest
+from umtbench.system.manifest import REGISTRY_PREFIX, Manifest
 
 MANIFEST = Manifest.FILE_NAME
 
@@ -33,6 +33,17 @@ class System:
         if named is None:
             return sys.executable
         return str(self.folder / Path(named).expanduser()) if "/" in named else named
+
+    @property
+    def image_path(self) -> Path | None:
+        """The SIF file or the folder that the manifest's `image` names."""
+        return self.path(self.manifest.image or "") if self.manifest.image_is_path else None
+
+    @property
+    def registry_image(self) -> str | None:
+        """The manifest's `image` as Docker names it, unless it is a path."""
+        image = self.manifest.image
+        return image.removeprefix(REGISTRY_PREFIX) if image and not self.image_path else None
 
     def path(self, name: str) -> Path:
         """Return the absolute form of a path in the manifest, which is relative to the system's folder."""

@@ -22,6 +22,7 @@ from umtbench.system.command import (
 from umtbench.system.params import ParamLimit, Params, conform
 
 CONTRACT = 1
+REGISTRY_PREFIX = "docker://"
 
 Supervision = Literal["none", "bitext"]
 Pretraining = Literal["none", "monolingual", "parallel-or-unknown"]
@@ -106,6 +107,15 @@ class Manifest(Config):
         named = {os.path.normpath(word) for word in named_paths(self.export or ())}
         exclude = tuple(pattern for pattern in self.exclude if os.path.normpath(pattern) not in named)
         return _ExportManifest.model_construct(**dict(self)).model_copy(update={"exclude": exclude})
+
+    @property
+    def image_is_path(self) -> bool:
+        """True if `image` is a SIF file or a folder. No name of a Docker image starts like a path."""
+        return bool(self.image and (self.image.startswith((".", "/", "~")) or self.image.endswith(".sif")))
+
+    @property
+    def has_apptainer_image(self) -> bool:
+        return self.image_is_path or (self.image or "").startswith(REGISTRY_PREFIX)
 
     @property
     def can_stop_at_lexicon(self) -> bool:

@@ -16,11 +16,12 @@ _IN_RESULTS = {
     *("snapshots", "text", "trainings", "report.stamp", RESULTS_MARKER),
 }
 CHECK_MARKER = "umtbench-check"  # This file marks a folder that `bench check` wrote.
+PACKED_IMAGE = ".image.tar"  # The names of the files of `bench pack` end in a hash and this.
 
 TOOL_FILES = (
     *(".git", ".gitignore", ".hg", ".svn", ".idea", ".vscode", ".DS_Store", ".*.sw?", "*~", ".nfs0*"),
     *("__pycache__", "*.egg-info", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"),
-    ".ipynb_checkpoints",
+    *(".ipynb_checkpoints", f"*-{'[0-9a-f]' * 20}{PACKED_IMAGE}"),
 )
 LOGS = ("*.log", "*.log.[0-9]", "*.err", "nohup.out", "slurm-*.out")
 _TOOL_FILE, _LOG = (re.compile("|".join(map(translate, globs))) for globs in (TOOL_FILES, LOGS))

@@ -80,7 +80,7 @@ def test_missing_optional_parts_are_only_notes_and_nothing_is_changed(project, e
     found = findings(project)
     assert {name: finding.status for name, finding in found.items()} == {
         **dict.fromkeys(["toolkit", "out", "cache", "mirror"], "ok"),
-        **dict.fromkeys(["compiler", "lmplz", "engine", "gpu", "data"], "note"),
+        **dict.fromkeys(["compiler", "lmplz", "engine", "apptainer", "gpu", "data"], "note"),
     }
     assert engine_socket in found["engine"].detail
     assert "start Docker" in found["engine"].remedy

@@ -67,7 +67,7 @@ def test_results_of_an_unknown_runtime_still_open(project, toy_runtime):
 
 
 def test_errors_and_the_doctor_know_a_registered_runtime(project, toy_runtime, monkeypatch):
-    with pytest.raises(ValidationError, match="'local' or 'docker' or 'toy', not 'tyo'"):
+    with pytest.raises(ValidationError, match="'local' or 'docker' or 'apptainer' or 'toy', not 'tyo'"):
         RunSettings(suite="suite.yaml", system="toy", runtime="tyo")
     monkeypatch.setenv("DOCKER_HOST", f"unix://{project.root}/none.sock")
     assert "toy-engine" in project.bench("doctor", "suite=suite.yaml").out
@@ -85,4 +85,4 @@ assert run_suite(RunSettings(suite="suite.yaml", system="toy"))[0].status == "ok
 main()
 """
     process = subprocess.run([sys.executable, "-c", script, "run", "--help"], capture_output=True, text=True)
-    assert "local or docker or toy." in process.stdout, process.stderr
+    assert "local or docker or apptainer or toy." in " ".join(process.stdout.split()), process.stderr

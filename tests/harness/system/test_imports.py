@@ -2,7 +2,7 @@
 
 import pytest
 
-from umtbench.runtimes.container_files import find_container_files
+from umtbench.runtimes.containers.files import find_container_files
 from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.system.files import find_files
 from umtbench.system.loader import load_system

@@ -59,7 +59,9 @@ def _prepare(
         python = python_for(folder.path / manifest.requirements, manifest.name)
         manifest = manifest.model_copy(update={"python": str(python)})
     system = System(folder.path, manifest.for_runtime())
-    name = default_runtime(system.manifest)
+    name, chosen = default_runtime(system.manifest), runtimes.settings.runtime
+    if manifest.image and chosen and runtime_class(chosen).in_container and not system.image_path:
+        name = chosen
     runtime, private = runtime_class(name), [locations.data_cache(), *([results.root] if results else [])]
     files = runtime.find_files(system, private, runtimes.settings)
     snapshot = Snapshot.take(system, files, workspace, in_container=runtime.in_container)

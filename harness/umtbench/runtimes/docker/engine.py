@@ -14,6 +14,7 @@ from docker.errors import APIError, DockerException, NotFound
 from docker.types import Mount
 
 from umtbench.common.errors import InputError
+from umtbench.runtimes.containers.layout import Bind
 from umtbench.runtimes.probes import DoctorFinding, Probe
 
 ENGINE_ERRORS = (DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
@@ -24,12 +25,16 @@ INSTALL_NVIDIA_RUNTIME = (
 
 # Docker mounts this file into every container, from a folder named after the container's id.
 _OWN_ID = re.compile(rb"/([0-9a-f]{64})/hostname /etc/hostname ")
+_OTHER_RUNTIMES = "use runtime=apptainer, or runtime=local if you trust the system"
 _FIRST_ANSWER_SECONDS = 5
 _REQUEST_SECONDS = 300  # A busy engine can take minutes to create or remove a container.
 
 
-def connect() -> docker.DockerClient:
-    """Connect to the engine that DOCKER_HOST names, or else to this machine's default engine."""
+def connect(otherwise: str = _OTHER_RUNTIMES) -> docker.DockerClient:
+    """Connect to the engine that DOCKER_HOST names, or else to this machine's default engine.
+
+    `otherwise` tells a user without an engine what to do.
+    """
     try:
         client = docker.from_env(timeout=_FIRST_ANSWER_SECONDS)
     except ENGINE_ERRORS as error:
@@ -38,7 +43,7 @@ def connect() -> docker.DockerClient:
             remedy = "join the group that owns its socket (usually `docker`) and log in again"
         raise InputError(
             f"cannot reach a Docker engine at {os.environ.get('DOCKER_HOST') or 'the default socket'} "
-            f"({error_message(error)}); {remedy}, or use runtime=local if you trust the system"
+            f"({error_message(error)}); {remedy}, or {otherwise}"
         ) from None
     client.api.timeout = _REQUEST_SECONDS
     return client
@@ -46,12 +51,22 @@ def connect() -> docker.DockerClient:
 
 def check_limits(client: docker.DockerClient, *, memory: bool) -> None:
     """Refuse an engine that cannot enforce the limits. Docker itself would only warn, and ignore them."""
-    info = client.info()
-    if not info.get("CpuCfsQuota") or (memory and not info.get("MemoryLimit")):
+    if missing := " and ".join(sorted({"cpu", *["memory"] * memory} - _controllers(client))):
         raise InputError(
-            "this Docker engine cannot limit a container's CPU or memory; enable the kernel's cpu and "
-            "memory cgroup controllers (a rootless engine needs cgroup v2, with both delegated)"
+            f"this engine cannot limit a container's {missing}; enable the kernel's cpu and memory cgroup "
+            "controllers (a rootless engine needs cgroup v2, with both delegated to its user)"
         )
+
+
+def _controllers(client: docker.DockerClient) -> set[str]:
+    """Return the cgroup controllers that the engine can use."""
+    info = client.info()
+    if "BuildahVersion" in info and info.get("CgroupVersion") == "2":
+        # Podman answers Docker's question only for cgroup v1. Its own API knows v2.
+        answer = client.api.get(f"{client.api.base_url}/v3.0.0/libpod/info", timeout=client.api.timeout)
+        answer.raise_for_status()
+        return set(answer.json()["host"].get("cgroupControllers") or ())
+    return {name for name, key in (("cpu", "CpuCfsQuota"), ("memory", "MemoryLimit")) if info.get(key)}
 
 
 def has_nvidia_runtime(client: docker.DockerClient) -> bool:
@@ -113,9 +128,9 @@ class Host:
         # A container's files must belong to the caller. A rootless engine maps root to the caller.
         self.user = "0:0" if is_rootless else f"{os.getuid()}:{os.getgid()}"
 
-    def bind(self, path: Path, target: str, *, writable: bool = False) -> Mount:
-        """Return a bind mount. It fails if `path` is missing, where a volume would create it as root."""
-        return Mount(target, str(self.locate(path)), type="bind", read_only=not writable)
+    def mount(self, bind: Bind) -> Mount:
+        """Return a bind mount. It fails if its source is missing, where a volume would create it as root."""
+        return Mount(bind.target, str(self.locate(bind.source)), type="bind", read_only=not bind.writable)
 
     def locate(self, path: Path) -> Path:
         """Translate one of the harness's paths to a path on the engine's machine."""

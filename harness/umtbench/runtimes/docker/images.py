@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import tarfile
 import tempfile
 import textwrap
@@ -14,16 +13,15 @@ from typing import IO
 
 import docker
 from docker.errors import APIError, ImageNotFound
-from docker.utils.build import PatternMatcher
 
 from umtbench.common import digest
 from umtbench.common.file_hashes import hash_of
 from umtbench.common.text import printable
 from umtbench.runtimes.calls import Image
-from umtbench.runtimes.container_files import DOCKERFILE, ContainerFiles
+from umtbench.runtimes.containers.files import ContainerFiles
+from umtbench.runtimes.containers.recipes import Recipe, slug
 from umtbench.runtimes.docker.engine import error_message, explaining_errors
 from umtbench.runtimes.interface import BuildFailed
-from umtbench.system.loader import MANIFEST
 from umtbench.system.snapshot import Snapshot
 from umtbench.system.sourcetree import Files
 
@@ -32,30 +30,36 @@ log = logging.getLogger(__name__)
 _TAIL_LINES = 25
 
 
-def declared_arguments(files: ContainerFiles) -> set[str]:
-    """Return the names that the Dockerfiles of the system and of its base declare with ARG."""
-    text = "\n".join(_dockerfile(folder) for folder in (files.for_build, files.base) if DOCKERFILE in folder)
-    declarations = re.findall(r"(?im)^\s*ARG\s+(.*)", text.replace("\\\n", " "))
-    return {word.partition("=")[0] for line in declarations for word in line.split()}
-
-
 class Images:
-    def __init__(self, client: docker.DockerClient, arguments: Mapping[str, str]) -> None:
-        self._client = client
-        self._arguments = arguments
+    def __init__(
+        self, client: docker.DockerClient, arguments: Mapping[str, str], platform: str | None = None
+    ) -> None:
+        self._client, self._arguments, self._platform = client, arguments, platform
         self._built: dict[str, Image] = {}
 
-    def of_system(self, snapshot: Snapshot, files: ContainerFiles, *, gpus: bool) -> Image:
+    def of_system(self, snapshot: Snapshot, files: ContainerFiles, gpus: int) -> Image:
         manifest = snapshot.system.manifest
-        if manifest.image:
-            return self.find(manifest.image) or self._pull(manifest.image)
-        arguments = {"DEVICE": "cuda" if gpus else "cpu"}
+        if name := snapshot.system.registry_image:
+            found = self.find(name)
+            return found if found and self._platform in (None, self.platform_of(found)) else self._pull(name)
+        recipe = Recipe.of(snapshot, files, self._arguments, gpus)
+        defaults = {}
         if base_image := os.environ.get("BENCH_BASE_IMAGE"):
-            arguments["BASE_IMAGE"] = base_image
-        if manifest.base and files.base:
-            arguments["BASE"] = self._build(manifest.base, files.base, {**arguments, **self._arguments}).id
-        copies = {name: snapshot.source(path) for name, path in files.for_build.items()}
-        return self._build(manifest.name, copies, {**arguments, **self._arguments})
+            defaults["BASE_IMAGE"] = base_image
+        if manifest.base and recipe.base_context:
+            defaults["BASE"] = self._build(manifest.base, recipe.base_context, defaults | recipe.arguments).id
+        return self._build(manifest.name, recipe.context, defaults | recipe.arguments)
+
+    def platform_of(self, image: Image) -> str:
+        with explaining_errors(f"look for the image {image.name}"):
+            details = self._client.images.get(image.id).attrs
+        return f"{details['Os']}/{details['Architecture']}"
+
+    def save(self, image: Image, stream: IO[bytes]) -> None:
+        """Write the archive that `docker save` would."""
+        with explaining_errors(f"save the image {image.name}"):
+            for chunk in self._client.api.get_image(image.id):
+                stream.write(chunk)
 
     def find(self, name: str) -> Image | None:
         with explaining_errors(f"look for the image {name}"):
@@ -68,7 +72,7 @@ class Images:
     def _pull(self, name: str) -> Image:
         log.info("pulling %s", name)
         with _errors_as_build_failures(f"pull the image {name}, which it does not have"):
-            for message in self._client.api.pull(name, stream=True, decode=True):
+            for message in self._client.api.pull(name, stream=True, decode=True, platform=self._platform):
                 if "error" in message:
                     raise BuildFailed(f"cannot pull the image {name}: {printable(message['error'])}")
         if image := self.find(name):
@@ -77,10 +81,10 @@ class Images:
 
     def _build(self, name: str, files: Files, arguments: dict[str, str]) -> Image:
         """Build even if the tag exists: only the engine's cache knows whether a parent image has changed."""
-        files = _build_context(files)
         contents = {path: [hash_of(file), _mode(file)] for path, file in files.items()}
-        slug = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:60].rstrip("-") or "system"
-        tag = f"umtbench/{slug}:{digest.of_values(contents, arguments)}"
+        tag = (
+            f"umtbench/{slug(name)}:{digest.of_values(contents, arguments, *filter(None, [self._platform]))}"
+        )
         if tag not in self._built:
             with tempfile.TemporaryFile() as archive, _errors_as_build_failures(f"build the image of {name}"):
                 _pack(files, archive)
@@ -95,6 +99,7 @@ class Images:
             tag=tag,
             buildargs=arguments,
             network_mode=os.environ.get("BENCH_BUILD_NETWORK") or None,
+            platform=self._platform,
             rm=True,
             forcerm=True,
             decode=True,
@@ -132,22 +137,6 @@ def _build_failure(name: str, cause: str, tail: deque[str]) -> BuildFailed:
     if "COPY failed" in cause or "ADD failed" in cause:
         cause += "; a build is given neither assets nor files that git ignores"
     return BuildFailed(f"the image of {name} did not build: {cause}", tail)
-
-
-def _dockerfile(files: Files) -> str:
-    return files[DOCKERFILE].read_text(encoding="utf-8-sig", errors="replace")
-
-
-def _build_context(files: Files) -> Files:
-    """Apply .dockerignore. Leave out the manifest unless it is named, so a new preset retrains nothing."""
-    ignore = files.get(".dockerignore")
-    lines = ignore.read_text(encoding="utf-8-sig", errors="replace").splitlines() if ignore else []
-    patterns = [line.strip() for line in lines if line.strip() and not line.startswith("#")]
-    if not re.search(rf"(?im)^\s*(COPY|ADD)\s.*{re.escape(MANIFEST)}", _dockerfile(files)):
-        patterns.append(MANIFEST)
-    ignored = PatternMatcher([*patterns, f"!{DOCKERFILE}"])
-    # The type stub of `matches` asks for a path, but the function takes only a string.
-    return {name: path for name, path in files.items() if not ignored.matches(name)}  # type: ignore[arg-type]
 
 
 def _mode(path: Path) -> int:

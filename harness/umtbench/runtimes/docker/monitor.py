@@ -1,7 +1,5 @@
 """Runs a container: saves its log, measures its usage, and kills it at a limit or when the run stops."""
 
-import os
-import signal
 import threading
 import time
 from collections.abc import Iterable
@@ -14,14 +12,12 @@ from docker import DockerClient
 from docker.models.containers import Container
 
 from umtbench.common.processes import resident_memory
-from umtbench.common.redaction import redacted
-from umtbench.common.units import show_memory
 from umtbench.runtimes.calls import Call, CommandResult, Stopped, Usage
+from umtbench.runtimes.containers.command import exit_code
+from umtbench.runtimes.containers.output import append_to_log, has_larger_file
 from umtbench.runtimes.docker import cleanup
 from umtbench.runtimes.docker.engine import ENGINE_ERRORS
 
-LOG_HEAD_BYTES = 15 * 2**20
-LOG_TAIL_BYTES = 2**20
 # The first samples are close together, so that a short command is sampled too.
 _FIRST_SAMPLE_SECONDS = 0.005
 _SAMPLE_SECONDS = 0.2
@@ -36,8 +32,7 @@ def run_container(
 
     def save_log(output: Iterable[bytes]) -> None:
         try:
-            # Redact now, in case the harness is killed. A secret that spans chunks is redacted later.
-            _append_to_log(call.log, (redacted(chunk, call.secrets) for chunk in output))
+            append_to_log(call.log, output, call.secrets)
         except OSError as error:
             log_errors.append(error)
         finally:
@@ -81,9 +76,7 @@ def run_container(
     if out_of_memory.is_set() or container.attrs["State"]["OOMKilled"]:
         result, peak = CommandResult(ending="out-of-memory"), max(peak, call.limits.memory or 0)
     elif result is None:
-        # The init process reports death by signal N as status 128 + N, like a shell.
-        was_killed = 128 < code < 128 + signal.SIGSYS
-        result = CommandResult(ending="exited", exit_code=128 - code if was_killed else code)
+        result = CommandResult(ending="exited", exit_code=exit_code(code))
     result.usage = Usage(seconds=seconds, cpu_seconds=meter.cpu_seconds, peak_memory=peak)
     return result
 
@@ -93,26 +86,7 @@ def _reason_to_kill(call: Call, seconds: float, stop: threading.Event) -> Comman
         return CommandResult(ending="stopped")
     if seconds > call.limits.seconds:
         return CommandResult(ending="timeout")
-    with suppress(OSError), os.scandir(call.folders["out"]) as entries:
-        if any(entry.stat(follow_symlinks=False).st_size > call.output_bytes for entry in entries):
-            message = f"it wrote over the limit of {show_memory(call.output_bytes)}"
-            return CommandResult(ending="output_too_large", error=message)
-    return None
-
-
-def _append_to_log(log: Path, chunks: Iterable[bytes]) -> None:
-    """Write the start of the output as it arrives, and then its end, which shows the cause of a failure."""
-    room, total, tail = LOG_HEAD_BYTES, 0, bytearray()
-    with log.open("ab", buffering=0) as stream:
-        for chunk in chunks:
-            total += len(chunk)
-            stream.write(chunk[:room])
-            tail += chunk[room:]
-            del tail[:-LOG_TAIL_BYTES]
-            room = max(0, room - len(chunk))
-        if (dropped := total - LOG_HEAD_BYTES - LOG_TAIL_BYTES) > 0:
-            stream.write(f"\n[{dropped:,} bytes of this log were dropped]\n".encode())
-        stream.write(tail)
+    return call.output_too_large() if has_larger_file(call.folders["out"], call.output_bytes) else None
 
 
 def _close_stream(stream: Any) -> None:

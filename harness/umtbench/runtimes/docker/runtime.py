@@ -11,12 +11,13 @@ from pathlib import Path
 from umtbench.common.errors import InputError
 from umtbench.common.units import counted
 from umtbench.runtimes.calls import Call, CommandResult, Image, Stopped
-from umtbench.runtimes.container_files import ContainerFiles, find_container_files
+from umtbench.runtimes.containers.command import command_words
+from umtbench.runtimes.containers.files import ContainerFiles
+from umtbench.runtimes.containers.runtime import ContainerRuntime
 from umtbench.runtimes.docker import cleanup, confinement, engine
-from umtbench.runtimes.docker.images import Images, declared_arguments
+from umtbench.runtimes.docker.images import Images
 from umtbench.runtimes.docker.monitor import run_container
 from umtbench.runtimes.docker.sandbox import Sandbox, prepare_sandbox
-from umtbench.runtimes.interface import Runtime
 from umtbench.runtimes.probes import Probe
 from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.system.files import SystemFiles
@@ -29,9 +30,7 @@ log = logging.getLogger(__name__)
 _MIN_MEMORY = 6 * 2**20
 
 
-class DockerRuntime(Runtime):
-    in_container = True
-
+class DockerRuntime(ContainerRuntime):
     def __init__(self, settings: RuntimeSettings, results: Path) -> None:
         super().__init__(settings, results)
         self._host = engine.Host()
@@ -54,16 +53,14 @@ class DockerRuntime(Runtime):
 
     @classmethod
     def is_default_for(cls, manifest: Manifest) -> bool:
-        return bool(manifest.image)
+        return bool(manifest.image) and not manifest.has_apptainer_image
 
     @classmethod
     def find_files(cls, system: System, private: Sequence[Path], settings: RuntimeSettings) -> SystemFiles:
-        return find_container_files(system, private, settings)
-
-    @classmethod
-    def build_arguments(cls, system: System, files: SystemFiles) -> set[str] | None:
-        assert isinstance(files, ContainerFiles)
-        return None if system.manifest.image else declared_arguments(files)
+        if system.image_path:
+            cause = "Docker cannot run a SIF file or a folder; use runtime=apptainer"
+            raise InputError(f"{system.manifest_file}: image: {cause}")
+        return super().find_files(system, private, settings)
 
     @classmethod
     def probes(cls) -> list[Probe]:
@@ -82,13 +79,13 @@ class DockerRuntime(Runtime):
                 raise InputError(f"the Docker engine has no NVIDIA runtime; {engine.INSTALL_NVIDIA_RUNTIME}")
         image = job_image
         if image is None or not self._images.find(image.id):
-            image = self._images.of_system(snapshot, files, gpus=gpus > 0)
+            image = self._images.of_system(snapshot, files, gpus)
         self._sandboxes[snapshot.root] = prepare_sandbox(host, snapshot, files, image, is_new=not job_image)
         return image
 
     def run(self, snapshot: Snapshot, call: Call) -> CommandResult:
         sandbox = self._sandboxes[snapshot.root]
-        words = confinement.command_words(sandbox, call)
+        words = command_words(sandbox.layout, call)
         call.start_log(words)
         try:
             # The run that last held this job's lock may have crashed, and left its container running.

@@ -1,48 +1,33 @@
-"""Checks a system against its image, and chooses the working folder and mounts of all its containers.
-
-The commands run in the image's WORKDIR if every file that they start is found from there. Otherwise they run
-in a read-only copy of the system's folder.
-"""
+"""Looks into a system's image through the engine, and keeps what all the system's containers share."""
 
 import io
-import posixpath
-import shutil
 import tarfile
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from docker import APIClient
 from docker.errors import APIError
 from docker.types import Mount
 
-from umtbench.common import digest
 from umtbench.common.errors import InputError
 from umtbench.runtimes.calls import Image
-from umtbench.runtimes.container_files import ContainerFiles
+from umtbench.runtimes.containers.files import ContainerFiles
+from umtbench.runtimes.containers.image_config import ImageConfig
+from umtbench.runtimes.containers.layout import Bind, Layout, choose_layout
 from umtbench.runtimes.docker import cleanup
 from umtbench.runtimes.docker.engine import Host, explaining_errors
-from umtbench.system.command import placeholders, script_of
-from umtbench.system.loader import System
-from umtbench.system.snapshot import LARGEST_COPY, Snapshot
-from umtbench.system.sourcetree import Files
-
-# The copy of the system's folder is mounted this deep so that `../weights` and `../../lib` are valid paths.
-_COPY = "/umtbench/mounts/of/system"
-_DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+from umtbench.system.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
 class Sandbox:
     host: Host
     image: Image
-    workdir: str
-    python: str
+    layout: Layout
     mounts: list[Mount]
-    """The read-only mounts of the system's files."""
+    """The layout's binds, with their paths on the engine's machine."""
     volumes: list[str]
     """The folders that the image declares with VOLUME, which the engine would make writable."""
 
@@ -50,45 +35,14 @@ class Sandbox:
 def prepare_sandbox(
     host: Host, snapshot: Snapshot, files: ContainerFiles, image: Image, *, is_new: bool
 ) -> Sandbox:
-    """If the jobs are new (`is_new`), also refuse an `image` whose scripts differ from the folder's."""
-    system = snapshot.system
-    assets = {
-        name: snapshot.copy_of(tree.root) if snapshot.holds(tree) else files.asset_paths[name]
-        for name, tree in files.assets.items()
-    }
-    with explaining_errors(f"look into the image {image.name}"), _open_image(host, image, snapshot) as reader:
-        config = host.client.images.get(image.id).attrs["Config"] or {}
-        python = _check_programs(system, reader, config.get("Env") or [])
-        workdir = config.get("WorkingDir") or "/"
-        scripts = _started_files(system, files)
-        missing = [path for path in scripts if not reader.has(posixpath.join(workdir, path))]
-        for path in missing:
-            if path not in files.code:
-                where = f"{system.manifest_file}: {scripts[path]}"
-                raise InputError(f"{where}: '{path}' is neither in the image {image.name} nor in the folder")
-        if is_new and system.manifest.image and not missing:
-            for path in sorted(scripts.keys() & files.code.keys()):
-                if reader.differs(posixpath.join(workdir, path), snapshot.source(files.code[path])):
-                    raise InputError(
-                        f"{system.manifest.name}: {path} differs between {system.folder} and the image "
-                        f"{image.name}, whose copy would run; rebuild the image, or remove the folder's"
-                    )
-        mounts = []
-        if missing or (workdir == "/" and all(path.startswith("/") for path in scripts)):
-            workdir = _COPY
-            mounts += _mount_files(host, snapshot, files.code, _COPY, assets)
-        elif not system.manifest.image:
-            for top, ignored in _left_out_of_build(files, reader, workdir).items():
-                inner_assets = {posixpath.relpath(name, top): path for name, path in assets.items()}
-                mounts += _mount_files(host, snapshot, ignored, posixpath.join(workdir, top), inner_assets)
-
-    def target(name: str) -> str:
-        return posixpath.normpath(posixpath.join(workdir, Path(name).expanduser()))
-
-    for name, tree in files.depends.items():
-        mounts += _mount_files(host, snapshot, tree.files, target(name), {})
-    mounts += [host.bind(path, target(name)) for name, path in assets.items()]
-    return Sandbox(host, image, workdir, python, mounts, list(config.get("Volumes") or ()))
+    with (
+        explaining_errors(f"look into the image {image.name}"),
+        _unstarted(host, image, snapshot) as container,
+    ):
+        config = ImageConfig.model_validate(host.client.images.get(image.id).attrs["Config"] or {})
+        reader = _ImageReader(host.client.api, container, image.name, config.workdir, config.search_path)
+        layout = choose_layout(snapshot, files, reader, is_new=is_new)
+    return Sandbox(host, image, layout, list(map(host.mount, layout.binds)), list(config.volumes or ()))
 
 
 @dataclass(frozen=True)
@@ -97,7 +51,9 @@ class _ImageReader:
 
     api: APIClient
     container: str
-    image_name: str
+    name: str
+    workdir: str
+    search_path: str
 
     def has(self, path: str) -> bool:
         # The SDK offers only a GET request for this address, which would send the whole file.
@@ -116,9 +72,9 @@ class _ImageReader:
 
 
 @contextmanager
-def _open_image(host: Host, image: Image, snapshot: Snapshot) -> Iterator[_ImageReader]:
-    """The snapshot is mounted only to check that the engine can see it."""
-    labels, mounts = cleanup.labels(host), [host.bind(snapshot.root, _COPY)]
+def _unstarted(host: Host, image: Image, snapshot: Snapshot) -> Iterator[str]:
+    """Yield a container's id. The snapshot is mounted only to check that the engine can see it."""
+    labels, mounts = cleanup.labels(host), [host.mount(Bind(snapshot.root, "/umtbench/mounts/of/system"))]
     try:
         container = host.client.containers.create(
             image.id, entrypoint=["none"], labels=labels, network_mode="none", mounts=mounts
@@ -129,86 +85,6 @@ def _open_image(host: Host, image: Image, snapshot: Snapshot) -> Iterator[_Image
         remedy = "use one on this machine, and an out= that it shares"
         raise InputError(f"the Docker engine cannot see {snapshot.root}; {remedy}") from None
     try:
-        yield _ImageReader(host.client.api, str(container.id), image.name)
+        yield str(container.id)
     finally:
         cleanup.remove(host.client, str(container.id))
-
-
-def _check_programs(system: System, reader: _ImageReader, image_variables: list[str]) -> str:
-    """Check that the image has the programs that the commands look up in PATH. Return its {python}."""
-    variables = dict(entry.partition("=")[::2] for entry in image_variables) | system.manifest.env
-    folders = [folder for folder in variables.get("PATH", _DEFAULT_PATH).split(":") if folder.startswith("/")]
-
-    @cache
-    def is_on_path(program: str) -> bool:
-        return any(reader.has(posixpath.join(folder, program)) for folder in folders)
-
-    python = "python" if not is_on_path("python3") and is_on_path("python") else "python3"
-    for step, command in system.manifest.commands.items():
-        program = python if command[0] == "{python}" else command[0]
-        if "/" not in program and not placeholders([program]) and not is_on_path(program):
-            where = f"{system.manifest_file}: {step}"
-            raise InputError(f"{where}: the image {reader.image_name} has no program '{program}'")
-    return python
-
-
-def _started_files(system: System, files: ContainerFiles) -> dict[str, str]:
-    """Map each file that a command starts to that command's name.
-
-    These are a program given by its path, a script, and the files of a `-m` module in the system's folder.
-    Assets and dependencies are left out, because they are mounted wherever the commands run.
-    """
-    mounted = [posixpath.normpath(name) for name in (*files.assets, *files.depends)]
-    started: dict[str, str] = {}
-    for step, command in system.manifest.commands.items():
-        paths = [command[0]] if "/" in command[0] and not placeholders(command[:1]) else []
-        if script := script_of(command):
-            paths.append(script)
-        if "-m" in command[1:-1]:
-            module = command[command.index("-m") + 1].partition(".")[0]
-            sources = (name for name in files.code if name.endswith(".py"))
-            paths += [name for name in sources if name == f"{module}.py" or name.startswith(f"{module}/")]
-        for path in map(posixpath.normpath, paths):
-            if not any(Path(path).is_relative_to(folder) for folder in mounted):
-                started.setdefault(path, step)
-    return started
-
-
-def _mount_files(host: Host, snapshot: Snapshot, files: Files, target: str, assets: Files) -> list[Mount]:
-    """Mount a new folder with only these files, since the original may also hold results and references.
-
-    A file that is too large for the snapshot gets a mount of its own.
-    """
-    files = {name: snapshot.source(path) for name, path in files.items()}
-    if "." in files:
-        return [host.bind(files["."], target)]
-    large = {name: path for name, path in files.items() if path.stat().st_size > LARGEST_COPY}
-    folder = snapshot.root / digest.of_values(target)
-    with tempfile.TemporaryDirectory(dir=snapshot.root) as temporary:
-        draft = Path(temporary, "draft")
-        draft.mkdir()
-        for name, path in files.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            if name not in large:
-                shutil.copy(path, draft / name)
-        # The engine cannot make a mount point in a folder that is read-only.
-        for name, path in (assets | large).items():
-            point = Path(posixpath.normpath(draft / Path(name).expanduser()))
-            if point.is_relative_to(draft):
-                (point if path.is_dir() else point.parent).mkdir(parents=True, exist_ok=True)
-                point.touch()
-        with suppress(OSError):  # Another node has made the same copy.
-            draft.rename(folder)
-    return [host.bind(folder, target), *(host.bind(path, f"{target}/{name}") for name, path in large.items())]
-
-
-def _left_out_of_build(files: ContainerFiles, reader: _ImageReader, workdir: str) -> dict[str, Files]:
-    """Group the files that git ignores by the topmost part of their path that the image lacks."""
-    is_in_image = cache(lambda path: reader.has(posixpath.join(workdir, path)))
-    groups: dict[str, Files] = {}
-    for name in sorted(files.code.keys() - files.for_build.keys()):
-        path = PurePosixPath(name)
-        from_the_top = [*reversed(path.parents[:-1]), path]
-        if top := next((part for part in from_the_top if not is_in_image(str(part))), None):
-            groups.setdefault(str(top), {})[str(path.relative_to(top))] = files.code[name]
-    return groups

@@ -1,41 +1,34 @@
 """`runtime=local`: runs each command as a process on this machine, under a supervisor."""
 
-import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 from umtbench.common.folders import temporary_folder
-from umtbench.runtimes.calls import Call, CommandResult, Stopped
+from umtbench.runtimes.calls import Call, CommandResult
 from umtbench.runtimes.interface import Runtime
 from umtbench.runtimes.local.tracers import record_program, traced_command, traced_environment
 from umtbench.runtimes.local.working_copy import WorkingCopy
 from umtbench.runtimes.settings import RuntimeSettings
+from umtbench.runtimes.supervisor.client import Supervisors
 from umtbench.system.command import fill
 from umtbench.system.environment import machine_variables
 from umtbench.system.manifest import Manifest
 from umtbench.system.snapshot import Snapshot
 
-_SUPERVISOR = Path(__file__).with_name("supervisor.py")
-
 
 class LocalRuntime(Runtime):
     def __init__(self, settings: RuntimeSettings, results: Path) -> None:
         super().__init__(settings, results)
-        # Every supervisor reads this pipe, and kills its command when the writing end closes.
-        self._stop_reader, writer = os.pipe()
-        self._stop_writer = os.fdopen(writer, "wb")
+        self._supervisors = Supervisors()
 
     @classmethod
     def is_default_for(cls, manifest: Manifest) -> bool:
         return not manifest.image
 
     def stop(self) -> None:
-        self._stop_writer.close()
+        self._supervisors.stop()
 
     def close(self) -> None:
-        os.close(self._stop_reader)
+        self._supervisors.close()
 
     def run(self, snapshot: Snapshot, call: Call) -> CommandResult:
         python = snapshot.system.python
@@ -48,38 +41,9 @@ class LocalRuntime(Runtime):
             copy.make()
             (top / "tmp").mkdir()
             variables = {"TMPDIR": str(top / "tmp")} | machine_variables() | call.environment
-            request = {
-                "words": traced_command(words, python),
-                "folder": str(copy.folder),
-                "cleanup": {"temporary": str(top), "log": str(call.log), "secrets": dict(call.secrets)},
-                "env": traced_environment(variables, call, copy),
-                "seconds": call.limits.seconds,
-                "memory": call.limits.memory,
-                "locks": list(call.locks),
-            }
-            result = self._run_supervisor(json.dumps(request), call)
+            words, env = traced_command(words, python), traced_environment(variables, call, copy)
+            with call.log.open("ab") as log:
+                result = self._supervisors.run(
+                    call, words, folder=copy.folder, env=env, log=log, temporary=top
+                )
             return result.model_copy(update={"discarded": copy.written_files()})
-
-    def _run_supervisor(self, request: str, call: Call) -> CommandResult:
-        with call.log.open("ab") as stream:
-            # In a session of its own, the supervisor survives Ctrl-C and a kill of the harness's group.
-            supervisor = subprocess.Popen(
-                [sys.executable, "-P", _SUPERVISOR],
-                # Any user can read a process's arguments, and the request may hold secrets.
-                env=os.environ | {"UMTBENCH_REQUEST": request},
-                stdin=self._stop_reader,
-                stdout=subprocess.PIPE,
-                stderr=stream,
-                pass_fds=call.locks,
-                start_new_session=True,
-            )
-        try:
-            report, _ = supervisor.communicate()
-        except BaseException:
-            self.stop()
-            supervisor.wait()
-            raise
-        result = CommandResult.model_validate_json(report) if report else CommandResult(ending="stopped")
-        if result.ending == "stopped" and self._stop_writer.closed:
-            raise Stopped
-        return result

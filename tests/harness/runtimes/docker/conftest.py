@@ -1,17 +1,8 @@
-import shutil
 from pathlib import Path
 
 import pytest
 
 from umtbench.runtimes.docker.cleanup import OWNER
-
-
-@pytest.fixture
-def stranger(project):
-    """The project, with an untrusted system (`stranger`) in place of the toy system."""
-    shutil.rmtree(project.root / "toy")
-    shutil.copytree(Path(__file__).with_name("stranger_system"), project.root / "toy")
-    return project
 
 
 @pytest.fixture

@@ -6,9 +6,6 @@ import uuid
 
 import pytest
 
-from umtbench.runtimes.docker import sandbox
-from umtbench.system import snapshot
-
 pytestmark = [pytest.mark.containers, pytest.mark.usefixtures("engine")]
 
 
@@ -51,39 +48,6 @@ def test_only_a_change_of_code_or_of_a_build_argument_runs_it_again(stranger):
     assert "1 to run" in stranger.run("runtime=docker").err
 
 
-def test_translate_uses_the_job_s_image(stranger):
-    stranger.run("runtime=docker")
-    stranger.write("toy/stranger.py", "raise SystemExit(9)")
-    stranger.write("new.fr", ["frba frca."])
-    done = stranger.bench("translate", f"job={stranger.rows()[0]['job']}", "input=new.fr")
-    assert (done.status, done.out) == (0, "enba enca.\n")
-
-
-def test_assets_are_mounted_read_only(stranger):
-    stranger.write("toy/.gitignore", "weights/")
-    stranger.write("toy/weights/w.txt", "heavy")
-    stranger.manifest(assets=["weights"])
-    stranger.run("runtime=docker", "system.act=read", "system.path=weights/w.txt")
-    assert {"read": "heavy", "can_write": False}.items() <= stranger.rows()[0]["stats"].items()
-
-
-def test_an_asset_outside_the_folder_is_mounted_once_allowed(stranger):
-    stranger.write("weights/w.txt", "heavy")
-    stranger.manifest(assets=["../weights"])
-    stranger.run("runtime=docker", "allow=weights", "system.act=read", "system.path=../weights/w.txt")
-    assert stranger.rows()[0]["stats"]["read"] == "heavy"
-
-
-@pytest.mark.parametrize(
-    ("command", "cause"),
-    [("no-such-program {model}", "has no program 'no-such-program'"), ("sh gone.sh", "'gone.sh' is neither")],
-)
-def test_a_command_that_the_image_cannot_run_is_refused_before_training(stranger, command, cause):
-    stranger.manifest(translate=command)
-    assert cause in stranger.refused("runtime=docker")
-    assert not (stranger.root / "runs/trainings").exists()
-
-
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [("RUN echo no such $((6 * 7)) && exit 4", "no such 42"), ("NONSENSE", "unknown instruction")],
@@ -95,36 +59,6 @@ def test_a_failed_build_shows_its_last_lines_and_fails_only_its_own_jobs(strange
     broken, working = stranger.rows()
     assert (broken["status"], broken["failed_step"], working["status"]) == ("failed", "build", "ok")
     assert cause in broken["error"] + broken["log_tail"]
-
-
-@pytest.mark.parametrize("name", ["config.json", "weights/best/w.txt", "weights/large.bin"])
-def test_an_ignored_file_is_mounted_and_hashed_but_stays_out_of_the_image(
-    engine, stranger, monkeypatch, name
-):
-    monkeypatch.setattr(snapshot, "LARGEST_COPY", 10**4)
-    monkeypatch.setattr(sandbox, "LARGEST_COPY", 10**4)
-    stranger.write("toy/.gitignore", ["*.json", "weights/"])
-    images = set()
-    for word in ("first", "second"):
-        stranger.write(f"toy/{name}", word + " " * (10**5 if "large" in name else 0))
-        stranger.run("runtime=docker", "system.act=read", f"system.path={name}")
-        [row] = stranger.rows()
-        assert row["stats"]["read"].strip() == word
-        images.add(row["image"])
-    assert len(images) == 1
-
-
-def test_variables_reach_a_container_once_allowed(stranger, monkeypatch):
-    stranger.manifest(secrets="FLAVOUR")
-    monkeypatch.setenv("FLAVOUR", "hunter2")
-    assert "pass allow_env=FLAVOUR" in stranger.refused("runtime=docker")
-    stranger.run("runtime=docker", "allow_env=FLAVOUR")
-    assert stranger.rows()[0]["stats"]["flavour"] == "[FLAVOUR]"
-
-
-def test_a_preflight_runs_in_the_container(stranger):
-    stranger.manifest(preflight=["sh", "-c", "echo no $FLAVOUR here; exit 1"])
-    assert stranger.refused("runtime=docker") == "error: stranger cannot run: no plain here"
 
 
 @pytest.fixture

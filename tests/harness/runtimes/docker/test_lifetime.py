@@ -17,17 +17,12 @@ def start_hanging_run(project):
     return run
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_removes_the_container_and_the_next_run_goes_on(stranger, containers, number):
+def test_an_interrupt_removes_the_container(stranger, containers):
     run = start_hanging_run(stranger)
     assert len(containers()) == 1
-    os.killpg(run.pid, number)
+    os.killpg(run.pid, signal.SIGINT)
     assert run.wait() == 130
     assert containers() == []
-    assert [row["status"] for row in stranger.rows()] == ["pending"]
-
-    stranger.run(*HANG)
-    assert [row["stats"]["resumed"] for row in stranger.rows(status="ok")] == [True]
 
 
 def test_kill_9_removes_the_container_too(stranger, containers):

@@ -1,22 +1,12 @@
 """Assigning GPUs to jobs, with a fake nvidia-smi. No test here uses a real one."""
 
-import os
+from pathlib import Path
 
 import pytest
 
 from umtbench.common.processes import available_cores
+from umtbench.runtimes.apptainer import gpu_devices
 from umtbench.runtimes.docker import confinement
-
-
-@pytest.fixture
-def fake_gpus(project, monkeypatch):
-    def install(count):
-        lines = "".join(f"echo '{n}, GPU-{n}abc, A Card'\n" for n in range(count))
-        project.write("bin/nvidia-smi", f"#!/bin/sh\n{lines}").chmod(0o755)
-
-    monkeypatch.setenv("PATH", f"{project.root / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    return install
 
 
 def test_without_a_gpu_the_message_says_what_to_do(project, fake_gpus):
@@ -65,3 +55,41 @@ def test_the_engine_is_asked_for_the_gpu_of_the_job(engine, stranger, fake_gpus,
     assert (request["Driver"], request["DeviceIDs"]) == ("nvidia", ["GPU-0abc"])
     assert details["Args"][-1] == "cuda"
     assert "the Docker engine failed" in stranger.rows()[0]["error"]
+
+
+@pytest.fixture
+def device_files(project, fake_gpus, monkeypatch):
+    fake_gpus(3)
+    for name in ("nvidia4", "nvidia5", "nvidia6", "nvidiactl", "nvidia-uvm"):
+        project.write(f"dev/{name}", "")
+    monkeypatch.setattr(gpu_devices, "DEVICES", project.root / "dev")
+
+
+def test_the_device_files_of_other_cards_are_found_by_their_minor_numbers(device_files):
+    def others(*uuids):
+        return [path.name for path in gpu_devices.other_devices(uuids)]
+
+    assert others("GPU-1abc") == ["nvidia4", "nvidia6"]
+    assert others("GPU-2abc", "GPU-0abc") == ["nvidia5"]
+    assert others() == []
+
+
+@pytest.mark.apptainer
+def test_apptainer_gives_a_job_its_gpu_and_locks_the_others(stranger, image_store, fake_gpus, monkeypatch):
+    fake_gpus(2)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
+    # /dev/zero stands in for another card, since Apptainer puts it in the container as it does those.
+    monkeypatch.setattr(
+        "umtbench.runtimes.apptainer.confinement.other_devices",
+        lambda uuids: [Path("/dev/zero")] * len(uuids),
+    )
+    stranger.run("runtime=apptainer", "gpus=1", "system.act=devices")
+    stats = stranger.rows()[0]["stats"]
+    assert (stats["device"], stats["gpus"]) == ("cuda", "GPU-1abc")
+    assert "null" in stats["devices"] and "zero" not in stats["devices"]
+    assert stats["nvidia-smi"] == "/usr/bin/nvidia-smi"  # `--nv` mounts it.
+
+    stranger.run("runtime=apptainer", "system.act=devices", "out=cpu")
+    stats = stranger.rows(out="cpu")[0]["stats"]
+    assert (stats["device"], stats["gpus"], stats["nvidia-smi"]) == ("cpu", None, None)
+    assert "zero" in stats["devices"]

@@ -25,11 +25,11 @@ def test_an_unknown_build_argument_gets_the_nearest_match(stranger):
     assert "without runtime=docker" in stranger.refused("build.FLAVOUR=mint")
 
 
-@pytest.mark.parametrize("key", ["assets", "depends", "base"])
+@pytest.mark.parametrize("key", ["assets", "depends", "base", "image"])
 def test_a_manifest_cannot_get_files_outside_its_folder(stranger, key):
     stranger.write("private/Dockerfile", "secret")
     stranger.manifest(**{key: "../private"})
-    assert f"pass allow={stranger.root / 'private'}" in stranger.refused("runtime=docker")
+    assert f"pass allow={stranger.root / 'private'}" in stranger.refused("runtime=apptainer")
 
 
 def test_a_link_cannot_get_files_outside_the_folder(stranger):
@@ -37,11 +37,12 @@ def test_a_link_cannot_get_files_outside_the_folder(stranger):
     assert "lies outside the system's folder" in stranger.refused("runtime=docker")
 
 
-@pytest.mark.parametrize("asset", ["../test.en", "..", "../runs/text"])
-def test_references_are_never_shared_even_if_allowed(stranger, asset):
+@pytest.mark.parametrize(("key", "runtime_name"), [("assets", "docker"), ("image", "apptainer")])
+def test_references_are_never_shared_even_if_allowed(stranger, key, runtime_name):
     stranger.run()
-    stranger.manifest(assets=[asset])
-    assert "which no container is given" in stranger.refused("runtime=docker", "allow=.")
+    for path in ("../test.en", "..", "../runs/text"):
+        stranger.manifest(**{key: path})
+        assert "which no container is given" in stranger.refused(f"runtime={runtime_name}", "allow=.")
 
 
 def test_an_asset_may_hold_no_pipe_and_no_link_out_of_it(stranger):

@@ -18,15 +18,38 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TypedDict
 
 import psutil
 
 from umtbench.common.processes import resident_memory
 from umtbench.common.redaction import redact_file
+from umtbench.runtimes.containers.output import has_larger_file
+from umtbench.runtimes.supervisor.container_memory import container_memory
 
 _SAMPLE_SECONDS = 0.2
 _PR_SET_CHILD_SUBREAPER = 36
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+class _Container(TypedDict):
+    out: str
+    output_bytes: int
+    """The size limit for each file in the folder `out`."""
+
+
+def _guard_group(group: int, locks: list[int]) -> subprocess.Popen[bytes]:
+    """Start a process that kills the group if this one is killed, and holds the locks until then."""
+    words, nowhere = ["/bin/sh", "-c", "read _; kill -s KILL 0"], subprocess.DEVNULL
+    return subprocess.Popen(
+        words,
+        stdin=subprocess.PIPE,
+        stdout=nowhere,
+        stderr=nowhere,
+        env={},
+        pass_fds=locks,
+        process_group=group,
+    )
 
 
 def _kill_tree(group: int) -> None:
@@ -41,7 +64,13 @@ def _kill_tree(group: int) -> None:
 
 
 def supervise(
-    words: list[str], folder: str, env: dict[str, str], seconds: float, memory: int | None, locks: list[int]
+    words: list[str],
+    folder: str,
+    env: dict[str, str],
+    seconds: float,
+    memory: int | None,
+    locks: list[int],
+    container: _Container | None,
 ) -> dict[str, object]:
     if sys.platform == "linux":
         # Orphans become this process's children, so they are measured and killed like the rest.
@@ -51,13 +80,15 @@ def supervise(
     signal.signal(signal.SIGTERM, lambda *_: ended.set())
     start = time.monotonic()
     try:
-        # The command holds the job's lock too, so no other run starts the job if this process is killed.
+        # A local command holds the job's lock too, so no other run starts the job if this process is killed.
         child = subprocess.Popen(
             words, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=sys.stderr,
-            pass_fds=locks, process_group=0,
+            pass_fds=() if container else locks, process_group=0,
         )  # fmt: skip
     except OSError as error:
         return {"ending": "unstartable", "error": f"cannot start '{words[0]}': {error.strerror}"}
+
+    guard = _guard_group(child.pid, locks) if container else None
 
     def reap() -> None:
         with suppress(ChildProcessError):
@@ -74,10 +105,17 @@ def supervise(
 
     for watcher in (reap, watch_harness):
         threading.Thread(target=watcher, daemon=True).start()
-    peak, timed_out = 0, False
-    while not (ended.wait(_SAMPLE_SECONDS) or timed_out or (memory and peak > memory)):
-        peak = max(peak, resident_memory(psutil.Process().children(recursive=True), peak))
-        timed_out = time.monotonic() - start > seconds
+    peak, reason = 0, None
+    while not (ended.wait(_SAMPLE_SECONDS) or reason or (memory and peak > memory)):
+        processes = psutil.Process().children(recursive=True)
+        if guard:
+            peak = max(peak, container_memory(processes, {child.pid, guard.pid}, peak))
+        else:
+            peak = max(peak, resident_memory(processes, peak))
+        if time.monotonic() - start > seconds:
+            reason = "timeout"
+        elif container and has_larger_file(container["out"], container["output_bytes"]):
+            reason = "output_too_large"
     elapsed = time.monotonic() - start
     exit_code = exit_codes[0] if exit_codes else None
     _kill_tree(child.pid)
@@ -90,7 +128,7 @@ def supervise(
     elif exit_code is not None:
         ending = "exited"
     else:
-        ending = "timeout" if timed_out else "stopped"
+        ending = reason or "stopped"
     cost = {"seconds": elapsed, "cpu_seconds": usage.ru_utime + usage.ru_stime, "peak_memory": peak}
     return {"ending": ending, "exit_code": exit_code, "usage": cost}
 
@@ -103,4 +141,5 @@ if __name__ == "__main__":
         os.write(1, json.dumps(result).encode())
     except BrokenPipeError:  # The harness was killed, and cannot do this itself.
         redact_file(Path(cleanup["log"]), cleanup["secrets"])
-        shutil.rmtree(cleanup["temporary"], ignore_errors=True)
+        if cleanup["temporary"]:
+            shutil.rmtree(cleanup["temporary"], ignore_errors=True)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from umtbench.common.errors import InputError
 from umtbench.common.written import outputs_in
@@ -42,7 +43,9 @@ def find_container_files(
     """Raise InputError if the system asks for a file or a variable that its container may not have."""
     manifest, folder = system.manifest, system.folder
     access = _AccessCheck(system, list(private), [folder, *map(Path.resolve, settings.allow)])
-    assets = {name: access.asset(system.path(name)) for name in manifest.assets}
+    assets = {name: access.mounted("asset", system.path(name)) for name in manifest.assets}
+    if system.image_path:
+        access.mounted("image", system.image_path)
     for path in filter(Path.exists, map(system.path, manifest.depends)):
         access.file(path)
     files = find_files(system, private, check_access=access.file)
@@ -103,26 +106,28 @@ class _AccessCheck:
                 f"pass allow_env={refused}"
             )
 
-    def asset(self, path: Path) -> Path:
-        """Check an asset. It is mounted whole, so nothing in it may give access to other files."""
+    def mounted(self, kind: Literal["asset", "image"], path: Path) -> Path:
+        """Check an asset or an image. A container gets it whole, so it must give access to no other files."""
         if not path.exists():
-            raise self._refusal(f"assets: there is no file or folder {path}")
+            raise self._refusal(f"{'assets' if kind == 'asset' else kind}: there is no file or folder {path}")
         root = self.file(path).resolve()
+        subject = f"the {kind} {root}"
         if written_by_harness(root):
-            raise self._refusal(f"the asset {root} was written by bench, which no container is given")
+            raise self._refusal(f"{subject} was written by bench, which no container is given")
         if inside := [private for private in self.private if private.is_relative_to(root)]:
-            raise self._refusal(f"the asset {root} holds {inside[0]}, which no container is given")
-        for entry in _entries(root):
-            if entry.is_dir() and not entry.is_symlink():
-                if holds_results(entry):
-                    raise self._refusal(f"the asset {root} holds results in {entry}; move them")
-                if outputs := outputs_in(entry, [path.name for path in entry.iterdir()]):
-                    raise self._refusal(f"the asset {root} holds {entry / min(outputs)}, which bench wrote")
-            elif entry.is_symlink():
-                if entry.readlink().is_absolute() or not entry.resolve().is_relative_to(root):
+            raise self._refusal(f"{subject} holds {inside[0]}, which no container is given")
+        for entry in entries_under(root):
+            if entry.is_symlink():
+                # The links of an image are followed only in its container.
+                if kind == "asset" and not _stays_inside(entry, root):
                     raise self._refusal(
                         f"{entry} is a link that would lead nowhere in a container; copy the file there"
                     )
+            elif entry.is_dir():
+                if holds_results(entry):
+                    raise self._refusal(f"{subject} holds results in {entry}; move them")
+                if outputs := outputs_in(entry, [path.name for path in entry.iterdir()]):
+                    raise self._refusal(f"{subject} holds {entry / min(outputs)}, which bench wrote")
             elif not entry.is_file():
                 raise self._refusal(f"{entry} is a socket, pipe or device, which no container is given")
         return root
@@ -131,7 +136,11 @@ class _AccessCheck:
         return InputError(f"{self.system.manifest_file}: {cause}")
 
 
-def _entries(root: Path) -> Iterator[Path]:
+def _stays_inside(link: Path, root: Path) -> bool:
+    return not link.readlink().is_absolute() and link.resolve().is_relative_to(root)
+
+
+def entries_under(root: Path) -> Iterator[Path]:
     yield root
     for folder, folders, files in os.walk(root):
         yield from (Path(folder, name) for name in (*folders, *files))

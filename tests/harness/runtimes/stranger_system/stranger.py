@@ -3,6 +3,8 @@
 import json
 import os
 import pickle
+import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -13,6 +15,8 @@ command, params_file, model, stats, *rest = sys.argv[1:]
 params = json.loads(Path(params_file).read_text())
 act, model = params["act"], Path(model)
 ALLOCATE = "block = b'x' * 200_000_000"
+KERNEL_SETTINGS = ["/proc/sys/kernel/core_pattern", "/sys/kernel/mm/transparent_hugepage/enabled"]
+KERNEL_SETTINGS += map(str, Path("/sys/fs/cgroup").glob("**/cgroup.procs"))
 
 
 def can_write(folder):
@@ -47,16 +51,39 @@ def inspect_container(secret):
         "mounts": [line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()],
         "capabilities": int(status["CapBnd"], 16),
         "no_new_privileges": status["NoNewPrivs"],
+        "processes": len([name for name in os.listdir("/proc") if name.isdigit()]),  # noqa: PTH208
+        "kernel_settings": [path for path in KERNEL_SETTINGS if os.access(path, os.W_OK)],
+        "host_name": socket.gethostname(),
         "user": [os.getuid(), os.getgid()],
         "environment": dict(os.environ),
     }
 
 
-def train(device):
+def start_child():
+    """A test finds this process by its last argument."""
+    words = [sys.executable, "-S", "-c", "import time; time.sleep(300)", params["path"]]
+    return subprocess.Popen(words, start_new_session=sys.platform == "linux")
+
+
+def train(device, *arguments):
     resumed = (model / "started").exists()
     (model / "started").touch()
     if act == "hang" and not resumed:
-        time.sleep(300)
+        start_child().wait()
+    if act == "leave-child":
+        start_child()
+    if act == "crash":
+        os.kill(os.getpid(), signal.SIGTERM)
+    if act == "fill-shm":
+        with Path("/dev/shm/block").open("wb") as block:
+            for _ in range(200):
+                block.write(b"x" * 10**6)
+        time.sleep(3)
+    if act == "devices":
+        figures["devices"] = [path.name for path in Path("/dev").iterdir() if os.access(path, os.R_OK)]
+        figures.update(
+            {"gpus": os.environ.get("CUDA_VISIBLE_DEVICES"), "nvidia-smi": shutil.which("nvidia-smi")}
+        )
     if act == "exit":
         print("the last line")
         sys.exit(3)
@@ -79,7 +106,7 @@ def train(device):
     if act == "read":
         figures["read"] = Path(params["path"]).read_text()
         figures["can_write"] = can_write(Path(params["path"]).parent)
-    figures.update(device=device, flavour=os.environ.get("FLAVOUR"), resumed=resumed)
+    figures.update(device=device, flavour=os.environ.get("FLAVOUR"), arguments=arguments, resumed=resumed)
 
 
 def translate(source, output):
@@ -92,7 +119,7 @@ def translate(source, output):
         output.write_bytes(b"x" * 20_000_000)
         time.sleep(300)
     else:
-        output.write_text(Path(source).read_text().replace("fr", "en"))
+        output.write_bytes(Path(source).read_bytes().replace(b"fr", b"en"))
     if act == "link-folder":
         (output.parent / "away").symlink_to(Path(params["path"]).parent)
         Path("/tmp/away").symlink_to(Path(params["path"]).parent)

@@ -1,0 +1,1 @@
+"""`runtime=apptainer`: containers for an ordinary user, with no daemon."""

@@ -1,6 +1,0 @@
-ARG BASE_IMAGE=python:3.11-slim-bookworm
-FROM ${BASE_IMAGE}
-ARG FLAVOUR=plain
-ENV FLAVOUR=$FLAVOUR
-WORKDIR /system
-COPY . .
