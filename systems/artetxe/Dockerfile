@@ -3,7 +3,9 @@ ARG BASE
 FROM ${BASE}
 # The neural stage on a CPU needs build.NEURAL=true. The CUDA base image has these packages already.
 ARG NEURAL=false
-RUN if [ "$NEURAL" = true ]; then pip install --quiet --no-cache-dir --requirement /opt/toolkit/umtkit/neural/requirements.txt; fi
+ARG TORCH=cpu
+ARG TORCH_INDEX=https://download.pytorch.org/whl
+RUN if [ "$NEURAL" = true ]; then sh /opt/toolkit/umtkit/neural/install.sh "$TORCH" "$TORCH_INDEX"; fi
 WORKDIR /system
 COPY . .
 RUN chmod -R a+rX .

@@ -42,13 +42,15 @@ ENV PATH=/opt/venv/bin:$PATH UMTKIT_IMAGE=1
 COPY requirements.txt /opt/toolkit/
 RUN pip install --quiet --no-cache-dir --no-deps --requirement /opt/toolkit/requirements.txt && pip check
 
-# On Linux, torch's ordinary wheel brings the CUDA libraries; only the driver comes from the host.
+# A CUDA build of torch brings the CUDA libraries; only the driver comes from the host.
 ARG DEVICE=cpu
-COPY neural/requirements.txt /opt/toolkit/neural/
+ARG TORCH=pypi
+ARG TORCH_INDEX=https://download.pytorch.org/whl
+COPY neural/requirements.txt neural/install.sh /opt/toolkit/neural/
 RUN case "$DEVICE" in \
     cpu) ;; \
-    cuda) pip install --quiet --no-cache-dir --requirement /opt/toolkit/neural/requirements.txt \
-        && python3 -c 'import torch; assert torch.version.cuda, f"pip chose {torch.__version__}, without CUDA"' ;; \
+    cuda) sh /opt/toolkit/neural/install.sh "$TORCH" "$TORCH_INDEX" \
+        && python3 -c 'import torch; assert torch.version.cuda, f"torch {torch.__version__} has no CUDA; pass build.TORCH=cu130"' ;; \
     *) echo "DEVICE is '$DEVICE'; it must be cpu or cuda" >&2; exit 1 ;; \
     esac
 
