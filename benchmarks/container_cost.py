@@ -1,6 +1,6 @@
-"""Compares the time of a container job with the time of starting its two containers with `docker run`.
+"""Compares the time of a container job with the time of starting its two containers by hand.
 
-    python benchmarks/container_cost.py [--jobs 10]
+    python benchmarks/container_cost.py [--jobs 10] [--runtime docker|apptainer]
 
 The system does almost nothing, and jobs run one at a time. Its image is built before the timing.
 """
@@ -15,6 +15,7 @@ from pathlib import Path
 
 from umtbench.api import load_results
 from umtbench.common.text import write_lines
+from umtbench.runtimes.apptainer.store import ImageStore
 
 DOCKERFILE = ["ARG BASE_IMAGE=python:3.11-slim-bookworm", "FROM ${BASE_IMAGE}"]
 MANIFEST = {"name": "idle", "supervision": "none", "train": "true", "translate": "cp {input} {output}"}
@@ -31,10 +32,21 @@ def time_command(*words: object) -> float:
     return time.monotonic() - started
 
 
+def bare_command(runtime: str, image: str) -> list[str]:
+    if runtime == "docker":
+        return ["docker", "run", "--rm", "--network=none", image, "true"]
+    store = ImageStore()
+    stored = store.find(image)
+    assert stored
+    return ["apptainer", "exec", "--containall", "--net", "--network=none", str(store.rootfs(stored)), "true"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--jobs", type=int, default=10)
-    jobs = parser.parse_args().jobs
+    parser.add_argument("--runtime", choices=["docker", "apptainer"], default="docker")
+    options = parser.parse_args()
+    jobs, runtime = options.jobs, options.runtime
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_lines(folder / "idle/Dockerfile", DOCKERFILE)
@@ -48,13 +60,12 @@ def main() -> None:
             words = [f"runtime={runtime}", f"seeds={seeds}", *(f"{key}={path}" for key, path in keys.items())]
             return time_command(sys.executable, "-m", "umtbench", "run", "jobs=1", *words)
 
-        run("built", "docker", 1)
-        local, one, more = run("local", "local", 1), run("one", "docker", 1), run("more", "docker", 1 + jobs)
-        image = load_results(folder / "one")[0].image
-        command = ["docker", "run", "--rm", "--network=none", image, "true"]
+        run("built", runtime, 1)
+        local, one, more = run("local", "local", 1), run("one", runtime, 1), run("more", runtime, 1 + jobs)
+        command = bare_command(runtime, str(load_results(folder / "one")[0].image))
         bare = sum(time_command(*command) for _ in range(2 * jobs)) / jobs
     job = (more - one) / jobs
-    print(f"A further job takes {job:.2f} s, and `docker run` twice {bare:.2f} s: {job / bare:.1f} times.")
+    print(f"A further job takes {job:.2f} s, and two bare containers {bare:.2f} s: {job / bare:.1f} times.")
     print(f"A run of one job, with its report, takes {one:.2f} s, and {local:.2f} s with runtime=local.")
 
 

@@ -28,6 +28,7 @@ from umtbench.results.rows import Row
 from umtbench.runner.dry_run import list_jobs
 from umtbench.runner.export import export_data
 from umtbench.runner.metrics.opening import open_metrics
+from umtbench.runner.pack import PackSettings, pack_images
 from umtbench.runner.run import run_suite
 from umtbench.runner.settings import RunSettings
 from umtbench.runner.translate import translate_lines
@@ -62,6 +63,7 @@ __all__ = [
     "MergeSettings",
     "ModelExport",
     "ModelExportSettings",
+    "PackSettings",
     "Removal",
     "RemoveSettings",
     "Row",
@@ -87,6 +89,7 @@ __all__ = [
     "load_results",
     "merge_results",
     "open_metrics",
+    "pack_images",
     "read_logs",
     "read_status",
     "remove_jobs",

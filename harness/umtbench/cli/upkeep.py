@@ -85,7 +85,8 @@ def _status_blocks(jobs: Sequence["JobState"], out: Path) -> Iterator[str]:
 
 def _place(job: "JobState") -> str:
     process = f"Slurm job {job.slurm_job}" if job.slurm_job else job.process and f"process {job.process}"
-    return ", ".join(part for part in (job.host, process, job.slurm_state) if part)
+    cluster = job.slurm_cluster and f"cluster {job.slurm_cluster}"
+    return ", ".join(part for part in (job.host, process, cluster, job.slurm_state) if part)
 
 
 def _time(seconds: float | None) -> str:

@@ -2,14 +2,17 @@
 
 import logging
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field, NonNegativeInt
 
+from umtbench.common import locations
 from umtbench.common.config import Config
 from umtbench.common.folders import temporary_folder
-from umtbench.runner.configured_system import configure_systems
+from umtbench.runner.configured_system import ConfiguredSystem, configure_systems
 from umtbench.runner.settings import RunSettings
+from umtbench.runtimes.manager import runtime_class
 from umtbench.settings import Commas, NameOrPath, NamesOrPaths, UserPath, UserPaths
 from umtbench.suite.loader import load_suite
 from umtbench.system.snapshot import Snapshot
@@ -27,6 +30,7 @@ class PackSettings(Config):
     baselines: bool = Field(True, description="Also pack the suite's baselines.")
     gpus: NonNegativeInt | None = Field(None, description="GPUs for each job. Default: the system's, or 0.")
     build: dict[str, str] = Field({}, description="Sets an ARG of the Dockerfiles that are built.")
+    export: bool = Field(False, description="Also pack the images that `bench export` needs, without GPUs.")
     platform: str | None = Field(
         None,
         pattern=r"^linux/\w+$",
@@ -38,14 +42,15 @@ class PackSettings(Config):
     allow_env: Commas[str] = Field((), description="As for `bench run`. No variable goes into an image.")
 
 
-def pack_images(settings: PackSettings) -> dict[str, Path]:
-    """Return each system's packed image, by the system's name."""
+def pack_images(settings: PackSettings) -> list[Path]:
+    """Return the files of the packed images."""
     from umtbench.runtimes.packer import Packer  # A local run does not import Docker's library.
 
     keys = {key: value for key, value in settings if key in RunSettings.model_fields}
     suite = load_suite(settings.suite, settings.tier)
-    systems = configure_systems(RunSettings(**keys, runtime="apptainer"), suite, suite.select(()))
-    packed = {}
+    run = RunSettings(**keys, runtime="apptainer")
+    systems = configure_systems(run, suite, suite.select(()))
+    packed = []
     with (
         closing(Packer(settings.to, settings.build, settings.platform)) as packer,
         temporary_folder() as work,
@@ -56,5 +61,15 @@ def pack_images(settings: PackSettings) -> dict[str, Path]:
                 log.info("%s needs no packing: copy its image %s with its folder", name, system.image_path)
                 continue
             snapshot = Snapshot.take(system, configured.files, work, in_container=True)
-            packed[name] = packer.pack(snapshot, configured.setting.gpus)
-    return packed
+            packed.append(packer.pack(snapshot, configured.setting.gpus))
+            if settings.export and system.manifest.export and not configured.setting.baseline:
+                packed.append(packer.pack(_export_snapshot(configured, run, work), gpus=0))
+    return list(dict.fromkeys(packed))
+
+
+def _export_snapshot(configured: ConfiguredSystem, run: RunSettings, work: Path) -> Snapshot:
+    """The command `export` may use files that are no part of a run, and so of the run's image."""
+    system = replace(configured.system, manifest=configured.system.manifest.for_export())
+    private = [*map(Path, configured.setting.excluded), locations.data_cache()]
+    files = runtime_class(configured.runtime).find_files(system, private, run)
+    return Snapshot.take(system, files, work, in_container=True)

@@ -12,11 +12,9 @@ from umtbench.runtimes.containers.recipes import packed_name, slug
 from umtbench.runtimes.docker import engine
 from umtbench.runtimes.docker.images import Images
 from umtbench.runtimes.settings import RuntimeSettings
-from umtbench.system.manifest import REGISTRY_PREFIX
+from umtbench.system.manifest import REGISTRY_PREFIX, Manifest
 from umtbench.system.snapshot import Snapshot
 from umtbench.system.sourcetree import PACKED_IMAGE
-
-_PACK = "`bench pack` with this run's suite=, system=, gpus= and build. keys on a machine with Docker"
 
 
 def image_of_system(
@@ -35,9 +33,9 @@ def image_of_system(
         if packed.is_file():
             return unpack.archive(packed)
         if not manifest.image:
-            raise _not_packed(manifest.name, packed)
+            raise _not_packed(manifest, packed)
     if not system.registry_image:
-        with closing(engine.connect(f"run {_PACK}, and pass its folder as images=")) as client:
+        with closing(engine.connect(f"{_how_to_pack(manifest)}, and pass its folder as images=")) as client:
             images = Images(client, settings.build)
             built = images.of_system(snapshot, files, gpus)
             return unpack.engine_image(built.id, partial(images.save, built))
@@ -59,11 +57,19 @@ def _from_engine(name: str, unpack: Unpacker) -> StoredImage | None:
         return unpack.engine_image(found.id, partial(images.save, found)) if found else None
 
 
-def _not_packed(name: str, wanted: Path) -> InputError:
+def _how_to_pack(manifest: Manifest) -> str:
+    keys = (
+        "export=true" if "export" in manifest.commands else "this run's suite=, system=, gpus= and build.ARG="
+    )
+    return f"on a machine with Docker run `bench pack` with {keys}"
+
+
+def _not_packed(manifest: Manifest, wanted: Path) -> InputError:
+    name = manifest.name
     cause = f"{wanted.parent} holds no image of {name}"
     if any(wanted.parent.glob(f"{slug(name)}-{'?' * 20}{PACKED_IMAGE}")):
         cause = (
             f"the image of {name} in {wanted.parent} was packed from other files, or with other keys, "
             "or by another version of umtbench"
         )
-    return InputError(f"{cause}; run {_PACK}, and copy {wanted.name} there")
+    return InputError(f"{cause}; {_how_to_pack(manifest)}, and copy {wanted.name} there")

@@ -98,6 +98,18 @@ def test_a_packed_image_of_other_code_or_keys_is_never_used(stranger):
     assert "is not a folder" in stranger.refused("runtime=apptainer", "images=nowhere")
 
 
+def test_the_image_for_export_is_packed_on_request(stranger):
+    stranger.write("toy/export.sh", 'echo words >"$1/lexicon.txt"')
+    stranger.manifest(export="sh export.sh {output}", exclude="export.sh")
+    pack(stranger)
+    job = result(stranger, "runtime=apptainer", "images=images")["job"]
+    export = ("export", f"job={job}", "to=exported", "images=images")
+    assert "`bench pack` with export=true" in stranger.bench(*export).err
+    pack(stranger, "export=true")
+    assert stranger.bench(*export).status == 0
+    assert (stranger.root / "exported/lexicon.txt").read_text() == "words\n"
+
+
 @pytest.mark.parametrize("damage", ["cut", "changed", "empty"])
 def test_a_damaged_packed_image_fails_its_jobs(stranger, damage):
     archive = pack(stranger)
