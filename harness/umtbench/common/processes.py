@@ -3,12 +3,15 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import psutil
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def resident_memory(processes: Sequence[psutil.Process], peak: int) -> int:
@@ -17,8 +20,7 @@ def resident_memory(processes: Sequence[psutil.Process], peak: int) -> int:
     On Linux, the figure is exact if it may exceed `peak`. Otherwise shared pages count once for each process.
     """
     total = sum(map(_resident_size, processes))
-    # macOS has no PSS. There, `memory_full_info` is denied for other processes, and can block.
-    if total <= peak or len(processes) == 1 or sys.platform != "linux":
+    if total <= peak or len(processes) == 1:
         return total
     # Forked workers share pages, which RSS would count once for each. PSS is exact, but slower to read.
     return sum(map(_proportional_size, processes))
@@ -32,7 +34,8 @@ def _resident_size(process: psutil.Process) -> int:
 
 
 def _proportional_size(process: psutil.Process) -> int:
-    try:
-        return process.memory_full_info().pss  # type: ignore[attr-defined, no-any-return, unused-ignore]
-    except psutil.Error:  # Linux hides the pages of another user's process, but not their number.
-        return _resident_size(process)
+    # macOS has no PSS. There, `memory_full_info` is denied for other processes, and can block.
+    if sys.platform == "linux":
+        with suppress(psutil.Error):  # Linux hides the pages of another user's process, but not their number.
+            return process.memory_full_info().pss
+    return _resident_size(process)
