@@ -1,4 +1,4 @@
-"""Install this checkout with every declared dependency at its lower bound: `lowest.py FOLDER`.
+"""Install this checkout in build/lowest, with every declared dependency at its lower bound.
 
 The bounds are those of the build, CMake, the package, and the extras `neural` and `test`. Each is installed
 exactly, so a bound that names no release, or that conflicts with another, is an error. What these packages
@@ -13,6 +13,7 @@ import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / "build" / "lowest"
 
 
 def declared_requirements() -> list[str]:
@@ -30,12 +31,12 @@ def at_lower_bound(requirement: str) -> str:
     return versions.replace(">=", "==") + semicolon + marker
 
 
-def main(folder: str) -> None:
+def main() -> None:
     if sys.version_info[:2] != (3, 11):
         sys.exit("lowest.py: the oldest releases have wheels only for Python 3.11; set PYTHON=python3.11")
     pins = [at_lower_bound(requirement) for requirement in declared_requirements()]
-    programs = Path(folder).absolute() / "bin"
-    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    programs = VENV / "bin"
+    subprocess.run([sys.executable, "-m", "venv", "--clear", VENV], check=True)
     install = [str(programs / "python"), "-m", "pip", "install", "--quiet"]
     subprocess.run([*install, *pins], check=True)
     # An isolated build would take the latest build tools.
@@ -48,6 +49,6 @@ def main(folder: str) -> None:
 
 if __name__ == "__main__":
     try:
-        main(*sys.argv[1:])
+        main()
     except subprocess.CalledProcessError:
         sys.exit("lowest.py: the install failed, as shown above")
