@@ -5,13 +5,14 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from umtbench.cli.output import flush_streams
 
 INTERRUPTED = 130
 CLEANUP_SECONDS = 1.5
+_WAKING_SECONDS = 0.1
 
 # SIGINT needs a handler too, because a shell starts background commands with it ignored.
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -40,7 +41,8 @@ def ending_on_interrupt() -> Iterator[None]:
     # Python runs a handler only between calls into C, but it writes to this pipe at once.
     signal_pipe, wakeup = os.pipe()
     os.set_blocking(wakeup, False)
-    threading.Thread(target=_exit_after_signal, args=[signal_pipe], daemon=True).start()
+    arguments = signal_pipe, threading.get_ident(), lambda: interrupted
+    threading.Thread(target=_exit_after_signal, args=arguments, daemon=True).start()
     previous_wakeup = signal.set_wakeup_fd(wakeup)
     try:
         for number in _SIGNALS:
@@ -57,9 +59,13 @@ def ending_on_interrupt() -> Iterator[None]:
         os.close(wakeup)
 
 
-def _exit_after_signal(signal_pipe: int) -> None:
+def _exit_after_signal(signal_pipe: int, main_thread: int, is_handled: Callable[[], bool]) -> None:
     with os.fdopen(signal_pipe, "rb", buffering=0) as numbers:
         while number := numbers.read(1):
             if number[0] in _SIGNALS:
-                time.sleep(CLEANUP_SECONDS)
+                time.sleep(_WAKING_SECONDS)
+                # A signal does not end a wait if it came just before that wait, or to another thread.
+                if not is_handled():
+                    signal.pthread_kill(main_thread, number[0])
+                time.sleep(CLEANUP_SECONDS - _WAKING_SECONDS)
                 os._exit(INTERRUPTED)

@@ -48,6 +48,18 @@ def test_a_signal_ends_any_command(command, number):
     assert out == (b"clean\n" if command == "cleans up" else b"")
 
 
+def test_a_signal_that_does_not_wake_the_main_thread_still_lets_it_clean_up():
+    """The timer's thread gets this signal. One that comes just before a blocking call has the same effect."""
+    lines = [
+        "threading.Timer(0.3, signal.raise_signal, [2]).start()",
+        "try: wait()",
+        "finally: print('clean')",
+    ]
+    program = PROGRAM.format("\n".join(f"    {line}" for line in lines))
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (130, "waiting\nclean\n")
+
+
 def test_no_library_is_imported_before_signals_are_handled():
     program = "import sys, umtbench.cli; print({'typer', 'pydantic', 'numpy'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
