@@ -26,8 +26,12 @@ def faults_of(findings):
     return {check: found["status"] for check, found in faults.items()}
 
 
-def test_a_sound_system_passes_everything_and_nothing_is_left_behind(project, check, monkeypatch):
+def test_a_sound_system_passes_everything_and_nothing_is_left_behind(
+    project, check, monkeypatch, tmp_path_factory
+):
     monkeypatch.setattr(tempfile, "tempdir", str(project.root))
+    # The cache keeps the hashes of large files, which many builds of Python are.
+    monkeypatch.setenv("BENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
     before = set(project.root.rglob("*"))
     findings = check("stages", status=0)
     assert {found["status"] for found in findings.values()} == {"pass"}
