@@ -50,7 +50,7 @@ def pack_images(settings: PackSettings) -> list[Path]:
     suite = load_suite(settings.suite, settings.tier)
     run = RunSettings(**keys, runtime="apptainer")
     systems = configure_systems(run, suite, suite.select(()))
-    packed = []
+    suite_files, packed = sorted(suite.files()), []
     with (
         closing(Packer(settings.to, settings.build, settings.platform)) as packer,
         temporary_folder() as work,
@@ -61,9 +61,9 @@ def pack_images(settings: PackSettings) -> list[Path]:
                 log.info("%s needs no packing: copy its image %s with its folder", name, system.image_path)
                 continue
             snapshot = Snapshot.take(system, configured.files, work, in_container=True)
-            packed.append(packer.pack(snapshot, configured.setting.gpus))
+            packed.append(packer.pack(snapshot, configured.setting.gpus, suite_files))
             if settings.export and system.manifest.export and not configured.setting.baseline:
-                packed.append(packer.pack(_export_snapshot(configured, run, work), gpus=0))
+                packed.append(packer.pack(_export_snapshot(configured, run, work), 0, suite_files))
     return list(dict.fromkeys(packed))
 
 

@@ -1,8 +1,8 @@
 """The keys that choose a runtime and set the limits of a system's commands."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from umtbench.common.config import Config
 from umtbench.common.units import Duration, Memory
@@ -38,7 +38,7 @@ class RuntimeSettings(Config):
     gpus: NonNegativeInt | None = Field(None, description="GPUs for each job. Default: the system's, or 0.")
     build: dict[str, str] = Field({}, description="Sets an ARG of the Dockerfiles that are built.")
     images: UserPath | None = Field(
-        None, description="The folder that `bench pack` wrote, for apptainer without Docker."
+        None, description="The folder that `bench pack` wrote. It implies runtime=apptainer."
     )
     allow: UserPaths = Field(
         (), description="Folders outside a system's own from which its container may be given files."
@@ -46,6 +46,15 @@ class RuntimeSettings(Config):
     allow_env: Commas[str] = Field(
         (), description="Variables of your environment that a system's container may be given."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _images_choose_apptainer(cls, keys: Any) -> Any:
+        if not (isinstance(keys, dict) and keys.get("images")):
+            return keys
+        if keys.get("runtime") not in (None, "apptainer"):
+            raise ValueError(f"images= is for runtime=apptainer, not runtime={keys['runtime']}")
+        return keys | {"runtime": "apptainer"}
 
     def limits(self, resources: Resources, gpus: tuple[str, ...] = ()) -> Limits:
         """Return a command's limits. These settings take priority over the manifest's `resources`."""

@@ -12,7 +12,7 @@ OWN_FOLDERS = ["/dev/mqueue", "/dev/shm", "/job/cache", "/job/home", "/job/out",
 
 
 def assert_confined(seen, kept, project_folder):
-    assert seen["interfaces"] == ["lo"]
+    assert (seen["interfaces"], seen["localhost"]) == (["lo"], "127.0.0.1")
     assert seen["leaks"] == seen["sockets"] == seen["kernel_settings"] == []
     # /dev is the container's own tmpfs.
     assert [folder for folder in seen["writable"] if folder != "/dev"] == sorted(OWN_FOLDERS + kept)

@@ -53,3 +53,8 @@ def test_an_asset_may_hold_no_pipe_and_no_link_out_of_it(stranger):
     (weights / "pipe").unlink()
     (weights / "link").symlink_to("../../test.en")
     assert "is a link that would lead nowhere" in stranger.refused("runtime=docker")
+
+
+def test_images_are_a_folder_and_only_for_apptainer(stranger):
+    assert "is not a folder" in stranger.refused("images=nowhere", "dry_run=true")
+    assert "images= is for runtime=apptainer" in stranger.refused("images=.", "runtime=local")

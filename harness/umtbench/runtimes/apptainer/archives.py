@@ -15,8 +15,9 @@ from typing import IO
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from umtbench.common.errors import InputError
 from umtbench.runtimes.containers.image_config import ImageConfig
-from umtbench.runtimes.interface import BuildFailed
+from umtbench.runtimes.containers.packed import damaged
 
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 _GZIP = b"\x1f\x8b"
@@ -53,7 +54,7 @@ def write_oci_layout(path: Path, folder: Path) -> ImageConfig:
     with _open(path) as (archive, contents):
         description = _Description.model_validate_json(_member(archive, contents.config).read())
         if description.architecture != (own := _ARCHITECTURES.get(platform.machine(), platform.machine())):
-            raise BuildFailed(
+            raise InputError(
                 f"{path.name} is an image for {description.architecture}, and this machine is {own}; "
                 f"pack it with platform=linux/{own}"
             )
@@ -79,7 +80,7 @@ def _open(path: Path) -> Iterator[tuple[tarfile.TarFile, _Contents]]:
             [contents] = TypeAdapter(list[_Contents]).validate_json(_member(archive, "manifest.json").read())
             yield archive, contents
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, KeyError, ValueError):
-        raise BuildFailed(f"{path} is damaged or incomplete; copy it again, or pack it again") from None
+        raise damaged(path) from None
 
 
 def _member(archive: tarfile.TarFile, name: str) -> IO[bytes]:

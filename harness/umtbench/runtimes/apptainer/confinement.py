@@ -38,7 +38,7 @@ _SCRIPT_BYTES = 2**20
 class Container:
     rootfs: Path
     temporary: Path
-    """A folder for the empty files that hide others. It must last as long as the container."""
+    """A folder for the files that are mounted over others. It must last as long as the container."""
     workdir: str = "/"
     binds: Sequence[Bind] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class Container:
             "--nv" if self.gpus else "--no-nv",
             f"--home={self.variables.get('HOME', HOME)}",
             f"--pwd={self.workdir}",
-            *map(_mount_option, [*self._kernel_binds(), *self.binds]),
+            *map(_mount_option, [self._hosts_file(), *self._kernel_binds(), *self.binds]),
             f"./{self.rootfs.name}",
             *command,
         ]
@@ -89,6 +89,11 @@ class Container:
                 os.pread(file.fileno(), _SCRIPT_BYTES, 0).decode(errors="replace") for file in (out, err)
             )
             return subprocess.CompletedProcess(words, status, *texts)
+
+    def _hosts_file(self) -> Bind:
+        """A job's processes may find each other by these names, as those of torch.distributed do."""
+        (self.temporary / "hosts").write_text("127.0.0.1 localhost job\n::1 localhost\n")
+        return Bind(self.temporary / "hosts", "/etc/hosts")
 
     def _kernel_binds(self) -> list[Bind]:
         empty, locked = self.temporary / "empty", self.temporary / "locked"

@@ -8,13 +8,12 @@ from umtbench.common.errors import InputError
 from umtbench.runtimes.apptainer.store import ImageStore, StoredImage
 from umtbench.runtimes.apptainer.unpacking import Unpacker
 from umtbench.runtimes.containers.files import ContainerFiles
-from umtbench.runtimes.containers.recipes import packed_name, slug
+from umtbench.runtimes.containers.packed import PackedRecipe, packed_files
 from umtbench.runtimes.docker import engine
 from umtbench.runtimes.docker.images import Images
 from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.system.manifest import REGISTRY_PREFIX, Manifest
 from umtbench.system.snapshot import Snapshot
-from umtbench.system.sourcetree import PACKED_IMAGE
 
 
 def image_of_system(
@@ -25,23 +24,37 @@ def image_of_system(
     if system.image_path:
         return unpack.path(system.image_path.resolve())
     if settings.images:
-        if not settings.images.is_dir():
-            raise InputError(
-                f"images={settings.images} is not a folder; name the one that `bench pack` wrote"
-            )
-        packed = settings.images / packed_name(snapshot, files, settings.build, gpus)
-        if packed.is_file():
-            return unpack.archive(packed)
-        if not manifest.image:
-            raise _not_packed(manifest, packed)
+        present = PackedRecipe.of(snapshot, files, settings.build, gpus)
+        if packed := _find_packed(settings.images, manifest, present, files):
+            image = unpack.archive(packed)
+            store.add_left_out(image, PackedRecipe.read(packed).left_out)
+            return image
     if not system.registry_image:
-        with closing(engine.connect(f"{_how_to_pack(manifest)}, and pass its folder as images=")) as client:
+        with closing(engine.connect(f"pass as images= the folder of {_how_to_pack(manifest)}")) as client:
             images = Images(client, settings.build)
             built = images.of_system(snapshot, files, gpus)
             return unpack.engine_image(built.id, partial(images.save, built))
-    if not manifest.has_apptainer_image and (image := _from_engine(system.registry_image, unpack)):
-        return image
+    if not manifest.has_apptainer_image and (found := _from_engine(system.registry_image, unpack)):
+        return found
     return unpack.address(REGISTRY_PREFIX + system.registry_image)
+
+
+def _find_packed(
+    folder: Path, manifest: Manifest, present: PackedRecipe, files: ContainerFiles
+) -> Path | None:
+    """Return None only for a ready-made image, which may have another source."""
+    if (exact := folder / present.file_name(manifest.name)).is_file():
+        return exact
+    if manifest.image:
+        return None
+    cause = f"{folder} holds no image of {manifest.name}"
+    if archives := packed_files(folder, manifest.name):
+        found = {path: list(PackedRecipe.read(path).differences(present, files.code)) for path in archives}
+        nearest = min(archives, key=lambda path: (len(found[path]), -path.stat().st_mtime))
+        if not found[nearest]:
+            return nearest
+        cause = f"{nearest} is not the image of {manifest.name} as it is now: {', and '.join(found[nearest])}"
+    raise InputError(f"{cause}; run {_how_to_pack(manifest)}")
 
 
 def _from_engine(name: str, unpack: Unpacker) -> StoredImage | None:
@@ -61,15 +74,4 @@ def _how_to_pack(manifest: Manifest) -> str:
     keys = (
         "export=true" if "export" in manifest.commands else "this run's suite=, system=, gpus= and build.ARG="
     )
-    return f"on a machine with Docker run `bench pack` with {keys}"
-
-
-def _not_packed(manifest: Manifest, wanted: Path) -> InputError:
-    name = manifest.name
-    cause = f"{wanted.parent} holds no image of {name}"
-    if any(wanted.parent.glob(f"{slug(name)}-{'?' * 20}{PACKED_IMAGE}")):
-        cause = (
-            f"the image of {name} in {wanted.parent} was packed from other files, or with other keys, "
-            "or by another version of umtbench"
-        )
-    return InputError(f"{cause}; {_how_to_pack(manifest)}, and copy {wanted.name} there")
+    return f"`bench pack` on a machine with Docker, with {keys}"

@@ -21,28 +21,30 @@ class RootfsReader:
     search_path: str
 
     def has(self, path: str) -> bool:
-        return self._locate(path) is not None
+        return locate(self.rootfs, path) is not None
 
     def differs(self, path: str, file: Path) -> bool:
-        located = self._locate(path)
+        located = locate(self.rootfs, path)
         return located is None or not filecmp.cmp(located, file, shallow=False)
 
-    def _locate(self, path: str) -> Path | None:
-        place, parts, links = self.rootfs, list(PurePosixPath(path).parts), 0
-        while parts:
-            part = parts.pop(0)
-            if part.startswith("/"):
-                place = self.rootfs
-            elif part == "..":
-                place = place if place == self.rootfs else place.parent
-            elif not os.path.lexists(place / part) or links > _MAX_LINKS:
-                return None
-            elif (place / part).is_symlink():
-                parts[:0] = (place / part).readlink().parts
-                links += 1
-            else:
-                place /= part
-        return place
+
+def locate(rootfs: Path, path: str) -> Path | None:
+    """Return where a path of the image is on this machine, or None if the image lacks it."""
+    place, parts, links = rootfs, list(PurePosixPath(path).parts), 0
+    while parts:
+        part = parts.pop(0)
+        if part.startswith("/"):
+            place = rootfs
+        elif part == "..":
+            place = place if place == rootfs else place.parent
+        elif not os.path.lexists(place / part) or links > _MAX_LINKS:
+            return None
+        elif (place / part).is_symlink():
+            parts[:0] = (place / part).readlink().parts
+            links += 1
+        else:
+            place /= part
+    return place
 
 
 def hash_of_folder(rootfs: Path) -> str:

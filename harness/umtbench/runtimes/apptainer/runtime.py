@@ -1,16 +1,20 @@
 """`runtime=apptainer`: runs each command in a new container, under a supervisor that enforces its limits."""
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from umtbench.common.errors import InputError
+from umtbench.common.names import escaped
 from umtbench.runtimes.apptainer import isolation
 from umtbench.runtimes.apptainer.confinement import Container
 from umtbench.runtimes.apptainer.images import image_of_system
 from umtbench.runtimes.apptainer.rootfs import RootfsReader
-from umtbench.runtimes.apptainer.store import ImageStore
+from umtbench.runtimes.apptainer.store import ImageStore, StoredImage
+from umtbench.runtimes.apptainer.variables import check_names
 from umtbench.runtimes.calls import Call, CommandResult, Image
 from umtbench.runtimes.containers.command import command_binds, command_environment, command_words, exit_code
 from umtbench.runtimes.containers.files import ContainerFiles
@@ -20,6 +24,9 @@ from umtbench.runtimes.containers.runtime import ContainerRuntime
 from umtbench.runtimes.probes import Probe
 from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.runtimes.supervisor.client import Supervisors
+from umtbench.system.environment import secrets
+from umtbench.system.files import SystemFiles
+from umtbench.system.loader import System
 from umtbench.system.manifest import Manifest
 from umtbench.system.snapshot import Snapshot
 
@@ -32,12 +39,20 @@ class ApptainerRuntime(ContainerRuntime):
         super().__init__(settings, results)
         isolation.check_isolation()
         self._store = ImageStore()
-        self._prepared: dict[Path, tuple[Path, Layout]] = {}  # By the root of the system's snapshot.
+        self._prepared: dict[Path, tuple[StoredImage, Layout]] = {}  # By the root of the system's snapshot.
         self._supervisors = Supervisors()
 
     @classmethod
     def is_default_for(cls, manifest: Manifest) -> bool:
         return manifest.has_apptainer_image
+
+    @classmethod
+    def find_files(cls, system: System, private: Sequence[Path], settings: RuntimeSettings) -> SystemFiles:
+        if settings.images and not settings.images.is_dir():
+            raise InputError(
+                f"images={settings.images} is not a folder; name the one that `bench pack` wrote"
+            )
+        return super().find_files(system, private, settings)
 
     @classmethod
     def probes(cls) -> list[Probe]:
@@ -49,19 +64,23 @@ class ApptainerRuntime(ContainerRuntime):
         memory = self.settings.limits(manifest.resources).memory
         if memory and memory < _MIN_MEMORY:
             raise InputError("Apptainer cannot start with a memory cap under 64 MiB; raise memory=")
+        check_names([*snapshot.environment(), *secrets(manifest)], str(snapshot.system.manifest_file))
         stored = self._store.find(job_image.id) if job_image else None
         stored = stored or image_of_system(self._store, snapshot, files, self.settings, gpus)
+        left_out = set(stored.left_out)
+        built_in = {name: path for name, path in files.for_build.items() if escaped(name) not in left_out}
+        files = replace(files, for_build=built_in)
         image = Image(id=stored.id, name=manifest.image or manifest.name, repo_digests=[])
-        rootfs = self._store.rootfs(stored)
-        reader = RootfsReader(rootfs, image.name, stored.workdir, stored.search_path)
-        self._prepared[snapshot.root] = rootfs, choose_layout(snapshot, files, reader, is_new=not job_image)
+        reader = RootfsReader(self._store.rootfs(stored), image.name, stored.workdir, stored.search_path)
+        self._prepared[snapshot.root] = stored, choose_layout(snapshot, files, reader, is_new=not job_image)
         return image
 
     def run(self, snapshot: Snapshot, call: Call) -> CommandResult:
-        rootfs, layout = self._prepared[snapshot.root]
+        image, layout = self._prepared[snapshot.root]
         command = command_words(layout, call)
         call.start_log(command)
-        binds, variables = [*command_binds(call), *layout.binds], command_environment(call)
+        rootfs, binds = self._store.rootfs(image), [*command_binds(call), *layout.binds]
+        variables = image.variables | command_environment(call)
         container = Container(rootfs, call.temporary, layout.workdir, binds, variables, call.limits.gpus)
         try:
             words = container.words(command)

@@ -15,5 +15,9 @@ class ImageConfig(BaseModel):
         return self.working_dir or "/"
 
     @property
+    def variables(self) -> dict[str, str]:
+        return {"PATH": _DEFAULT_PATH} | dict(entry.partition("=")[::2] for entry in self.env or ())
+
+    @property
     def search_path(self) -> str:
-        return dict(entry.partition("=")[::2] for entry in self.env or ()).get("PATH", _DEFAULT_PATH)
+        return self.variables["PATH"]

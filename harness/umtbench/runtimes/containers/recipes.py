@@ -1,4 +1,4 @@
-"""What a system's image is built from, and the name of the file that `bench pack` writes for that."""
+"""What a system's image is built from."""
 
 import re
 from collections.abc import Mapping
@@ -7,12 +7,10 @@ from typing import Self
 
 from docker.utils.build import PatternMatcher
 
-from umtbench.common import digest
-from umtbench.common.file_hashes import hash_of
 from umtbench.runtimes.containers.files import DOCKERFILE, ContainerFiles
 from umtbench.system.loader import MANIFEST
 from umtbench.system.snapshot import Snapshot
-from umtbench.system.sourcetree import PACKED_IMAGE, Files
+from umtbench.system.sourcetree import Files
 
 
 @dataclass(frozen=True)
@@ -34,21 +32,6 @@ class Recipe:
 def slug(name: str) -> str:
     """Return a form of a system's name that is valid in an image's tag and in a file's name."""
     return "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:60].rstrip("-") or "system"
-
-
-def packed_name(snapshot: Snapshot, files: ContainerFiles, build: Mapping[str, str], gpus: int) -> str:
-    """Any machine computes the same name from the same files, so an outdated image is never found."""
-    system = snapshot.system
-    if system.registry_image:
-        key = digest.of_values(system.registry_image)
-    else:
-        recipe, declared = Recipe.of(snapshot, files, build, gpus), declared_arguments(files)
-        contexts = (recipe.context, recipe.base_context)
-        key = digest.of_values(
-            [{name: hash_of(path) for name, path in context.items()} for context in contexts],
-            {name: value for name, value in recipe.arguments.items() if name in declared},
-        )
-    return f"{slug(system.manifest.name)}-{key}{PACKED_IMAGE}"
 
 
 def declared_arguments(files: ContainerFiles) -> set[str]:

@@ -88,14 +88,51 @@ def test_a_packed_image_runs_without_docker_and_has_docker_s_id(stranger, no_doc
 
 
 def test_a_packed_image_of_other_code_or_keys_is_never_used(stranger):
+    stranger.write("toy/Dockerfile", SMALL + "ARG DEVICE\n")
     pack(stranger)
-    keys = ("runtime=apptainer", "images=images")
-    assert "was packed from other files, or with other keys" in stranger.refused(*keys, "build.FLAVOUR=mint")
+    assert "build.FLAVOUR differs" in stranger.refused("images=images", "build.FLAVOUR=mint")
+    stranger.write("toy/job.sbatch", "#!/bin/sh")
+    assert "it lacks job.sbatch" in stranger.refused("images=images")
+    stranger.manifest(exclude="job.sbatch")
     stranger.write("toy/run.sh", SCRIPT + "# edited")
-    assert "was packed from other files" in stranger.refused(*keys)
+    assert "as it is now: run.sh changed or went missing; " in stranger.refused("images=images")
+    pack(stranger, "gpus=1", "to=gpu")
+    assert "it was packed with another gpus=" in stranger.refused("images=gpu")
     stranger.manifest(name="other")
-    assert "holds no image of other" in stranger.refused(*keys)
-    assert "is not a folder" in stranger.refused("runtime=apptainer", "images=nowhere")
+    assert "holds no image of other" in stranger.refused("images=images")
+
+
+def test_a_copy_without_its_repository_or_its_suite_finds_its_image(stranger, no_docker):
+    subprocess.run(["git", "init", "-q"], check=True)
+    stranger.write(".gitignore", "*.ckpt")
+    stranger.write("toy/rules.ckpt", "s/fr/en/g")
+    stranger.write("toy/run.sh", SCRIPT.replace("sed s/fr/en/g", "sed -f rules.ckpt"))
+    shutil.copy(stranger.root / "test.en", stranger.root / "toy/test.en")
+    stranger.suite(tests={"news": {"files": {"fr": "test.fr", "en": "toy/test.en"}}})
+    pack(stranger)
+    shutil.rmtree(stranger.root / ".git")
+    no_docker()
+    job = result(stranger, "images=images")["job"]
+    done = stranger.bench("translate", f"job={job}", "input=test.fr")
+    assert done.out == (stranger.root / "test.en").read_text()
+    assert not list(stranger.root.glob("cache/images/*/rootfs/system/*.[ce]*"))
+    stranger.suite()
+    result(stranger, "images=images")
+
+
+def test_the_variables_of_a_docker_image_are_not_shell_code(stranger):
+    stranger.write("toy/Dockerfile", SMALL + "ENV TICK='`echo hi' FLAVOUR='a$HOME ${b} c' UID=1000\n")
+    assert result(stranger, "runtime=apptainer")["stats"]["flavour"] == "a$HOME ${b} c"
+
+
+@pytest.mark.parametrize("name", ["my-flag", "a.b", "PREPEND_PATH"])
+def test_a_variable_that_would_be_lost_is_refused(stranger, name):
+    stranger.write("toy/Dockerfile", SMALL + f"ENV {name}=1\n")
+    assert f"of stranger: Apptainer cannot give a container a variable named {name};" in stranger.refused(
+        "runtime=apptainer"
+    )
+    stranger.manifest(env={name: "1"})
+    assert "system.yaml: Apptainer cannot give" in stranger.refused("runtime=apptainer")
 
 
 def test_the_image_for_export_is_packed_on_request(stranger):
@@ -104,20 +141,19 @@ def test_the_image_for_export_is_packed_on_request(stranger):
     pack(stranger)
     job = result(stranger, "runtime=apptainer", "images=images")["job"]
     export = ("export", f"job={job}", "to=exported", "images=images")
-    assert "`bench pack` with export=true" in stranger.bench(*export).err
+    assert "Docker, with export=true" in stranger.bench(*export).err
     pack(stranger, "export=true")
     assert stranger.bench(*export).status == 0
     assert (stranger.root / "exported/lexicon.txt").read_text() == "words\n"
 
 
 @pytest.mark.parametrize("damage", ["cut", "changed", "empty"])
-def test_a_damaged_packed_image_fails_its_jobs(stranger, damage):
+def test_a_damaged_packed_image_is_refused(stranger, damage):
     archive = pack(stranger)
     content = archive.read_bytes()
     changed = content.replace(b"s/fr/en/g", b"s/fr/de/g")
     archive.write_bytes({"cut": content[: len(content) // 2], "changed": changed, "empty": b""}[damage])
-    assert "is damaged or incomplete" in stranger.run("runtime=apptainer", "images=images", status=1).err
-    assert [(row["status"], row["failed_step"]) for row in stranger.rows()] == [("failed", "build")]
+    assert "is damaged or incomplete" in stranger.refused("images=images")
 
 
 def test_an_archive_with_compressed_layers_is_the_same_image(stranger):
@@ -138,7 +174,7 @@ def test_an_archive_with_compressed_layers_is_the_same_image(stranger):
 def test_an_image_for_another_processor_names_the_key(stranger, monkeypatch):
     pack(stranger)
     monkeypatch.setattr("platform.machine", lambda: "ppc64le")
-    assert "platform=linux/ppc64le" in stranger.run("runtime=apptainer", "images=images", status=1).err
+    assert "platform=linux/ppc64le" in stranger.refused("images=images")
 
 
 def test_a_sif_file_is_identified_by_its_hash(stranger, no_docker):
@@ -173,6 +209,9 @@ def test_a_folder_is_identified_by_its_files_and_may_set_its_path_in_a_script(st
 
     stranger.manifest(train="/host/usr/bin/env true")  # The link leads to the image's root.
     assert "is neither in the image" in stranger.refused()
+
+    (rootfs / ".singularity.d/env/90-environment.sh").write_text("export BEAM='5\n")
+    assert "cannot set its variables" in stranger.run(status=1).err
 
 
 def test_a_definition_is_never_built_in_place_of_a_sif_file(stranger):

@@ -53,6 +53,7 @@ def inspect_container(secret):
         "no_new_privileges": status["NoNewPrivs"],
         "processes": len([name for name in os.listdir("/proc") if name.isdigit()]),  # noqa: PTH208
         "kernel_settings": [path for path in KERNEL_SETTINGS if os.access(path, os.W_OK)],
+        "localhost": socket.create_server(("localhost", 0)).getsockname()[0],
         "host_name": socket.gethostname(),
         "user": [os.getuid(), os.getgid()],
         "environment": dict(os.environ),
