@@ -28,6 +28,11 @@ def expected_rows(stored):
 def test_every_row_has_every_value_that_it_had(stored):
     expected, rows = expected_rows(stored), stored.rows()
     assert {row["status"] for row in expected} == {"ok", "failed"}
+    # Python 3.12 adds floats more exactly than 3.11, which can change the last digits of a score.
+    for row in expected:
+        row |= {
+            key: pytest.approx(value, rel=1e-12) for key, value in row.items() if isinstance(value, float)
+        }
     assert [{key: row[key] for key in expected[0]} for row in rows] == expected
 
 
@@ -101,7 +106,7 @@ def test_a_finished_job_runs_again_as_its_imports_were_not_recorded(stored):
     done = stored.run("system=./table", "seeds=1", "cells=fr-en/parallel/*", "baselines=false")
     assert "table runs 1 job again: an earlier umtbench ran it" in done.err
     [old, *_] = (row for row in expected_rows(stored) if row["system"] == "table")
-    assert stored.rows(system="table")[0]["bleu"] == old["bleu"]
+    assert stored.rows(system="table")[0]["bleu"] == pytest.approx(old["bleu"], rel=1e-12)
     assert stored.bench("translate", f"job={old['job']}", "input=dev.fr", "system=table").status == 0
 
 
