@@ -46,8 +46,9 @@ def download_chunks(url: str, path: Path, checksum: str | None) -> Generator[byt
     """Yield the bytes of `url` while saving them as `path`. A later call resumes where this one stopped."""
     partial = _partial_path(path)
     partial.parent.mkdir(parents=True, exist_ok=True)
-    with partial.open("a+b") as stored:
-        stored.seek(0)
+    partial.touch()
+    # In the mode "a+b", Python damages a file whose large buffer is both read and written.
+    with partial.open("r+b") as stored:
         yield from iter(lambda: stored.read(_CHUNK), b"")
         _log.info("Downloading %s", url)
         retries = Retries(url)

@@ -4,6 +4,8 @@ import gzip
 import hashlib
 import random
 import shutil
+from functools import partialmethod
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +48,13 @@ def test_a_later_run_resumes_a_failed_download(web, url, ranges):
     assert not Remote((url,)).is_here
     assert Remote((url,)).fetch().read_bytes() == BODY
     assert (web.requests[-1][1] > 0) == ranges
+
+
+def test_a_resumed_download_is_right_when_the_files_buffer_is_large(web, url, monkeypatch):
+    """Python 3.14 has such buffers, as has any Python on a file system with large blocks."""
+    monkeypatch.setattr(Path, "open", partialmethod(Path.open, buffering=2**17))
+    web.ranges, web.faults = False, ["cut"]
+    assert Remote((url,)).fetch().read_bytes() == BODY
 
 
 @pytest.mark.parametrize(
