@@ -1,4 +1,4 @@
-"""Bundled systems in their images, on the smoke suite. test_compose.py runs all of it, with artetxe."""
+"""Bundled systems in their images, on the smoke suite. test_cluster.py runs all of it, with artetxe."""
 
 import pytest
 

@@ -80,7 +80,9 @@ def compose(engine, tmp_path_factory):
 @pytest.fixture(scope="module")
 def runs(compose):
     compose("run", "--rm", "bench", "data", "suite=smoke", "fetch=true")
-    compose("run", "--rm", "run")
+    compose(
+        "run", "--rm", "run", "suite=smoke", "system=artetxe", "seeds=1", "cells=*/disjoint/*,*/supervised/*"
+    )
     return compose.workspace / "runs"
 
 
@@ -91,7 +93,7 @@ def test_the_smoke_suite_runs_in_sibling_containers(runs):
     [ceiling] = [row for row in rows if row.system == "pbsmt" and row.final]
     assert ceiling.bleu > ceiling.floor_bleu
     scored = {row.condition for row in rows if row.system == "artetxe" and row.final and row.bleu > 0}
-    assert scored == {"parallel", "disjoint"}
+    assert scored == {"disjoint"}
 
 
 def test_artetxe_goes_through_its_stages_in_its_container(runs):
@@ -127,6 +129,7 @@ def test_the_report_is_rendered_and_served_and_the_rest_is_not(compose, runs):
 def test_only_localhost_is_served_and_only_runners_get_the_socket_or_a_gpu(compose):
     config = compose("--profile", "*", "config", "--format", "json", overridden=False)
     services = json.loads(config.stdout)["services"]
+    assert services["run"]["command"] == ["suite=smoke", "system=artetxe"]
     ports = [
         (name, port["host_ip"]) for name, service in services.items() for port in service.get("ports", [])
     ]

@@ -91,6 +91,8 @@ def test_a_kill_while_the_checkpoints_are_removed_leaves_no_part_of_one(
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(shutil, "rmtree", remove_one_array)
+        # Debian's Python keeps its own reference to that function.
+        patch.setattr(tempfile, "_rmtree", remove_one_array, raising=False)
         train("interrupted")
     assert train("interrupted") == uninterrupted
 
