@@ -136,7 +136,8 @@ def test_a_lexicon_rerun_of_cooc_exports_a_score_for_each_word(tmp_path, languag
 @pytest.mark.parametrize("system", ["pbsmt", "cooc"])
 def test_a_model_of_the_first_release_is_exported(tmp_path, system):
     with tarfile.open(RELEASE) as archive:
-        archive.extractall(tmp_path, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Python 3.11.2 has no filters.
+        archive.extractall(tmp_path)
     results = json.loads((tmp_path / "expected/rows.json").read_text())
     job = next(row["job"] for row in results if row["system"] == system)
     folder, runs = tmp_path / "files", tmp_path / "runs"

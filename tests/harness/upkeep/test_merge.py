@@ -140,7 +140,8 @@ def test_a_merge_that_is_stopped_at_any_write_leaves_whole_jobs_and_can_be_repea
 
 def test_a_folder_of_release_0_1_0_merges_whole_and_survives_cleaning(project, upkeep):
     with tarfile.open(Path(__file__).parents[1] / "results/format_1/stored.tar.xz") as archive:
-        archive.extractall(project.root, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Python 3.11.2 has no filters.
+        archive.extractall(project.root)
     Path("runs").rename("old")
     upkeep("merge", "sources=old")
     assert len(list(upkeep.runs.glob("jobs/*/suite.json"))) == 21

@@ -17,7 +17,8 @@ import pytest
 @pytest.fixture
 def stored(project):
     with tarfile.open(Path(__file__).with_name("stored.tar.xz")) as archive:
-        archive.extractall(project.root, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Python 3.11.2 has no filters.
+        archive.extractall(project.root)
     return project
 
 
