@@ -21,6 +21,7 @@ DOCKERFILE = ["ARG BASE_IMAGE=python:3.11-slim-bookworm", "FROM ${BASE_IMAGE}"]
 MANIFEST = {"name": "idle", "supervision": "none", "train": "true", "translate": "cp {input} {output}"}
 SUITE = {
     "name": "idle",
+    "near_duplicates": "keep",  # The lines differ only in a number.
     "corpora": {"text": {"parallel": True, "files": {"fr": "fr.txt", "en": "en.txt"}}},
     "cells": [{"pair": "fr-en", "condition": "disjoint", "corpus": "text"}],
 }
