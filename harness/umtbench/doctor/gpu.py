@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass, field
 
 from umtbench.common.processes import available_cores
+from umtbench.runtimes.calls import THREAD_VARIABLES
 from umtbench.runtimes.gpus import find_gpus
 from umtbench.runtimes.probes import DoctorFinding
 from umtbench.system.environment import PASSED_AND_COUNTED, machine_variables
@@ -17,7 +18,6 @@ log = logging.getLogger(__name__)
 COMMAND = (sys.executable, "-B", "-P", "-m", "umtkit.gpu_check")
 LIMIT_SECONDS = 900
 _MOST_THREADS = 4
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def examine_gpu() -> list[GpuFinding]:
 def _environment(uuid: str, threads: int) -> dict[str, str]:
     """The variables that a local job gets. Others, such as one that turns on TF32, change the results."""
     inherited = {name: os.environ[name] for name in (*PASSED_AND_COUNTED, "TMPDIR") if name in os.environ}
-    limits = dict.fromkeys(_THREAD_VARIABLES, str(threads)) | {"CUDA_VISIBLE_DEVICES": uuid}
+    limits = dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"CUDA_VISIBLE_DEVICES": uuid}
     return machine_variables() | inherited | limits
 
 

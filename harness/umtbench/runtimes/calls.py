@@ -14,7 +14,7 @@ from umtbench.common.units import show_duration, show_memory
 
 FailureStatus = Literal["failed", "timeout", "out-of-memory", "invalid-output"]
 
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class Stopped(Exception):
@@ -83,7 +83,7 @@ class Call:
 
     @property
     def environment(self) -> dict[str, str]:
-        threads = dict.fromkeys(_THREAD_VARIABLES, str(self.limits.threads))
+        threads = dict.fromkeys(THREAD_VARIABLES, str(self.limits.threads))
         gpus = {"CUDA_VISIBLE_DEVICES": ",".join(self.limits.gpus)} if self.limits.gpus else {}
         # Unbuffered, so that the log of a killed command ends where the command did.
         return {"PYTHONUNBUFFERED": "1", **self.secrets, **self.env, **threads, **gpus}

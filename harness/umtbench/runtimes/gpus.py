@@ -63,7 +63,7 @@ def require_gpus(count: int, system_name: str) -> tuple[str, ...]:
 
 
 def _cards() -> list[Gpu]:
-    lines = _nvidia_smi("--query-gpu=index,uuid,name", "--format=csv,noheader")
+    lines = nvidia_smi("--query-gpu=index,uuid,name", "--format=csv,noheader")
     rows = [line.split(", ", 2) for line in lines if line.count(", ") >= 2]
     return [Gpu(index, uuid, name, card=uuid) for index, uuid, name in rows]
 
@@ -71,7 +71,7 @@ def _cards() -> list[Gpu]:
 def _instances(cards: list[Gpu]) -> list[Gpu]:
     by_uuid = {card.uuid: card for card in cards}
     instances, card = [], None
-    for line in _nvidia_smi("-L"):
+    for line in nvidia_smi("-L"):
         if match := _CARD_LINE.match(line):
             card = by_uuid.get(match["uuid"])
         elif card and (match := _INSTANCE_LINE.match(line)):
@@ -97,7 +97,8 @@ def _named_in(visible: str, cards: list[Gpu], instances: list[Gpu]) -> list[Gpu]
     return named
 
 
-def _nvidia_smi(*options: str) -> list[str]:
+def nvidia_smi(*options: str) -> list[str]:
+    """Return the lines that the program prints, or none if it is missing or fails."""
     try:
         listing = subprocess.run(
             ["nvidia-smi", *options], capture_output=True, text=True, check=True, timeout=_QUERY_SECONDS

@@ -1,15 +1,13 @@
 """Finds the device files of the GPUs that a job may not use."""
 
 import re
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from umtbench.common.errors import InputError
-from umtbench.runtimes.gpus import find_gpus
+from umtbench.runtimes.gpus import find_gpus, nvidia_smi
 
 DEVICES = Path("/dev")
-_QUERY_SECONDS = 30
 
 
 def other_devices(uuids: Sequence[str]) -> list[Path]:
@@ -23,11 +21,9 @@ def other_devices(uuids: Sequence[str]) -> list[Path]:
 
 def _minor_number(card: str) -> int:
     """Return the number in the name of a card's device file. It may differ from the card's index."""
-    words = ["nvidia-smi", "--query", "--xml-format", f"--id={card}"]
-    try:
-        details = subprocess.run(words, capture_output=True, text=True, timeout=_QUERY_SECONDS).stdout
-    except subprocess.TimeoutExpired:
-        details = ""
-    if match := re.search(r"<minor_number>(\d+)</minor_number>", details):
+    options = ["--query", "--xml-format", f"--id={card}"]
+    if match := re.search(r"<minor_number>(\d+)</minor_number>", "".join(nvidia_smi(*options))):
         return int(match[1])
-    raise InputError(f"`{' '.join(words)}` gives no minor number, so the other GPUs cannot be hidden")
+    raise InputError(
+        f"`nvidia-smi {' '.join(options)}` gives no minor number, so the other GPUs cannot be hidden"
+    )

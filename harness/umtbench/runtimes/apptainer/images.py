@@ -1,6 +1,6 @@
 """Finds a system's image for Apptainer: a file or folder, a packed image, Docker's, or one in a registry."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -59,10 +59,9 @@ def _find_packed(
 
 def _from_engine(name: str, unpack: Unpacker) -> StoredImage | None:
     """Return the engine's image of this name, if there is an engine and it has one."""
-    client = None
-    with suppress(InputError):
+    try:
         client = engine.connect()
-    if client is None:
+    except InputError:
         return None
     with closing(client):
         images = Images(client, {})

@@ -22,7 +22,7 @@ from umtbench.system.snapshot import LARGEST_COPY, Snapshot
 from umtbench.system.sourcetree import Files
 
 # The copy of the system's folder is mounted this deep so that `../weights` and `../../lib` are valid paths.
-_COPY = "/umtbench/mounts/of/system"
+SYSTEM_COPY = "/umtbench/mounts/of/system"
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,8 @@ def choose_layout(snapshot: Snapshot, files: ContainerFiles, reader: ImageReader
                 )
     binds = []
     if missing or (workdir == "/" and all(path.startswith("/") for path in scripts)):
-        workdir = _COPY
-        binds += _bind_files(snapshot, files.code, _COPY, assets)
+        workdir = SYSTEM_COPY
+        binds += _bind_files(snapshot, files.code, SYSTEM_COPY, assets)
     elif not system.manifest.image:
         for top, ignored in _left_out_of_build(files, reader, workdir).items():
             inner_assets = {posixpath.relpath(name, top): path for name, path in assets.items()}

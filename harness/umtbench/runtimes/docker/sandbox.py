@@ -15,7 +15,7 @@ from umtbench.common.errors import InputError
 from umtbench.runtimes.calls import Image
 from umtbench.runtimes.containers.files import ContainerFiles
 from umtbench.runtimes.containers.image_config import ImageConfig
-from umtbench.runtimes.containers.layout import Bind, Layout, choose_layout
+from umtbench.runtimes.containers.layout import SYSTEM_COPY, Bind, Layout, choose_layout
 from umtbench.runtimes.docker import cleanup
 from umtbench.runtimes.docker.engine import Host, explaining_errors
 from umtbench.system.snapshot import Snapshot
@@ -74,7 +74,7 @@ class _ImageReader:
 @contextmanager
 def _unstarted(host: Host, image: Image, snapshot: Snapshot) -> Iterator[str]:
     """Yield a container's id. The snapshot is mounted only to check that the engine can see it."""
-    labels, mounts = cleanup.labels(host), [host.mount(Bind(snapshot.root, "/umtbench/mounts/of/system"))]
+    labels, mounts = cleanup.labels(host), [host.mount(Bind(snapshot.root, SYSTEM_COPY))]
     try:
         container = host.client.containers.create(
             image.id, entrypoint=["none"], labels=labels, network_mode="none", mounts=mounts
