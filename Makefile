@@ -15,7 +15,7 @@ dev:
 	@$(PYTHON) -IS tools/environment.py dev
 
 neural:
-	@$(PYTHON) -IS tools/environment.py dev neural
+	@$(PYTHON) -IS tools/environment.py dev neural huggingface
 
 test: dev
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist worksteal \

@@ -51,14 +51,14 @@ def pretrained_vectors(folder: Path, languages: Sequence[Sequence[str]]) -> list
 
 def _subwords(path: Path, languages: Sequence[Sequence[str]]) -> list[Ragged]:
     try:
-        tokenizer = Tokenizer.from_file(path).compile()
-    except ValueError as error:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # The library raises no narrower class.
         raise ToolkitError(f"cannot read the model's tokenizer.json: {error}") from None
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
 
     def encode(word: str) -> list[int]:
-        return tokenizer.encode(
-            word.removeprefix(MARK), add_special_tokens=False, padding=None, truncation=None
-        ).ids
+        return list(tokenizer.encode(word.removeprefix(MARK), add_special_tokens=False).ids)
 
     return [Ragged.from_rows(map(encode, words)) for words in languages]
 
