@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from umtkit.cooccurrence.products import Matrix, nearest, unit_rows
+from umtkit.cooccurrence.products import Matrix, Pairs, nearest, unit_rows
 from umtkit.ragged import Ids, Ragged
 from umtkit.settings import Settings
 from umtkit.text.casing import DEFAULT_CASINGS, Casing, Casings
@@ -31,14 +31,23 @@ def mine(
     settings: MiningSettings,
     casings: Casings = DEFAULT_CASINGS,
 ) -> Bitext:
-    """Pair lines of `forward.source` with lines of `backward.source`.
+    """The lines that `mine_rows` pairs."""
+    rows, columns = mine_rows(forward, backward, spellings, settings, casings)
+    return Bitext(forward.source[rows], backward.source[columns])
+
+
+def mine_rows(
+    forward: Bitext, backward: Bitext, spellings: Sequence[str], settings: MiningSettings, casings: Casings
+) -> Pairs:
+    """Pair lines of `forward.source` with lines of `backward.source`, and return their numbers.
 
     Each bitext is a real text and its machine translation. Two lines are compared in both languages, as bags
     of stems weighted by inverse document frequency.
     """
     source, target, size = forward.source, backward.source, settings.lines
+    none = np.zeros(0, np.int32)
     if not size:
-        return Bitext(source[:0], target[:0])
+        return none, none
     source_stems, target_stems = (_stems(spellings, casing) for casing in casings)
     x_real, z_translated = _bags(source[:size], backward.target[:size], source_stems)
     x_translated, z_real = _bags(forward.target[:size], target[:size], target_stems)
@@ -48,7 +57,7 @@ def mine(
     of_source = nearest(x, z, _NEIGHBOURS)
     rows = np.flatnonzero(of_source.values[:, 0] >= settings.cosine)
     if not len(rows):
-        return Bitext(source[:0], target[:0])
+        return none, none
     # Only the lines that are some line's close match are searched from.
     matched, places = np.unique(of_source.columns[rows, 0], return_inverse=True)
     of_target = nearest(z[matched], x, _NEIGHBOURS)
@@ -59,7 +68,7 @@ def mine(
     ratio = (forward.target.lengths[rows] + _LENGTH_SMOOTHING) / (target.lengths[columns] + _LENGTH_SMOOTHING)
     kept = cosines >= settings.margin * neighbour_mean
     kept &= np.maximum(ratio, 1 / ratio) < _MAX_LENGTH_RATIO
-    return Bitext(source[rows[kept]], target[columns[kept]])
+    return rows[kept].astype(np.int32), columns[kept].astype(np.int32)
 
 
 def _stems(spellings: Sequence[str], casing: Casing) -> Ids:

@@ -54,7 +54,7 @@ def induce_phrase_tables(
     lexicon: InducedLexicon, source: MonolingualCorpus, target: MonolingualCorpus, lms: LanguageModels
 ) -> Translators:
     """Build a word-for-word model for each direction, which can also add and drop function words."""
-    job, refiner = current_job(), _refiner(lexicon, source, target)
+    job, refiner = current_job(), refiner_for(lexicon, source, target)
     settings, spellings = TableSettings.from_params(job.params, "table"), job.vocabulary.spellings()
     directions = (
         (lexicon.forward, refiner.source, refiner.target, lms.target, refiner.ratio),
@@ -77,7 +77,7 @@ def iterative_back_translation(
     models: Translators, lexicon: InducedLexicon, source: MonolingualCorpus, target: MonolingualCorpus
 ) -> Translators:
     """Train new models on back-translated and mined text. Each round is a stage `back-translation-N`."""
-    job, refiner = current_job(), _refiner(lexicon, source, target)
+    job, refiner = current_job(), refiner_for(lexicon, source, target)
     for number in range(1, refiner.settings.refinement.rounds + 1):
         new = job.stage(f"back-translation-{number}", _refinement_round(number, refiner, models))
         # A checkpoint has its own copy of the language models, for which the decoder would build new indexes.
@@ -93,7 +93,7 @@ def _refinement_round(number: int, refiner: Refiner, models: Translators) -> Tra
         return refiner.refine(models, number, current_job().threads)
 
 
-def _refiner(lexicon: InducedLexicon, source: MonolingualCorpus, target: MonolingualCorpus) -> Refiner:
+def refiner_for(lexicon: InducedLexicon, source: MonolingualCorpus, target: MonolingualCorpus) -> Refiner:
     job = current_job()
     spellings, texts = job.vocabulary.spellings(), (first_lines(source), first_lines(target))
     return Refiner(

@@ -1,0 +1,1 @@
+"""Prompts for pretrained models, with examples and word translations from a cell's text."""
