@@ -65,7 +65,9 @@ def submit(settings: SubmitSettings) -> Path:
         draft = Path(scratch, "entry")
         submission = _submission(runs, results, _Packer(folder, draft, settings.keeper), settings.by)
         # A board refuses keys that it does not know, so only an entry that needs these has them.
-        left_out = {"system": {key for key in ("imported", "weights") if not getattr(runs.system, key)}}
+        left_out = {
+            "system": {key for key in ("imported", "weights", "network") if not getattr(runs.system, key)}
+        }
         write_text(draft / SUBMISSION, submission.model_dump_json(indent=1, exclude=left_out) + "\n")
         remove_folder(target)
         draft.rename(target)

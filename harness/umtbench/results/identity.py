@@ -9,7 +9,7 @@ from umtbench.common.store import Text
 from umtbench.prepare.model import PreparedCell
 from umtbench.results.model import Job
 from umtbench.results.system_records import SystemSetting
-from umtbench.system.command import placeholders
+from umtbench.system.command import BITEXT_ONLY, placeholders
 from umtbench.system.manifest import Manifest
 
 _REVERSED = {"src": "trg", "trg": "src", "dev_src": "dev_trg", "dev_trg": "dev_src"}
@@ -27,7 +27,9 @@ class TrainingInput:
 def training_input(
     manifest: Manifest, system: SystemSetting, languages: tuple[str, str], data: PreparedCell
 ) -> TrainingInput:
-    used = placeholders(manifest.train) | ({"src", "trg"} if manifest.train else set())
+    used = placeholders(manifest.train)
+    if used & {"src", "trg", *BITEXT_ONLY}:
+        used |= {"src", "trg"}
     texts = data.training
     # Both directions train in one fixed order, so the model does not depend on which cell came first.
     # {mono_trg} has no counterpart in the source language, so training that reads it is not symmetric.
@@ -60,15 +62,39 @@ def of_cache(manifest: Manifest, system: SystemSetting, runtime: str, inputs: Tr
     return digest.of_values(code, inputs.languages, inputs.texts)
 
 
-def of_training(cache: str, inputs: TrainingInput, seed: int, until: str) -> str:
-    return digest.of_values(cache, inputs.params, seed, until)
+def of_translate_cache(manifest: Manifest, system: SystemSetting, runtime: str, inputs: TrainingInput) -> str:
+    """Jobs may share their translations if their trainings differ only in the text and the seed."""
+    code = [of_version(system, runtime), system.revision, manifest.train]
+    return digest.of_values("translate", code, inputs.languages, inputs.params)
+
+
+def of_training(manifest: Manifest, cache: str, inputs: TrainingInput, seed: int, until: str) -> str:
+    return digest.of_values(cache, inputs.params, _training_seed(manifest, seed), until)
+
+
+def _training_seed(manifest: Manifest, seed: int) -> int:
+    """If `train` is not given the seed, every seed uses the training of the first."""
+    return seed if manifest.takes_seed("train") else 1
 
 
 def of_job(setting: str, seed: int, until: str) -> str:
     return digest.of_values(setting, seed, until)
 
 
-def of_translation(job: Job, command: tuple[str, ...], stage: str, source: Text) -> str:
+def of_translation(job: Job, manifest: Manifest, name: str, stage: str, source: Text) -> str:
+    """Identify a call of `translate` or `lexicon` on the job's own training."""
+    has_own_seed = manifest.takes_seed(name) and job.seed != _training_seed(manifest, job.seed)
     return digest.of_values(
-        job.training, command, job.system.given_params, job.cell.languages, stage, source.id
+        job.training, *_given(job, manifest, name, stage, source), *[job.seed] * has_own_seed
     )
+
+
+def of_call(job: Job, manifest: Manifest, name: str, stage: str, source: Text) -> str:
+    """Identify that call among the calls of all the jobs that have the same model."""
+    return digest.of_values(
+        _given(job, manifest, name, stage, source), manifest.takes_seed(name) and job.seed
+    )
+
+
+def _given(job: Job, manifest: Manifest, name: str, stage: str, source: Text) -> list[object]:
+    return [manifest.commands[name], job.system.given_params, job.cell.languages, stage, source.id]

@@ -79,6 +79,8 @@ class Job(Record):
     """The identity of everything but the seed and `until`: jobs that share it are reruns of each other."""
     training: str
     cache: str
+    translate_cache: str = ""
+    """The cache in which jobs with the same model find each other's outputs. Earlier releases had none."""
     suite: str
     tier: str
     split: Split
@@ -107,6 +109,10 @@ class Job(Record):
     @property
     def last_asked(self) -> datetime | None:
         return self.asked if self.system.baseline else self.planned
+
+    @property
+    def caches(self) -> list[str]:
+        return [name for name in (self.cache, self.translate_cache) if name]
 
     @property
     def slot(self) -> str:

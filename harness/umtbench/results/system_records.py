@@ -22,6 +22,8 @@ class SystemDescription(BaseModel, frozen=True):
     imported: bool = False
     """True if its outputs were made elsewhere, so that nothing is known of how it was trained."""
     weights: WeightsDescription | None = None
+    network: bool = False
+    """True if its manifest says that its commands use the network."""
 
     @property
     def title(self) -> str:
@@ -54,13 +56,16 @@ class SystemSetting(SystemDescription, frozen=True):
     """The suite's files and any weights, which `code` leaves out if they are in the system's folder."""
     image: Image | None = None
     gpus: int = 0
+    takes_seed: bool = True
+    """False if none of its commands has {seed}, so that all seeds are one run."""
     weights: UsedWeights | None = None
 
     @property
     def version(self) -> list[object]:
-        """The code that runs, the kind of device that it runs on, and any weights that no sweep varies."""
+        """The code that runs, its kind of device, any weights that no sweep varies, and any network."""
         weights = [self.weights.hash] if self.weights and not self.weights.swept else []
-        return [self.code, self.image and self.image.id, self.gpus, self.variables, self.revision, *weights]
+        known = [self.code, self.image and self.image.id, self.gpus, self.variables, self.revision]
+        return [*known, *weights, *["network"] * self.network]
 
     @property
     def given_params(self) -> dict[str, JsonValue]:

@@ -150,5 +150,7 @@ def _configure(
         origin=bundled[0] if bundled else str(system.folder),
         excluded=[str(path) for path in (*suite_files, *apart)],
         gpus=gpus,
+        network=manifest.network,
+        takes_seed=any(map(manifest.takes_seed, manifest.commands)),
     )
     return ConfiguredSystem(system, setting, runtime, files, private, weights, (weights,) if weights else ())

@@ -87,8 +87,9 @@ class JobBuilder:
         return Job(
             id=identity.of_job(setting, seed, until),
             setting=setting,
-            training=identity.of_training(cache, training_input, seed, until),
+            training=identity.of_training(manifest, cache, training_input, seed, until),
             cache=cache,
+            translate_cache=identity.of_translate_cache(manifest, system, prepared.runtime, training_input),
             suite=self.suite.suite.name,
             suite_file=self.suite.origin,
             tier=self.suite.tier,

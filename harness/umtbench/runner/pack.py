@@ -40,6 +40,7 @@ class PackSettings(Config):
         (), description="Folders outside a system's own that its image may be built from."
     )
     allow_env: Commas[str] = Field((), description="As for `bench run`. No variable goes into an image.")
+    allow_network: bool = Field(False, description="As for `bench run`. It does not change an image.")
 
 
 def pack_images(settings: PackSettings) -> list[Path]:

@@ -112,7 +112,9 @@ def _seed_jobs(system: ConfiguredSystem, cell: Cell, suite: Suite, settings: Run
     dictionary: object = cell.dictionary
     if isinstance(dictionary, DictionaryFiles):
         dictionary = getattr(dictionary, settings.split)
-    if not settings.seeds and dictionary is not None and system.system.manifest.can_stop_at_lexicon:
+    manifest = system.system.manifest
+    lexicon_varies = manifest.takes_seed("train") or manifest.takes_seed("lexicon")
+    if not settings.seeds and dictionary is not None and manifest.can_stop_at_lexicon and lexicon_varies:
         jobs += [PlannedJob(system, cell, seed, "lexicon") for seed in range(2, suite.lexicon_reruns + 2)]
     return jobs
 

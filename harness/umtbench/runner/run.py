@@ -27,6 +27,7 @@ from umtbench.runtimes.gpus import require_gpus
 from umtbench.runtimes.manager import RuntimeManager
 from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.suite.protocol import check_protocol
+from umtbench.system.command import placeholders
 from umtbench.system.snapshot import snapshot_folder
 
 log = logging.getLogger(__name__)
@@ -72,6 +73,8 @@ def run_jobs(settings: RunSettings, only_settings: Collection[str] | None = None
                 "the system, the suite or umtbench has changed since the first seeds ran; keep each version "
                 "of the system in its own folder, and repeat `bench run` first"
             )
+        for system in [] if submitter else _with_second_preflight(systems, jobs, folder, settings):
+            run_preflight(system, runtimes, folder, gpus, starting=True)
         try_metrics(metrics, jobs[0], scorer)
         if settings.rerun:
             discard_work(jobs, folder)
@@ -96,6 +99,18 @@ def run_jobs(settings: RunSettings, only_settings: Collection[str] | None = None
     current = [result for result in current_results(folder) if result.job.suite == plan.suite.suite.name]
     log_warnings((result.job, result.folder_warnings) for result in current)
     return results
+
+
+def _with_second_preflight(
+    systems: Mapping[str, PreparedSystem], jobs: Sequence[Job], folder: ResultsFolder, settings: RunSettings
+) -> list[PreparedSystem]:
+    """Return the systems whose preflight has {starting}, and that have a job to run."""
+    return [
+        system
+        for name, system in systems.items()
+        if "starting" in placeholders(system.snapshot.system.manifest.preflight)
+        and (settings.rerun or any(job.system.name == name and not folder.succeeded(job.id) for job in jobs))
+    ]
 
 
 def _metric_settings(settings: RunSettings, workers: int) -> RuntimeSettings:

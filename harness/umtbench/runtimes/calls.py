@@ -85,6 +85,8 @@ class Call:
     """
     locks: Sequence[int] = ()
     """File descriptors that the command inherits, so that the locks last as long as it does."""
+    network: bool = False
+    """True if a container gets this machine's network. A local command always has it."""
 
     @property
     def environment(self) -> dict[str, str]:

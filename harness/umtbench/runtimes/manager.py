@@ -10,6 +10,7 @@ from umtbench.common.errors import InputError
 from umtbench.common.names import unknown
 from umtbench.common.redaction import redact_file
 from umtbench.runtimes.calls import Call, CommandResult, Stopped
+from umtbench.runtimes.containers.network import with_network_variables
 from umtbench.runtimes.interface import Runtime
 from umtbench.runtimes.registry import RUNTIMES
 from umtbench.runtimes.settings import RuntimeSettings
@@ -54,6 +55,9 @@ class RuntimeManager:
 
     def run(self, name: str, snapshot: Snapshot, call: Call) -> CommandResult:
         """Run a command in an open runtime, then remove secrets from its log and statistics. Thread-safe."""
+        if call.network and self._runtimes[name].in_container:
+            assert self.settings.allow_network  # `find_files` has refused the system otherwise.
+            call = with_network_variables(call, self.settings.allow_env)
         with self._call_ended:
             if self.is_stopped:
                 raise Stopped

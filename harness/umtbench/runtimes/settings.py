@@ -46,6 +46,9 @@ class RuntimeSettings(Config):
     allow_env: Commas[str] = Field(
         (), description="Variables of your environment that a system's container may be given."
     )
+    allow_network: bool = Field(
+        False, description="Give the network to the container of a system whose manifest asks for it."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -20,7 +20,7 @@ BITEXT_ONLY = frozenset({"dev_src", "dev_trg", "mono_trg"})
 IN_TRAIN = frozenset({*_COMMON, *BITEXT_ONLY, "src", "trg", "until"})
 IN_TRANSLATE = frozenset({*_COMMON, "input", "output", "stage"})
 IN_EXPORT = frozenset({*_COMMON, "output", "stage"})
-IN_PREFLIGHT = frozenset({"python", "params", "device", "gpus", "threads", "weights"})
+IN_PREFLIGHT = frozenset({"python", "params", "device", "gpus", "threads", "weights", "starting"})
 
 
 def _split(command: object) -> object:

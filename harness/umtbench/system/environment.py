@@ -7,11 +7,13 @@ from fnmatch import fnmatchcase
 
 from umtbench.system.manifest import Manifest
 
+PROXIES = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
+NO_PROXY = ("no_proxy", "NO_PROXY")
+CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 # These variables say where things are on this machine. They do not change what a command computes.
 PASSED = (
     *("PATH", "HOME", "USER", "LOGNAME", "XDG_CACHE_HOME", "PYTHONDONTWRITEBYTECODE"),
-    *("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
+    *(*PROXIES, *NO_PROXY, *CERTIFICATES),
     *("HF_HOME", "HF_HUB_*", "TORCH_HOME", "CUDA_HOME", "CUDA_VISIBLE_DEVICES"),
 )
 # These variables choose which code an interpreter loads, so they are part of a job's identity.

@@ -132,6 +132,7 @@ class Manifest(Config):
     env: dict[str, str] = Field(default_factory=dict)
     pass_env: OneOrMore[VariablePattern] = ()
     secrets: OneOrMore[VariablePattern] = ()
+    network: bool = False
     resumes: bool = False
     resources: Resources = Resources()
     bidirectional: bool = False
@@ -166,6 +167,9 @@ class Manifest(Config):
     def can_stop_at_lexicon(self) -> bool:
         return self.lexicon is not None and "until" in placeholders(self.train)
 
+    def takes_seed(self, name: str) -> bool:
+        return "seed" in placeholders(self.commands.get(name))
+
     @field_validator("contract")
     @classmethod
     def _known_contract(cls, contract: int) -> int:
@@ -183,7 +187,7 @@ class Manifest(Config):
         for step, command in self.for_export().commands.items():
             allowed = by_step.get(step, IN_TRANSLATE)
             for name in sorted(placeholders(command)):
-                if name not in IN_TRAIN | IN_TRANSLATE:
+                if name not in IN_TRAIN | IN_TRANSLATE | IN_PREFLIGHT:
                     hint = unknown("placeholder", name, allowed)
                     raise ValueError(f"{step}: {hint} (write {{{{{name}}}}} for literal braces)")
                 if name not in allowed:

@@ -125,9 +125,9 @@ class _Planner:
         folder, deletions = self._folder, list(self._temporary_files())
         gone = {job.id for job in self.superseded} if "superseded" in keys else set()
         kept = [job for job in self._jobs if job.id not in gone and has_training(job)]
-        trainings, caches = {job.training for job in kept}, {job.cache for job in kept}
+        trainings, caches = {job.training for job in kept}, {cache for job in kept for cache in job.caches}
         needed_trainings = {job.training for job in self._unfinished}
-        needed_caches = {job.cache for job in self._unfinished}
+        needed_caches = {cache for job in self._unfinished for cache in job.caches}
 
         for path in self._trainings:
             if "superseded" in keys and path.name not in trainings:
@@ -144,7 +144,7 @@ class _Planner:
                 is_left_over = "superseded" in keys and path.name not in caches
                 if path.name not in needed_caches and (is_left_over or "caches" in keys):
                     kind = "superseded jobs" if is_left_over else "caches"
-                    deletions.append(Deletion(kind, own_entries(path, "cache"), path / "lock"))
+                    deletions.append(deletion.of_cache(path, kind))
         return deletions + (self._unused.after(deletions) if self._unused else [])
 
     def _linked_caches(self, deleted: set[Path]) -> set[str]:

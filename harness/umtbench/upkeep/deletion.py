@@ -38,6 +38,10 @@ def of_training(training: Path, kind: str) -> Deletion:
     return Deletion(kind, paths, training / "lock")
 
 
+def of_cache(cache: Path, kind: str) -> Deletion:
+    return Deletion(kind, own_entries(cache, "cache"), cache / "lock")
+
+
 def delete(deletion: Deletion) -> bool:
     """Return False, and delete nothing, if a process holds the lock."""
     if deletion.lock is None or not deletion.paths:

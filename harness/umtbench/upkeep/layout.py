@@ -50,7 +50,9 @@ def checked_jobs(folder: ResultsFolder) -> list[Job]:
     jobs = []
     for path in entries(folder.root / "jobs", ID):
         if job := Job.find(path / "job.json"):
-            if job.id != path.name or not all(re.fullmatch(f"({ID})?", x) for x in (job.training, job.cache)):
+            if job.id != path.name or not all(
+                re.fullmatch(f"({ID})?", x) for x in (job.training, *job.caches)
+            ):
                 raise Damaged(f"{path / 'job.json'} has ids that umtbench did not write; move it elsewhere")
             jobs.append(job)
     return jobs

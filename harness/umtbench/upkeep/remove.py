@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from umtbench.common import locks
 from umtbench.common.errors import InputError
@@ -65,8 +66,10 @@ def remove_jobs(settings: RemoveSettings) -> Removal:
         trainings = {job.training: job for job in removed if has_training(job)}
         own = {folder.training(name): job for name, job in trainings.items() if name not in shared}
         work = {path: deletion.of_training(path, "jobs") for path in own}
+        caches = _own_translate_caches(folder, removed, [job for job in stored if job.id not in ids])
+        deletions = [*work.values(), *(deletion.of_cache(path, "jobs") for path in caches)]
         # The records go after the trainings, so that an interrupted command can be repeated.
-        deletions = [*work.values(), *(deletion.of_job(folder, job.id, "jobs") for job in removed)]
+        deletions += [deletion.of_job(folder, job.id, "jobs") for job in removed]
         if usage.is_idle:
             deletions += UnusedFiles(folder).after(deletions, only_theirs=True)
         freed = deletion.SpaceMeter().by_kind(deletions).total()
@@ -80,7 +83,7 @@ def remove_jobs(settings: RemoveSettings) -> Removal:
                     raise _in_use_error([own[path]]) from None
             for one in deletions:
                 deletion.delete(one)
-            for path in (*own, *map(folder.job_folder, ids)):
+            for path in (*own, *caches, *map(folder.job_folder, ids)):
                 deletion.remove_if_empty(path, with_lock=usage.is_idle)
 
     warnings = []
@@ -89,6 +92,11 @@ def remove_jobs(settings: RemoveSettings) -> Removal:
     if unknown := sorted(ids & usage.unknown):
         warnings.append(f"{usage.slurm_error}, so Slurm may still run {listed(unknown)}; see `squeue`")
     return Removal(_titles(removed), _titles(shown_again), len(shared & trainings.keys()), freed, warnings)
+
+
+def _own_translate_caches(folder: ResultsFolder, removed: Sequence[Job], kept: Sequence[Job]) -> list[Path]:
+    names = {job.translate_cache for job in removed} - {job.translate_cache for job in kept} - {""}
+    return list(filter(is_direct, (folder.cache(name).parent for name in sorted(names))))
 
 
 def _choose(

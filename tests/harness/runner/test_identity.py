@@ -19,7 +19,7 @@ def test_changed_code_or_text_runs_again_and_supersedes(project):
     project.run()
     project.bitext("train", 150)
     project.run()
-    assert call_counts(project) == (3, 3)
+    assert call_counts(project) == (3, 2)  # The new text gave the same model.
     [last] = project.rows()
     assert last["job"] != first["job"]
 

@@ -57,7 +57,7 @@ class SystemCommands:
         self.model, self._cache = self.work / "model", folder.cache(job.cache)
         # `translate` and `lexicon` see the test sources, so no training is ever given their folders.
         parent = translate_in or self.work
-        self.translate_folder, self.translate_cache = parent / "apply", parent / "translate-cache"
+        self.translate_folder, self._own_translate_cache = parent / "apply", parent / "translate-cache"
         self.model_copy = ModelCopy(self.model, self._cache, parent / "model-copy")
 
     def stored_training(self) -> Training | None:
@@ -97,10 +97,19 @@ class SystemCommands:
         return Training(**dict(step), stages=stages)
 
     def translate(
-        self, name: str, stage: Stage, lines: Sequence[str], *, step_id: str, log: Path
+        self,
+        name: str,
+        stage: Stage,
+        lines: Sequence[str],
+        *,
+        step_id: str,
+        log: Path,
+        cache: Path | None = None,
+        locks: Sequence[int] = (),
     ) -> tuple[Step, list[str]]:
-        """Run the command `translate` or `lexicon` on some lines."""
-        call = self._model_call(name, stage, log)
+        """Run `translate` or `lexicon` on some lines. The command holds `locks` in addition to the job's."""
+        call = self._model_call(name, stage, log, cache)
+        call = replace(call, locks=[*call.locks, *locks])
         source, output = call.folders["in"] / "input.txt", call.folders["out"] / "output.txt"
         write_lines(source, lines)
         limit, count = output_limit(source.stat().st_size), len(lines)
@@ -124,7 +133,7 @@ class SystemCommands:
         self._discard_changes(step, call)
         return step, result
 
-    def _model_call(self, name: str, stage: Stage, log: Path) -> Call:
+    def _model_call(self, name: str, stage: Stage, log: Path, cache: Path | None = None) -> Call:
         """Return a call with what every command gets that reads a finished model."""
         # A container gets the model itself, read-only.
         job, in_container = self.job, runtime_class(self._system.runtime).in_container
@@ -133,7 +142,7 @@ class SystemCommands:
         call = _basic_call(
             self._system, name, self.translate_folder, job.system.given_params, self._limits, log
         )
-        call = self._job_call(call, model, self.translate_cache, job.cell.languages)
+        call = self._job_call(call, model, cache or self._own_translate_cache, job.cell.languages)
         return replace(call, values={**call.values, "stage": stage.name})
 
     def _discard_changes(self, step: Step, call: Call) -> None:
@@ -227,9 +236,17 @@ class SystemCommands:
 
 
 def run_preflight(
-    system: PreparedSystem, runtimes: RuntimeManager, folder: ResultsFolder, gpus: tuple[str, ...]
+    system: PreparedSystem,
+    runtimes: RuntimeManager,
+    folder: ResultsFolder,
+    gpus: tuple[str, ...],
+    *,
+    starting: bool = False,
 ) -> None:
-    """Run the system's check of its settings. If it fails, raise InputError with the end of its output."""
+    """Run the system's check of its settings. If it fails, raise InputError with the end of its output.
+
+    `starting` says that jobs of the system are about to start on this machine.
+    """
     manifest = system.snapshot.system.manifest
     if manifest.preflight is None or system.failure:
         return
@@ -240,7 +257,8 @@ def run_preflight(
         with temporary_folder(".preflight-", folder.root) as work:  # Every runtime sees the results folder.
             call = _basic_call(system, "preflight", work, setting.given_params, limits, work / "log")
             # On a cluster's login node, the jobs will have GPUs that this command does not have.
-            call = _with_weights(replace(call, values={**call.values, "gpus": setting.gpus}), weights)
+            values = {**call.values, "gpus": setting.gpus, "starting": json.dumps(starting)}
+            call = _with_weights(replace(call, values=values), weights)
             if problem := runtimes.run(system.runtime, system.snapshot, call).failure(limits):
                 output = _last_output(call)
                 cause = "\n    | ".join([f"its preflight {problem[1]}", *output])
@@ -280,6 +298,7 @@ def _basic_call(
         secrets=secrets(manifest),
         limits=limits,
         log=log,
+        network=manifest.network,
     )
 
 

@@ -27,7 +27,7 @@ def mentions_full_disk(message: str) -> bool:
 def bytes_used(job: Job, folder: ResultsFolder) -> int:
     """Return the size of a job's model, logs and caches."""
     size = 0
-    for top in (folder.training(job.training), folder.cache(job.cache)):
+    for top in (folder.training(job.training), *map(folder.cache, job.caches)):
         for path in (Path(parent, name) for parent, _, files in os.walk(top) for name in files):
             with suppress(OSError):
                 size += path.lstat().st_size

@@ -9,24 +9,21 @@ from typing import BinaryIO
 from umtbench.common import locks
 from umtbench.common.errors import InputError
 from umtbench.common.folders import remove_folder
-from umtbench.common.store import Text
-from umtbench.results import identity
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import (
     Failure,
     Job,
     LexiconResult,
     Outcome,
-    Stage,
     StepFailed,
     TestResult,
     Training,
-    Translation,
 )
 from umtbench.results.scorer import Scorer
 from umtbench.runner.execution.activity import ReportStep, announce_job
 from umtbench.runner.execution.commands import SystemCommands
 from umtbench.runner.execution.full_disk import mentions_full_disk
+from umtbench.runner.execution.translations import Translations
 from umtbench.runner.prepared_system import PreparedSystem
 from umtbench.runner.reuse.discard import empty_cache
 from umtbench.runtimes.calls import Stopped
@@ -78,7 +75,9 @@ class JobRunner:
     def _run_steps(self, commands: SystemCommands, alone: bool, report: ReportStep) -> Outcome:
         training = None
         try:
-            with locks.acquire(self.folder.cache_lock(commands.job.cache), shared=True):
+            with ExitStack() as stack:
+                for cache in commands.job.caches:
+                    stack.enter_context(locks.acquire(self.folder.cache_lock(cache), shared=True))
                 training = commands.stored_training() or _train(commands, report)
                 return self._evaluate(commands, training, report)
         except StepFailed as error:
@@ -93,10 +92,11 @@ class JobRunner:
 
     def _evaluate(self, commands: SystemCommands, training: Training, report: ReportStep) -> Outcome:
         job, scorer, outcome = commands.job, self.scorer, Outcome(training=training)
+        translations = Translations(commands, training, self.folder, report)
         if job.dictionary:
             stages = commands.usable_stages("lexicon", training.stages)
             for stage in stages if job.until == "end" else stages[:1]:
-                answers = self._translate(commands, "lexicon", stage, job.dictionary.words, report)
+                answers = translations.get("lexicon", stage, job.dictionary.words)
                 score = scorer.lexicon(answers.output, job.dictionary, job.scoring)
                 outcome.lexicons.append(LexiconResult(stage=stage.name, translation=answers, score=score))
         stages = commands.usable_stages("translate", training.stages) if job.until == "end" else []
@@ -105,7 +105,7 @@ class JobRunner:
         in_full = sweep is None or bool(sweep.test_lines)
         for stage in stages if in_full else stages[-1:]:
             for test in job.tests if stage is stages[-1] else job.tests[:1]:
-                done = self._translate(commands, "translate", stage, test.source, report)
+                done = translations.get("translate", stage, test.source)
                 scored = scorer.translations(done.output, test, job.scoring)
                 result = TestResult(stage=stage.name, test=test.name, translation=done, scored=scored)
                 if in_full and stage is stages[-1] and test == job.tests[0]:
@@ -115,32 +115,16 @@ class JobRunner:
                 outcome.tests.append(result)
         return outcome
 
-    def _translate(
-        self, commands: SystemCommands, name: str, stage: Stage, source: Text, report: ReportStep
-    ) -> Translation:
-        """Return the stored output of the command `translate` or `lexicon`, or else run the command."""
-        store = self.folder.store
-        step_id = identity.of_translation(commands.job, commands.manifest.commands[name], stage.name, source)
-        path = commands.training_folder / "translations" / f"{step_id}.json"
-        translation = Translation.find(path)
-        if translation is None or not store.intact(translation.output):
-            log = commands.training_folder / "logs" / f"{name}-{step_id}.log"
-            report(name, log)
-            step, lines = commands.translate(name, stage, store.read(source), step_id=step_id, log=log)
-            translation = Translation(**dict(step), output=store.add(lines))
-            translation.save(path)
-            remove_folder(commands.translate_folder)
-        report("score", None)
-        return translation
-
     def _free_disk(self, commands: SystemCommands, failure: Failure, is_trained: bool, alone: bool) -> None:
         """A job that did not run alone keeps its checkpoints and its cache, since it will be tried again."""
-        for folder in (commands.translate_folder, commands.translate_cache, commands.work / "train"):
+        for folder in (commands.translate_folder, commands.work / "train"):
             remove_folder(folder)
         if not is_trained and (alone or not commands.manifest.resumes):
             remove_folder(commands.work)
         if alone:
-            empty_cache(commands.job, self.folder)
+            empty_cache(commands.job.cache, self.folder)
+            if not commands.manifest.network:  # The answers of a server may have been paid for.
+                empty_cache(commands.job.translate_cache, self.folder)
             if failure.log and (log := self.folder.root / failure.log).stat().st_size > _LONG_LOG_BYTES:
                 log.write_text(f"[the start of this log was dropped to free the disk]\n{failure.log_tail}\n")
 

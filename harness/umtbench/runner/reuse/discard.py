@@ -12,7 +12,7 @@ from umtbench.results.model import Job
 def discard_work(jobs: Sequence[Job], folder: ResultsFolder) -> None:
     """Delete the work of all the jobs first, so an interrupted rerun can go on without `rerun=true`."""
     for job in jobs:
-        if not empty_cache(job, folder):
+        if not all(empty_cache(cache, folder) for cache in job.caches):
             raise _in_use_error(job)
     for job in jobs:
         training = folder.training(job.training)
@@ -26,13 +26,13 @@ def discard_work(jobs: Sequence[Job], folder: ResultsFolder) -> None:
             remove_folder(training / "work")
 
 
-def empty_cache(job: Job, folder: ResultsFolder) -> bool:
-    """Delete the `{cache}` of the job's training. Return False, and keep it, if a job is using it."""
-    if not folder.cache(job.cache).exists():
+def empty_cache(cache: str, folder: ResultsFolder) -> bool:
+    """Delete one of a job's `caches`. Return False, and keep it, if a job is using it."""
+    if not folder.cache(cache).exists():
         return True
     try:
-        with locks.acquire(folder.cache_lock(job.cache), wait=False):
-            remove_folder(folder.cache(job.cache))
+        with locks.acquire(folder.cache_lock(cache), wait=False):
+            remove_folder(folder.cache(cache))
     except BlockingIOError:
         return False
     return True

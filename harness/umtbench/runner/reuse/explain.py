@@ -60,6 +60,7 @@ def _setting_changes(old: Job, new: Job) -> Iterator[str]:
         "the runtime": (old.runtime, new.runtime),
         "the image": tuple(system.image.id if system.image else None for system in (before, after)),
         "the number of GPUs": (before.gpus, after.gpus),
+        f"`network` in {MANIFEST}": (before.network, after.network),
         "the training text": (old.data.training, new.data.training),
         "the test": (old.tests, new.tests),
         "the dictionary": (old.dictionary, new.dictionary),

@@ -47,7 +47,7 @@ class Task(Checkpointable):
                 gpus = require_gpus(system.setting.gpus, system.setting.name)[: system.setting.gpus]
                 self._check_weights()
                 self._prepare_runtime(runtimes)
-                run_preflight(system, runtimes, self.folder, gpus)
+                run_preflight(system, runtimes, self.folder, gpus, starting=True)
             except InputError as error:
                 node = os.environ.get("SLURMD_NODENAME") or socket.gethostname()
                 failure = Failure(status="failed", step=NODE_CHECK, cause=f"on the node {node}: {error}")

@@ -16,8 +16,6 @@ from umtbench.runtimes.containers.layout import Bind
 
 _OPTIONS = (
     "--containall",  # Its own processes, IPC and /dev, and none of the caller's variables.
-    "--net",
-    "--network=none",
     "--hostname=job",
     "--no-privs",
     "--no-home",
@@ -26,6 +24,7 @@ _OPTIONS = (
     "--no-eval",  # Arguments and variables are not read as shell code.
     "--no-rocm",
 )
+_NO_NETWORK = ("--net", "--network=none")
 # Apptainer itself needs these to find its helper programs and NVIDIA's libraries. They stay outside.
 _FOR_APPTAINER = ("PATH", "LD_LIBRARY_PATH")
 # The files of the kernel that uid 0 may write even without capabilities.
@@ -43,6 +42,7 @@ class Container:
     binds: Sequence[Bind] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     gpus: Sequence[str] = ()
+    network: bool = False
 
     @property
     def folder(self) -> Path:
@@ -52,6 +52,7 @@ class Container:
     def words(self, command: Sequence[str]) -> list[str]:
         return [
             *(find_program(), "--silent", "--nocolor", "exec", *_OPTIONS),
+            *(() if self.network else _NO_NETWORK),
             *["--userns"] * (os.geteuid() == 0),
             "--nv" if self.gpus else "--no-nv",
             f"--home={self.variables.get('HOME', HOME)}",
@@ -92,7 +93,8 @@ class Container:
 
     def _hosts_file(self) -> Bind:
         """A job's processes may find each other by these names, as those of torch.distributed do."""
-        (self.temporary / "hosts").write_text("127.0.0.1 localhost job\n::1 localhost\n")
+        known = Path("/etc/hosts").read_bytes() if self.network else b""
+        (self.temporary / "hosts").write_bytes(b"127.0.0.1 localhost job\n::1 localhost\n" + known)
         return Bind(self.temporary / "hosts", "/etc/hosts")
 
     def _kernel_binds(self) -> list[Bind]:

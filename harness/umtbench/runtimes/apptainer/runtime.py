@@ -81,7 +81,9 @@ class ApptainerRuntime(ContainerRuntime):
         call.start_log(command)
         rootfs, binds = self._store.rootfs(image), [*command_binds(call), *layout.binds]
         variables = image.variables | command_environment(call)
-        container = Container(rootfs, call.temporary, layout.workdir, binds, variables, call.limits.gpus)
+        container = Container(
+            rootfs, call.temporary, layout.workdir, binds, variables, call.limits.gpus, call.network
+        )
         try:
             words = container.words(command)
         except InputError as error:

@@ -7,8 +7,8 @@ from umtbench.runtimes.calls import Call
 from umtbench.runtimes.containers.layout import Bind, Layout
 from umtbench.system.command import fill
 
-_JOB = "/job"
-HOME = f"{_JOB}/home"
+JOB = "/job"
+HOME = f"{JOB}/home"
 
 
 def command_words(layout: Layout, call: Call) -> list[str]:
@@ -16,7 +16,7 @@ def command_words(layout: Layout, call: Call) -> list[str]:
 
     def inside(path: Path) -> Path:
         [name] = [name for name, folder in call.folders.items() if path.is_relative_to(folder)]
-        return Path(_JOB, name, path.relative_to(call.folders[name]))
+        return Path(JOB, name, path.relative_to(call.folders[name]))
 
     values = {key: inside(value) if isinstance(value, Path) else value for key, value in call.values.items()}
     return fill(call.command, values | {"python": layout.python})
@@ -24,8 +24,8 @@ def command_words(layout: Layout, call: Call) -> list[str]:
 
 def command_binds(call: Call) -> list[Bind]:
     """Return the contract's folders, with a new home folder and a new /tmp."""
-    binds = [Bind(folder, f"{_JOB}/{name}", name in call.writable) for name, folder in call.folders.items()]
-    binds += [Bind(path, f"{_JOB}/{name}") for name, path in call.linked_files.items()]
+    binds = [Bind(folder, f"{JOB}/{name}", name in call.writable) for name, folder in call.folders.items()]
+    binds += [Bind(path, f"{JOB}/{name}") for name, path in call.linked_files.items()]
     # These are on disk, because a tmpfs would count toward the memory cap.
     for name, target in (("home", HOME), ("tmp", "/tmp")):
         (call.temporary / name).mkdir()

@@ -40,7 +40,7 @@ class ContainerFiles(SystemFiles):
 def find_container_files(
     system: System, private: Sequence[Path], settings: RuntimeSettings
 ) -> ContainerFiles:
-    """Raise InputError if the system asks for a file or a variable that its container may not have."""
+    """Raise InputError if the system asks for anything that its container may not have."""
     manifest, folder = system.manifest, system.folder
     access = _AccessCheck(system, list(private), [folder, *map(Path.resolve, settings.allow)])
     assets = {name: access.mounted("asset", system.path(name)) for name in manifest.assets}
@@ -55,6 +55,7 @@ def find_container_files(
             f"{folder} has neither a Dockerfile nor an `image` in its {manifest.FILE_NAME}, so it cannot "
             "run in a container; add one, or use runtime=local if you trust the system"
         )
+    access.network(settings.allow_network)
     access.variables(settings.allow_env)
     named = {os.path.normpath(word) for words in manifest.commands.values() for word in named_paths(words)}
     for_build = not_ignored(replace(files.own, files=code))
@@ -104,6 +105,13 @@ class _AccessCheck:
                 f"pass allow={real if real.is_dir() else real.parent}"
             )
         return path
+
+    def network(self, is_allowed: bool) -> None:
+        if self.system.manifest.network and not is_allowed:
+            raise self._refusal(
+                "it has `network: true`. With the network it can fetch references, send your text elsewhere "
+                "and reach this machine's own servers; if its container may do that, pass allow_network=true"
+            )
 
     def variables(self, allowed: Sequence[str]) -> None:
         manifest = self.system.manifest

@@ -32,11 +32,12 @@ def create(sandbox: Sandbox, call: Call, words: list[str], labels: Mapping[str, 
         environment=command_environment(call),
         use_config_proxy=False,  # The caller's proxy settings can hold passwords.
         labels=dict(labels),
-        hostname="job",
+        hostname=None if call.network else "job",  # The name must be one that the network knows.
         user=host.user,
         mounts=mounts,
         read_only=True,
-        network_mode="none",
+        # A bridge would not reach a server on this machine's loopback, which is where most servers listen.
+        network_mode="host" if call.network else "none",
         cap_drop=["ALL"],
         security_opt=["no-new-privileges"],
         init=True,

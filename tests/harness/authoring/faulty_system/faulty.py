@@ -23,7 +23,7 @@ def stop_if(fault, condition=True):
         sys.exit(f"the log of {fault}")
 
 
-def train(until, cache, source):
+def train(until, cache, source, seed):
     stop_if("train-exits")
     stop_if("train-bars", any("|||" in line for line in read(source)))
     stop_if("until-exits", until == "lexicon")

@@ -1,7 +1,7 @@
 name: faulty
 description: Copies its input, with the faults that its parameter names.
 supervision: none
-train: "{python} -S faulty.py train {params} {model} {until} {cache} {src}"
+train: "{python} -S faulty.py train {params} {model} {until} {cache} {src} {seed}"
 translate: "{python} -S faulty.py translate {params} {model} {stage} {input} {output}"
 lexicon: "{python} -S faulty.py lexicon {params} {model} {stage} {input} {output}"
 params:
