@@ -105,6 +105,11 @@ class Ragged:
         kept_before = np.concatenate([[0], np.cumsum(keep, dtype=np.int64)])
         return Ragged(self.values[keep], kept_before[self.offsets])
 
+    def expanded(self, table: "Ragged") -> "Ragged":
+        """Replace each value by the row of `table` that has this number."""
+        parts = table[self.values]
+        return Ragged(parts.values, parts.offsets[self.offsets])
+
     def in_pieces(self, longest: int, convert: Callable[["Ragged"], "Ragged"]) -> "Ragged":
         """Cut the rows into pieces of 1 to `longest` values, convert those, and join each row again."""
         cuts = np.append(np.flatnonzero(self.positions() % longest == 0), len(self.values))

@@ -30,6 +30,25 @@ def shuffled_batches(bitext: Bitext, tokens: int, random: np.random.Generator) -
     return [batches[number] for number in random.permutation(len(batches))]
 
 
+class BatchStream:
+    """The batches of endless passes over a text. Each depends only on the seed and on its number."""
+
+    def __init__(self, text: Ragged, tokens: int, seed: int) -> None:
+        self._text, self._tokens, self._seed = Bitext(text, text), tokens, seed
+        self._pass = 0
+        self._batches = self._shuffled()
+
+    def __getitem__(self, number: int) -> RowIndices:
+        pass_number, place = divmod(number, len(self._batches))
+        if pass_number != self._pass:
+            self._pass = pass_number
+            self._batches = self._shuffled()
+        return self._batches[place]
+
+    def _shuffled(self) -> list[RowIndices]:
+        return shuffled_batches(self._text, self._tokens, np.random.default_rng([self._seed, self._pass]))
+
+
 def as_tensor(sentences: Ragged, device: torch.device) -> torch.Tensor:
     """[sentences, longest + 1]: each sentence followed by END, and padded with PAD."""
     matrix = np.pad(sentences.padded(), ((0, 0), (0, 1)), constant_values=-1).astype(np.int64)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from umtkit import files
+from umtkit.neural.bilingual import BilingualTransformer
 from umtkit.neural.settings import NetworkSettings
 from umtkit.neural.transformer import Transformer
 
@@ -22,6 +23,7 @@ def read_tensors(path: Path) -> dict[str, torch.Tensor]:
 
 def read_model(path: Path, settings: NetworkSettings, device: torch.device) -> Transformer:
     weights = read_tensors(path)
-    model = Transformer(len(weights["table"]), settings)
+    kind = BilingualTransformer if "languages" in weights else Transformer
+    model = kind(len(weights["table"]), settings)
     model.load_state_dict(weights)
     return model.to(device)

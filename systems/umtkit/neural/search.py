@@ -33,9 +33,16 @@ class Decoder:
         self._tables = [model.table.to(output_type) for model in models]
         self._probability_type = output_type or torch.float32
         self._caches = [model.encode(source) for model in models]
-        self._limits = 2 * ((source != PAD).sum(1) - 1) + 5
+        self._source_lengths = (source != PAD).sum(1) - 1
+        self._limits = 2 * self._source_lengths + 5
+        self._barred: Tensor | None = None
         self.rows = torch.arange(len(source), device=source.device)
         self.length = 0
+
+    def restrict(self, length_ratio: float, barred: Tensor | None) -> None:
+        """Before the first step, set a lower limit on the length, and mark in [V] what is never output."""
+        self._limits = (length_ratio * self._source_lengths).long() + 5
+        self._barred = barred
 
     def step(self, symbols: Tensor, mask: Tensor | None = None) -> Tensor:
         """[B, K, V]: the ensemble's mean probability of each symbol that may follow `symbols`, [B, K]."""
@@ -50,6 +57,8 @@ class Decoder:
         if len(self._models) > 1:
             probabilities /= len(self._models)
         probabilities[:, :, :END] = 0  # The other markers are never output.
+        if self._barred is not None:
+            probabilities.masked_fill_(self._barred, 0)
         if self.length == 0:
             probabilities[:, :, END] = 0  # A translation is never empty.
         full = self._limits <= self.length
@@ -87,6 +96,14 @@ SearchFunction = Callable[[Decoder], Tensor]
 
 def greedy(decoder: Decoder) -> Tensor:
     return _one_path(decoder, lambda probabilities: probabilities.max(2).indices)
+
+
+def restricted(search: SearchFunction, length_ratio: float, barred: Tensor | None) -> SearchFunction:
+    def run(decoder: Decoder) -> Tensor:
+        decoder.restrict(length_ratio, barred)
+        return search(decoder)
+
+    return run
 
 
 def sampled(decoder: Decoder) -> Tensor:

@@ -20,6 +20,9 @@ class NetworkSettings(Settings):
     heads: int
     dropout: float
     pre_norm: bool  # Normalise before each block. Training is then stable with a short warm-up.
+    activation: str = "relu"  # or "gelu"
+    attention_dropout: float = 0
+    learned_positions: bool = False  # Only a BilingualTransformer has them.
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:
@@ -37,6 +40,7 @@ class UpdateSettings(Settings):
     warmup: int
     smoothing: float
     precision: str  # "float32", "bfloat16" or "auto"
+    clip: float = 0  # the largest norm of the gradient; 0 is no limit
 
     def rate_at(self, update: int) -> float:
         """A linear warm-up from 1e-7, then inverse square root decay. Updates count from 1."""

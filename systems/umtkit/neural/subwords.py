@@ -17,6 +17,7 @@ from umtkit.text.preprocess import Bitext
 from umtkit.vocabulary import Vocabulary
 
 PAD, UNKNOWN, END = range(3)
+MASK = UNKNOWN  # No text has it, because an unknown character becomes bytes.
 LONGEST = 250  # subwords; a longer line is not trained on, and is translated in pieces
 
 _SAMPLE_LINES = 2_000_000  # of each language

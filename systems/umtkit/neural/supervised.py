@@ -7,6 +7,7 @@ from pathlib import Path
 from umtkit import files, stats
 from umtkit.neural.settings import SupervisedSettings, best_epoch
 from umtkit.neural.trainer import Trainer
+from umtkit.neural.transformer import Transformer
 from umtkit.neural.workers import Worker, Workers
 from umtkit.text.preprocess import Bitext
 
@@ -23,6 +24,7 @@ class Supervised:
     settings: SupervisedSettings
     seed: int
     folder: Path
+    kind: type[Transformer] = Transformer
 
     def run(self, workers: Workers) -> list[Path]:
         """Train, and return the weight files of the ensemble. The last one is the best epoch."""
@@ -44,7 +46,9 @@ class Supervised:
 
     def _work(self, worker: Worker) -> None:
         stop = self.settings.stop
-        trainer = Trainer(self.folder / "training.npz", self.symbols, self.settings, self.seed, worker)
+        trainer = Trainer(
+            self.folder / "training.npz", self.symbols, self.settings, self.seed, worker, self.kind
+        )
         progress = trainer.progress
         losses = files.read_json(self._record)["losses"][: progress.passes] if progress.passes else []
 

@@ -39,13 +39,22 @@ class TrainingProgress:
 class Trainer:
     """Random numbers depend only on the seed and the progress, so checkpoints hold no generator state."""
 
-    def __init__(self, path: Path, symbols: int, settings: NeuralSettings, seed: int, worker: Worker) -> None:
+    def __init__(
+        self,
+        path: Path,
+        symbols: int,
+        settings: NeuralSettings,
+        seed: int,
+        worker: Worker,
+        kind: type[Transformer] = Transformer,
+    ) -> None:
         self._path, self._settings, self._seed, self._worker = path, settings.update, seed, worker
         torch.manual_seed(seed_of(seed))
-        self.model = Transformer(symbols, settings.network).to(worker.device)
+        self.model = kind(symbols, settings.network).to(worker.device)
         self.progress = TrainingProgress()
         self._adam = torch.optim.Adam(self.model.parameters(), betas=(0.9, 0.98), fused=True)
         self._bfloat16 = worker.uses_bfloat16(settings.update.precision)
+        self._saved = time.monotonic()
         if path.exists():
             self._load()
         self._distributed = DistributedDataParallel(self.model) if worker.count > 1 else None
@@ -55,23 +64,24 @@ class Trainer:
         progress, size = self.progress, self._settings.batches
         random = np.random.default_rng(seed_of(self._seed, progress.passes))
         batches = shuffled_batches(bitext, self._settings.batch_tokens, random)
-        saved, losses = time.monotonic(), []
-        self.model.train()
+        losses = []
         while progress.batches < len(batches) and not 0 < last_update <= progress.updates:
             started = time.monotonic()
-            losses.append(self._update(bitext, batches[progress.batches : progress.batches + size]))
+            losses.append(self.update(bitext, batches[progress.batches : progress.batches + size]))
             progress.batches += size
             progress.seconds += time.monotonic() - started
-            if time.monotonic() - saved >= SAVE_SECONDS:
-                self._save()
-                saved = time.monotonic()
+            self.save_if_due()
         figures = progress.updates, sum(losses) / max(1, len(losses)), progress.tokens / progress.seconds
         log.info("%s: update %d, loss %.3f, %.0f tokens a second", self._path.stem, *figures)
 
     def end_pass(self) -> None:
         self.progress.passes += 1
         self.progress.batches = 0
-        self._save()
+        self.save()
+
+    def save_if_due(self) -> None:
+        if time.monotonic() - self._saved >= SAVE_SECONDS:
+            self.save()
 
     def save_weights(self, path: Path) -> None:
         if self._worker.rank == 0:
@@ -91,12 +101,17 @@ class Trainer:
             }
         return math.fsum(self._worker.merged(losses).values()) / _tokens(bitext, batches)
 
-    def _update(self, bitext: Bitext, batches: Sequence[RowIndices]) -> float:
+    def update(
+        self, bitext: Bitext, batches: Sequence[RowIndices], loss_weight: float = 1, rate_share: float = 1
+    ) -> float:
+        """Make one step of Adam, and return the weighted loss for each token."""
         progress, worker = self.progress, self._worker
+        if not self.model.training:
+            self.model.train()
         progress.updates += 1
         tokens, total = _tokens(bitext, batches), 0.0
         assigned = worker.share(batches)
-        weight = worker.count / tokens  # The workers' gradients are averaged.
+        weight = loss_weight * worker.count / tokens  # The workers' gradients are averaged.
         if not assigned:  # A worker without a batch must still take part in the averaging.
             assigned, weight = [(0, batches[0][:1])], 0.0
         for number, rows in assigned:
@@ -112,7 +127,9 @@ class Trainer:
             raise ToolkitError(
                 f"training diverged at update {progress.updates}; lower update_rate, or raise update_warmup"
             )
-        self._adam.param_groups[0]["lr"] = self._settings.rate_at(progress.updates)
+        if self._settings.clip:
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), self._settings.clip)
+        self._adam.param_groups[0]["lr"] = rate_share * self._settings.rate_at(progress.updates)
         self._adam.step()
         self._adam.zero_grad()
         progress.tokens += tokens
@@ -127,7 +144,8 @@ class Trainer:
             loss: torch.Tensor = model(source, target, smoothing)
         return loss
 
-    def _save(self) -> None:
+    def save(self) -> None:
+        self._saved = time.monotonic()
         if self._worker.rank == 0:
             moments = self._adam.state_dict()["state"]
             tensors = {f"adam/{n}/{name}": value for n in moments for name, value in moments[n].items()}

@@ -62,6 +62,8 @@ class Layer(nn.Module):
         super().__init__()
         width = settings.width
         self.heads, self.pre_norm = settings.heads, settings.pre_norm
+        self.activation = functional.gelu if settings.activation == "gelu" else torch.relu_
+        self.attention_dropout = settings.attention_dropout
         # These attribute names are the keys of the stored weights. `own` is self-attention.
         self.own_in, self.own_out = _linear(width, 3 * width), _linear(width, width)
         if decodes:
@@ -79,6 +81,7 @@ class Layer(nn.Module):
         source_mask: Tensor | None = None,
     ) -> Tensor:
         """`x` is [B, positions, D]. `mask` says which current and past positions each one attends to."""
+        dropout = self.attention_dropout if self.training else 0
 
         def attend_to_self(x: Tensor) -> Tensor:
             parts = self.split(self.own_in(x), 3)
@@ -86,18 +89,18 @@ class Layer(nn.Module):
             if memory and not self.training:
                 memory.past = parts[1:] if memory.past is None else torch.cat([memory.past, parts[1:]], dim=3)
                 seen = [*memory.past]
-            return self.own_out.forward(_attend(query, seen, mask))
+            return self.own_out.forward(_attend(query, seen, mask, dropout))
 
         x = self._block(0, x, attend_to_self)
         if memory:
 
             def attend_to_source(x: Tensor) -> Tensor:
                 return self.source_out.forward(
-                    _attend(self.split(self.query(x), 1).squeeze(0), memory.source, source_mask)
+                    _attend(self.split(self.query(x), 1).squeeze(0), memory.source, source_mask, dropout)
                 )
 
             x = self._block(1, x, attend_to_source)
-        return self._block(-1, x, lambda x: self.narrow(self.widen(x).relu_()))
+        return self._block(-1, x, lambda x: self.narrow(self.activation(self.widen(x))))
 
     def split(self, x: Tensor, parts: int) -> Tensor:
         """[B, positions, parts * D] as [parts, B, H, positions, D / H]."""
@@ -135,35 +138,43 @@ class Transformer(nn.Module):
 
     def encode(self, source: Tensor) -> SearchCache:
         mask = (source != PAD)[:, None, None, :]
-        x = self._embed(source, torch.arange(source.shape[1], device=source.device))
-        for layer in self.encoder:
-            x = layer(x, mask)
-        x = self.encoder_norm(x)
+        x = self._encoder_states(source, mask)
         layers = [layer for layer in self.decoder if isinstance(layer, Layer)]
         return SearchCache(mask, [LayerMemory(layer.split(layer.source_in(x), 2)) for layer in layers])
 
     def decode(self, symbols: Tensor, positions: Tensor, mask: Tensor | None, cache: SearchCache) -> Tensor:
         """`symbols` is [B, T] for whole sentences, or [B, K] for a step of search, which `cache` keeps."""
-        x = self._embed(symbols, positions)
+        x = self._input(symbols, positions, side=1)
         for layer, memory in zip(self.decoder, cache.layers, strict=True):
             x = layer(x, mask, memory, cache.source_mask)
         return self.decoder_norm.forward(x)
+
+    def _encoder_states(self, source: Tensor, mask: Tensor) -> Tensor:
+        x = self._input(source, torch.arange(source.shape[1], device=source.device), side=0)
+        for layer in self.encoder:
+            x = layer(x, mask)
+        return self.encoder_norm.forward(x)
+
+    def _input(self, symbols: Tensor, positions: Tensor, side: int) -> Tensor:
+        """What the first layer gets. `side` is 0 for the encoder, and 1 for the decoder."""
+        return self.dropout.forward(self._embed(symbols, positions))
 
     def _embed(self, symbols: Tensor, positions: Tensor) -> Tensor:
         width = self.table.shape[1]
         angles = positions[:, None] * 1e-4 ** torch.linspace(0, 1, width // 2, device=symbols.device)
         waves = torch.cat([angles.sin(), angles.cos()], dim=1).to(self.table.dtype)
-        return self.dropout.forward(functional.embedding(symbols, self.table) * math.sqrt(width) + waves)
+        return functional.embedding(symbols, self.table) * math.sqrt(width) + waves
 
 
-def _attend(query: Tensor, keys_and_values: Iterable[Tensor], mask: Tensor | None) -> Tensor:
+def _attend(query: Tensor, keys_and_values: Iterable[Tensor], mask: Tensor | None, dropout: float) -> Tensor:
     """Multi-head attention. The result is [B, positions, D]."""
     key, value = keys_and_values
     if query.is_cpu and query.dtype == torch.bfloat16:  # Only in this case is the fused kernel slower.
         scores = query @ key.mT * query.shape[-1] ** -0.5
-        mixed = (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(-1) @ value
+        weights = (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(-1)
+        mixed = functional.dropout(weights, dropout) @ value
     else:
-        mixed = functional.scaled_dot_product_attention(query, key, value, mask)
+        mixed = functional.scaled_dot_product_attention(query, key, value, mask, dropout)
     return torch.flatten(mixed.transpose(1, 2), 2)
 
 

@@ -5,11 +5,11 @@ from umtkit.contract.model import NeuralModel
 from umtkit.contract.recipe import current_job
 from umtkit.fingerprint import fingerprint
 from umtkit.neural.hybrid import Hybridisation
-from umtkit.neural.settings import HybridisationSettings, SubwordSettings
-from umtkit.neural.subwords import Subwords, learn_subwords
+from umtkit.neural.settings import HybridisationSettings
 from umtkit.neural.workers import Workers
 from umtkit.ragged import Ragged
 from umtkit.smt.decoder import SearchSettings, Translator, Translators
+from umtkit.stages.subwords import shared_subwords
 from umtkit.stats import timed
 from umtkit.text.preprocess import Bitext, Monolingual
 
@@ -21,7 +21,7 @@ def train_hybrid(models: Translators, source: Monolingual, target: Monolingual) 
     source_text, target_text = source.train[: settings.neural.corpus], target.train[: settings.neural.corpus]
     forward = _back_translate("forward_bitext", models.backward, target_text)
     backward = _back_translate("backward_bitext", models.forward, source_text)
-    subwords = _learn_subwords(source_text, target_text, settings.subword)
+    subwords = shared_subwords(source_text, target_text, settings.subword)
     forward, backward = (subwords.encode_pairs(bitext, job.vocabulary) for bitext in (forward, backward))
 
     folder = job.model.checkpoints / f"neural-{fingerprint(forward, backward)}"
@@ -39,9 +39,3 @@ def _back_translate(timed_as: str, reverse: Translator, text: Ragged) -> Bitext:
     search = SearchSettings.from_params(job.params, "training_search")
     with timed(timed_as):
         return Bitext(reverse.translate(text, search, job.threads), text)
-
-
-@checkpointed
-def _learn_subwords(source: Ragged, target: Ragged, settings: SubwordSettings) -> Subwords:
-    with timed("subwords"):
-        return learn_subwords([source, target], current_job().vocabulary, settings)

@@ -1,10 +1,13 @@
-"""The text stages of the supervised neural systems. They do not need torch."""
+"""The text stages of the neural systems. They do not need torch."""
 
 from dataclasses import dataclass
 
+from umtkit.contract.checkpoints import checkpointed
 from umtkit.contract.recipe import TrainingJob, current_job
 from umtkit.neural.settings import SubwordSettings
 from umtkit.neural.subwords import Subwords, learn_subwords, trainable
+from umtkit.ragged import Ragged
+from umtkit.stats import timed
 from umtkit.text.preprocess import Bitext, TextSettings, tokenize
 
 
@@ -31,3 +34,10 @@ def joint_bpe(bitext: Bitext, dev: Bitext) -> SubwordCorpus:
     subwords = learn_subwords([bitext.source, bitext.target], job.vocabulary, settings)
     bitext, dev = (trainable(subwords.encode_pairs(pairs, job.vocabulary)) for pairs in (bitext, dev))
     return SubwordCorpus(bitext, dev, subwords)
+
+
+@checkpointed
+def shared_subwords(source: Ragged, target: Ragged, settings: SubwordSettings) -> Subwords:
+    """Learn subwords from two monolingual texts."""
+    with timed("subwords"):
+        return learn_subwords([source, target], current_job().vocabulary, settings)

@@ -117,12 +117,7 @@ def replace_words(
         vocabulary.ids(replacement(spellings[word])) if count else ()
         for word, count in enumerate(text.counts().tolist())
     )
-
-    def replaced(block: Ragged) -> Ragged:
-        parts = table[block.values]
-        return Ragged(parts.values, parts.offsets[block.offsets])
-
-    return Ragged.joined(map(replaced, text.blocks()))
+    return Ragged.joined(block.expanded(table) for block in text.blocks())
 
 
 def _counts(text: Ragged, spellings: Sequence[str]) -> Mapping[str, int]:

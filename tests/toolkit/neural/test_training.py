@@ -66,7 +66,7 @@ def train(request, tiny, toy):
 @pytest.mark.parametrize("save_seconds", [0, 900], ids=["within a pass", "between passes"])
 def test_a_resumed_run_equals_an_uninterrupted_one(tmp_path, train, arrays, monkeypatch, save_seconds):
     uninterrupted = arrays(train(tmp_path / "uninterrupted"))
-    update, updates = trainer.Trainer._update, []
+    update, updates = trainer.Trainer.update, []
 
     def failing_update(self, *arguments):
         updates.append(self.progress.updates)
@@ -75,7 +75,7 @@ def test_a_resumed_run_equals_an_uninterrupted_one(tmp_path, train, arrays, monk
         return update(self, *arguments)
 
     monkeypatch.setattr(trainer, "SAVE_SECONDS", save_seconds)
-    monkeypatch.setattr(trainer.Trainer, "_update", failing_update)
+    monkeypatch.setattr(trainer.Trainer, "update", failing_update)
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "interrupted")
     assert np.array_equal(arrays(train(tmp_path / "interrupted")), uninterrupted)
