@@ -1,0 +1,41 @@
+from pathlib import Path
+
+from umtbench.api import RunSettings, run_suite
+from umtbench.cli.keys import parse_keys
+from umtbench.common.locations import SYSTEMS
+
+KEY = "sk-test-0123456789abcdefWXYZ"
+
+
+def test_two_seeds_and_a_failure_cost_one_answer_for_each_line(workspace, language, mock, monkeypatch):
+    lines = language[:20]
+    capitals = [line.upper() for line in lines]
+    workspace.suite("monolingual", train=(language[20:60], language[60:100]), test=(lines, capitals))
+    monkeypatch.setenv(mock.key_variable, KEY)
+    monkeypatch.chdir(workspace.folder)
+    keys = ["suite=suite.yaml", "system=chat", "seeds=2", "jobs=1", "system.concurrency=1"]
+    keys += [f"system.url={mock.url}", "system.model=tiny", "system.languages=xx=French,yy=English"]
+    settings = parse_keys(RunSettings, "run", keys)
+
+    # The second seed's job goes on from the answers of the first.
+    mock.script = lambda _, number: number == 11 and (400, {"error": f"{KEY} is not welcome"})
+    [failed] = [row for row in run_suite(settings) if row.status != "ok"]
+    assert "10 of 20 answers are saved" in failed.log_tail
+
+    rows = [row.model_dump(mode="json") for row in run_suite(settings)]
+    assert [workspace.output(row) for row in rows] == [capitals] * 2
+    assert [row["stats"]["input_tokens"] for row in rows] == [200] * 2
+    assert (len(mock.bodies), mock.answered) == (21, dict.fromkeys(lines, 1))
+    assert {headers["Authorization"] for headers in mock.headers} == {f"Bearer {KEY}"}
+    stored = filter(Path.is_file, workspace.folder.rglob("*"))
+    assert [path for path in stored if KEY.encode() in path.read_bytes()] == []
+
+    mock.close()
+    assert [row.status for row in run_suite(settings)] == ["ok"] * 2
+
+
+def test_the_image_installs_the_tested_client():
+    def pins(path):
+        return {line for line in path.read_text().split("\n") if "==" in line}
+
+    assert set() < pins(SYSTEMS / "chat/requirements.txt") <= pins(SYSTEMS.parent / "constraints.txt")
