@@ -9,7 +9,7 @@ from umtbench.common.store import Text
 from umtbench.prepare.model import PreparedCell
 from umtbench.results.model import Job
 from umtbench.results.system_records import SystemSetting
-from umtbench.system.command import BITEXT_ONLY, placeholders
+from umtbench.system.command import placeholders
 from umtbench.system.manifest import Manifest
 
 _REVERSED = {"src": "trg", "trg": "src", "dev_src": "dev_trg", "dev_trg": "dev_src"}
@@ -27,9 +27,7 @@ class TrainingInput:
 def training_input(
     manifest: Manifest, system: SystemSetting, languages: tuple[str, str], data: PreparedCell
 ) -> TrainingInput:
-    used = placeholders(manifest.train)
-    if used & {"src", "trg", *BITEXT_ONLY}:
-        used |= {"src", "trg"}
+    used = placeholders(manifest.train) | {"src", "trg"} if manifest.needs_text(system.params) else set()
     texts = data.training
     # Both directions train in one fixed order, so the model does not depend on which cell came first.
     # {mono_trg} has no counterpart in the source language, so training that reads it is not symmetric.

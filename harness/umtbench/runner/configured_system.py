@@ -10,14 +10,16 @@ from umtbench.results import identity
 from umtbench.results.system_records import SystemSetting
 from umtbench.runner.settings import RunSettings
 from umtbench.runner.weights import choose_weights
+from umtbench.runtimes.gpus import gpus_wanted
 from umtbench.runtimes.manager import default_runtime, runtime_class
 from umtbench.suite.loader import SuiteFile
 from umtbench.suite.model import Cell
 from umtbench.suite.protocol import runs_cell
-from umtbench.system.command import BITEXT_ONLY, placeholders
+from umtbench.system.command import placeholders
 from umtbench.system.files import SystemFiles
 from umtbench.system.loader import System, bundled_systems, load_system
 from umtbench.system.manifest import Manifest
+from umtbench.system.params import Params
 from umtbench.system.weights.source import ModelFolder, WeightsSource, folders_inside
 
 
@@ -35,12 +37,12 @@ class ConfiguredSystem:
     """The weights that its jobs use. `plan_run` replaces them if a sweep varies them."""
 
     def runs(self, cell: Cell) -> bool:
-        return _runs(self.system.manifest, cell)
+        return _runs(self.system.manifest, self.setting.params, cell)
 
 
-def _runs(manifest: Manifest, cell: Cell) -> bool:
+def _runs(manifest: Manifest, params: Params, cell: Cell) -> bool:
     if cell.condition == "test-only":
-        return not placeholders(manifest.train) & {"src", "trg", *BITEXT_ONLY}
+        return not manifest.needs_text(params)
     return runs_cell(manifest.supervision, cell.condition)
 
 
@@ -65,6 +67,11 @@ def configure_systems(settings: RunSettings, suite: SuiteFile, cells: list[Cell]
     for candidate in configured:
         if not any(map(candidate.runs, cells)):
             name, supervision = candidate.setting.name, candidate.setting.supervision
+            if suite.suite.is_test_only and (switches := candidate.system.manifest.text_params):
+                raise InputError(
+                    f"{name} needs training text unless {' and '.join(switches)} are off, "
+                    f"and {suite.suite.name} holds tests alone"
+                )
             if suite.suite.is_test_only:
                 raise InputError(
                     f"{name} needs training text, and {suite.suite.name} holds tests alone; "
@@ -78,7 +85,7 @@ def configure_systems(settings: RunSettings, suite: SuiteFile, cells: list[Cell]
     for name in suite.suite.baselines if settings.baselines else ():
         system = load_system(name, suite.path.parent)
         is_new = all(system.manifest.name != other.setting.name for other in configured)
-        if is_new and any(_runs(system.manifest, cell) for cell in cells):
+        if is_new and any(_runs(system.manifest, system.manifest.params, cell) for cell in cells):
             configured.append(_configure(system, settings, suite, suite_files, baseline=True))
     _check_build_arguments(settings, configured)
     return configured
@@ -133,7 +140,9 @@ def _configure(
     gpus = settings.gpus
     # A baseline whose `train` does not take {device} would leave the GPUs of gpus= idle.
     if gpus is None or (gpus and baseline and "device" not in placeholders(manifest.train)):
-        gpus = manifest.resources.gpus
+        # The cards of a cluster's login node say nothing about those of its other nodes.
+        is_unknown = manifest.resources.gpus == "auto" and settings.executor == "slurm"
+        gpus = 0 if is_unknown else gpus_wanted(manifest.resources.gpus)
     setting = SystemSetting(
         name=manifest.name,
         label=None if baseline else settings.label,

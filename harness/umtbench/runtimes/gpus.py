@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from dataclasses import dataclass
+from typing import Literal
 
 from umtbench.common.errors import InputError
 from umtbench.common.units import counted
@@ -41,6 +42,11 @@ def find_gpus() -> list[Gpu]:
     for gpu in chosen:
         gpus += [instance for instance in instances if instance.card == gpu.uuid] or [gpu]
     return list(dict.fromkeys(gpus))
+
+
+def gpus_wanted(wanted: int | Literal["auto"]) -> int:
+    """Return the number of GPUs that a manifest's `resources.gpus` asks of this machine."""
+    return min(1, len(find_gpus())) if wanted == "auto" else wanted
 
 
 def require_gpus(count: int, system_name: str) -> tuple[str, ...]:

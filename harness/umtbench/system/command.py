@@ -17,6 +17,7 @@ _SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".pl", ".perl", ".rb", ".js", ".jl", 
 _COMMON = {"model", "src_lang", "trg_lang", "seed", "threads", "device", "python", "params"}
 _COMMON |= {"gpus", "scratch", "cache", "stats", "weights"}
 BITEXT_ONLY = frozenset({"dev_src", "dev_trg", "mono_trg"})
+TRAINING_TEXTS = BITEXT_ONLY | {"src", "trg"}
 IN_TRAIN = frozenset({*_COMMON, *BITEXT_ONLY, "src", "trg", "until"})
 IN_TRANSLATE = frozenset({*_COMMON, "input", "output", "stage"})
 IN_EXPORT = frozenset({*_COMMON, "output", "stage"})

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeInt, field_validator, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, ValidationInfo, field_validator, model_validator
 
 from umtbench.common.config import Config, OneOrMore
 from umtbench.common.errors import InputError
@@ -18,6 +18,7 @@ from umtbench.system.command import (
     IN_PREFLIGHT,
     IN_TRAIN,
     IN_TRANSLATE,
+    TRAINING_TEXTS,
     Command,
     named_paths,
     placeholders,
@@ -26,6 +27,7 @@ from umtbench.system.params import ParamLimit, Params, conform
 
 CONTRACT = 1
 REGISTRY_PREFIX = "docker://"
+_WILDCARD = re.compile(r"[*?[]")
 
 Supervision = Literal["none", "bitext"]
 Pretraining = Literal["none", "monolingual", "parallel-or-unknown"]
@@ -48,7 +50,8 @@ VariablePattern = Annotated[str, AfterValidator(_variable_pattern)]
 
 
 class Resources(Config):
-    gpus: NonNegativeInt = 0
+    gpus: NonNegativeInt | Literal["auto"] = 0
+    """`auto` is one GPU if the machine has one."""
     memory: Memory | None = None
     time: Duration | None = None
 
@@ -69,6 +72,17 @@ class WeightsSpec(Config):
 
     param: str
     files: OneOrMore[str] = Field(("*",), min_length=1)
+    fallback: dict[str, str] = Field(default_factory=dict)
+    """A pattern of `files` -> the pattern that takes its place in a model that has no such file."""
+
+    @field_validator("fallback")
+    @classmethod
+    def _replaces_patterns(cls, fallback: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        for pattern in fallback:
+            if pattern not in info.data.get("files", fallback) or not _WILDCARD.search(pattern):
+                raise ValueError(f"'{pattern}' must be one of `files`, and have a wildcard such as *")
+        cls._are_inside_the_model(tuple(fallback.values()))
+        return fallback
 
     @field_validator("files")
     @classmethod
@@ -81,11 +95,18 @@ class WeightsSpec(Config):
                 )
         return files
 
+    def patterns_for(self, names: Collection[str]) -> list[str]:
+        """Return `files`, and the fallbacks that a model with these files needs."""
+        lacking = (key for key in self.fallback if not any(fnmatchcase(name, key) for name in names))
+        return [*self.files, *(self.fallback[key] for key in lacking)]
+
     def matching(self, names: Iterable[str]) -> list[str]:
         def matches(name: str, patterns: Iterable[str]) -> bool:
             return any(fnmatchcase(name, pattern) for pattern in patterns)
 
-        return sorted(name for name in names if matches(name, self.files) and not matches(name, self.HIDDEN))
+        visible = [name for name in names if not matches(name, self.HIDDEN)]
+        patterns = self.patterns_for(visible)
+        return sorted(name for name in visible if matches(name, patterns))
 
     def select(self, names: Iterable[str], model: str) -> list[str]:
         """Return the matching files of a model. Each entry of `files` that has no wildcard must exist."""
@@ -93,7 +114,7 @@ class WeightsSpec(Config):
         if not present:
             raise InputError(f"{model} has no files")
         chosen = self.matching(present)
-        missing = [name for name in self.files if name not in chosen and not re.search(r"[*?[]", name)]
+        missing = [name for name in self.files if name not in chosen and not _WILDCARD.search(name)]
         if missing or not chosen:
             has = listed([escaped(name) for name in present])
             raise InputError(
@@ -121,6 +142,7 @@ class Manifest(Config):
     presets: dict[str, Params] = Field(default_factory=dict)
     param_limits: dict[str, ParamLimit] = Field(default_factory=dict)
     translate_params: OneOrMore[str] = ()
+    text_params: OneOrMore[str] = ()
     preset_tokens: dict[str, tuple[NonNegativeInt, NonNegativeInt]] = Field(default_factory=dict)
     preset_disk: dict[str, Memory] = Field(default_factory=dict)
     departures: tuple[Departure, ...] = ()
@@ -237,10 +259,12 @@ class Manifest(Config):
 
     @model_validator(mode="after")
     def _names_are_declared(self) -> Self:
-        for key, names in (("translate_params", self.translate_params), ("param_limits", self.param_limits)):
-            for name in names:
+        for key in ("translate_params", "text_params", "param_limits"):
+            for name in getattr(self, key):
                 if name not in self.params:
                     raise ValueError(f"{key}: {unknown('parameter', name, self.params)}")
+        if unseen := set(self.text_params) & set(self.translate_params):
+            raise ValueError(f"text_params: `train` does not see {min(unseen)}, which is in translate_params")
         for key, by_preset in (("preset_tokens", self.preset_tokens), ("preset_disk", self.preset_disk)):
             for name in by_preset:
                 if name not in self.presets:
@@ -253,6 +277,11 @@ class Manifest(Config):
             except ValueError as error:
                 raise ValueError(f"{key}: {error}") from None
         return self
+
+    def needs_text(self, params: Params) -> bool:
+        """True if `train` reads training text, with these values of all the parameters."""
+        is_wanted = not self.text_params or any(params[name] for name in self.text_params)
+        return is_wanted and bool(placeholders(self.train) & TRAINING_TEXTS)
 
     def departures_with(self, params: Params) -> list[str]:
         """Return the notes of the departures that apply with these values of all the parameters."""

@@ -16,6 +16,14 @@ def test_without_a_gpu_the_message_says_what_to_do(project, fake_gpus):
     assert "pass gpus=0" in message
 
 
+@pytest.mark.parametrize(("cards", "keys", "given"), [(0, [], 0), (2, [], 1), (2, ["gpus=0"], 0)])
+def test_auto_gives_one_gpu_if_there_is_one(project, fake_gpus, cards, keys, given):
+    fake_gpus(cards)
+    project.manifest(resources={"gpus": "auto"})
+    project.run("seeds=1", *keys)
+    assert [row["gpus"] for row in project.rows()] == [given]
+
+
 def test_cuda_visible_devices_narrows_the_choice(project, fake_gpus, monkeypatch):
     fake_gpus(3)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2")

@@ -23,7 +23,7 @@ from umtbench.runner.prepared_system import PreparedSystem
 from umtbench.runtimes.calls import Call, CommandResult, FailureStatus, Limits
 from umtbench.runtimes.machine import this_machine
 from umtbench.runtimes.manager import RuntimeManager, runtime_class
-from umtbench.system.command import placeholders
+from umtbench.system.command import TRAINING_TEXTS, placeholders
 from umtbench.system.environment import secrets, withheld_in
 from umtbench.system.weights.staging import StagedWeights
 
@@ -87,6 +87,10 @@ class SystemCommands:
                 name: shutil.copyfile(self._folder.store.path(text), call.folders["in"] / f"{name}.txt")
                 for name, text in inputs.texts.items()
             }
+            if not self.manifest.needs_text(inputs.params):
+                for name in placeholders(self.manifest.train) & TRAINING_TEXTS:
+                    texts[name] = call.folders["in"] / f"{name}.txt"
+                    texts[name].touch()
             values = {**call.values, **texts, "until": job.until}
             call = replace(call, values=values, writable=call.writable | {"model"})
             step, stages = self._run_step(job.training, "train", call, read)

@@ -12,7 +12,7 @@ from umtbench.external_metrics.loader import MetricFolder, NamedMetric, distinct
 from umtbench.results.folder import ResultsFolder
 from umtbench.runner.metrics.command import CommandMetric, PreparedCommand
 from umtbench.runner.reuse.revisions import current_revision
-from umtbench.runtimes.gpus import require_gpus
+from umtbench.runtimes.gpus import gpus_wanted, require_gpus
 from umtbench.runtimes.manager import RuntimeManager, default_runtime, runtime_class
 from umtbench.runtimes.settings import RuntimeSettings
 from umtbench.scoring.metrics import Metric
@@ -65,7 +65,7 @@ def _prepare(
     runtime, private = runtime_class(name), [locations.data_cache(), *([results.root] if results else [])]
     files = runtime.find_files(system, private, runtimes.settings)
     snapshot = Snapshot.take(system, files, workspace, in_container=runtime.in_container)
-    count = manifest.resources.gpus if runtimes.settings.gpus is None else runtimes.settings.gpus
+    count = gpus_wanted(manifest.resources.gpus) if runtimes.settings.gpus is None else runtimes.settings.gpus
     limits = runtimes.settings.limits(manifest.resources, require_gpus(count, manifest.name)[:count])
     image = runtimes.open(name).prepare(snapshot, count)
 

@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -37,15 +38,15 @@ def download(model: HubModel, spec: WeightsSpec) -> Path:
             "using the cached %s, at commit %s, as the hub failed: %s", model, cached.name, _cause(error)
         )
         return cached
-    if info.siblings:
-        spec.select([file.rfilename for file in info.siblings], str(model))
+    if names := [file.rfilename for file in info.siblings or ()]:
+        spec.select(names, str(model))
     if cached is None or cached.name != info.sha:
         log.info("fetching %s into %s", model, constants.HF_HUB_CACHE)
-    elif all((cached / name).exists() for name in spec.matching(f.rfilename for f in info.siblings or ())):
+    elif all((cached / name).exists() for name in spec.matching(names)):
         return cached
     try:
         with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
-            return _snapshot(model, spec, offline=False)
+            return _snapshot(model, spec.patterns_for(names), offline=False)
     except Exception as error:
         raise InputError(_explain(model, error)) from None
 
@@ -53,7 +54,9 @@ def download(model: HubModel, spec: WeightsSpec) -> Path:
 def find_cached(model: HubModel, spec: WeightsSpec) -> Path | None:
     """Return the model's folder if the cache has all that `spec` asks for. This uses no network."""
     with suppress(OSError, ValueError, InputError):
-        folder = _snapshot(model, spec, offline=True)
+        folder = _snapshot(model, spec.files, offline=True)
+        if spec.fallback:
+            _snapshot(model, spec.patterns_for(names_in(folder)), offline=True)
         spec.select(names_in(folder), str(model))
         return folder
     return None
@@ -63,12 +66,12 @@ def names_in(folder: Path) -> list[str]:
     return [str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()]
 
 
-def _snapshot(model: HubModel, spec: WeightsSpec, *, offline: bool) -> Path:
+def _snapshot(model: HubModel, patterns: Sequence[str], *, offline: bool) -> Path:
     folder = hub.snapshot_download(
         model.name,
         revision=model.revision,
-        allow_patterns=list(spec.files),
-        ignore_patterns=list(spec.HIDDEN),
+        allow_patterns=list(patterns),
+        ignore_patterns=list(WeightsSpec.HIDDEN),
         local_files_only=offline,
     )
     return Path(folder)

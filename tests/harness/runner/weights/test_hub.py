@@ -129,6 +129,20 @@ def test_a_job_runs_again_only_if_a_commit_changes_its_files(pretrained, hub):
     assert json.loads(path.read_text())["command"].endswith(f" system.model=owner/tiny@{hub.main}")
 
 
+@pytest.mark.parametrize(("extra", "given"), [({}, "model.bin"), ({"a.safetensors": "new"}, "a.safetensors")])
+def test_a_fallback_is_fetched_only_for_a_model_that_lacks_the_first_choice(pretrained, hub, extra, given):
+    hub.commits[FIRST] = FILES | extra
+    files = {"files": ["config.json", "*.safetensors"], "fallback": {"*.safetensors": "*.bin"}}
+    pretrained.manifest(weights={"param": "model", **files})
+    pretrained.run()
+    assert set(pretrained.rows()[0]["stats"]["files"]) == {"config.json", given}
+    assert {path.rpartition("/")[2] for path in hub.requests if "/resolve/" in path} == {"config.json", given}
+    hub.go_offline()
+    assert "1 finished already" in pretrained.run().err
+    (pretrained.root / f"hub/models--owner--tiny/snapshots/{FIRST}" / given).unlink()
+    assert "is not complete in the cache" in pretrained.refused()
+
+
 def test_without_files_a_system_gets_the_whole_model_though_part_is_cached(pretrained, hub):
     pretrained.run()
     pretrained.manifest(weights={"param": "model"})
