@@ -103,7 +103,7 @@ def _message_in(error: object) -> str:
 def _remedy(status: int, details: str, settings: ChatSettings) -> str:
     if 300 <= status < 400:
         return "a redirect is not followed, so give the final address as system.url"
-    if status == 403:
+    if status == 403 or re.search(r"api.key", details, re.IGNORECASE):
         return f"check that the key in {settings.address.key_variable} may use system.model"
     if status in (404, 405, 501):
         return "check system.model, and system.url, which usually ends in /v1"

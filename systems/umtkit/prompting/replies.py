@@ -91,7 +91,9 @@ def read_reply(source: str, text: str, languages: Sequence[str] = ()) -> Reading
     if not lines:
         return Reading("", had_preamble=False, had_several_lines=False)
 
-    body = _without_opening_lines(source, lines, languages)
+    body = lines
+    while (shorter := _without_opening_lines(source, body, languages)) != body:
+        body = shorter
     body = [_without_label(source, body[0], languages), *body[1:]]
     had_preamble = body != lines
     paragraph_starts = {line.strip() for line in regex.findall(r"\n\s*\n(.+)", text)}
@@ -161,7 +163,7 @@ def _joined(source: str, lines: list[str], paragraph_starts: Container[str]) -> 
     """The first line, and as many more as the source needs. A model may put each sentence on its own line."""
     translation = lines[0]
     for line in lines[1:]:
-        announces_more = _ends_in_colon(translation) and not _ends_in_colon(source)
+        announces_more = _ends_in_colon(translation) and not (_ends_in_colon(source) or _REMARK.match(line))
         if not announces_more and not _continues(source, translation, line, line in paragraph_starts):
             break
         translation = f"{translation} {line}"

@@ -28,7 +28,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         mock, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        line = body["messages"][-1]["content"].removesuffix("\nEnglish:").split("\nFrench: ")[-1]
+        line = body["messages"][-1]["content"].split("\n")[-1]
         with mock.changed:
             mock.bodies.append(body)
             mock.headers.append(self.headers)
@@ -63,7 +63,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Mock(ThreadingHTTPServer):
-    """It translates into capitals. `script(line, number)` may give another response to a request."""
+    """It repeats a prompt's last line in capitals, unless `script(line, number)` gives another response."""
 
     request_queue_size = 64
 
@@ -145,7 +145,8 @@ class Chat:
 
 @pytest.fixture
 def chat(tmp_path, mock, defaults, monkeypatch):
-    system = Chat(tmp_path, defaults | {"url": mock.url, "model": "tiny"})
+    system = Chat(tmp_path, defaults | {"url": mock.url, "model": "tiny", "prompt": "Translate:\n{text}"})
     monkeypatch.setattr("completions.pacing.Pacer.now", lambda _: system.now)
     monkeypatch.setattr("completions.pacing.Pacer.sleep", lambda _, seconds: system.sleep(seconds))
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # Every client would read all the certificates.
     return system

@@ -165,6 +165,7 @@ def test_a_killed_client_loses_no_answer(chat, mock):
     ("response", "remedy"),
     [
         ((401, "no"), "needs a key .*set the variable CHAT_KEY_127_0_0_1_"),
+        ((400, {"error": {"message": "API key not valid"}}), "check that the key in CHAT_KEY_"),
         ((404, {"error": {"message": "The model `tiny` does not exist"}}), "exist.*check system.model"),
         ((429, {"error": {"message": "Exceeded", "code": "insufficient_quota"}}), "add credit"),
         ((429, "slow down", {"Retry-After": 7200}), "wait of 120 minutes"),

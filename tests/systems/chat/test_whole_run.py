@@ -14,7 +14,7 @@ def test_two_seeds_and_a_failure_cost_one_answer_for_each_line(workspace, langua
     monkeypatch.setenv(mock.key_variable, KEY)
     monkeypatch.chdir(workspace.folder)
     keys = ["suite=suite.yaml", "system=chat", "seeds=2", "jobs=1", "system.concurrency=1"]
-    keys += [f"system.url={mock.url}", "system.model=tiny", "system.languages=xx=French,yy=English"]
+    keys += [f"system.url={mock.url}", "system.model=tiny", "system.prompt={text}"]
     settings = parse_keys(RunSettings, "run", keys)
 
     # The second seed's job goes on from the answers of the first.

@@ -21,6 +21,7 @@ SOURCE, TRANSLATION = "Le chat dort sur le lit.", "The cat sleeps on the bed."
         "**Translation:** {}",
         "### English translation:\n**{}**",
         "English: {}",
+        "Translation:\n\nEnglish:\n\n{}",
         "French: Le chat dort sur le lit.\nEnglish: {}",
         "Voici la traduction :\n{}",
         "Translation:\n```text\n{}\n```",
@@ -71,6 +72,7 @@ def test_a_right_translation_is_kept_whole(source, translation):
     [
         ("Il a dit :", "Here is the translation:\nHe said:", "He said:"),
         ("Voici la traduction :", "Here is the translation:\n\nNote: formal.", "Here is the translation:"),
+        ("Options", "Options:\n\nNote: plural.", "Options:"),
         ("Traduction : Marie", "Translation: Translation: Marie", "Translation: Marie"),
         ("« Viens. »", 'Translation: "Come."', '"Come."'),
         ("Il dit « viens ».", 'He says:\n"Come."', 'He says: "Come."'),
