@@ -17,6 +17,7 @@ class Material:
 
     pairs: list[tuple[str, str]] = field(default_factory=list)  # lines of the two training files
     words: dict[str, str] = field(default_factory=dict)  # lowercased source words, from the rarest
+    searched: int = 0  # the lines in which pairs were looked for, on the smaller side
     segments: bool = False  # whether the source is written without spaces
 
     def save(self, folder: Path) -> None:

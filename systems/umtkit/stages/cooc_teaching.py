@@ -35,7 +35,7 @@ from umtkit.text.rewriting import replace_words
 from umtkit.text.words import kind_of, lowered
 
 _SEED = 1
-_MIN_PROBABILITY = 0.5
+_MIN_PROBABILITY = 0.9
 _FUNCTION_WORDS = 50  # So many of the most frequent words get no translation.
 
 
@@ -55,8 +55,8 @@ def mine_material(arguments: JobArguments, folder: Path) -> Material:
         with timed("refinement_1"):
             models = refiner_for(lexicon, source, target).refine(models, 1, job.threads)
         with timed("mining"):
-            segments = job.pipeline.source.tokenizer.segments
-            mined.append(Material(example_pairs(models), word_translations(lexicon, models), segments))
+            (pairs, searched), words = example_pairs(models), word_translations(lexicon, models)
+            mined.append(Material(pairs, words, searched, job.pipeline.source.tokenizer.segments))
 
     files.write_json(folder / "params.json", COOC_DEFAULTS)
     paths = {name: path for name, path in arguments.paths.items() if name != "cache"}
@@ -64,8 +64,8 @@ def mine_material(arguments: JobArguments, folder: Path) -> Material:
     return mined[0]
 
 
-def example_pairs(models: Translators) -> list[tuple[str, str]]:
-    """The lines of the two files that translate each other, as the files have them."""
+def example_pairs(models: Translators) -> tuple[list[tuple[str, str]], int]:
+    """The raw lines that seem to translate each other, and how many lines the smaller side had."""
     job = current_job()
     settings, vocabulary = RefinerSettings.from_sections(job.params), job.vocabulary
     # The training text has lost the order and the form of its lines, so they are read again.
@@ -80,7 +80,7 @@ def example_pairs(models: Translators) -> list[tuple[str, str]]:
     )
     rows, columns = mine_rows(forward, backward, vocabulary.spellings(), settings.mining, casings())
     pairs = ((sources[row], targets[column]) for row, column in zip(rows, columns, strict=True))
-    return [pair for pair in pairs if is_good_example(*pair)]
+    return [pair for pair in pairs if is_good_example(*pair)], min(len(sources), len(targets))
 
 
 def is_good_example(source: str, target: str) -> bool:

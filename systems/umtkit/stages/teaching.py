@@ -15,7 +15,7 @@ from umtkit.stats import count
 
 log = logging.getLogger("umtkit.stages.teaching")  # As a command, this module is named __main__.
 
-_FEW_PAIRS = 100
+_LOW_SHARE = 0.2  # In texts with no parallel lines, the mining still pairs about a twentieth of the lines.
 _UNTAUGHT = (
     "The prompts have no examples or word translations, so the training text does not affect the score."
 )
@@ -32,8 +32,12 @@ def train(job: JobArguments) -> None:
     material.save(job.model)
     count("example_pairs", len(material.pairs))
     count("word_translations", len(material.words))
-    if job.params["examples"] and len(material.pairs) < _FEW_PAIRS:
-        log.warning("Few example pairs were mined (%d), so few are like their line.", len(material.pairs))
+    if job.params["examples"] and len(material.pairs) < _LOW_SHARE * material.searched:
+        log.warning(
+            "Only %d of %d lines were paired, so many examples may be similar lines and not translations.",
+            len(material.pairs),
+            material.searched,
+        )
     if job.params["words"] and not material.words:
         log.warning("No word has a confident translation, so the prompts have none.")
 
