@@ -131,10 +131,10 @@ class Chat:
             translate(JobArguments(self.folder / "model", paths, "fr", "en", 1, 1, "cpu", "", "", self.stats))
         return list(files.Lines(paths["output"]))
 
-    def preflight(self, **params):
+    def preflight(self, starting=True, **params):
         from chat_preflight import check
 
-        check(self.params | params, starting=True)
+        check(self.params | params, starting)
 
     async def sleep(self, seconds):
         self.sleeps.append(seconds)

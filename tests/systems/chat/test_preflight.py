@@ -15,6 +15,13 @@ def test_a_name_that_is_not_listed_is_tried_with_one_short_request(chat, mock, l
     assert [body["max_tokens"] for body in mock.bodies] == [16]
 
 
+def test_a_run_that_starts_no_job_checks_only_the_settings(chat, mock):
+    chat.preflight(starting=False)
+    with pytest.raises(ToolkitError, match="no user, password"):
+        chat.preflight(starting=False, url=mock.url.replace("//", "//me:secret@"))
+    assert mock.headers == []
+
+
 def test_a_busy_server_passes(chat, mock):
     mock.listing = 503, "Loading model"
     mock.script = lambda *_: mock.listing

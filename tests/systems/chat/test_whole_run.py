@@ -19,19 +19,15 @@ def test_two_seeds_and_a_failure_cost_one_answer_for_each_line(workspace, langua
 
     # The second seed's job goes on from the answers of the first.
     mock.script = lambda _, number: number == 11 and (400, {"error": f"{KEY} is not welcome"})
-    [failed] = [row for row in run_suite(settings) if row.status != "ok"]
+    failed, finished = run_suite(settings)
+    assert (failed.status, finished.status) == ("failed", "ok")
     assert "10 of 20 answers are saved" in failed.log_tail
-
-    rows = [row.model_dump(mode="json") for row in run_suite(settings)]
-    assert [workspace.output(row) for row in rows] == [capitals] * 2
-    assert [row["stats"]["input_tokens"] for row in rows] == [200] * 2
+    assert workspace.output(finished.model_dump(mode="json")) == capitals
+    assert (finished.stats["input_tokens"], finished.stats["answers_from_cache"]) == (200, 10)
     assert (len(mock.bodies), mock.answered) == (21, dict.fromkeys(lines, 1))
     assert {headers["Authorization"] for headers in mock.headers} == {f"Bearer {KEY}"}
     stored = filter(Path.is_file, workspace.folder.rglob("*"))
     assert [path for path in stored if KEY.encode() in path.read_bytes()] == []
-
-    mock.close()
-    assert [row.status for row in run_suite(settings)] == ["ok"] * 2
 
 
 def test_the_image_installs_the_tested_client():
