@@ -51,7 +51,7 @@ class Checkpoint:
             )
         kind: Kind = "chat" if tokenizer.chat_template and settings.chat_template else "completion"
         if config.is_encoder_decoder:
-            kind = "translation" if is_translation_model(tokenizer) else "sequence-to-sequence"
+            kind = "translation" if is_translation_model(config, tokenizer) else "sequence-to-sequence"
         context = (
             getattr(config.get_text_config(), "max_position_embeddings", 0) or tokenizer.model_max_length
         )

@@ -12,6 +12,7 @@ from umtkit.prompting.languages import Language
 _NLLB, _MBART = r"([a-z]{3}_[A-Z][a-z]{3})", r"([a-z]{2}_[A-Z]{2})"
 _IN_BOTH_TEXTS = {"Nllb": _NLLB, "MBart": _MBART, "MBart50": _MBART, "M2M100": r"__([a-z]{2,3})__"}
 _MARIAN_TAG, _MADLAD_TAG = r">>(\w+)<<", r"<2([a-z]{2,3}(?:_\w+)?)>"
+_NEED_CODES = ("m2m_100", "nllb-moe", "seamless_m4t", "seamless_m4t_v2")
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,15 @@ class Direction:
     start_token: int | None = None  # from which the decoder starts
 
 
-def is_translation_model(tokenizer: Any) -> bool:
-    return _family(tokenizer) in (*_IN_BOTH_TEXTS, "Marian", "FSMT") or bool(language_tokens(tokenizer))
+def is_translation_model(config: Any, tokenizer: Any) -> bool:
+    if _family(tokenizer) in (*_IN_BOTH_TEXTS, "Marian", "FSMT") or language_tokens(tokenizer):
+        return True
+    if config.model_type in _NEED_CODES or hasattr(tokenizer, "src_lang"):
+        raise ToolkitError(
+            f"the model needs language codes, and those of {type(tokenizer).__name__} are not supported; "
+            "check its tokenizer_config.json, or write a system for it with `bench init`"
+        )
+    return False
 
 
 def language_tokens(tokenizer: Any) -> dict[str, str]:

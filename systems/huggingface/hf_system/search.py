@@ -1,12 +1,13 @@
 """Greedy or beam search in batches. It never samples, whatever the model's generation_config.json says."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 import torch
 from transformers import GenerationConfig, StoppingCriteriaList
+from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
 from hf_system.checkpoint import Checkpoint
 from hf_system.codes import Direction
@@ -28,6 +29,7 @@ _KEPT = (
     "renormalize_logits",
 )
 _KEPT_FOR_BEAMS = ("length_penalty", "early_stopping")
+_FINISHED_SHARE = 0.25  # of a batch's rows, at which they are dropped
 
 
 class Search:
@@ -58,7 +60,7 @@ class Search:
         return replies
 
     def _batches(self, waiting: Sequence[ModelInput]) -> Iterator[list[ModelInput]]:
-        """A finished row goes on until its batch ends, so the longest prompt and reply must fit together."""
+        """Prompts are padded to one length, so the longest prompt and the longest reply must fit together."""
         batch: list[ModelInput] = []
         for one in waiting:
             if batch and (
@@ -81,15 +83,53 @@ class Search:
         given = width if is_causal else 1
         start = given + (self._config.forced_bos_token_id is not None)
         ends = [start + one.limit for one in batch]
-        self._config.max_length = max(ends)
-        rows = self._network.generate(
-            input_ids=padded((one.ids for one in batch), self._config.pad_token_id),
-            attention_mask=padded(([1] * len(one.ids) for one in batch), 0),
-            generation_config=self._config,
-            stopping_criteria=StoppingCriteriaList([_stop_at(ends, self._is_last)]),
-        )
+        ids = padded((one.ids for one in batch), self._config.pad_token_id)
+        mask = padded(([1] * len(one.ids) for one in batch), 0)
+        if is_causal and self._config.num_beams == 1:
+            rows = self._continued(ids, mask, start, ends)
+        else:
+            rows = self._search(ids, mask, ends).sequences.tolist()
         count("input_tokens", sum(len(one.ids) for one in batch))
-        return [self._reply(row[start:end]) for row, end in zip(rows.tolist(), ends, strict=True)]
+        return [self._reply(row[start:end]) for row, end in zip(rows, ends, strict=True)]
+
+    def _continued(
+        self, ids: torch.Tensor, mask: torch.Tensor, start: int, ends: list[int]
+    ) -> list[list[int]]:
+        """Greedy search that drops finished rows, so that one endless reply does not slow a whole batch."""
+        rows: list[list[int]] = ids.tolist()
+        active, past = list(range(len(rows))), None
+        while True:
+            result = self._search(ids, mask, [ends[row] for row in active], _FINISHED_SHARE, past)
+            kept = []
+            for place, (row, tokens) in enumerate(zip(active, result.sequences.tolist(), strict=True)):
+                rows[row] = tokens
+                if len(tokens) < ends[row] and not any(map(self._is_last, tokens[start:])):
+                    kept.append(place)
+            if not kept:
+                return rows
+            active, ids = [active[place] for place in kept], result.sequences[kept]
+            mask = torch.nn.functional.pad(mask[kept], (0, ids.shape[1] - mask.shape[1]), value=1)
+            past = _rows_of(result.cache, torch.tensor(kept))
+
+    def _search(
+        self, ids: torch.Tensor, mask: torch.Tensor, ends: Sequence[int], share: float = 1.0, past: Any = None
+    ) -> Any:
+        """Search until this share of the rows has finished. Each input has its own limit."""
+
+        def are_finished(rows: torch.Tensor, scores: object, **_: object) -> torch.Tensor:
+            each, length = len(rows) // len(ends), rows.shape[1]  # Beam search has several rows for an input.
+            last = enumerate(rows[:, -1].tolist())
+            finished = [length >= ends[row // each] or self._is_last(token) for row, token in last]
+            return torch.tensor(finished, device=rows.device) | (sum(finished) >= share * len(finished))
+
+        self._config.max_length = max(ends)
+        return self._network.generate(
+            input_ids=ids,
+            attention_mask=mask,
+            generation_config=self._config,
+            stopping_criteria=StoppingCriteriaList([are_finished]),
+            cache=past,
+        )
 
     def _reply(self, tokens: list[int]) -> Reply:
         last = next((place for place, token in enumerate(tokens) if self._is_last(token)), None)
@@ -108,16 +148,13 @@ class Search:
         return str(tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False))
 
 
-def _stop_at(ends: Sequence[int], is_last: Callable[[int], bool]) -> Callable[..., torch.Tensor]:
-    """A stopping criterion that gives each input its own limit. Beam search has several rows for each."""
-
-    def are_finished(rows: torch.Tensor, scores: object, **_: object) -> torch.Tensor:
-        each, length = len(rows) // len(ends), rows.shape[1]
-        last = rows[:, -1].tolist()
-        finished = [length >= ends[row // each] or is_last(token) for row, token in enumerate(last)]
-        return torch.tensor(finished, device=rows.device)
-
-    return are_finished
+def _rows_of(past: Any, rows: torch.Tensor) -> Any:
+    """Some rows of the cache of attention. A recurrent model's state is computed again from the tokens."""
+    layers = getattr(past, "layers", ())
+    if not layers or any(type(layer) not in (DynamicLayer, DynamicSlidingWindowLayer) for layer in layers):
+        return None
+    past.reorder_cache(rows)
+    return past
 
 
 def _search_config(own: Any, checkpoint: Checkpoint, direction: Direction, beams: int) -> Any:
@@ -135,4 +172,11 @@ def _search_config(own: Any, checkpoint: Checkpoint, direction: Direction, beams
     # A padding token that was added to the tokenizer may have no embedding.
     padding = ends[0] if checkpoint.is_causal else tokenizer.pad_token_id
     config: Any = GenerationConfig
-    return config(do_sample=False, num_beams=beams, eos_token_id=ends, pad_token_id=padding, **kept)
+    return config(
+        do_sample=False,
+        num_beams=beams,
+        eos_token_id=ends,
+        pad_token_id=padding,
+        return_dict_in_generate=True,
+        **kept,
+    )

@@ -73,6 +73,9 @@ def _tokenizer_and_config(family, folder):
     special = ["<s>", "<pad>", "</s>", "<unk>"]
     scored = [(piece, 0.0) for piece in special] + [(letter, -1.0) for letter in _letters()]
     ids = {"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2, "decoder_start_token_id": 2}
+    if family == "recurrent":
+        sizes = {"hidden_size": 16, "state_size": 4, "num_hidden_layers": 1, "initializer_range": 1.0}
+        return _byte_level(t), t.MambaConfig(**sizes)
     if family in ("chat", "completion"):
         ids = {"bos_token_id": 0, "eos_token_id": 0, "initializer_range": 1.0}
         if family == "completion":
@@ -139,16 +142,13 @@ def translate(tiny, params, tmp_path, monkeypatch):
     """Runs `translate`, on a GPU if there is one. The result has the lines, stats and inputs."""
     import torch
     from hf_system import translate as command
-    from transformers import GenerationMixin
+    from hf_system.search import Search
 
-    given, generate = [], GenerationMixin.generate
+    given, generate = [], Search._generate
 
-    def recording(self, **keys):
-        given.extend(
-            row[mask > 0].tolist()
-            for row, mask in zip(keys["input_ids"], keys["attention_mask"], strict=True)
-        )
-        return generate(self, **keys)
+    def recording(self, batch):
+        given.extend(list(one.ids) for one in batch)
+        return generate(self, batch)
 
     def run(folder, lines, pair=("fr", "en"), material=None, **changes):
         paths = {name: tmp_path / name for name in ("input", "output", "params")} | {"weights": folder}
@@ -158,7 +158,7 @@ def translate(tiny, params, tmp_path, monkeypatch):
         device, stats = "cuda" if torch.cuda.is_available() else "cpu", JobStats()
         given.clear()
         with collecting(stats), monkeypatch.context() as patch:
-            patch.setattr(GenerationMixin, "generate", recording)
+            patch.setattr(Search, "_generate", recording)
             command.translate(JobArguments(tmp_path, paths, *pair, 1, 1, device, "", "", stats))
         output = paths["output"].read_bytes().decode().split("\n")[:-1]
         return SimpleNamespace(

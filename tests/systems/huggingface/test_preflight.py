@@ -76,6 +76,13 @@ def test_a_missing_file(tiny, check, tmp_path, family, pattern, message):
         check(folder)
 
 
+def test_a_model_that_needs_codes_is_not_prompted(tiny, check, folder):
+    for name in ("config.json", "model.safetensors"):
+        shutil.copy(tiny("nllb") / name, folder)
+    with pytest.raises(ToolkitError, match="needs language codes"):
+        check(folder)
+
+
 def test_a_chat_template_that_has_no_system_message(check, folder):
     refusal = "{% if messages[0].role == 'system' %}{{ raise_exception('No system role') }}{% endif %}x"
     (folder / "chat_template.jinja").write_text(refusal)

@@ -82,9 +82,10 @@ def test_blank_and_repeated_lines_cost_nothing_and_order_has_no_effect(tiny, tra
     assert (nothing.lines, nothing.input_tokens, nothing.output_tokens) == ([], 0, 0)
 
 
-@pytest.mark.parametrize("family", ["t5", "completion"])
+@pytest.mark.parametrize("family", ["t5", "completion", "chat", "recurrent"])
 def test_each_line_has_its_own_token_limit(tiny, translate, family):
-    together, alone = (translate(tiny(family), LINES[:2], max_tokens=0, batch=size) for size in (2, 1))
+    lines = ["chat", "12", "7 7 7"]
+    together, alone = (translate(tiny(family), lines, max_tokens=0, batch=size) for size in (3, 1))
     assert (together.lines, together.output_tokens) == (alone.lines, alone.output_tokens)
     short = translate(tiny(family), LINES, max_tokens=2)
     assert (short.output_tokens, short.replies_cut_off) == (8, 4)
