@@ -108,16 +108,14 @@ def _resample(by_cell: _ByCell, metric: Metric, folder: ResultsFolder) -> Resamp
     cells: list[ResampledScores] = []
     for results in by_cell.values():
         try:
-            repeats = {
-                r.job.repeat: read_statistics(folder, r.job, f, [metric]) for r, f in scored_jobs(results)
-            }
+            repeats = {r.sample: read_statistics(folder, r.job, f, [metric]) for r, f in scored_jobs(results)}
             scores = resample_test(metric, repeats, results[0].job.tests[0], folder.store)
         except InputError:
             return None
-        if scores is None or (cells and len(scores) != len(cells[0])):
+        if scores is None:
             return None
         cells.append(scores)
-    return mean_over_cells(cells)
+    return mean_over_cells(cells) if len({len(cell) for cell in cells if not cell.is_fixed}) < 2 else None
 
 
 def _test_command(job: Job, point: Point, cells: Sequence[str], suite_cells: int, out: Path) -> str:

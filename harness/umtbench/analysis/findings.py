@@ -270,7 +270,9 @@ def _stages(cells: ScoredCells) -> Iterator[FindingCheck]:
 def _seeds(cells: ScoredCells) -> Iterator[FindingCheck]:
     outcomes = {cell: outcome for cell in cells.runs.cells.values() if (outcome := stability_of(cell))}
     unstable = sum(outcome is Stability.UNSTABLE for outcome in outcomes.values())
-    if outcomes and not unstable and Stability.STABLE not in outcomes.values():
+    if not outcomes and all(cell.is_fixed for cell in cells.runs.cells.values()):
+        yield _untestable("the system does not depend on the seed")
+    elif outcomes and not unstable and Stability.STABLE not in outcomes.values():
         yield _untestable("every cell collapses or is at the floor")
     elif outcomes:
         seeds = min(max(len(cell.bleus), len(cell.blis)) for cell in outcomes)

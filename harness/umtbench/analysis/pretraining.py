@@ -173,6 +173,7 @@ def _caveats(analysis: SuiteAnalysis, comparison: _Comparison) -> list[str]:
             caveats.append(f"{best.runs.title} has no {job.cell.pair} score on one domain, {_NO_CAUSE}")
         elif not control.counts:
             caveats.append(f"{best.runs.title} also fails {job.cell.pair} on one domain, {_NO_CAUSE}")
-    if len(comparison.own.cell.bleus) == len(best.cell.bleus) == 1:
+    varying = [cell for cell in (comparison.own.cell, best.cell) if not cell.is_fixed]
+    if varying and all(len(cell.bleus) == 1 for cell in varying):
         caveats.append("with one seed each, the test leaves out the variance between seeds; add seeds=3")
     return caveats

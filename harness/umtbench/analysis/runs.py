@@ -10,6 +10,7 @@ from statistics import fmean
 
 from umtbench.common import digest
 from umtbench.results.comparable import signature_of
+from umtbench.results.distinct_runs import distinct_runs
 from umtbench.results.model import Job, TestResult
 from umtbench.results.rows import JobResult, is_collapsed, scored_jobs
 from umtbench.results.system_records import SystemSetting
@@ -18,7 +19,7 @@ from umtbench.scoring.metrics import Metric
 
 @dataclass(frozen=True, eq=False)
 class CellRuns:
-    """The results of one system on one cell, in order of seed."""
+    """The results of one system on one cell, in order of seed. Seeds that are one run have one result."""
 
     results: list[JobResult]
 
@@ -49,6 +50,11 @@ class CellRuns:
         return scored_jobs(self.full_runs)
 
     @property
+    def is_fixed(self) -> bool:
+        """True if the cell's result does not depend on the seed."""
+        return any(result.is_fixed for result in self.results)
+
+    @property
     def has_failed_run(self) -> bool:
         return any(result.failed for result in self.full_runs)
 
@@ -76,7 +82,10 @@ class CellRuns:
 
     @cached_property
     def blis(self) -> list[float]:
-        return [result.lexicon.score.bli for result in self.results if result.lexicon]
+        """There is only one if all seeds share their lexicon, although `translate` takes the seed."""
+        lexicons = [result.lexicon for result in self.results if result.lexicon]
+        is_shared = len({lexicon.translation.id for lexicon in lexicons}) == 1
+        return [lexicon.score.bli for lexicon in (lexicons[:1] if is_shared else lexicons)]
 
     def test_results(self, test: str, stage: str | None = None) -> list[TestResult | None]:
         """Return each full run's result on this test, by default at the last stage."""
@@ -135,7 +144,7 @@ class SystemRuns:
 def by_system(results: Sequence[JobResult]) -> list[SystemRuns]:
     """Group results by system, with baselines last. Other code or parameters make a separate group."""
     groups: dict[tuple[str, str], dict[str, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
-    for result in results:
+    for result in distinct_runs(results):
         system, point = result.job.system, result.job.point
         setting = digest.of_values(system.version, point.base if point else system.params)
         groups[system.title, setting][result.job.cell.id].append(result)

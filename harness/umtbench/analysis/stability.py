@@ -30,6 +30,8 @@ class Stability(StrEnum):
 def stability_of(cell: CellRuns) -> Stability | None:
     """Return None if the cell does not have two seeds to compare."""
     bleus, blis, collapsed = cell.bleus, cell.blis, cell.collapsed_lexicons
+    if cell.is_fixed and not cell.job.system.takes_seed:  # If a job failed, its seed was not the cause.
+        return None
     # Compare only jobs that stop at the same stage: a full run may fail where a lexicon rerun never goes.
     failed_until = {result.job.until for result in cell.results if result.failed}
     if any(result.status == "ok" and result.job.until in failed_until for result in cell.results):

@@ -41,12 +41,16 @@ class StoredOutputs:
         statistics: Callable[[Job, TestResult], SentenceStatistics],
     ) -> Outputs:
         """The last stage of each full run that has translated this test."""
-        finals = [(run.job, final) for run in cell.full_runs if (final := run.final(test))]
-        lines = {job.seed: self._store.read(final.translation.output) for job, final in finals}
+        finals = [(run, final) for run in cell.full_runs if (final := run.final(test))]
+        lines = {run.sample: self._store.read(final.translation.output) for run, final in finals}
         warnings = [
-            f"{job.place}, seed {job.seed}: {text}" for job, final in finals for text in final.scored.warnings
+            f"{run.job.place}, seed {run.job.seed}: {text}"
+            for run, final in finals
+            for text in final.scored.warnings
         ]
-        return Outputs(name, lines, {job.seed: statistics(job, final) for job, final in finals}, warnings)
+        return Outputs(
+            name, lines, {run.sample: statistics(run.job, final) for run, final in finals}, warnings
+        )
 
     def lexicons(self, systems: Mapping[str, CellRuns]) -> CellLexicons | None:
         """`systems` has the unsupervised systems' runs on one cell, by name. None if they gave no lexicon."""

@@ -59,9 +59,7 @@ class SuiteAnalysis:
     def _resample(self, cell: CellRuns) -> dict[Metric, ResampledScores]:
         test, store = cell.job.tests[0], self.folder.store
         metrics = [m for m in self.metrics if m in DEFAULT_METRICS or cell.has_scores(m, cell.test)]
-        by_seed = {
-            r.job.seed: read_statistics(self.folder, r.job, final, metrics) for r, final in cell.scored
-        }
+        by_seed = {r.sample: read_statistics(self.folder, r.job, final, metrics) for r, final in cell.scored}
         return {m: scores for m in metrics if (scores := resample_test(m, by_seed, test, store))}
 
     def _estimate(self, cell: CellRuns, metric: Metric) -> Estimate | None:
@@ -73,7 +71,7 @@ class SuiteAnalysis:
         if (test, stage) == (cell.test, None) and cell in self.resampled:
             return self.resampled[cell].get(BLEU)
         results = zip(cell.full_runs, cell.test_results(test, stage), strict=True)
-        outputs = tuple((run.job.seed, result.translation.output) for run, result in results if result)
+        outputs = tuple((run.sample, result.translation.output) for run, result in results if result)
         return self._resample_bleu(cell.job.test(test), cell.job.scoring, outputs) if outputs else None
 
     def floor(self, cell: CellRuns, test: str) -> ResampledScores | None:

@@ -198,10 +198,15 @@ def _caveats(question: Question, evidence: Sequence[Evidence], differences: str)
 
 
 def _judge_stability(runs: SystemRuns, outcomes: dict[str, Stability]) -> Verdict:
+    fixed = sum(cell.is_fixed for name, cell in runs.cells.items() if name not in outcomes)
+    one_run = f"all seeds are one run in {counted(fixed, 'cell')}"
+    if fixed == len(runs.cells):
+        return Verdict("untested", "Does not depend on the seed", one_run)
     if not outcomes:
-        return Verdict("untested", "Not tested", "no cell has two scored seeds")
+        return Verdict("untested", "Not tested", "no cell has two scored seeds", [one_run] * bool(fixed))
     counts, total = Counter(outcomes.values()), counted(len(outcomes), "cell")
     caveats = ["by BLI alone"] if all(len(runs.cells[name].bleus) < 2 for name in outcomes) else []
+    caveats += [one_run] * bool(fixed)
     words = {
         Stability.UNSTABLE: "Unstable",
         Stability.ALWAYS_COLLAPSED: "Collapses",

@@ -39,7 +39,8 @@ _REMEDIES = {
     "until": "When {until} is `lexicon`, `train` may stop early, but must leave a stage that `lexicon` "
     "can load.",
     "seed": "Seed every generator with {seed}, and do not depend on the order of a hash table or of threads. "
-    "Until then a rerun gives other scores, so compare several seeds.",
+    "Until then a rerun gives other scores, so compare several seeds. A command without {seed} runs only "
+    "once for all the seeds that give it the same model, so give {seed} to each command that is random.",
     "folder": "Write only to {cache}, {scratch}, {stats} and {output}, and in `train` to {model}. Locally "
     "anything else is discarded, and in a container it is read-only.",
     "output": "The output is scored exactly as it is written, so tokenised or escaped text lowers BLEU.",

@@ -117,7 +117,11 @@ def _add_family(findings: Findings, metric: Metric, by_cell: dict[str, dict[str,
                 system=name,
                 score=scores.mean,
                 margin=estimate_mean(scores).margin if scores.documents >= MIN_DOCUMENTS else None,
-                seeds=dict(zip(scores.seeds.tolist(), scores.scores.tolist(), strict=True)),
+                seeds=dict(
+                    zip(
+                        [1] if scores.is_fixed else scores.seeds.tolist(), scores.scores.tolist(), strict=True
+                    )
+                ),
                 rank=1 + beaten.count((cell, name)),
             )
             findings.scores.append(score)

@@ -20,6 +20,7 @@ from umtbench.runner.metrics.opening import open_metrics
 from umtbench.scoring.metrics import Metric
 from umtbench.scoring.metrics.external import ExternalMetric
 from umtbench.scoring.statistics import SentenceStatistics
+from umtbench.stats.bootstrap import ANY_SEED
 
 
 def read_stored_inputs(settings: CompareSettings) -> Inputs:
@@ -145,14 +146,22 @@ def _notes(
             f"The two did not learn from the same kind of text. {first.title} is {first.system.track}, and "
             f"{second.title} is {second.system.track}."
         )
+    for runs in (runs for runs in systems if runs.system.network):
+        yield f"{runs.title} had the network, so it could have read anything, including the references."
     if first.supervised != second.supervised and not comparable.is_test_only:
         yield "Each cell is compared with its ceiling. Word frequencies are those of the unsupervised side."
     if inputs.left_out:
         count, total = len(inputs.left_out), len(inputs.left_out) + len(inputs.cells)
         yield f"Not compared, because a side failed or has no score: {count} of {total} cells."
-    if any(len(outputs.lines) == 1 for cell in inputs.cells for outputs in cell.systems):
+    outputs = [one for cell in inputs.cells for one in cell.systems]
+    for name in inputs.origins:
+        if fixed := sum(one.name == name and ANY_SEED in one.lines for one in outputs):
+            where = "" if fixed == len(inputs.cells) else f" in {fixed} of {len(inputs.cells)} cells"
+            yield f"{name} does not depend on the seed{where}, so all its seeds are one run."
+    seeds = {len(one.lines) for one in outputs if ANY_SEED not in one.lines}
+    if 1 in seeds:
         yield "With one seed, a test leaves out that side's luck of training. Give both sides three seeds."
-    elif any(len(outputs.lines) == 2 for cell in inputs.cells for outputs in cell.systems):
+    elif 2 in seeds:
         yield "Two seeds say little about how seeds vary, so some intervals are very wide. Use three."
     if any(not side.has_ended for side, _ in sides):
         yield "Some seeds are still pending, and are left out."

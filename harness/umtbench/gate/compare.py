@@ -50,8 +50,8 @@ def _add_seeds(matches: Sequence[MatchedJobs], settings: GateSettings) -> bool:
     for match in matches:
         is_imported = any(side[0].job.system.imported for side in (match.baseline, match.candidate))
         if not is_imported and (seeds := next_look(match.seeds, settings.max_seeds)):
-            for side in ("baseline", "candidate"):
-                job = getattr(match, side)[0].job
+            for side, results in match.varying.items():
+                job = results[0].job
                 runs[side, seeds, job.system.title, job.command].append(job)
     for (side, seeds, _, _), jobs in runs.items():
         run_more_seeds(getattr(settings, side), jobs, seeds)
@@ -88,7 +88,10 @@ def _compare(matches: Sequence[MatchedJobs], settings: GateSettings, metric: Met
         signatures.append(shared_signature(metric, match.job.cell.id, others))
         if found := _comparison(match, metric, bleus, scores[i], folders[1].store):
             comparisons[i] = found
-    shares = [error_share(matches[i].seeds, settings.max_seeds) for i in comparisons]
+    # If neither side depends on the seed, there is only one look.
+    shares = [
+        error_share(matches[i].seeds, settings.max_seeds) if matches[i].varying else 1 for i in comparisons
+    ]
     judgements = dict(zip(comparisons, judge([*comparisons.values()], margin, shares), strict=True))
 
     cells = []
@@ -118,6 +121,7 @@ def _compare(matches: Sequence[MatchedJobs], settings: GateSettings, metric: Met
             floor_bleu=job.floor.bleu,
             bleu_signature=job.floor.bleu_signature,
             signature=job.floor.bleu_signature if metric is BLEU else signatures[i],
+            same_for_any_seed=[side for side in ("baseline", "candidate") if side not in match.varying],
             **figures,
         )
         cells.append(verdict)
@@ -142,7 +146,7 @@ def _seed_scores(results: JobResults, metric: Metric, scores: BySeed) -> list[Se
             seed=result.job.seed,
             bleu=final.bleu,
             below_floor=result.below_floor(final),
-            score=metric.corpus_score(scores[result.job.seed][metric]),
+            score=metric.corpus_score(scores[result.sample][metric]),
         )
         for result, final in scored_jobs(results)
     ]
@@ -203,11 +207,12 @@ def _explain(
     if comparison.is_unstable:
         reason += f"; {collapses}"
     if judgement.outcome in UNDECIDED:
-        seeds = max(len(comparison.baseline), len(comparison.candidate), settings.max_seeds or 0)
+        varying = [len(side) for side in (comparison.baseline, comparison.candidate) if not side.is_fixed]
+        seeds = max([*varying, settings.max_seeds or 0])
         needs_seeds = comparison.is_unstable or seeds == 1 or loss.p_documents < loss.p_one_sided / 2
         remedy = (
             f"run the gate with max_seeds={min(max(12, 2 * seeds), MAX_SEEDS)}"
-            if needs_seeds
+            if varying and needs_seeds
             else "use a larger test set"
         )
         reason += f". Chance could explain that; to decide it, {remedy}"
@@ -216,7 +221,15 @@ def _explain(
 
 def _notes(matches: Sequence[MatchedJobs], cells: Sequence[CellVerdict]) -> Iterator[str]:
     """Yield the caveats that a reader should know before trusting the verdict."""
-    seeds = [sorted((len(c.baseline), len(c.candidate))) for c in cells if c.change is not None]
+    compared = [match for match, cell in zip(matches, cells, strict=True) if cell.change is not None]
+    for side in ("baseline", "candidate"):
+        if fixed := sum(side not in match.varying for match in compared):
+            yield (
+                f"The {side} does not depend on the seed{_in_cells(fixed, cells)}, so all its seeds are one "
+                "run, and further seeds would add nothing."
+            )
+    counts = ([len(scored_jobs(side)) for side in match.varying.values()] for match in compared)
+    seeds = [(min(count), max(count)) for count in counts if count]
     if single := sum(most == 1 for _, most in seeds):
         yield (
             f"With one seed a side{_in_cells(single, cells)}, training noise is not covered: the test covers "

@@ -73,7 +73,8 @@ def _legend(verdict: Verdict) -> list[str]:
         "the number of cells"
     )
     rule += f", and for looking again with up to {verdict.max_seeds} seeds." if verdict.max_seeds else "."
-    if any(len({seed.below_floor for seed in cell.baseline + cell.candidate}) > 1 for cell in verdict.cells):
+    varying = [cell.baseline + cell.candidate for cell in verdict.cells if not cell.same_for_any_seed]
+    if any(len({seed.below_floor for seed in seeds}) > 1 for seeds in varying):
         rule += " Unlike the change and its interval, p leaves out the seeds that are at the floor."
     direction = "" if verdict.metric.higher_is_better else f" A lower {title} is better."
     return [rule, f"Scores are means over seeds.{direction} {title} signature: {signatures}"]

@@ -69,7 +69,7 @@ def score_side(metric: Metric, results: JobResults, folder: ResultsFolder) -> Si
             raise InputError(
                 f"{job.title} in {folder.root} has no {metric.title}: {why_left_out}; set metric="
             )
-        side.by_seed[job.seed] = {metric: statistics}
+        side.by_seed[result.sample] = {metric: statistics}
         side.signatures.add(signature.removesuffix(f"|{NORMALIZED}"))
     return side
 

@@ -20,8 +20,8 @@ def rescore(results: JobResults, folder: ResultsFolder) -> dict[int, SentenceSta
         for reference in test.references:
             _check_intact(folder.store, reference, f"a reference of the test {test.name}")
         _check_intact(folder.store, final.translation.output, f"the output of {job.title}")
-        statistics[job.seed] = compute_statistics(folder, job, final, [BLEU])
-        bleu = BLEU.corpus_score(statistics[job.seed][BLEU])
+        statistics[result.sample] = compute_statistics(folder, job, final, [BLEU])
+        bleu = BLEU.corpus_score(statistics[result.sample][BLEU])
         if abs(bleu - final.bleu) > _SAME_SCORE:
             raise InputError(
                 f"not comparable: {folder.root} gives {job.title} a BLEU of {final.bleu:.6f}, but this "

@@ -51,7 +51,13 @@ class CellComparison:
 
     @property
     def is_unstable(self) -> bool:
-        """True if some seeds collapsed and others did not."""
+        """True if some seeds collapsed and others did not.
+
+        A side that does not depend on the seed has no rate of collapse. Its score is compared with the mean
+        of all the other side's seeds.
+        """
+        if self.baseline.is_fixed or self.candidate.is_fixed:
+            return False
         return 0 < sum(self.collapses) < len(self.baseline) + len(self.candidate)
 
     @cached_property

@@ -10,6 +10,7 @@ from umtbench.common.names import unknown
 from umtbench.gate.settings import GateSettings
 from umtbench.results.comparable import signature_of
 from umtbench.results.current import current_results
+from umtbench.results.distinct_runs import distinct_runs
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job
 from umtbench.results.rows import JobResult, scored_jobs
@@ -35,8 +36,15 @@ class MatchedJobs:
 
     @property
     def seeds(self) -> int:
-        """The number of full runs on the side that has fewer."""
-        return min(sum(r.job.until == "end" for r in side) for side in (self.baseline, self.candidate))
+        """The number of full runs on the side that has fewer. A side that ignores the seed needs no more."""
+        jobs = [[one.job for r in side for one in r.with_same_run] for side in self.varying.values()]
+        return min((sum(job.until == "end" for job in side) for side in jobs), default=0)
+
+    @property
+    def varying(self) -> dict[str, JobResults]:
+        """The sides whose results may depend on the seed, by name."""
+        sides = {"baseline": self.baseline, "candidate": self.candidate}
+        return {name: side for name, side in sides.items() if not any(result.is_fixed for result in side)}
 
 
 def find_matches(settings: GateSettings) -> list[MatchedJobs]:
@@ -49,7 +57,7 @@ def find_matches(settings: GateSettings) -> list[MatchedJobs]:
     by_title = len(_titles(baseline)) > 1 or len(_titles(candidate)) > 1
     sides: dict[tuple[str, str], tuple[list[JobResult], list[JobResult]]] = defaultdict(lambda: ([], []))
     for side, results in enumerate((baseline, candidate)):
-        for result in results:
+        for result in distinct_runs(results):
             sides[result.job.system.title if by_title else "", result.job.cell.id][side].append(result)
     matches = [MatchedJobs(*pair) for pair in sides.values()]
 

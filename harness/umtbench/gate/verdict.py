@@ -60,6 +60,8 @@ class CellVerdict(BaseModel, frozen=True):
     """The 95% interval of the change, for this cell alone."""
     p_value: float | None = None
     """The one-sided p-value of a loss, corrected for cells and looks. Seeds at the floor are left out."""
+    same_for_any_seed: list[str] = []
+    """The sides, of `baseline` and `candidate`, whose one run stands for all their seeds."""
 
     @property
     def passed(self) -> bool:

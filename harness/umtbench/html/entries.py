@@ -1,10 +1,10 @@
 """Table entries that both the report and the leaderboard show: estimates, rates and costs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from umtbench.common.units import show_duration, show_memory
-from umtbench.html.grid import NOT_APPLICABLE, SIGNIFICANT, Entry, Kind, signed
+from umtbench.html.grid import NOT_APPLICABLE, SIGNIFICANT, Entry, Kind, number_entry, signed
 from umtbench.results.model import Cost
 from umtbench.scoring.metrics import Metric
 from umtbench.stats.significance import Estimate, is_significant, rate_interval
@@ -17,7 +17,9 @@ COST_COLUMNS = ["Wall time", "CPU time", "GPU time", "Peak memory"]
 COST_CAPTION = (
     "Times are sums over the jobs, even if they ran at the same time. GPU time is the time for which GPUs "
     "were reserved, busy or not. Peak memory is the highest of any job. The CSV file has seconds and bytes."
+    " Work that several jobs share is counted once."
 )
+TOKEN_CAPTION = "Requests and tokens are as the system reported them for its finished jobs."
 
 
 def describe_directions(metrics: Sequence[Metric]) -> str:
@@ -52,3 +54,12 @@ def cost_entries(cost: Cost) -> list[Entry]:
     entries = [Entry(show_duration(time), time) if time else NOT_APPLICABLE for time in times]
     memory = Entry(show_memory(cost.peak_memory), cost.peak_memory) if cost.peak_memory else NOT_APPLICABLE
     return [*entries, memory]
+
+
+def reported(titles: Mapping[str, str], costs: Collection[Cost]) -> dict[str, str]:
+    """Keep the titles of the counts that any of the costs has."""
+    return {name: title for name, title in titles.items() if any(name in cost.counts for cost in costs)}
+
+
+def count_entries(cost: Cost, names: Iterable[str]) -> list[Entry]:
+    return [number_entry(cost.counts.get(name), digits=0) for name in names]

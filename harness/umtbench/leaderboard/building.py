@@ -138,14 +138,16 @@ def _write_site(
     checked = [place.entry for ranking in rankings.values() for place in ranking.places]
     names = [entry.name for entry in checked] + [entry.name for group in unranked.values() for entry in group]
     pages = {name: site.address(name) for name in names}
-    sections, earlier_sections = [], []
+    sections, earlier_sections, pretraining = [], [], {}
     for track, ranking in rankings.items():
         gains = tables.gain_table(ranking, pages)
         shown = [
             site.table(make(ranking, pages), track) for make in (tables.ranking_table, tables.question_table)
         ]
         shown.append(site.table(gains, track, chart=heat_chart(gains)))
-        sections.append((track, shown, _warnings([place.entry for place in ranking.places])))
+        members = [place.entry for place in ranking.places]
+        sections.append((track, shown, _warnings(members)))
+        pretraining[track] = members[0].submission.system.pretraining
         for place in ranking.places:
             entry = place.entry
             shown = [
@@ -164,6 +166,7 @@ def _write_site(
             )
     for track, entries in unranked.items():
         earlier_sections.append((track, site.table(stored_score_table(entries, pages), track)))
+        pretraining[track] = entries[0].submission.system.pretraining
         for old in entries:
             shown = [
                 site.table(g, old.name) for g in (stored_cell_table(old), tables.cost_table(old.submission))
@@ -174,6 +177,7 @@ def _write_site(
         "leaderboard",
         sections=sections,
         earlier=earlier_sections,
+        pretraining=pretraining,
         suites=sorted({(entry.submission.suite, entry.submission.tier) for entry in checked}),
         credits=credits,
         signatures=sorted({cell.floor.bleu_signature for entry in checked for cell in entry.cells.values()}),

@@ -91,6 +91,11 @@ class CheckedSubmission:
 
     @property
     def jobs(self) -> int:
+        return sum(cell.seeds for cell in self.submission.cells.values())
+
+    @property
+    def runs(self) -> int:
+        """There are fewer than `jobs` if some cells do not depend on the seed."""
         return sum(len(cell.bleu) for cell in self.cells.values())
 
     @property

@@ -40,7 +40,7 @@ from umtbench.scoring.metrics.bleu import BLEU, count_exact_matches
 from umtbench.scoring.metrics.chrf import CHRF
 from umtbench.scoring.metrics.registry import DEFAULT_METRICS
 from umtbench.scoring.statistics import TABLE_COLUMNS, SentenceStatistics, sentence_statistics, split_table
-from umtbench.stats.bootstrap import Floats, ResampledScores
+from umtbench.stats.bootstrap import ANY_SEED, Floats, ResampledScores
 from umtbench.suite.loader import load_suite
 from umtbench.suite.model import Suite
 from umtbench.suite.protocol import CellOutline
@@ -181,6 +181,9 @@ class _CellChecker:
                 bli_scores.append(bli)
             if signs := _signs_of_copying(by_seed[seed][BLEU]):
                 flags.append(f"{name}, seed {seed}: {', and '.join(signs)}")
+        if submitted.same_for_any_seed:
+            by_seed = {ANY_SEED: by_seed.popitem()[1]}
+            failures = {ANY_SEED: failures.popitem()[1]} if failures else {}
         store, cell = self.results.store, self.cell
         checked = CheckedCell(
             test=test.name,

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import JsonValue
@@ -54,7 +55,8 @@ def submit(settings: SubmitSettings) -> Path:
     """Write the submission into the board's folder, and return its path."""
     folder = ResultsFolder.open(settings.out)
     runs = _choose_system(folder, settings)
-    results = [r for r in runs.results if r.job.until == "end" and r.job.seed in SEEDS and r.outcome]
+    jobs = [one for result in runs.results for one in result.with_same_run]
+    results = [r for r in jobs if r.job.until == "end" and r.job.seed in SEEDS and r.outcome]
     _check_results(runs, results)
     target = settings.to / _folder_name(results[0].job, keeper=settings.keeper)
     _check_target(target, settings)
@@ -65,9 +67,11 @@ def submit(settings: SubmitSettings) -> Path:
         draft = Path(scratch, "entry")
         submission = _submission(runs, results, _Packer(folder, draft, settings.keeper), settings.by)
         # A board refuses keys that it does not know, so only an entry that needs these has them.
-        left_out = {
-            "system": {key for key in ("imported", "weights", "network") if not getattr(runs.system, key)}
-        }
+        optional = ("imported", "weights", "network")
+        left_out: dict[str, Any] = {"system": {key for key in optional if not getattr(runs.system, key)}}
+        left_out["cost"] = set() if submission.cost.counts else {"counts"}
+        varying = (name for name, cell in submission.cells.items() if not cell.same_for_any_seed)
+        left_out["cells"] = {name: {"same_for_any_seed": True} for name in varying}
         write_text(draft / SUBMISSION, submission.model_dump_json(indent=1, exclude=left_out) + "\n")
         remove_folder(target)
         draft.rename(target)
@@ -140,12 +144,24 @@ def _check_results(runs: SystemRuns, results: Sequence[JobResult]) -> None:
     if any(step.edited for result in results if result.outcome for step in result.outcome.steps):
         raise InputError(f"the files of {runs.title} changed while it ran; repeat `bench run` first")
     cells = [c for c in results[0].suite.cells if runs_cell(runs.system.supervision, c.condition)]
-    ended, expected = len(results), len(cells) * len(SEEDS)
+    by_cell = _by_cell(runs, results)
+    ended = sum(len(SEEDS) if is_fixed else len(seeds) for seeds, is_fixed in by_cell.values())
+    expected = len(cells) * len(SEEDS)
     if ended < expected:
         advice = f"the entry will be listed but not ranked; run every cell with seeds={len(SEEDS)}"
         log.warning("%d of %d jobs have ended, so %s", ended, expected, advice)
     if not all(corpus.pinned for result in results for corpus in result.job.data.corpora):
         log.warning("a corpus was not the pinned text, so a board with the pinned text will refuse the entry")
+
+
+def _by_cell(runs: SystemRuns, results: Sequence[JobResult]) -> dict[str, tuple[list[JobResult], bool]]:
+    """Return each cell's jobs to pack, and whether the one that is packed stands for every seed."""
+    by_cell = {}
+    for name, group in groupby(results, key=lambda result: result.job.cell.id):
+        seeds = sorted(group, key=lambda result: result.job.seed)
+        is_fixed = runs.cells[name].is_fixed and not any(result.failed for result in seeds)
+        by_cell[name] = (seeds[:1] if is_fixed else seeds), is_fixed
+    return by_cell
 
 
 def _folder_name(job: Job, *, keeper: bool) -> str:
@@ -197,9 +213,9 @@ def _submission(
     outcomes = [result.outcome for result in results if result.outcome]
     machines = [step.machine for outcome in outcomes for step in outcome.steps if step.machine]
     cells = {}
-    for name, seeds in groupby(results, key=lambda result: result.job.cell.id):
-        packed = {result.job.seed: packer.pack(result) for result in seeds}
-        cells[name] = SubmittedCell(data=data_hashes(runs.cells[name].job.data), runs=packed)
+    for name, (seeds, is_fixed) in _by_cell(runs, results).items():
+        packed, data = {r.job.seed: packer.pack(r) for r in seeds}, data_hashes(runs.cells[name].job.data)
+        cells[name] = SubmittedCell(data=data, runs=packed, same_for_any_seed=is_fixed)
     description = system.model_dump(include=set(SystemDescription.model_fields))
     description["params"] = _public_params(system)
     return Submission(
@@ -220,7 +236,10 @@ def _submission(
 
 
 def _repeat_command(runs: SystemRuns, job: Job) -> str:
-    """Build the command from names only, because the original command may contain private paths."""
+    """Build the command from names only, because the original command may contain private paths.
+
+    It never has `allow_network=true`: a keeper who repeats it in a container must decide on that.
+    """
     system = runs.system
     if system.imported:
         return "The outputs were made elsewhere, and filed with `bench import`."

@@ -57,6 +57,18 @@ class SubmittedCell(Config):
     data: dict[str, Hash]
     runs: dict[Annotated[int, Field(ge=SEEDS[0], le=SEEDS[-1])], SubmittedRun] = Field(min_length=1)
     """The key is the seed."""
+    same_for_any_seed: bool = False
+
+    @model_validator(mode="after")
+    def _is_one_run(self) -> Self:
+        if self.same_for_any_seed and len(self.runs) > 1:
+            raise ValueError("a cell with `same_for_any_seed` has one run")
+        return self
+
+    @property
+    def seeds(self) -> int:
+        """The number of the board's seeds that its runs stand for."""
+        return len(SEEDS) if self.same_for_any_seed else len(self.runs)
 
 
 class Submission(Config):
@@ -93,9 +105,9 @@ class KeeperList(Config):
 def describe_origin(submission: Submission, *, by_keeper: bool) -> str:
     if submission.system.imported:
         return f"Imported outputs, {'filed by the keeper' if by_keeper else 'self-reported'}"
-    if not by_keeper:
-        return "Self-reported"
-    return f"Rerun by the keeper, {'in' if submission.system.image else 'without'} a container"
+    container = f"{'in' if submission.system.image else 'without'} a container"
+    origin = f"Rerun by the keeper, {container}" if by_keeper else "Self-reported"
+    return f"{origin}, with the network" if submission.system.network else origin
 
 
 def data_hashes(data: PreparedCell) -> dict[str, str]:

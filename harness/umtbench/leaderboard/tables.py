@@ -9,7 +9,9 @@ from umtbench.html.entries import (
     COST_COLUMNS,
     collapse_rate_entry,
     cost_entries,
+    count_entries,
     estimate_entry,
+    reported,
 )
 from umtbench.html.grid import (
     BELOW,
@@ -29,6 +31,7 @@ from umtbench.leaderboard.checked import CheckedCell, CheckedSubmission
 from umtbench.leaderboard.ranking import Ranking
 from umtbench.leaderboard.shares import Ceilings
 from umtbench.leaderboard.submission import Submission
+from umtbench.results.model import TOKEN_COUNTS
 from umtbench.results.rows import is_collapsed
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.chrf import CHRF
@@ -60,7 +63,7 @@ def ranking_table(ranking: Ranking, pages: Mapping[str, str]) -> Grid:
         at_floor = sum(int(cell.at_floor.sum()) for cell in checked.cells.values())
         blis = [bli for cell in checked.cells.values() for bli in cell.bli_scores]
         rates = [
-            collapse_rate_entry(at_floor, checked.jobs),
+            collapse_rate_entry(at_floor, checked.runs),
             collapse_rate_entry(sum(map(is_collapsed, blis)), len(blis)),
         ]
         entries = [*scores, _worst_cell_entry(checked, ceilings), *rates, _origin_entry(checked)]
@@ -102,6 +105,9 @@ def _worst_cell_entry(checked: CheckedSubmission, ceilings: Ceilings | None) -> 
 
 def _origin_entry(checked: CheckedSubmission) -> Entry:
     who_ran_it, *details = checked.origin.split(", ")
+    if fixed := sum(cell.bleu.is_fixed for cell in checked.cells.values()):
+        where = "" if fixed == len(checked.cells) else f" in {counted(fixed, 'cell')}"
+        details.append(f"does not depend on the seed{where}")
     if checked.submission.by:
         details.append(f"by {checked.submission.by}")
     return Entry(who_ran_it, details=details, kind="plain" if checked.by_keeper else "muted")
@@ -176,6 +182,7 @@ def cell_table(checked: CheckedSubmission) -> Grid:
             scores[BLEU] = replace(scores[BLEU], marks=BELOW, kind="collapsed")
         seeds = zip(cell.bleu.seeds.tolist(), cell.bleu.scores, strict=True)
         bleus = ", ".join(cell.failures.get(seed) or f"{bleu:.1f}" for seed, bleu in seeds)
+        bleus += " with any seed" if cell.bleu.is_fixed else ""
         bli_scores = ", ".join(f"{bli:.1f}" for bli in cell.bli_scores)
         teachable = number_entry(cell.teachable if cell.bli_scores else None, "muted", 0)
         by_seed = [Entry(text, kind="muted") if text else NOT_APPLICABLE for text in (bleus, bli_scores)]
@@ -185,6 +192,8 @@ def cell_table(checked: CheckedSubmission) -> Grid:
 
 
 def cost_table(submission: Submission) -> Grid:
-    row: GridRow = ([submission.system.title], cost_entries(submission.cost))
+    cost = submission.cost
+    tokens = reported(TOKEN_COUNTS, [cost])
+    row: GridRow = ([submission.system.title], [*cost_entries(cost), *count_entries(cost, tokens)])
     caption = f"The board cannot check these figures. {COST_CAPTION}"
-    return Grid("Cost", caption, ["System"], COST_COLUMNS, [row])
+    return Grid("Cost", caption, ["System"], [*COST_COLUMNS, *tokens.values()], [row])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, product
 
-from umtbench.analysis.runs import SystemRuns
+from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.common.units import counted
 from umtbench.html.entries import INTERVAL_NOTE, describe_directions, difference_entry, estimate_entry
@@ -34,7 +34,7 @@ def _score_table(section: ReportSection, cells: Sequence[str]) -> Grid:
                 else estimate_entry(analysis.estimate(cell, metric), metric.decimals)
                 for metric in analysis.metrics
             ]
-            entries += [section.floor_entry(cell), number_entry(len(cell.scored), digits=0)]
+            entries += [section.floor_entry(cell), _seeds_entry(cell)]
             system = section.system_link(runs)
             rows.append(([section.cell_link(name), system] if len(cells) > 1 else [system], entries))
             signatures.append(cell.signature)
@@ -44,6 +44,11 @@ def _score_table(section: ReportSection, cells: Sequence[str]) -> Grid:
     columns = [*(metric.title for metric in analysis.metrics), "Floor", "Seeds scored"]
     grid = Grid("Scores", caption + INTERVAL_NOTE, labels, columns, rows)
     return with_signatures(analysis.comparable, grid, signatures)
+
+
+def _seeds_entry(cell: CellRuns) -> Entry:
+    entry = number_entry(len(cell.scored), digits=0)
+    return replace(entry, details=["same for any seed"]) if cell.is_fixed else entry
 
 
 def _paired_tests(section: ReportSection, cells: Sequence[str]) -> Iterator[Grid]:

@@ -7,11 +7,18 @@ from functools import cache
 from umtbench.analysis.runs import SystemRuns
 from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.common.store import Text
-from umtbench.html.entries import COST_CAPTION, COST_COLUMNS, cost_entries
+from umtbench.html.entries import (
+    COST_CAPTION,
+    COST_COLUMNS,
+    TOKEN_CAPTION,
+    cost_entries,
+    count_entries,
+    reported,
+)
 from umtbench.html.grid import Entry, Grid, GridRow, Label, number_entry
 from umtbench.prepare.vocabulary import MAX_WORDS, MIN_COUNT
 from umtbench.report.section import ReportSection
-from umtbench.results.model import Cost, Job
+from umtbench.results.model import REPLY_COUNTS, TOKEN_COUNTS, Cost, Job
 
 
 def data_tables(section: ReportSection) -> list[Grid]:
@@ -90,12 +97,22 @@ def hashes(section: ReportSection) -> Grid:
     return Grid("Hashes", caption, ["Cell"], ["Source", "Target", "Test source", "References"], rows, "words")
 
 
-def costs(systems: Sequence[SystemRuns], label: Callable[[SystemRuns], Label]) -> Grid:
+def costs(systems: Sequence[SystemRuns], label: Callable[[SystemRuns], Label]) -> list[Grid]:
+    """Return the table of costs, and that of irregular replies if a system counted any."""
+    results = {runs: [one for result in runs.results for one in result.with_same_run] for runs in systems}
+    by_system = {runs: Cost.of([r.outcome for r in results[runs] if r.outcome]) for runs in systems}
+    tokens = reported(TOKEN_COUNTS, by_system.values())
     rows: list[GridRow] = []
-    for runs in systems:
-        cost = Cost.of([result.outcome for result in runs.results if result.outcome])
-        statuses = Counter(result.status for result in runs.results)
+    for runs, cost in by_system.items():
+        statuses = Counter(result.status for result in results[runs])
         details = [f"{count} {status}" for status, count in statuses.items()]
         jobs = Entry(str(statuses.total()), statuses.total(), details=details)
-        rows.append(([label(runs)], [jobs, *cost_entries(cost)]))
-    return Grid("Cost", COST_CAPTION, ["System"], ["Jobs", *COST_COLUMNS], rows)
+        rows.append(([label(runs)], [jobs, *cost_entries(cost), *count_entries(cost, tokens)]))
+    caption = f"{COST_CAPTION} {TOKEN_CAPTION}" if tokens else COST_CAPTION
+    tables = [Grid("Cost", caption, ["System"], ["Jobs", *COST_COLUMNS, *tokens.values()], rows)]
+    if replies := reported(REPLY_COUNTS, by_system.values()):
+        counting = {runs: cost for runs, cost in by_system.items() if cost.counts.keys() & replies}
+        rows = [([label(runs)], count_entries(cost, replies)) for runs, cost in counting.items()]
+        caption = "The replies of a model that were not one clean line, as each system counted them."
+        tables.append(Grid("Irregular replies", caption, ["System"], list(replies.values()), rows))
+    return tables

@@ -78,7 +78,7 @@ def _stress_section(section: ReportSection) -> dict[str, object]:
         "scores": tables(comparisons.comparison_tables(section, [cell.id for cell in analysis.cells])),
         "stability": tables([stability.by_cell(section)]),
         "data": [] if analysis.comparable.is_test_only else tables(data_and_cost.data_tables(section)),
-        "cost": tables([data_and_cost.costs(analysis.all_systems, section.system_link)]),
+        "cost": tables(data_and_cost.costs(analysis.all_systems, section.system_link)),
         "hashes": tables([data_and_cost.hashes(section)]),
     }
     if analysis.comparable.is_test_only:
@@ -95,7 +95,10 @@ def _stress_section(section: ReportSection) -> dict[str, object]:
 
 def _shared_content(comparable: ComparableResults) -> dict[str, object]:
     results = comparable.results
+    systems = [result.job.system for result in results]
     return {
+        "may_know_tests": sorted({one.title for one in systems if one.pretraining == "parallel-or-unknown"}),
+        "with_network": sorted({one.title for one in systems if one.network}),
         "comparable": comparable,
         "pending": sum(result.status == "pending" for result in results),
         "failures": [result for result in results if result.failed],

@@ -22,11 +22,16 @@ def parameters(runs: SystemRuns) -> list[str]:
 
 
 def describe_seeds(runs: SystemRuns) -> str:
-    full = sorted({len(cell.full_runs) for cell in runs.cells.values()})
+    cells = [cell for cell in runs.cells.values() if not cell.is_fixed]
+    if not cells:
+        return "one run for all seeds, because its results do not depend on the seed"
+    full = sorted({len(cell.full_runs) for cell in cells})
     text = f"{full[0]} to {full[-1]} seeds" if full[1:] else counted(full[0], "seed")
     text += " in each cell"
-    if reruns := max(len(cell.results) - len(cell.full_runs) for cell in runs.cells.values()):
+    if reruns := max(len(cell.results) - len(cell.full_runs) for cell in cells):
         text += f", and {reruns} more as far as the lexicon"
+    if fixed := len(runs.cells) - len(cells):
+        text += f", except for {counted(fixed, 'cell')} in which all seeds are one run"
     return f"{text}. With one seed, an interval leaves out the luck of training" if full[0] == 1 else text
 
 

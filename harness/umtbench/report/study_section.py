@@ -53,5 +53,5 @@ def study_section(
             for runs in systems
         ],
         "data": [site.table(data_and_cost.corpus_sizes(list(jobs)), prefix)],
-        "cost": [site.table(data_and_cost.costs(systems, lambda runs: runs.title), prefix)],
+        "cost": [site.table(grid, prefix) for grid in data_and_cost.costs(systems, lambda runs: runs.title)],
     }

@@ -10,7 +10,7 @@ from umtbench.prepare.sampling import TRAINING_TEST
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job
-from umtbench.results.rows import JobResult, Row, test_digest
+from umtbench.results.rows import JobResult, Row, all_rows, test_digest
 
 Facts = dict[tuple[object, ...], object]
 """The things on which comparable results must agree, such as the hash of each named test."""
@@ -97,7 +97,7 @@ def split_comparable(results: Sequence[JobResult]) -> list[ComparableResults]:
 
 def rows_of(results: Sequence[JobResult]) -> list[Row]:
     earlier = {r.job.id: group.is_earlier for group in split_comparable(results) for r in group.results}
-    return [row.model_copy(update={"earlier_data": earlier[row.job]}) for r in results for row in r.rows()]
+    return [row.model_copy(update={"earlier_data": earlier[row.job]}) for row in all_rows(results)]
 
 
 def load_results(out: Path | str = "runs") -> list[Row]:

@@ -3,18 +3,22 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from umtbench.common.tables import Table, as_csv
 from umtbench.common.units import show_duration
 from umtbench.results.comparable import ComparableResults, rows_of, signature_of, split_comparable
+from umtbench.results.distinct_runs import distinct_runs
 from umtbench.results.metrics import ordered_metrics
+from umtbench.results.model import Cost
 from umtbench.results.rows import JobResult, Row, is_collapsed, scored_jobs
 from umtbench.scoring.metrics import Metric
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.metrics.ter import TER
 
 _SHORT_ID = 8
+_ONE_RUN = "same for any seed"
 _Groups = Sequence[Sequence[JobResult]]
 
 
@@ -33,7 +37,10 @@ def render(
     show = {"table": Table.as_text, "markdown": Table.as_markdown, "latex": Table.as_latex}[form]
     tables = []
     for comparable in split_comparable(results):
-        groups = [[result] for result in comparable.results if result.job.id in chosen]
+        runs = distinct_runs(comparable.results)
+        fixed = {one.job.id for run in runs if run.is_fixed for one in run.with_same_run}
+        shown = (result for result in comparable.results if result.job.id in chosen)
+        groups = [[replace(result, is_fixed=result.job.id in fixed)] for result in shown]
         tables += [table for table in _tables(comparable, groups, headline) if table.rows]
     return "\n\n".join(map(show, tables)) or ("No job matches." if results else "No jobs yet.")
 
@@ -43,7 +50,7 @@ def render_by_cell(results: Sequence[JobResult]) -> str:
     tables: list[Table] = []
     for comparable in split_comparable(results):
         shown = [r for r in comparable.results if not (r.job.system.is_floor and r.status == "ok")]
-        groups = groupby(shown, key=lambda result: (result.job.system.title, result.job.place))
+        groups = groupby(distinct_runs(shown), key=lambda result: (result.job.system.title, result.job.place))
         tables += _tables(comparable, [list(seeds) for _, seeds in groups], None)
     return "\n\n".join(map(Table.as_text, tables))
 
@@ -87,6 +94,10 @@ def _table(
     for metric in metrics:
         found = {added.signature for final in finals if (added := final.added_score(metric))} - {""}
         notes += [f"{metric.title} signature: {text}" for text in sorted(found) if metric is not BLEU]
+    if any(_ONE_RUN in line["status"] for line in lines):
+        notes.append(f"{_ONE_RUN}: the result does not depend on the seed, so all seeds are one run")
+    if networked := dict.fromkeys(system.title for system in systems if system.network):
+        notes.append(f"had the network: {', '.join(networked)}")
     if any("odd output" in line["status"] for line in lines):
         notes.append("odd output: its form may lower the score; see the report's warnings")
     rows = [
@@ -108,7 +119,8 @@ def _line(seeds: Sequence[JobResult], unit: str, headline: Metric) -> dict[str, 
     full_runs = [result for result in seeds if result.job.until == "end"]
     blis = [result.lexicon.score.bli if result.lexicon else None for result in seeds]
     has_bli = any(bli is not None for bli in blis)
-    outcomes = [result.outcome for result in seeds if result.outcome and not job.system.imported]
+    jobs = [one for result in seeds for one in result.with_same_run]
+    outcomes = [result.outcome for result in jobs if result.outcome and not job.system.imported]
     floors = [
         floor for result in full_runs if (floor := result.floor(headline, job.tests[0].name)) is not None
     ]
@@ -117,18 +129,18 @@ def _line(seeds: Sequence[JobResult], unit: str, headline: Metric) -> dict[str, 
         "system": job.system.title,
         "cell": job.place,
         "test": job.tests[0].name if full_runs else "-",
-        unit: _numbers(full_runs or seeds),
+        unit: _numbers([result for result in jobs if result.job.until == "end"] or jobs),
         "floor": _figures(floors[:1], headline.decimals),
-        f"BLI {unit}": _numbers(seeds) if has_bli else "-",
+        f"BLI {unit}": _numbers(jobs) if has_bli else "-",
         "BLI": _figures(blis),
         "teachable": _figures([job.data.teachable.get(job.split)] if has_bli else []),
-        "time": show_duration(sum(outcome.usage.seconds for outcome in outcomes)) if outcomes else "-",
+        "time": show_duration(Cost.of(outcomes).seconds) if outcomes else "-",
         "status": ", ".join(_remarks(seeds)),
     }
 
 
 def _numbers(seeds: Sequence[JobResult]) -> str:
-    numbers = [result.job.repeat for result in seeds]
+    numbers = sorted(result.job.repeat for result in seeds)
     if len(numbers) > 1 and numbers == list(range(numbers[0], numbers[-1] + 1)):
         return f"{numbers[0]}-{numbers[-1]}"
     return ",".join(map(str, numbers))
@@ -144,6 +156,8 @@ def _remarks(seeds: Sequence[JobResult]) -> Iterator[str]:
     """A count is of the jobs that the remark could apply to: a run with no BLEU cannot be at the floor."""
     for status, count in Counter(result.status for result in seeds).items():
         yield status if count == len(seeds) else f"{count} {status}"
+    if any(result.is_fixed for result in seeds):
+        yield _ONE_RUN
     scored = scored_jobs(seeds)
     at_floor = [result.below_floor(final) for result, final in scored]
     collapsed = [is_collapsed(result.lexicon.score.bli) for result in seeds if result.lexicon]

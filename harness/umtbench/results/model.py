@@ -1,8 +1,8 @@
 """The stored records of jobs and their steps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue
 
@@ -27,6 +27,16 @@ from umtbench.suite.sweep import Sweep
 
 Until = Literal["end", "lexicon"]
 Stats = dict[str, JsonValue]
+
+# The counts in a command's {stats} that the harness adds up, with their titles.
+TOKEN_COUNTS = {"requests": "Requests", "input_tokens": "Input tokens", "output_tokens": "Output tokens"}
+REPLY_COUNTS = {
+    "replies_with_preamble": "With a preamble",
+    "replies_with_several_lines": "Several lines",
+    "replies_empty": "Empty",
+    "replies_cut_off": "Cut off",
+}
+_MAX_COUNT = 2**63
 
 
 class Point(BaseModel, frozen=True):
@@ -186,12 +196,24 @@ class Step(Record):
     """True if the system's files changed while it ran. Only release 0.1.0, with no snapshots, sets this."""
 
 
+def add_counts(steps: Iterable[Step]) -> dict[str, int]:
+    """Add up each count that any of the steps reported as a whole number."""
+    totals: dict[str, int] = {}
+    for step in steps:
+        for name in TOKEN_COUNTS | REPLY_COUNTS:
+            if type(count := step.stats.get(name)) is int and 0 <= count < _MAX_COUNT:
+                totals[name] = totals.get(name, 0) + count
+    return totals
+
+
 class Training(Step):
     stages: list[Stage]
 
 
 class Translation(Step):
     output: Text
+    given: str = ""
+    """The hash of the model's content and of all else that the command got. Earlier releases had none."""
 
 
 class Scored(Record):
@@ -335,14 +357,17 @@ class Outcome(Record):
 class Cost(Usage, frozen=True):
     gpu_seconds: float = 0
     """The time for which GPUs were reserved, summed over the GPUs."""
+    counts: dict[str, Annotated[int, Field(ge=0, lt=_MAX_COUNT**2)]] = Field(default_factory=dict)
+    """The requests, tokens and irregular replies that the system reported."""
 
     @classmethod
     def of(cls, outcomes: Sequence[Outcome]) -> Self:
-        """Jobs can share a training, which is counted once."""
+        """Jobs can share a training or a translation, which is counted once."""
         done = {step.id: step for outcome in outcomes for step in outcome.steps}
         steps: list[Step | Failure] = [*done.values(), *(o.failure for o in outcomes if o.failure)]
         gpu_seconds = sum(step.usage.seconds * len(step.limits.gpus) for step in steps if step.limits)
-        return cls(**dict(Usage.total(step.usage for step in steps)), gpu_seconds=gpu_seconds)
+        usage = Usage.total(step.usage for step in steps)
+        return cls(**dict(usage), gpu_seconds=gpu_seconds, counts=add_counts(done.values()))
 
 
 class StepFailed(Exception):

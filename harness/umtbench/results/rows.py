@@ -9,10 +9,21 @@ from pydantic import BaseModel, JsonValue
 from umtbench.common import digest
 from umtbench.common.store import Text
 from umtbench.prepare.model import TestSet
-from umtbench.results.model import Job, LexiconResult, Outcome, Stats, Step, SuiteOutline, TestResult, Until
+from umtbench.results.model import (
+    TOKEN_COUNTS,
+    Job,
+    LexiconResult,
+    Outcome,
+    Stats,
+    Step,
+    SuiteOutline,
+    TestResult,
+    Until,
+    add_counts,
+)
 from umtbench.runtimes.calls import FailureStatus
 from umtbench.scoring.metrics import Metric
-from umtbench.stats.bootstrap import ROUNDING
+from umtbench.stats.bootstrap import ANY_SEED, ROUNDING
 
 COLLAPSED_BLI = 5.0
 
@@ -89,6 +100,11 @@ class Row(BaseModel, frozen=True):
     weights: str | None = None
     weights_revision: str | None = None
     weights_hash: str | None = None
+    network: bool = False
+    same_run_as: str | None = None
+    requests: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
 
 
 def is_collapsed(bli: float) -> bool:
@@ -114,6 +130,19 @@ class JobResult:
     """The suite as it was last run."""
     folder_warnings: tuple[str, ...] = ()
     """Warnings that concern other jobs of the folder, such as results that this job hides."""
+    same_run: tuple["JobResult", ...] = ()
+    """The jobs of other seeds that only repeat this one. `distinct_runs` sets this and `is_fixed`."""
+    is_fixed: bool = False
+    """True if the result does not depend on the seed."""
+
+    @property
+    def with_same_run(self) -> list["JobResult"]:
+        return [self, *self.same_run]
+
+    @property
+    def sample(self) -> int:
+        """The seed under which this result enters intervals and tests."""
+        return ANY_SEED if self.is_fixed else self.job.repeat
 
     @property
     def job_warnings(self) -> list[str]:
@@ -171,8 +200,9 @@ class JobResult:
         steps = self.outcome.steps if self.outcome else []
         return list(dict.fromkeys(note for step in steps for note in _notes(step)))
 
-    def rows(self) -> list[Row]:
-        job, outcome = self.job, self.outcome
+    def rows(self, counted: dict[str, str] | None = None) -> list[Row]:
+        """`counted` has the job in whose rows each step was counted, by the step's id. This adds to it."""
+        job, outcome, counted = self.job, self.outcome, {} if counted is None else counted
         base = self._job_row()
         if outcome is None or outcome.training is None or outcome.failure:
             if job.until == "lexicon":
@@ -186,6 +216,7 @@ class JobResult:
             lexicon = lexicons.get(stage.name)
             fields = {"stage": stage.name, "stage_bli": lexicon.score.bli if lexicon else None}
             results = [result for result in outcome.tests if result.stage == stage.name]
+            steps: list[Step] = [outcome.training, *([lexicon.translation] if lexicon else [])]
             for result in results:
                 scores = self._test_fields(tests[result.test]) | dict(result.scored.scores)
                 scores["final"] = stage.name == outcome.tests[-1].stage
@@ -196,10 +227,20 @@ class JobResult:
                 scores["metrics"] = {name: added.score for name, added in result.added.items()}
                 scores["metric_signatures"] = {name: added.signature for name, added in result.added.items()}
                 scores |= self._step_fields(outcome.training, result, result.warnings)
+                scores |= self._count_once([*steps, result.translation], counted)
                 rows.append(base.model_copy(update=fields | scores))
             if lexicon and not results:
-                rows.append(base.model_copy(update=fields | self._step_fields(outcome.training, lexicon, [])))
+                of_steps = self._step_fields(outcome.training, lexicon, []) | self._count_once(steps, counted)
+                rows.append(base.model_copy(update=fields | of_steps))
         return rows
+
+    def _count_once(self, steps: Sequence[Step], counted: dict[str, str]) -> dict[str, object]:
+        """The last of the steps gave the row's output. A step adds its tokens to one row only."""
+        fields: dict[str, object] = {"same_run_as": counted.get(steps[-1].id)}
+        new = [step for step in steps if step.id not in counted]
+        counted |= {step.id: self.job.id for step in new}
+        counts = add_counts(new)
+        return fields | {name: counts.get(name, 0) for name in add_counts(steps) if name in TOKEN_COUNTS}
 
     def _job_row(self) -> Row:
         job, outcome = self.job, self.outcome
@@ -216,6 +257,7 @@ class JobResult:
             track=job.system.track,
             **job.system.model_dump(include={"label", "supervision", "pretraining", "preset", "params"}),
             imported=job.system.imported,
+            network=job.system.network,
             weights=weights.name if weights else None,
             weights_revision=weights.revision if weights else None,
             weights_hash=weights.hash if weights else None,
@@ -278,6 +320,11 @@ def _stored_file(text: Text) -> str:
 def _notes(step: Step) -> list[str]:
     notes = step.stats.get("notes") or []
     return [str(note) for note in (notes if isinstance(notes, list) else [notes])]
+
+
+def all_rows(results: Sequence[JobResult]) -> list[Row]:
+    counted: dict[str, str] = {}
+    return [row for result in results for row in result.rows(counted)]
 
 
 def scored_jobs(results: Sequence[JobResult]) -> list[tuple[JobResult, TestResult]]:

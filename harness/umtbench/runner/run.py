@@ -10,7 +10,7 @@ from umtbench.prepare.preparer import Preparer
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job, Outcome, SuiteOutline
-from umtbench.results.rows import JobResult, Row
+from umtbench.results.rows import JobResult, Row, all_rows
 from umtbench.results.scorer import Scorer
 from umtbench.runner.execution.commands import run_preflight
 from umtbench.runner.execution.job_runner import JobRunner
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 def run_suite(settings: RunSettings) -> list[Row]:
     """Run the unfinished jobs, and return the results of all this run's jobs, failed ones included."""
-    return [row for result in run_jobs(settings) for row in result.rows()]
+    return all_rows(run_jobs(settings))
 
 
 def run_jobs(settings: RunSettings, only_settings: Collection[str] | None = None) -> list[JobResult]:

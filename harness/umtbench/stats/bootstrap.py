@@ -15,6 +15,8 @@ Floats = NDArray[np.float64]
 
 SAMPLES = 1000
 SEED = 12345
+ANY_SEED = -1
+"""Stands for the seed of a result that does not depend on the seed."""
 ROUNDING = 1e-9
 """Numbers that differ by less than this are treated as equal."""
 _DRAWS_AT_ONCE = 2**23  # bounds memory on a large test set
@@ -89,6 +91,11 @@ class ResampledScores:
         return replace(self, scores=factor * self.scores, shifts=factor * self.shifts)
 
     @property
+    def is_fixed(self) -> bool:
+        """True if the score does not depend on the seed. With one ordinary seed, that is not known."""
+        return bool(np.array_equal(self.seeds, [ANY_SEED]))
+
+    @property
     def mean(self) -> float:
         return float(self.scores.mean())
 
@@ -99,15 +106,19 @@ class ResampledScores:
 
 
 def mean_over_cells(cells: Sequence[ResampledScores]) -> ResampledScores:
-    """Average each seed's scores over the cells, which must all have the same seeds."""
-    scores = np.mean([cell.scores for cell in cells], axis=0)
-    shifts = np.mean([cell.shifts for cell in cells], axis=0)
-    return ResampledScores(cells[0].seeds, scores, shifts, min(cell.documents for cell in cells))
+    """Average each seed's scores over the cells. Those that are not fixed must all have the same seeds."""
+    scores = np.mean(np.broadcast_arrays(*(cell.scores for cell in cells)), axis=0)
+    shifts = np.mean(np.broadcast_arrays(*(cell.shifts for cell in cells)), axis=0)
+    seeds = next((cell for cell in cells if not cell.is_fixed), cells[0]).seeds
+    return ResampledScores(seeds, scores, shifts, min(cell.documents for cell in cells))
 
 
 def mean_over_shared_seeds(cells: Sequence[ResampledScores]) -> ResampledScores | None:
     """Average over the cells, with the seeds that all of them have. Return None if there is no such seed."""
-    seeds = list(set.intersection(*(set(cell.seeds) for cell in cells))) if cells else []
+    varying = [cell for cell in cells if not cell.is_fixed] or cells
+    seeds = list(set.intersection(*(set(cell.seeds) for cell in varying))) if cells else []
     if not seeds:
         return None
-    return mean_over_cells([c if len(c) == len(seeds) else c[np.isin(c.seeds, seeds)] for c in cells])
+    return mean_over_cells(
+        [c if c.is_fixed or len(c) == len(seeds) else c[np.isin(c.seeds, seeds)] for c in cells]
+    )

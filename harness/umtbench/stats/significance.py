@@ -145,10 +145,15 @@ def _sums_of_squares(scores: Floats, residuals: Floats) -> Floats:
 
 
 def _unpaired_noise(*systems: ResampledScores) -> _SeedNoise:
-    """Variances are pooled, as in Student's test, so a system with one seed takes the other's variance."""
+    """Variances are pooled, as in Student's test, so a system with one seed takes the other's variance.
+
+    A system that does not depend on the seed adds neither variance nor degrees of freedom.
+    """
     squares = np.sum([_sums_of_squares(system.scores, system.residuals) for system in systems], axis=0)
     degrees_of_freedom = max(1, sum(len(system) - 1 for system in systems))
-    variance, from_documents = squares / degrees_of_freedom * sum(1 / len(system) for system in systems)
+    variance, from_documents = (
+        squares / degrees_of_freedom * sum(1 / len(s) for s in systems if not s.is_fixed)
+    )
     return _SeedNoise(variance, from_documents, degrees_of_freedom)
 
 

@@ -68,7 +68,8 @@ class Translations:
                     cache=cache,
                     locks=[lock.fileno(), *held],
                 )
-            translation = Translation(**dict(step), output=store.add(lines))
+            given = digest.of_values(commands.job.translate_cache, self._shared.name, call_id)
+            translation = Translation(**dict(step), output=store.add(lines), given=given)
             translation.save(record)
         return translation
 
