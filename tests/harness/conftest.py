@@ -183,6 +183,14 @@ def project(tmp_path, capfd, monkeypatch, request):
     logger.setLevel(logging.NOTSET)
 
 
+@pytest.fixture
+def asking(project):
+    """The project, with a system in place of the toy system whose model is the same for every seed."""
+    shutil.rmtree(project.root / "toy")
+    shutil.copytree(Path(__file__).with_name("asking_system"), project.root / "toy")
+    return project
+
+
 class Report:
     """Reads the current files of a project's report."""
 

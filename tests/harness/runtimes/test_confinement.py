@@ -164,3 +164,24 @@ def test_variables_reach_a_container_once_allowed(stranger, container, monkeypat
 def test_a_preflight_runs_in_the_container(stranger, container):
     stranger.manifest(preflight=["sh", "-c", "echo no $FLAVOUR here; exit 1"])
     assert stranger.refused(container.key) == "error: stranger cannot run: no plain here"
+
+
+def test_only_a_system_that_asks_reaches_a_server_on_this_machine(stranger, container, web, monkeypatch):
+    monkeypatch.setenv("https_proxy", f"http://me:password@127.0.0.1:{web.server_port}")
+    monkeypatch.setenv("SSL_CERT_FILE", str(stranger.write("authority.pem", "a certificate")))
+    words = "system.act=connect", f"system.path={web.server_port}", "allow_network=true"
+    words += ("allow_env=https_proxy,SSL_CERT_FILE",)
+    figures = ("connected", "proxy", "no_proxy", "certificate")
+    row = container.row(*words)
+    assert [row["network"], *map(row["stats"].get, figures)] == [False, False, None, None, None]
+    stranger.manifest(network=True)
+    row = container.row(*words)
+    assert [row["network"], *map(row["stats"].get, figures)] == [
+        True,
+        True,
+        "[https_proxy]",
+        None,
+        "a certificate",
+    ]
+    refused = stranger.bench("translate", f"job={row['job']}", "input=test.fr")
+    assert refused.status == 2 and "pass allow_network=true" in refused.err

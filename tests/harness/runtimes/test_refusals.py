@@ -58,3 +58,13 @@ def test_an_asset_may_hold_no_pipe_and_no_link_out_of_it(stranger):
 def test_images_are_a_folder_and_only_for_apptainer(stranger):
     assert "is not a folder" in stranger.refused("images=nowhere", "dry_run=true")
     assert "images= is for runtime=apptainer" in stranger.refused("images=.", "runtime=local")
+
+
+@pytest.mark.parametrize("command", ["run", "check", "pack"])
+def test_a_container_gets_the_network_only_if_the_user_allows_it(stranger, command):
+    stranger.manifest(network=True)
+    words = {"run": ["suite=suite.yaml", "runtime=docker"], "check": ["runtime=apptainer"]}
+    finished = stranger.bench(command, "system=toy", *words.get(command, ["suite=suite.yaml"]))
+    assert finished.status == 2
+    assert "`network: true`" in finished.err and "pass allow_network=true" in finished.err
+    assert not (stranger.root / "runs").exists()

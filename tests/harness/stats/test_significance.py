@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy.stats import ttest_1samp
 
 from umtbench.scoring.metrics import Scoring
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.scoring.statistics import resample
+from umtbench.stats.bootstrap import ANY_SEED, SAMPLES, ResampledScores, mean_over_shared_seeds
 from umtbench.stats.logistic import auc
 from umtbench.stats.significance import ScoreDifference, estimate_mean, holm, is_significant, rate_interval
 
@@ -55,3 +57,16 @@ def test_a_rates_interval_is_the_exact_one(count, trials, expected):
 
 def test_the_auc_counts_a_tie_as_half():
     assert auc([3, 2, 2, 1], [True, True, False, False]) == 3.5 / 4
+
+
+def test_a_score_that_ignores_the_seed_adds_no_variance_and_no_degrees_of_freedom():
+    def scores(by_seed):
+        shifts = np.zeros((len(by_seed), SAMPLES))
+        return ResampledScores(np.array(list(by_seed)), np.array(list(by_seed.values())), shifts, 100)
+
+    fixed, varying = scores({ANY_SEED: 10.0}), scores({1: 11.0, 2: 12.5, 3: 14.0})
+    expected = ttest_1samp(varying.scores, 10).pvalue
+    assert ScoreDifference.between(varying, fixed).p_two_sided == pytest.approx(expected, rel=0.01)
+    mean = mean_over_shared_seeds([fixed, varying])
+    assert (mean.seeds.tolist(), mean.scores.tolist()) == ([1, 2, 3], [10.5, 11.25, 12])
+    assert mean_over_shared_seeds([fixed, fixed]).is_fixed

@@ -107,6 +107,11 @@ def train(device, *arguments):
     if act == "read":
         figures["read"] = Path(params["path"]).read_text()
         figures["can_write"] = can_write(Path(params["path"]).parent)
+    if act == "connect":
+        with socket.socket() as client:
+            figures["connected"] = client.connect_ex(("localhost", int(params["path"]))) == 0
+        figures["no_proxy"], figures["proxy"] = os.environ.get("no_proxy"), os.environ.get("https_proxy")
+        figures["certificate"] = (path := os.environ.get("SSL_CERT_FILE")) and Path(path).read_text()
     if act == "weights":
         files = sorted(Path(arguments[0]).iterdir())
         figures["weights"] = {path.name: len(path.read_bytes()) for path in files}
