@@ -126,7 +126,9 @@ def _without_opening_lines(source: str, lines: list[str], languages: Sequence[st
         # Any other line about a translation is a preamble only if no colon of the source can explain it.
         likely = regex.search(_TRANSLATION, head, regex.I) and not _SEPARATOR.search(anyascii(source))
         rest = "" if _REMARK.match(lines[1]) else lines[1]
-        if (certain or likely) and not _source_explains(source, head, rest):
+        # A colon inside the source rarely ends a line of the reply, so it needs a word for translation too.
+        possible = _ends_in_colon(source) or head in languages or regex.search(_TRANSLATION, source, regex.I)
+        if (certain or likely) and not (possible and _source_explains(source, head, rest)):
             return lines[1:]
     return lines
 

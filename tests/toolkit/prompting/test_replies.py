@@ -72,6 +72,8 @@ def test_a_right_translation_is_kept_whole(source, translation):
     [
         ("Il a dit :", "Here is the translation:\nHe said:", "He said:"),
         ("Voici la traduction :", "Here is the translation:\n\nNote: formal.", "Here is the translation:"),
+        ("À voir : le port.", "Translation:\nSee the port.", "See the port."),
+        ("Traduction : Marie", "Translation:\nMarie", "Translation: Marie"),
         ("Options", "Options:\n\nNote: plural.", "Options:"),
         ("Traduction : Marie", "Translation: Translation: Marie", "Translation: Marie"),
         ("« Viens. »", 'Translation: "Come."', '"Come."'),
