@@ -1,9 +1,10 @@
 """The neural systems, and 2019's steps, on Multi30k fr-en.
 
-    python benchmarks/neural.py fairseq|hybrid|2019|paper DATA [--out DIR] [--split dev]
+    python benchmarks/neural.py fairseq|hybrid|unmt|2019|paper DATA [--out DIR] [--split dev]
 
 fairseq  `transformer` and `fairseq` in one run, with a thread each. fairseq's commands must be on PATH.
 hybrid   `artetxe` on the disjoint halves, with its neural stage.
+unmt     `unmt` on the disjoint halves, beside `cooc`, whose lexicon it starts from.
 2019     `artetxe` on the disjoint halves, with the tuning and refinement of 2018 and of 2019.
 paper    A few updates of Transformer-big, by `transformer` and by `artetxe`.
 """
@@ -108,6 +109,22 @@ def hybrid(bench: Bench) -> Iterator[str]:
     yield f"SMT took {teacher.seconds:.0f} s, and the neural stage {rows[-1].seconds:.0f} s more."
 
 
+def unmt(bench: Bench) -> Iterator[str]:
+    cooc, rows = bench.run("disjoint", "cooc", {})[-1], bench.run("disjoint", "unmt", {})
+    final = rows[-1]
+    yield "| Stage | Round-trip BLEU | Copy rate | BLEU | chrF |\n|---|--:|--:|--:|--:|"
+    for row in rows:
+        iteration = f"{figure(row, 'chosen_iteration'):.0f}" if row is final else str(row.stage).split("-")[1]
+        bleu, copied = (
+            figure(row, f"iteration_{iteration}_{name}") for name in ("round_trip_bleu", "copy_rate")
+        )
+        yield f"| `{row.stage}` | {bleu:.1f} | {copied:.2f} | {row.bleu:.2f} | {row.chrf:.2f} |"
+    yield f"| `cooc` | | | {cooc.bleu:.2f} | {cooc.chrf:.2f} |"
+    yield f"\nAgainst `cooc`, `unmt` has {bench.gain('disjoint', final, cooc)} BLEU."
+    for row in (final, cooc):
+        yield f"`{row.system}` took {row.seconds:.0f} s, and {row.cpu_seconds:.0f} s of CPU time."
+
+
 def steps_of_2019(bench: Bench) -> Iterator[str]:
     yield "| Steps | BLEU by stage | Seconds |\n|---|---|--:|"
     changes = {"tuning_objective": "round-trip", "refinement_joint": True, "mert_n_best": 20}
@@ -129,7 +146,13 @@ def paper(bench: Bench) -> Iterator[str]:
         yield f"| `{system}` | {' | '.join(figures)} | {(row.peak_memory or 0) / 1e9:.1f} |"
 
 
-BENCHMARKS = {"fairseq": against_fairseq, "hybrid": hybrid, "2019": steps_of_2019, "paper": paper}
+BENCHMARKS = {
+    "fairseq": against_fairseq,
+    "hybrid": hybrid,
+    "unmt": unmt,
+    "2019": steps_of_2019,
+    "paper": paper,
+}
 
 
 def main() -> None:

@@ -163,7 +163,7 @@ def denoising_and_back_translation(corpus: Corpus, start: Start) -> dict[Checkpo
         model = NeuralModel([weights], settings.network.model_dump(), corpus.subwords)
         models[checkpoint] = job.stage(f"iteration-{checkpoint.iterations}", model)
         for name in ("seconds", "round_trip_bleu", "copy_rate"):
-            stats.count(f"{name}_at_{checkpoint.iterations}", getattr(checkpoint, name))
+            stats.count(f"iteration_{checkpoint.iterations}_{name}", getattr(checkpoint, name))
     return models
 
 
