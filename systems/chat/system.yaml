@@ -41,6 +41,8 @@ translate_params:
   [url, model, max_tokens, max_tokens_field, extra, concurrency, request_timeout, retries, max_unanswered,
    prompt, system_message, languages]
 
+text_params: [examples, words]
+
 presets:
   taught: {examples: 4, words: 6}
 
