@@ -57,6 +57,36 @@ def test_a_supervised_transformer_passes_every_check_and_learns(workspace, syste
     assert ensemble["bleu"] > 30
 
 
+@pytest.mark.neural
+def test_unmt_passes_every_check_and_learns(workspace):
+    findings = json.loads(workspace.bench("check", "system=unmt", "format=json", "out=kept"))
+    assert {f["check"]: f["status"] for f in findings if f["status"] != "pass"} == {"lexicon": "skip"}
+    [out] = workspace.folder.glob("kept/*/again/runs")
+    last, chosen = json.loads(workspace.bench("results", f"out={out}", "format=json"))
+    assert (last["stage"], chosen["stage"], chosen["stats"]["chosen_iteration"]) == (
+        "iteration-160",
+        "chosen",
+        160,
+    )
+    assert chosen["bleu"] > 20
+
+
+@pytest.mark.neural
+def test_unmt_runs_as_xlm_in_miniature(workspace, suite):
+    suite("parallel")
+    sizes = {
+        "network_layers": 1,
+        "network_width": 16,
+        "network_hidden": 16,
+        "subword_merges": 50,
+        "beam_size": 1,
+    }
+    sizes |= {"update_batches": 2, "masking_updates": 3, "schedule_iterations": 2, "schedule_checkpoints": 1}
+    rows = workspace.run("unmt", "preset=paper", *(f"system.{name}={size}" for name, size in sizes.items()))
+    assert [row["stage"] for row in rows] == ["iteration-2", "chosen"]
+    assert (rows[-1]["stats"]["masking_updates"], rows[-1]["stats"]["updates"]) == (3, 8)
+
+
 @pytest.mark.parametrize(
     ("system", "condition", "keys"),
     [("artetxe", "parallel", ["system.neural=true"]), ("transformer", "supervised", [])],

@@ -113,7 +113,8 @@ def test_every_module_counts_if_no_import_of_the_package_is_found(counted):
         ("xlmr", "cooccurrence/pretrained.py", ["neural/trainer.py", "unsupervised/vecmap.py"]),
         ("pbsmt", "smt/mert.py", ["neural/trainer.py", "cooccurrence/", "unsupervised/"]),
         ("fairseq", "neural/subwords.py", ["neural/trainer.py", "cooccurrence/", "unsupervised/"]),
-        ("transformer", "neural/trainer.py", ["cooccurrence/", "unsupervised/"]),
+        ("transformer", "neural/trainer.py", ["cooccurrence/", "unsupervised/", "neural/unsupervised/"]),
+        ("unmt", "neural/unsupervised/training.py", ["unsupervised/vecmap.py", "neural/hybrid.py"]),
     ],
 )
 def test_a_bundled_system_depends_only_on_its_part_of_the_toolkit(system, used, unused):

@@ -26,7 +26,12 @@ TINY = {
 @pytest.fixture(scope="session")
 def tiny():
     """Makes the settings of a tiny network."""
-    paper = default_params("artetxe") | default_params("transformer")
+    unmt = {
+        name: value
+        for name, value in default_params("unmt").items()
+        if name.startswith(("noise", "schedule"))
+    }
+    paper = default_params("artetxe") | default_params("transformer") | unmt
     return lambda kind=SupervisedSettings, **params: kind.from_sections(paper | TINY | params)
 
 
