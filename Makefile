@@ -53,7 +53,7 @@ test-apptainer: dev
 	$(RUN) pytest -m apptainer tests/harness/runtimes tests/harness/runner/scale
 
 # These download weights.
-test-pretrained: dev
+test-pretrained: neural
 	$(RUN) pytest -m pretrained
 
 # These install the environment of the bundled metrics, and download a small model.

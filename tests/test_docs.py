@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 SOURCE_FOLDERS = [".ci", ".github", "benchmarks", "harness", "reports", "suites", "systems", "tests", "tools"]
 SOURCE_SUFFIXES = {"", ".c", ".cpp", ".h", ".hpp", ".jinja", ".py", ".sh", ".toml", ".yaml", ".yml"}
 

@@ -1,6 +1,6 @@
 """Install this checkout in build/lowest, with every declared dependency at its lower bound.
 
-The bounds are those of the build, CMake, the package, and the extras `neural` and `test`. Each is installed
+The bounds are those of the build, CMake, the package, and every extra but `dev`. Each is installed
 exactly, so a bound that names no release, or that conflicts with another, is an error. What these packages
 need in turn is installed at its latest version.
 """
@@ -21,7 +21,8 @@ def declared_requirements() -> list[str]:
     project, extras = settings["project"], settings["project"]["optional-dependencies"]
     [cmake] = re.findall(r"cmake_minimum_required\(VERSION ([\d.]+)\)", (ROOT / "CMakeLists.txt").read_text())
     build = [*settings["build-system"]["requires"], f"cmake>={cmake}"]
-    return [*build, *project["dependencies"], *extras["neural"], *extras["test"]]
+    optional = [each for name in ("neural", "huggingface", "test") for each in extras[name]]
+    return [*build, *project["dependencies"], *(each for each in optional if not each.startswith("umtbench"))]
 
 
 def at_lower_bound(requirement: str) -> str:
