@@ -56,7 +56,16 @@ def read_replies(
     `languages` are the names that the prompt uses, which a model may repeat as a label: `English: ...`.
     """
     names = tuple(languages)
-    readings = [read_reply(source, reply.text, names) for source, reply in zip(sources, replies, strict=True)]
+    pairs = list(zip(sources, replies, strict=True))
+    # If the chat template opens the reasoning, a reply that is cut off in it has no tag at all.
+    starts_in_reasoning = any(
+        "</think>" in reply.text and "<think>" not in reply.text and "</think>" not in source
+        for source, reply in pairs
+    )
+    readings = [
+        read_reply(source, "<think>" * (starts_in_reasoning and reply.cut_off) + reply.text, names)
+        for source, reply in pairs
+    ]
     kinds = {
         "replies_with_preamble": (
             sum(reading.had_preamble for reading in readings),
@@ -120,6 +129,8 @@ def _without_opening_lines(source: str, lines: list[str], languages: Sequence[st
         lines = lines[1:]
     if len(lines) > 1 and any(lines[0] == f"{name}: {source.strip()}" for name in languages):
         lines = lines[1:]
+    if len(lines) > 1 and _is_title(source, lines[0], lines[1], languages):
+        return lines[1:]
     if len(lines) > 1 and _ends_in_colon(lines[0]):
         head = lines[0].strip("*_#:： ")
         certain = _is_announcement(head, languages) or (len(source) > 20 and source.strip() in head)
@@ -131,6 +142,18 @@ def _without_opening_lines(source: str, lines: list[str], languages: Sequence[st
         if (certain or likely) and not (possible and _source_explains(source, head, rest)):
             return lines[1:]
     return lines
+
+
+def _is_title(source: str, line: str, following: str, languages: Sequence[str]) -> bool:
+    """Whether a line is only a courtesy such as `Sure!`, or a heading such as `### Translation`."""
+    if _ends_in_colon(line) or _REMARK.match(following):
+        return False
+    head = line.strip("*_# ")
+    if regex.fullmatch(_COURTESY, head, regex.I):
+        start = regex.match(r"[^,.!?]*", anyascii(source).strip("\"'<>- "))
+        # A source that opens with a few words and a pause, as in `Bien sûr !`, explains a courtesy.
+        return start is not None and len(start[0].split()) > 2
+    return head != line and not regex.search(r"[*_#]", source) and _is_announcement(head, languages)
 
 
 def _without_label(source: str, line: str, languages: Sequence[str]) -> str:
@@ -147,7 +170,7 @@ def _is_announcement(head: str, languages: Sequence[str]) -> bool:
         rf"{_HERE_IS}.*\b(?:translat(?:ion|ed)|(?:in|into) (?:{language}))\b.*",
         rf"(?:{_COURTESY} )?(?:the |my )?(?:(?:{language}) )?(?:translation|translated (?:text|sentence))"
         rf"(?: (?:in|into|to) (?:{language})| \((?:{language})\)|(?: (?:of|from) .*)? (?:is|would be))?",
-        rf"(?:{language})",
+        rf"(?:in )?(?:{language})",
     )
     return bool(regex.fullmatch("|".join(forms), head, regex.I))
 

@@ -21,6 +21,10 @@ SOURCE, TRANSLATION = "Le chat dort sur le lit.", "The cat sleeps on the bed."
         "**Translation:** {}",
         "### English translation:\n**{}**",
         "English: {}",
+        "Sure!\n\n{}",
+        "### Translation\n{}",
+        "**Translation**\n\n{}",
+        "In English:\n{}",
         "Translation:\n\nEnglish:\n\n{}",
         "French: Le chat dort sur le lit.\nEnglish: {}",
         "Voici la traduction :\n{}",
@@ -53,6 +57,7 @@ def test_a_preamble_is_removed(reply):
         ("- Note : fermé", "- Note: closed"),
         ("**Attention**", "**Warning**"),
         ("Bien sûr !", "Sure!"),
+        ("En anglais : le chat", "In English: the cat"),
         ("```", "```"),
         ("<think> ouvre et </think> ferme.", "<think> opens and </think> closes."),
         ("un\rdeux\u2028trois", "one\rtwo\u2028three"),
@@ -131,3 +136,15 @@ def test_clean_replies_give_zeros_and_no_note():
     with collecting(stats := JobStats()):
         read_replies([SOURCE], [Reply(TRANSLATION)])
     assert (list(stats.figures.values()), stats.notes) == ([0, 0, 0, 0], [])
+
+
+def test_a_courtesy_that_the_source_has_is_kept():
+    reading = read_reply("Bien sûr ! Le chat dort.", "Sure!\nThe cat sleeps.", LANGUAGES)
+    assert reading.translation == "Sure! The cat sleeps."
+
+
+def test_reasoning_that_the_template_opened_is_no_translation_when_it_is_cut_off():
+    whole, cut = Reply(f"The user asks.</think>{TRANSLATION}"), Reply("The user asks for", cut_off=True)
+    late = Reply("The user asks.</think>The cat", cut_off=True)
+    assert read_replies([SOURCE] * 3, [whole, cut, late]) == [TRANSLATION, "", "The cat"]
+    assert read_replies([SOURCE] * 2, [Reply(TRANSLATION), cut]) == [TRANSLATION, cut.text]
