@@ -16,7 +16,7 @@ translate: >-
 # On a GPU, torch would compile some kernels with Triton as it runs. That needs a compiler, which images lack.
 env: {TORCH_DISABLE_NATIVE_JIT: "1"}
 
-# The defaults are XLM's. docs/unmt.md explains each.
+# The defaults follow XLM. docs/unmt.md explains each, and lists the differences.
 params:
   start: masked
 
@@ -153,9 +153,11 @@ departures:
   - note: A checkpoint is chosen by round-trip BLEU after a fixed budget, not by BLEU on parallel text as in XLM.
   - note: Training starts from word-by-word translations with cooc's lexicon, not from masked pretraining.
     unless: {start: masked}
-  - note: The network or its training is smaller than XLM's.
-    unless: {network_layers: 6, network_width: 1024, subword_merges: 60000, schedule_iterations: 100000}
-  - note: Early back-translations cannot use the other language's subwords.
+  - note: The network, its subwords or its batches have other sizes than XLM's.
+    unless:
+      {network_layers: 6, network_width: 1024, network_hidden: 4096, network_heads: 8, subword_merges: 60000,
+       update_batch_tokens: 2000, update_batches: 8}
+  - note: The network's early back-translations cannot use the other language's subwords.
     unless: {schedule_guard: 0.0}
 
 # The harness refuses a value outside these limits before any training.
