@@ -49,6 +49,11 @@ class Checkpoint:
             raise ToolkitError(
                 "the model has no tokenizer; save it beside the weights with `save_pretrained`"
             )
+        if "<|channel|>" in tokenizer.get_added_vocab():
+            raise ToolkitError(
+                "the model writes its reasoning and its answer in channels, which this system cannot tell "
+                "apart; serve it, and use system=chat"
+            )
         kind: Kind = "chat" if tokenizer.chat_template and settings.chat_template else "completion"
         if config.is_encoder_decoder:
             kind = "translation" if is_translation_model(config, tokenizer) else "sequence-to-sequence"
@@ -80,7 +85,13 @@ class Checkpoint:
         network = self.load_as(precision)
         if precision == AUTO and network.dtype == torch.bfloat16 and not torch.cuda.is_bf16_supported(False):
             network = network.float()
-        return network.to(device)
+        try:
+            return network.to(device)
+        except torch.OutOfMemoryError:
+            raise ToolkitError(
+                "the model does not fit in the GPU's free memory; pass system.precision=bfloat16 if its "
+                "files have 32 bits, or serve it on several GPUs and use system=chat"
+            ) from None
 
     def load_as(self, precision: str) -> Any:
         loader = AutoModelForCausalLM if self.is_causal else AutoModelForSeq2SeqLM

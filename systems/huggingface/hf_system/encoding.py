@@ -29,9 +29,10 @@ class Encoder:
         self._chat_template = _undated(tokenizer.get_chat_template()) if checkpoint.kind == "chat" else None
         special = {token.content for token in tokenizer.added_tokens_decoder.values() if token.special}
         special |= set(tokenizer.all_special_tokens)
+        patterns = set(map(re.escape, special))
         if checkpoint.kind == "translation":  # Marian takes any text from `>>` to `<<` for a language.
-            special |= {*language_tokens(tokenizer).values(), ">>"}
-        self._starts = re.compile(f"(?={'|'.join(map(re.escape, sorted(special))) or '(?!)'}).", re.S)
+            patterns |= {*map(re.escape, language_tokens(tokenizer).values()), ">>.*<<"}
+        self._starts = re.compile(f"(?={'|'.join(sorted(patterns)) or '(?!)'}).", re.S)
         bare, whole = self.pieces("a"), tokenizer("a")["input_ids"]
         start = next(i for i in range(len(whole) + 1) if whole[i : i + len(bare)] == bare)
         self._before: list[int] = whole[:start]

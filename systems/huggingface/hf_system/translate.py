@@ -34,7 +34,9 @@ def translate(job: JobArguments) -> None:
     search = Search(checkpoint, inputs.direction, settings, job.device)
     replies = search(piece for of_line in pieces.values() for piece in of_line)
     if checkpoint.is_causal and inputs.prompter:
-        outputs = read_replies(list(replies), list(replies.values()), inputs.prompter.names)
+        opening = _opened_reasoning(checkpoint, pieces)
+        whole = [Reply(opening + reply.text, reply.cut_off) for reply in replies.values()]
+        outputs = read_replies(list(replies), whole, inputs.prompter.names)
     else:
         outputs = _as_written(list(replies.values()))
 
@@ -44,6 +46,13 @@ def translate(job: JobArguments) -> None:
         gap.join(filter(None, (translated[one.text] for one in pieces.get(line, ())))) for line in lines
     )
     files.write_lines(job.paths["output"], joined)
+
+
+def _opened_reasoning(checkpoint: Checkpoint, pieces: Mapping[str, Sequence[ModelInput]]) -> str:
+    """The tag `<think>`, if the chat template ends every prompt with it."""
+    first = next((one.ids for of_line in pieces.values() for one in of_line), ())
+    is_open = checkpoint.kind == "chat" and checkpoint.tokenizer.decode(first).rstrip().endswith("<think>")
+    return "<think>" if is_open else ""
 
 
 def _as_written(replies: Sequence[Reply]) -> list[str]:

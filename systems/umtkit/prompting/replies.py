@@ -62,8 +62,9 @@ def read_replies(
         "</think>" in reply.text and "<think>" not in reply.text and "</think>" not in source
         for source, reply in pairs
     )
+    opening = "<think>" if starts_in_reasoning else ""
     readings = [
-        read_reply(source, "<think>" * (starts_in_reasoning and reply.cut_off) + reply.text, names)
+        read_reply(source, opening + reply.text if reply.cut_off else reply.text, names)
         for source, reply in pairs
     ]
     kinds = {

@@ -165,6 +165,27 @@ def test_a_chat_template_can_be_turned_off_and_does_not_see_the_date(tiny, trans
     assert decode(translate(folder, ["chat"], chat_template=False).given[0]) == "French: chat\nEnglish:"
 
 
+def test_reasoning_that_the_chat_template_opens_is_not_a_translation(tiny, translate, tmp_path):
+    folder = shutil.copytree(tiny("chat"), tmp_path / "copy")
+    (folder / "chat_template.jinja").write_text("{{ messages[-1].content }}<think>\n")
+    result = translate(folder, LINES, max_tokens=2)
+    assert (result.lines, result.replies_empty) == ([""] * 4, 4)
+
+
+def test_a_model_that_writes_in_channels_is_refused(tiny, translate, tmp_path):
+    folder = shutil.copytree(tiny("chat"), tmp_path / "copy")
+    tokenizer = tokenizer_of(folder)
+    tokenizer.add_tokens(["<|channel|>"], special_tokens=True)
+    tokenizer.save_pretrained(folder)
+    with pytest.raises(ToolkitError, match="in channels"):
+        translate(folder, LINES)
+
+
+def test_marian_gets_a_shells_redirection_as_it_is(tiny, translate):
+    line = "chat >> noir"
+    assert translate(tiny("marian"), [line]).given == [tokenizer_of(tiny("marian"))(line)["input_ids"]]
+
+
 def test_characters_that_the_model_cannot_read_are_counted(tiny, translate):
     result = translate(tiny("t5"), ["chat", "кошка"])
     assert result.lines_with_unknown_tokens == 1
