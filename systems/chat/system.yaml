@@ -3,7 +3,7 @@ description: A model behind an OpenAI-compatible server, with a prompt that the 
 supervision: none
 pretraining: parallel-or-unknown
 network: true
-secrets: [CHAT_KEY_*]
+secrets: [CHAT_KEY_*, OPENAI_API_KEY]
 depends: [umtkit]
 base: umtkit
 
@@ -37,11 +37,11 @@ params:
   examples: 0
   words: 0
 
-translate_params:
-  [url, model, max_tokens, max_tokens_field, extra, concurrency, request_timeout, retries, max_unanswered,
-   prompt, system_message, languages]
-
+# Only these leave the requests as they are. Any other change gets its own cache of answers, so a rerun or a
+# removal for one model or prompt does not touch the answers of another.
+translate_params: [concurrency, request_timeout, retries, max_unanswered]
 text_params: [examples, words]
+seed_params: [temperature]
 
 presets:
   taught: {examples: 4, words: 6}

@@ -15,7 +15,7 @@ from umtbench.analysis.rank_correlation import rank_correlation
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.analysis.stability import Stability, stability_of
 from umtbench.analysis.suite_analysis import SuiteAnalysis
-from umtbench.analysis.verdicts import gather_evidence
+from umtbench.analysis.verdicts import NO_TEXT, gather_evidence, pretraining_caveats
 from umtbench.results.comparable import signature_of
 from umtbench.stats.bootstrap import ROUNDING
 
@@ -92,15 +92,28 @@ class FindingRule:
     needs: str
     """The results without which there is nothing to check."""
     check: CheckFinding
+    is_about_text: bool
+    """True if the finding says how the training text affects a system."""
+
+    def checks(self, cells: ScoredCells) -> list[FindingCheck]:
+        checks = list(self.check(cells))
+        if checks and self.is_about_text and not cells.runs.system.reads_text:
+            return [_untestable(NO_TEXT)]
+        return checks
+
+    def caveats(self, cells: ScoredCells) -> list[str]:
+        return pretraining_caveats(cells.runs.system) if self.is_about_text else []
 
 
 FINDINGS: dict[str, FindingRule] = {}
 """Our rule for each finding, in words and in code. The keys are those of marchisio-2020.yaml."""
 
 
-def _finding(key: str, rule: str, needs: str) -> Callable[[CheckFinding], CheckFinding]:
+def _finding(
+    key: str, rule: str, needs: str, *, is_about_text: bool = True
+) -> Callable[[CheckFinding], CheckFinding]:
     def register(check: CheckFinding) -> CheckFinding:
-        FINDINGS[key] = FindingRule(rule, needs, check)
+        FINDINGS[key] = FindingRule(rule, needs, check, is_about_text)
         return check
 
     return register
@@ -240,6 +253,7 @@ def _working_pair_of_equal_size(cells: ScoredCells, cell: CellRuns) -> CellRuns 
     "stages",
     f"The last stage beats the first in most same-domain cells where either gains {MIN_GAIN:g} BLEU.",
     "a system with two stages that translate",
+    is_about_text=False,
 )
 def _stages(cells: ScoredCells) -> Iterator[FindingCheck]:
     changes: list[Interval] = []
@@ -266,6 +280,7 @@ def _stages(cells: ScoredCells) -> Iterator[FindingCheck]:
     "seeds",
     f"At least one cell is unstable. To rule that out takes {MIN_SEEDS} seeds in each cell.",
     "a cell with two seeds",
+    is_about_text=False,
 )
 def _seeds(cells: ScoredCells) -> Iterator[FindingCheck]:
     outcomes = {cell: outcome for cell in cells.runs.cells.values() if (outcome := stability_of(cell))}
@@ -286,6 +301,7 @@ def _seeds(cells: ScoredCells) -> Iterator[FindingCheck]:
     f"Over {MIN_CELLS} cells or more with one dictionary and test, BLI and BLEU have a rank correlation of "
     f"at least {MIN_CORRELATION:g}, and its interval is above 0.",
     "cells with a lexicon",
+    is_about_text=False,
 )
 def _lexicon(cells: ScoredCells) -> Iterator[FindingCheck]:
     groups: dict[object, list[CellRuns]] = defaultdict(list)

@@ -9,7 +9,7 @@ from umtbench.analysis.grades import MIN_GAIN, CellFigures, show_beside, show_ga
 from umtbench.analysis.questions import DOMAINS, LOW_RESOURCE, Cells
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.analysis.suite_analysis import SuiteAnalysis
-from umtbench.analysis.verdicts import gather_evidence
+from umtbench.analysis.verdicts import NO_TEXT, gather_evidence
 from umtbench.stats.bootstrap import ROUNDING
 from umtbench.stats.significance import ScoreDifference, holm, is_significant, show_p_value
 from umtbench.suite.protocol import CellOutline
@@ -82,7 +82,8 @@ def pretrained_systems(analysis: SuiteAnalysis) -> list[SystemRuns]:
 
 
 def systems_without_pretraining(analysis: SuiteAnalysis) -> list[SystemRuns]:
-    return [runs for runs in analysis.systems if not runs.supervised and runs.system.pretraining == "none"]
+    learners = [runs for runs in analysis.systems if runs.system.reads_text and not runs.supervised]
+    return [runs for runs in learners if runs.system.pretraining == "none"]
 
 
 def effects_of_pretraining(analysis: SuiteAnalysis, runs: SystemRuns, cells: Cells) -> list[CellEffect]:
@@ -103,6 +104,8 @@ def effects_of_pretraining(analysis: SuiteAnalysis, runs: SystemRuns, cells: Cel
 def _compare(analysis: SuiteAnalysis, runs: SystemRuns, name: str) -> _Comparison:
     """A job that failed shows nothing about a method, so it never counts for or against pretraining."""
     rivals = [other for other in systems_without_pretraining(analysis) if _has_run(other, name)]
+    if not runs.system.reads_text:
+        raise _NotComparedError(NO_TEXT)
     if not _has_run(runs, name):
         raise _NotComparedError(f"run {runs.title} on this cell")
     if not rivals:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from umtbench.analysis.runs import CellRuns
-from umtbench.results.rows import COLLAPSED_BLI
+from umtbench.results.rows import COLLAPSED_BLI, JobResult
 
 # In the paper's two unstable cells, BLI has a range of 17 and 25 points. In the others into English, under 3.
 UNSTABLE_RANGE = 5.0
@@ -13,7 +13,7 @@ STABILITY_RULE = (
     f"A cell is unstable if its seeds differ by {UNSTABLE_RANGE:g} BLEU or more, if some seeds fail and "
     f"others do not, or if its seeds differ by {UNSTABLE_RANGE:g} points of BLI or more and the lowest BLI "
     f"is under {COLLAPSED_BLI:g}%. A system is Stable only if no cell is unstable, no lexicon collapsed, and "
-    "no run is at the floor."
+    "no run is at the floor. The failures of a system that uses the network are left out."
 )
 
 
@@ -30,10 +30,10 @@ class Stability(StrEnum):
 def stability_of(cell: CellRuns) -> Stability | None:
     """Return None if the cell does not have two seeds to compare."""
     bleus, blis, collapsed = cell.bleus, cell.blis, cell.collapsed_lexicons
-    if cell.is_fixed and not cell.job.system.takes_seed:  # If a job failed, its seed was not the cause.
+    if cell.is_fixed and not cell.job.system.takes_seed:
         return None
     # Compare only jobs that stop at the same stage: a full run may fail where a lexicon rerun never goes.
-    failed_until = {result.job.until for result in cell.results if result.failed}
+    failed_until = {result.job.until for result in cell.results if _may_be_the_seed(result)}
     if any(result.status == "ok" and result.job.until in failed_until for result in cell.results):
         return Stability.UNSTABLE
     if len(bleus) < 2 and len(blis) < 2:
@@ -43,6 +43,12 @@ def stability_of(cell: CellRuns) -> Stability | None:
     if collapsed:
         return Stability.ALWAYS_COLLAPSED if collapsed == len(blis) else Stability.COLLAPSED
     return Stability.AT_FLOOR if cell.runs_at_floor else Stability.STABLE
+
+
+def _may_be_the_seed(result: JobResult) -> bool:
+    """True if the job failed, and its seed may be the cause. A server can fail at any time."""
+    system = result.job.system
+    return result.failed and system.takes_seed and not system.network
 
 
 def _range(values: Sequence[float]) -> float:

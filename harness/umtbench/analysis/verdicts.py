@@ -21,12 +21,14 @@ from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.analysis.stability import STABILITY_RULE, Stability, stability_of
 from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.common.units import counted
+from umtbench.results.system_records import SystemDescription
 from umtbench.suite.protocol import CellOutline
 
 VERDICT_RULE = (
     f"{COUNTING_RULE} {GRADING_RULE} A question's verdict is the lowest grade of its cells if all of them "
     "count. Otherwise it says in how many cells the system fails."
 )
+NO_TEXT = "it got no training text, so its scores say nothing about the data conditions"
 STABILITY = Question("stability", "Stability", STABILITY_RULE, list, lambda cells, cell: [])
 
 VerdictKind = Literal["yes", "partly", "no", "failed", "open", "untested"]
@@ -87,12 +89,23 @@ def judge_system(analysis: SuiteAnalysis, runs: SystemRuns) -> list[Answer]:
         verdict = judge_cells(question, evidence)
         if runs.supervised:
             verdict = replace(verdict, reason="the question is about unsupervised systems")
+        elif evidence and not runs.system.reads_text:
+            verdict = Verdict("untested", "Does not read the training text", NO_TEXT)
         else:
-            verdict = replace(verdict, caveats=[*verdict.caveats, *_ceiling_caveats(analysis, evidence)])
+            caveats = _ceiling_caveats(analysis, evidence)
+            if verdict.kind in KIND_OF_GRADE.values():
+                caveats += pretraining_caveats(runs.system)
+            verdict = replace(verdict, caveats=[*verdict.caveats, *caveats])
         answers.append(Answer(question, evidence, verdict))
     compared = {name: outcome for name, cell in runs.cells.items() if (outcome := stability_of(cell))}
     evidence = [Evidence(name, runs.cells[name]) for name in compared]
     return [*answers, Answer(STABILITY, evidence, _judge_stability(runs, compared))]
+
+
+def pretraining_caveats(system: SystemDescription) -> list[str]:
+    """What must stand beside any statement about how the training text affects this system."""
+    caveat = "its pretraining may include parallel text, so this may not show what it learns from the cell"
+    return [caveat] if system.pretraining == "parallel-or-unknown" else []
 
 
 def gather_evidence(
@@ -205,7 +218,11 @@ def _judge_stability(runs: SystemRuns, outcomes: dict[str, Stability]) -> Verdic
     if not outcomes:
         return Verdict("untested", "Not tested", "no cell has two scored seeds", [one_run] * bool(fixed))
     counts, total = Counter(outcomes.values()), counted(len(outcomes), "cell")
-    caveats = ["by BLI alone"] if all(len(runs.cells[name].bleus) < 2 for name in outcomes) else []
+    cells = [runs.cells[name] for name in outcomes]
+    is_by_bli = all(len(cell.bleus) < 2 for cell in cells) and any(cell.blis for cell in cells)
+    caveats = ["by BLI alone"] if is_by_bli else []
+    if runs.system.network and (failed := sum(result.failed for result in runs.results)):
+        caveats.append(f"without {counted(failed, 'failed job')}, whose cause may be the network")
     caveats += [one_run] * bool(fixed)
     words = {
         Stability.UNSTABLE: "Unstable",

@@ -163,18 +163,18 @@ def _failures(results: JobResults) -> dict[int, str]:
 def _outcome_without_scores(match: MatchedJobs) -> tuple[CellOutcome, str] | None:
     """Return the outcome and its reason if a job is missing, pending or failed. Otherwise scores decide."""
     old, new = _failures(match.baseline), _failures(match.candidate)
+    old_jobs, new_jobs = (
+        sum(len(r.with_same_run) for r in side) for side in (match.baseline, match.candidate)
+    )
     pending = sum(result.status == "pending" for result in match.candidate)
     if not match.candidate:
         return "missing", "the candidate has no job on this cell"
     # A system that already crashed on one seed in three may crash on another seed in three.
-    fails_more_often = len(new) / len(match.candidate) > len(old) / max(1, len(match.baseline))
+    fails_more_often = len(new) / new_jobs > len(old) / max(1, old_jobs)
     if new_causes := [cause for seed, cause in new.items() if seed not in old and fails_more_often]:
-        return (
-            "failed",
-            f"{len(new)} of {len(match.candidate)} jobs failed, against {len(old)}; {new_causes[0]}",
-        )
+        return "failed", f"{len(new)} of {new_jobs} jobs failed, against {len(old)}; {new_causes[0]}"
     if pending:
-        return "pending", f"{pending} of {len(match.candidate)} jobs never finished; repeat `bench run`"
+        return "pending", f"{pending} of {new_jobs} jobs never finished; repeat `bench run`"
     if not match.baseline:
         return "new", "the baseline has no job on this cell"
     if not scored_jobs(match.candidate):

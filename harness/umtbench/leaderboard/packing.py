@@ -67,8 +67,8 @@ def submit(settings: SubmitSettings) -> Path:
         draft = Path(scratch, "entry")
         submission = _submission(runs, results, _Packer(folder, draft, settings.keeper), settings.by)
         # A board refuses keys that it does not know, so only an entry that needs these has them.
-        optional = ("imported", "weights", "network")
-        left_out: dict[str, Any] = {"system": {key for key in optional if not getattr(runs.system, key)}}
+        usual = {"imported": False, "weights": None, "network": False, "reads_text": True}
+        left_out: dict[str, Any] = {"system": {k for k in usual if getattr(runs.system, k) == usual[k]}}
         left_out["cost"] = set() if submission.cost.counts else {"counts"}
         varying = (name for name, cell in submission.cells.items() if not cell.same_for_any_seed)
         left_out["cells"] = {name: {"same_for_any_seed": True} for name in varying}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from umtbench.analysis.verdicts import pretraining_caveats
 from umtbench.common.units import counted
 from umtbench.html.entries import (
     COST_CAPTION,
@@ -38,6 +39,7 @@ from umtbench.scoring.metrics.chrf import CHRF
 from umtbench.scoring.metrics.registry import DEFAULT_METRICS
 from umtbench.stats.significance import ScoreDifference, estimate_mean, is_significant
 
+_NO_TEXT = "does not read the training text"
 _SCORING_RULES = (
     "A failed job counts as 0 BLEU and chrF, and as at the floor. ± is half the width of the 95% interval. "
     "Where only some seeds of a cell are at the floor, the interval leaves out the variance that they cause."
@@ -108,6 +110,8 @@ def _origin_entry(checked: CheckedSubmission) -> Entry:
     if fixed := sum(cell.bleu.is_fixed for cell in checked.cells.values()):
         where = "" if fixed == len(checked.cells) else f" in {counted(fixed, 'cell')}"
         details.append(f"does not depend on the seed{where}")
+    if not checked.submission.system.reads_text:
+        details.append(_NO_TEXT)
     if checked.submission.by:
         details.append(f"by {checked.submission.by}")
     return Entry(who_ran_it, details=details, kind="plain" if checked.by_keeper else "muted")
@@ -119,9 +123,15 @@ def question_table(ranking: Ranking, pages: Mapping[str, str]) -> Grid:
     for place in ranking.places:
         if place.score and ranking.ceilings:
             shares = ranking.ceilings.by_question(place.entry).values()
-            rows.append(
-                ([_link(place.entry, ranking, pages)], [estimate_entry(estimate_mean(s)) for s in shares])
+            system, entries = (
+                place.entry.submission.system,
+                [estimate_entry(estimate_mean(s)) for s in shares],
             )
+            if system.reads_text:
+                entries = [replace(entry, details=pretraining_caveats(system)) for entry in entries]
+            else:
+                entries = [replace(NOT_APPLICABLE, details=[_NO_TEXT])] * len(entries)
+            rows.append(([_link(place.entry, ranking, pages)], entries))
     cells = " ".join(f"{title}: {', '.join(names)}." for title, names in questions.items())
     caption = f"The mean percentage of the gap that a system closes in each question's cells. {cells}"
     return Grid("Gap closed by question", caption, ["System"], list(questions), rows)
@@ -147,15 +157,16 @@ def gain_table(ranking: Ranking, pages: Mapping[str, str]) -> Grid:
 
 def system_title(checked: CheckedSubmission, ranking: Ranking) -> str:
     """Return the system's title. Add its folder if another system in the track has the same title."""
-    title = _title_with_weights(checked)
-    count = sum(_title_with_weights(place.entry) == title for place in ranking.places)
+    title = _title_with_model(checked)
+    count = sum(_title_with_model(place.entry) == title for place in ranking.places)
     return title if count == 1 else f"{title} [{checked.name}]"
 
 
-def _title_with_weights(checked: CheckedSubmission) -> str:
+def _title_with_model(checked: CheckedSubmission) -> str:
     """The track is only declared, so a reader needs the model's name to judge it."""
     system = checked.submission.system
-    return f"{system.title} with {system.weights.name}" if system.weights else system.title
+    model = system.weights.name if system.weights else system.server_model
+    return f"{system.title} with {model}" if model else system.title
 
 
 def _link(checked: CheckedSubmission, ranking: Ranking, pages: Mapping[str, str]) -> Link:

@@ -70,12 +70,12 @@ def finding_table(section: ReportSection) -> Grid:
     systems = [ScoredCells(analysis, runs) for runs in analysis.systems_under_test if not runs.supervised]
     rows: list[GridRow] = []
     for key, rule in FINDINGS.items():
-        checks = [list(rule.check(cells)) for cells in systems]
+        checks = [rule.checks(cells) for cells in systems]
         if any(checks):
             finding = load_paper().findings[key]
             quoted = Entry(finding.evidence, kind="quoted")
             outcomes = [
-                _finding_entry(of_system, rule.needs, cells.is_partial)
+                _finding_entry(of_system, rule.needs, cells.is_partial, rule.caveats(cells))
                 for of_system, cells in zip(checks, systems, strict=True)
             ]
             rows.append(([finding.claim], [Entry(rule.rule, kind="muted"), quoted, *outcomes]))
@@ -89,7 +89,9 @@ def finding_table(section: ReportSection) -> Grid:
     return Grid("The paper's findings", caption, ["Finding"], columns, rows, "words")
 
 
-def _finding_entry(checks: Sequence[FindingCheck], needs: str, is_partial: bool) -> Entry:
+def _finding_entry(
+    checks: Sequence[FindingCheck], needs: str, is_partial: bool, caveats: Sequence[str] = ()
+) -> Entry:
     if not checks:
         return Entry("Not tested", details=[f"needs {needs}"], kind="untested")
     counts = Counter(check.support for check in checks)
@@ -98,6 +100,7 @@ def _finding_entry(checks: Sequence[FindingCheck], needs: str, is_partial: bool)
     details = [check.figures + (f" ({check.support})" if len(counts) > 1 else "") for check in checks]
     if not tested:
         return Entry("Cannot be tested here", details=details, kind="untested")
+    details += caveats
     if tested in (held, refuted):
         where = "" if tested == len(checks) else f" in the {tested} of {len(checks)} that can be tested"
         word = ("Holds" if held else "Does not hold") + (" so far" if is_partial else "")

@@ -24,10 +24,10 @@ def parameters(runs: SystemRuns) -> list[str]:
 def describe_seeds(runs: SystemRuns) -> str:
     cells = [cell for cell in runs.cells.values() if not cell.is_fixed]
     if not cells:
-        return "one run for all seeds, because its results do not depend on the seed"
+        return "Its results do not depend on the seed, so all seeds count as one run"
     full = sorted({len(cell.full_runs) for cell in cells})
     text = f"{full[0]} to {full[-1]} seeds" if full[1:] else counted(full[0], "seed")
-    text += " in each cell"
+    text = f"It ran with {text} in each cell"
     if reruns := max(len(cell.results) - len(cell.full_runs) for cell in cells):
         text += f", and {reruns} more as far as the lexicon"
     if fixed := len(runs.cells) - len(cells):

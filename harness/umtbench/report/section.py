@@ -26,7 +26,9 @@ class ReportSection:
         self.answers = cache(partial(judge_system, analysis))
 
     def system_link(self, runs: SystemRuns) -> Label:
-        return Link(runs.title, self.system_pages[runs]) if runs in self.system_pages else runs.title
+        model = runs.system.server_model
+        title = f"{runs.title} with {model}" if model else runs.title
+        return Link(title, self.system_pages[runs]) if runs in self.system_pages else title
 
     def cell_link(self, name: str) -> Label:
         return Link(name, self.cell_pages[name]) if name in self.cell_pages else name

@@ -89,6 +89,11 @@ def _table(
     notes += [f"{metric.title}: lower is better" for metric in metrics if not metric.higher_is_better]
     systems = [result.job.system for group in groups for result in group]
     notes += dict.fromkeys(f"weights of {s.title}: {s.weights.citation}" for s in systems if s.weights)
+    unswept = [] if comparable.is_sweep else systems
+    notes += dict.fromkeys(f"model of {s.title}: {s.server_model}" for s in unswept if s.server_model)
+    unread = (s.title for s in unswept if not (s.reads_text or s.is_floor or comparable.is_test_only))
+    if titles := ", ".join(dict.fromkeys(unread)):
+        notes.append(f"got no training text, so the data condition has no effect: {titles}")
     notes.append(f"BLEU signature: {signature}")
     finals = [final for group in groups for _, final in scored_jobs(group)]
     for metric in metrics:
@@ -154,8 +159,9 @@ def _figures(values: Sequence[float | None], decimals: int = 2) -> str:
 
 def _remarks(seeds: Sequence[JobResult]) -> Iterator[str]:
     """A count is of the jobs that the remark could apply to: a run with no BLEU cannot be at the floor."""
-    for status, count in Counter(result.status for result in seeds).items():
-        yield status if count == len(seeds) else f"{count} {status}"
+    statuses = [one.status for result in seeds for one in result.with_same_run]
+    for status, count in Counter(statuses).items():
+        yield status if count == len(statuses) else f"{count} {status}"
     if any(result.is_fixed for result in seeds):
         yield _ONE_RUN
     scored = scored_jobs(seeds)

@@ -63,6 +63,8 @@ def of_cache(manifest: Manifest, system: SystemSetting, runtime: str, inputs: Tr
 def of_translate_cache(manifest: Manifest, system: SystemSetting, runtime: str, inputs: TrainingInput) -> str:
     """Jobs may share their translations if their trainings differ only in the text and the seed."""
     code = [of_version(system, runtime), system.revision, manifest.train]
+    if system.weights:
+        code.append(system.weights.hash)
     return digest.of_values("translate", code, inputs.languages, inputs.params)
 
 
@@ -81,16 +83,15 @@ def of_job(setting: str, seed: int, until: str) -> str:
 
 def of_translation(job: Job, manifest: Manifest, name: str, stage: str, source: Text) -> str:
     """Identify a call of `translate` or `lexicon` on the job's own training."""
-    has_own_seed = manifest.takes_seed(name) and job.seed != _training_seed(manifest, job.seed)
-    return digest.of_values(
-        job.training, *_given(job, manifest, name, stage, source), *[job.seed] * has_own_seed
-    )
+    seed = job.given_seed
+    has_own_seed = manifest.takes_seed(name) and seed != _training_seed(manifest, seed)
+    return digest.of_values(job.training, *_given(job, manifest, name, stage, source), *[seed] * has_own_seed)
 
 
 def of_call(job: Job, manifest: Manifest, name: str, stage: str, source: Text) -> str:
     """Identify that call among the calls of all the jobs that have the same model."""
     return digest.of_values(
-        _given(job, manifest, name, stage, source), manifest.takes_seed(name) and job.seed
+        _given(job, manifest, name, stage, source), manifest.takes_seed(name) and job.given_seed
     )
 
 

@@ -121,6 +121,11 @@ class Job(Record):
         return self.asked if self.system.baseline else self.planned
 
     @property
+    def given_seed(self) -> int:
+        """The value of `{seed}`. If the system does not use the seed, every job has that of the first."""
+        return self.seed if self.system.takes_seed else 1
+
+    @property
     def caches(self) -> list[str]:
         return [name for name in (self.cache, self.translate_cache) if name]
 

@@ -24,6 +24,14 @@ class SystemDescription(BaseModel, frozen=True):
     weights: WeightsDescription | None = None
     network: bool = False
     """True if its manifest says that its commands use the network."""
+    reads_text: bool = True
+    """False if it was given no training text. Earlier releases did not store this."""
+
+    @property
+    def server_model(self) -> str:
+        """The model that a system with the network asks for, if its parameter `model` names one."""
+        name = self.params.get("model")
+        return name if self.network and not self.weights and isinstance(name, str) else ""
 
     @property
     def title(self) -> str:
@@ -57,7 +65,7 @@ class SystemSetting(SystemDescription, frozen=True):
     image: Image | None = None
     gpus: int = 0
     takes_seed: bool = True
-    """False if none of its commands has {seed}, so that all seeds are one run."""
+    """False if no command has {seed}, or if its `seed_params` are off. All seeds are then one run."""
     weights: UsedWeights | None = None
 
     @property

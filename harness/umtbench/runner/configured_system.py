@@ -160,6 +160,7 @@ def _configure(
         excluded=[str(path) for path in (*suite_files, *apart)],
         gpus=gpus,
         network=manifest.network,
-        takes_seed=any(map(manifest.takes_seed, manifest.commands)),
+        reads_text=manifest.needs_text(params),
+        takes_seed=manifest.needs_seed(params),
     )
     return ConfiguredSystem(system, setting, runtime, files, private, weights, (weights,) if weights else ())

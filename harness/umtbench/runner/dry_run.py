@@ -45,7 +45,7 @@ def describe_run(settings: RunSettings) -> Iterator[str]:
     footer = f"{counted(len(rows), 'job')}; nothing was fetched or trained."
     repeated = (job.system.setting for job in plan.jobs if job.seed > 1 and not job.sweep_run)
     if titles := dict.fromkeys(setting.title for setting in repeated if not setting.takes_seed):
-        footer += f" No command of {', '.join(titles)} takes {{seed}}, so all seeds share one run."
+        footer += f" No command of {', '.join(titles)} uses {{seed}}, so all seeds share one run."
     if plan.suite.suite.sweep:
         footer += " A sweep's sizes are checked only against prepared text."
     yield Table(["system", "preset", "cell", "seed", "until"], rows, ["seed"], footer=footer).as_text()
@@ -78,7 +78,7 @@ def _checked_plan(settings: RunSettings) -> Plan:
 def _listed_job(job: PlannedJob) -> ListedJob:
     setting, manifest, run = job.system.setting, job.system.system.manifest, job.sweep_run
     disk = manifest.preset_disk.get(setting.preset or "") if manifest.train else 0
-    shares_training = job.seed > 1 and not (run or manifest.takes_seed("train"))
+    shares_training = job.seed > 1 and not (run or (setting.takes_seed and manifest.takes_seed("train")))
     if disk and (job.until == "lexicon" or shares_training):
         disk = 0
     seed, point = (run.repeat, run.sweep.title(run.values)) if run else (job.seed, "")

@@ -65,8 +65,13 @@ class JobBuilder:
         system, manifest = prepared.setting, prepared.snapshot.system.manifest
         if planned.sweep_run:
             params = system.params | planned.sweep_run.params
-            departures = manifest.departures_with(params)
-            system = system.model_copy(update={"params": params, "departures": departures})
+            changes = {
+                "params": params,
+                "departures": manifest.departures_with(params),
+                "reads_text": manifest.needs_text(params),
+                "takes_seed": manifest.needs_seed(params),
+            }
+            system = system.model_copy(update=changes)
         if planned.weights:
             swept = bool(planned.sweep_run and planned.sweep_run.weights)
             weights = prepared.weights[planned.weights].record.model_copy(update={"swept": swept})
@@ -81,13 +86,15 @@ class JobBuilder:
             [[test.name, test.source, test.references, test.documents] for test in tests],
             [data.dictionaries.get(split), scoring, self.scorer.version],
             [*point.key, point.sweep.test_lines, point.sweep.test_repeats] if point else None,
+            *["no seed"] * bool(manifest.seed_params and not system.takes_seed),
         )
         # A full run includes a lexicon rerun's result. If the full run failed, no rerun may hide that.
         until = "end" if self.folder.outcome(identity.of_job(setting, seed, "end")) else planned.until
+        given_seed = seed if system.takes_seed else 1
         return Job(
             id=identity.of_job(setting, seed, until),
             setting=setting,
-            training=identity.of_training(manifest, cache, training_input, seed, until),
+            training=identity.of_training(manifest, cache, training_input, given_seed, until),
             cache=cache,
             translate_cache=identity.of_translate_cache(manifest, system, prepared.runtime, training_input),
             suite=self.suite.suite.name,

@@ -13,7 +13,7 @@ from umtbench.runner.weights import check_weights, choose_weights
 from umtbench.scoring import check_tokenizer
 from umtbench.suite.loader import SuiteFile, load_suite
 from umtbench.suite.model import Cell, Suite
-from umtbench.suite.sweep import MAX_JOBS, NO_SWEEP, Sweep, Values, show_values
+from umtbench.suite.sweep import MAX_JOBS, NO_SWEEP, SIZES, Sweep, Values, show_values
 from umtbench.suite.texts import DictionaryFiles
 from umtbench.system.command import placeholders
 from umtbench.system.params import Params
@@ -113,7 +113,7 @@ def _seed_jobs(system: ConfiguredSystem, cell: Cell, suite: Suite, settings: Run
     if isinstance(dictionary, DictionaryFiles):
         dictionary = getattr(dictionary, settings.split)
     manifest = system.system.manifest
-    lexicon_varies = manifest.takes_seed("train") or manifest.takes_seed("lexicon")
+    lexicon_varies = system.setting.takes_seed and any(map(manifest.takes_seed, ("train", "lexicon")))
     if not settings.seeds and dictionary is not None and manifest.can_stop_at_lexicon and lexicon_varies:
         jobs += [PlannedJob(system, cell, seed, "lexicon") for seed in range(2, suite.lexicon_reruns + 2)]
     return jobs
@@ -155,12 +155,23 @@ def _runnable_points(
     runs: list[SweepRun] = []
     for sweep in sweeps:
         try:
-            runs += list(_sweep_runs(system, sweep, suite, settings))
+            points = list(_sweep_runs(system, sweep, suite, settings))
+            _check_text_is_read(system, sweep, points)
+            runs += points
         except ValueError as error:
             if not system.setting.baseline:
                 where = f"the sweep '{sweep.name}' of {suite.suite.name}"
                 raise InputError(f"{system.setting.name} cannot run {where}: {error}") from None
     return runs
+
+
+def _check_text_is_read(system: ConfiguredSystem, sweep: Sweep, runs: Sequence[SweepRun]) -> None:
+    """A sweep may itself turn the `text_params` on, at a point that `point=` leaves out."""
+    switches = system.system.manifest.text_params
+    is_swept = any(name in run.params for run in runs for name in switches)
+    if runs and switches and sweep.axes.keys() & set(SIZES) and not (is_swept or system.setting.reads_text):
+        names = " or ".join(f"system.{name}" for name in switches)
+        raise ValueError(f"it varies the training text, which the system reads only if {names} is set")
 
 
 def _sweep_runs(

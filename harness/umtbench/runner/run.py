@@ -13,13 +13,14 @@ from umtbench.results.model import Job, Outcome, SuiteOutline
 from umtbench.results.rows import JobResult, Row, all_rows
 from umtbench.results.scorer import Scorer
 from umtbench.runner.execution.commands import run_preflight
+from umtbench.runner.execution.completion import complete_jobs
 from umtbench.runner.execution.job_runner import JobRunner
 from umtbench.runner.job_builder import JobBuilder
 from umtbench.runner.metrics.adding import add_scores, try_metrics
 from umtbench.runner.metrics.opening import open_metrics
 from umtbench.runner.plan import Plan, plan_run
 from umtbench.runner.prepared_system import PreparedSystem, prepare_systems
-from umtbench.runner.reuse.discard import discard_work
+from umtbench.runner.reuse.discard import discard_copies, discard_work
 from umtbench.runner.reuse.explain import explain_reruns
 from umtbench.runner.scheduler import Scheduler, count_workers
 from umtbench.runner.settings import RunSettings
@@ -76,8 +77,9 @@ def run_jobs(settings: RunSettings, only_settings: Collection[str] | None = None
         for system in [] if submitter else _with_second_preflight(systems, jobs, folder, settings):
             run_preflight(system, runtimes, folder, gpus, starting=True)
         try_metrics(metrics, jobs[0], scorer)
+        discarded: set[str] = set()
         if settings.rerun:
-            discard_work(jobs, folder)
+            discarded = discard_work(jobs, stored_jobs, folder)
         else:
             sources = {system.setting.name: system.system for system in plan.systems}
             for reason in explain_reruns(jobs, stored_jobs, sources, folder):
@@ -92,6 +94,9 @@ def run_jobs(settings: RunSettings, only_settings: Collection[str] | None = None
             outcomes |= submitter.run(rest, systems)
         else:
             outcomes |= Scheduler(job_runner, workers, gpus).run(rest)
+        if settings.rerun:  # The model of a job that had never finished was not known before.
+            discarded |= discard_copies(jobs, stored_jobs, folder)
+        outcomes |= complete_jobs(jobs, stored_jobs, discarded, job_runner)
         outcomes |= add_scores(metrics, jobs, folder, scorer)
 
     results = [JobResult(job, outcomes[job.id], suite=outline) for job in jobs]

@@ -143,6 +143,7 @@ class Manifest(Config):
     param_limits: dict[str, ParamLimit] = Field(default_factory=dict)
     translate_params: OneOrMore[str] = ()
     text_params: OneOrMore[str] = ()
+    seed_params: OneOrMore[str] = ()
     preset_tokens: dict[str, tuple[NonNegativeInt, NonNegativeInt]] = Field(default_factory=dict)
     preset_disk: dict[str, Memory] = Field(default_factory=dict)
     departures: tuple[Departure, ...] = ()
@@ -259,7 +260,7 @@ class Manifest(Config):
 
     @model_validator(mode="after")
     def _names_are_declared(self) -> Self:
-        for key in ("translate_params", "text_params", "param_limits"):
+        for key in ("translate_params", "text_params", "seed_params", "param_limits"):
             for name in getattr(self, key):
                 if name not in self.params:
                     raise ValueError(f"{key}: {unknown('parameter', name, self.params)}")
@@ -282,6 +283,11 @@ class Manifest(Config):
         """True if `train` reads training text, with these values of all the parameters."""
         is_wanted = not self.text_params or any(params[name] for name in self.text_params)
         return is_wanted and bool(placeholders(self.train) & TRAINING_TEXTS)
+
+    def needs_seed(self, params: Params) -> bool:
+        """True if a command uses the seed, with these values of all the parameters."""
+        is_wanted = not self.seed_params or any(params[name] for name in self.seed_params)
+        return is_wanted and any(map(self.takes_seed, self.commands))
 
     def departures_with(self, params: Params) -> list[str]:
         """Return the notes of the departures that apply with these values of all the parameters."""

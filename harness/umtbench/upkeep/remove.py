@@ -16,6 +16,7 @@ from umtbench.settings import ResultFilter
 from umtbench.upkeep import deletion
 from umtbench.upkeep.layout import checked_jobs, has_training, is_direct
 from umtbench.upkeep.settings import RemoveSettings
+from umtbench.upkeep.shared_outputs import SharedOutputs
 from umtbench.upkeep.unused import UnusedFiles
 from umtbench.upkeep.usage import held_usage
 
@@ -66,8 +67,13 @@ def remove_jobs(settings: RemoveSettings) -> Removal:
         trainings = {job.training: job for job in removed if has_training(job)}
         own = {folder.training(name): job for name, job in trainings.items() if name not in shared}
         work = {path: deletion.of_training(path, "jobs") for path in own}
-        caches = _own_translate_caches(folder, removed, [job for job in stored if job.id not in ids])
-        deletions = [*work.values(), *(deletion.of_cache(path, "jobs") for path in caches)]
+        kept = [job for job in stored if job.id not in ids]
+        caches, outputs = _own_translate_caches(folder, removed, kept), SharedOutputs(folder, removed, kept)
+        deletions = [
+            *outputs.deletions(),
+            *work.values(),
+            *(deletion.of_cache(path, "jobs") for path in caches),
+        ]
         # The records go after the trainings, so that an interrupted command can be repeated.
         deletions += [deletion.of_job(folder, job.id, "jobs") for job in removed]
         if usage.is_idle:
@@ -87,6 +93,11 @@ def remove_jobs(settings: RemoveSettings) -> Removal:
                 deletion.remove_if_empty(path, with_lock=usage.is_idle)
 
     warnings = []
+    if sharing := [job.title for job in outputs.sharing_jobs]:
+        warnings.append(
+            f"an output of the removed jobs stays with {listed(sharing)}, and a new run would use it; "
+            "if it is wrong, remove those too, or pass rerun=true"
+        )
     if linked := [str(path) for path in own if path.exists() and not is_direct(path / "work")]:
         warnings.append(f"no link is followed, so the models in {listed(linked)} stay; delete them yourself")
     if unknown := sorted(ids & usage.unknown):

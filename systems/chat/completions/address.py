@@ -10,6 +10,7 @@ from umtkit.errors import ToolkitError
 
 _EXAMPLE = "as in system.url=http://127.0.0.1:8000/v1"
 _PORTS = {"http": 80, "https": 443}
+_OPENAI = ("https", "api.openai.com", 443)
 _SHOWN_PIECE = 4  # Servers repeat this many characters of a key, and hide the others.
 _SHORTEST_SECRET = 12  # Local servers are given words such as `EMPTY`, which a translation may hold.
 
@@ -18,7 +19,7 @@ _SHORTEST_SECRET = 12  # Local servers are given words such as `EMPTY`, which a 
 class Address:
     url: str
     key_variable: str
-    """It is named after the host, so that no other host gets the key."""
+    """It belongs to one host, so that no other host gets the key."""
 
     @classmethod
     def parse(cls, url: str) -> Self:
@@ -43,11 +44,16 @@ class Address:
             )
 
         name = re.sub(r"[.:]", "_", host.replace("-", "__")).upper()
-        # Plain HTTP always has its port in the name, so a key for HTTPS is never sent unencrypted.
-        if (parts.scheme, port) != ("https", 443):
+        # The two schemes never read the same variable, so a key for HTTPS is never sent unencrypted.
+        if parts.scheme == "http":
             name += f"_{port}"
+        elif port != _PORTS["https"]:
+            name += f"_{port}_HTTPS"
+        variable = f"CHAT_KEY_{name}"
+        if (parts.scheme, host, port) == _OPENAI and not os.environ.get(variable, "").strip():
+            variable = "OPENAI_API_KEY"
         path = parts.path.rstrip("/").removesuffix("/chat/completions")
-        return cls(f"{parts.scheme}://{parts.netloc.lower()}{path}", f"CHAT_KEY_{name}")
+        return cls(f"{parts.scheme}://{parts.netloc.lower()}{path}", variable)
 
     def key(self) -> str:
         """The key, or an empty string if there is none."""

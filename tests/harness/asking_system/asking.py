@@ -26,11 +26,13 @@ def translate(source, output, stats, seed=None):
     time.sleep(params["pause"])
     lines, path = Path(source).read_text().splitlines(), cache / "answers"
     answers = json.loads(path.read_text()) if path.exists() else {}
+    ending = os.environ.get("TOY_ENDING", "")  # As a secret, it changes the output and no identity.
     for number, line in enumerate(line for line in lines if line not in answers):
-        if number == params["stop_after"]:
+        if number == params["stop_after"] or Path(os.environ["TOY_CALLS"] + ".fail").exists():
+            Path(os.environ["TOY_CALLS"] + ".fail").unlink(missing_ok=True)
             sys.exit("the server has gone")
         record("request", line=line)
-        answers[line] = line.replace("fr", "en", params["right"])
+        answers[line] = line.replace("fr", "en", params["right"]) + ending
         path.write_text(json.dumps(answers))
     Path(output).write_text("".join(f"{answers[line]}\n" for line in lines))
     counts = {"requests": len(lines), "input_tokens": 100 * len(lines), "output_tokens": 7 * len(lines)}

@@ -1,10 +1,15 @@
 """Seeds that share a run are one sample, and are paid for once, wherever results are shown."""
 
 import json
+import shutil
 
 from lxml import html
 
 from umtbench.api import BoardSettings, build_leaderboard
+from umtbench.results.current import current_results
+from umtbench.results.folder import ResultsFolder
+from umtbench.results.formats import render_by_cell
+from umtbench.results.model import Failure, Outcome
 
 WITHOUT_SEED = "{python} -S asking.py train {params} {model} {cache} 0 {src} {trg}"
 
@@ -16,7 +21,7 @@ def test_the_report_shows_one_run_its_tokens_the_network_and_the_track(asking, r
     text = report.text()
     assert "mean of" not in report.row("Scores")["BLEU"]
     assert report.row("Scores")["Seeds scored"] == "1 same for any seed"
-    assert "Does not depend on the seed" in text
+    assert "Does not depend on the seed" in text and "Its results do not depend on the seed" in text
     cost = report.row("Cost")
     assert [cost[name] for name in ("Jobs", "Requests", "Input tokens")] == ["3 3 ok", "12", "1,200"]
     assert report.row("Irregular replies")["Empty"] == "2"
@@ -50,3 +55,61 @@ def test_the_gate_decides_on_documents_and_runs_no_more_seeds(asking):
     assert (finished.status, cell["outcome"], len(cell["candidate"])) == (1, "loss", 1)
     assert len(asking.calls()) == 4
     assert [note for note in verdict["notes"] if "does not depend on the seed" not in note] == []
+
+
+def test_jobs_that_are_one_run_are_each_counted_beside_a_failure(asking):
+    asking.run("seeds=3", "out=old")
+    folder = ResultsFolder.open(shutil.copytree(asking.root / "old", asking.root / "new"))
+    [first] = [job for job in folder.jobs() if job.seed == 1]
+    Outcome(failure=Failure(status="failed", step="train", cause="no")).save(folder.outcome_path(first.id))
+    assert "1 failed, 2 ok" in render_by_cell(current_results(folder))
+    assert "1 of 3 jobs failed" in asking.bench("gate", "baseline=old", "candidate=new").out
+
+
+def test_the_failure_of_a_system_with_the_network_is_not_instability(asking, report):
+    asking.manifest(network=True)
+    asking.write("calls.jsonl.fail", "")
+    asking.run("seeds=3", "jobs=1", "system.samples=true", status=1)
+    assert report.row("Verdicts")["Stability"].startswith("Stable in 1 cell without 1 failed job")
+
+
+def test_only_a_system_that_reads_the_text_is_judged_on_data_conditions(asking, report):
+    asking.bitext("other", 200)
+    corpora = {"other": {"parallel": True, "files": asking.files("other")}}
+    unlike = {"condition": "different-domain", "target_corpus": "other"}
+    asking.suite({}, {"condition": "parallel"}, unlike, {"condition": "supervised"}, corpora=corpora)
+    asking.manifest("sup", name="sup", supervision="bitext", train=WITHOUT_SEED)
+    params = {
+        "taught": False,
+        "samples": False,
+        "right": 5,
+        "stop_after": 99,
+        "pause": 0.0,
+        "model": "big-7b",
+    }
+    asking.manifest(params=params, text_params=["taught"], seed_params=["samples"])
+    asking.manifest(network=True, pretraining="parallel-or-unknown")
+
+    def statements():
+        findings = {
+            row["Finding"]: row["asking with big-7b"] for row in report.tables("The paper's findings")[0]
+        }
+        claims = ("Disjoint text costs little", "Different domains cost nearly everything")
+        return [report.row("Verdicts")["Dissimilar domains"], *map(findings.get, claims)]
+
+    printed = " ".join(asking.run().out.split())
+    assert "got no training text" in printed and "model of asking: big-7b" in printed
+    verdict, *findings = statements()
+    assert verdict.startswith("Does not read the training text")
+    assert all(finding.startswith("Cannot be tested here it got no training text") for finding in findings)
+
+    assert asking.bench("submit").status == 0
+    asking.run("system=sup", "out=ceiling")
+    assert asking.bench("submit", "out=ceiling", "keeper=true").status == 0
+    board = build_leaderboard(BoardSettings(suite="suite.yaml", out="checked"))
+    assert [place.system for place in board.places] == ["asking with big-7b", "sup"]
+    [entry] = html.parse(board.page).xpath("//figure[.//h4 = 'Gap closed by question']//td")
+    assert report.words(entry) == "n/a does not read the training text"
+
+    asking.run("system.taught=true")
+    assert all("its pretraining may include parallel text" in statement for statement in statements())

@@ -48,3 +48,9 @@ def test_a_suite_of_tests_alone_runs_only_with_the_text_parameters_off(prompted)
 def test_a_text_parameter_must_reach_train(prompted):
     prompted.manifest("prompted", translate_params=["examples"])
     assert "`train` does not see examples" in prompted.refused("system=prompted")
+
+
+def test_a_sweep_over_the_text_is_refused_if_the_text_is_not_read(prompted):
+    prompted.suite(sweep={"axes": {"lines": [20, 40]}})
+    assert "reads only if system.examples is set" in prompted.refused("system=prompted")
+    prompted.run("system=prompted", "system.examples=1", "dry_run=true")

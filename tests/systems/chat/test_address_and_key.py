@@ -17,6 +17,12 @@ KEY = "sk-test-0123456789abcdefWXYZ"
         ("https://api.example.com/v1", "CHAT_KEY_API_EXAMPLE_COM"),
         (" https://API.example.com:443/v1/\r", "CHAT_KEY_API_EXAMPLE_COM"),
         ("http://api.example.com/v1", "CHAT_KEY_API_EXAMPLE_COM_80"),
+        ("https://example.com:8443/v1", "CHAT_KEY_EXAMPLE_COM_8443_HTTPS"),
+        ("http://example.com:8443/v1", "CHAT_KEY_EXAMPLE_COM_8443"),
+        ("http://api.openai.com/v1", "CHAT_KEY_API_OPENAI_COM_80"),
+        ("http://api.openai.com:443/v1", "CHAT_KEY_API_OPENAI_COM_443"),
+        ("https://api.openai.com:8443/v1", "CHAT_KEY_API_OPENAI_COM_8443_HTTPS"),
+        ("https://api.openai.com.example.com/v1", "CHAT_KEY_API_OPENAI_COM_EXAMPLE_COM"),
         ("https://api-example.com/v1", "CHAT_KEY_API__EXAMPLE_COM"),
         ("http://[::1]:8000/v1", "CHAT_KEY___1_8000"),
     ],
@@ -43,6 +49,14 @@ def test_a_bad_address_is_refused_and_not_repeated(url):
     with pytest.raises(ToolkitError, match=r"system\.url") as refusal:
         Address.parse(url)
     assert KEY not in str(refusal.value)
+
+
+def test_openais_own_host_reads_its_usual_variable_unless_the_other_is_set(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.delenv("CHAT_KEY_API_OPENAI_COM", raising=False)
+    assert Address.parse("https://api.openai.com/v1").key() == KEY
+    monkeypatch.setenv("CHAT_KEY_API_OPENAI_COM", "sk-for-this-benchmark")
+    assert Address.parse("https://api.openai.com/v1").key() == "sk-for-this-benchmark"
 
 
 def test_only_the_hosts_own_key_is_sent(chat, mock, other_mock, monkeypatch):

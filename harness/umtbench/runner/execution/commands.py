@@ -158,7 +158,7 @@ class SystemCommands:
         folders = {"scratch": call.temporary / "scratch", "model": model, "cache": cache}
         for folder in folders.values():
             folder.mkdir(parents=True, exist_ok=True)
-        values = {"src_lang": languages[0], "trg_lang": languages[1], "seed": self.job.seed}
+        values = {"src_lang": languages[0], "trg_lang": languages[1], "seed": self.job.given_seed}
         values["gpus"] = len(call.limits.gpus)
         call = _with_weights(call, self._weights)
         return replace(

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -23,7 +23,7 @@ from umtbench.results.scorer import Scorer
 from umtbench.runner.execution.activity import ReportStep, announce_job
 from umtbench.runner.execution.commands import SystemCommands
 from umtbench.runner.execution.full_disk import mentions_full_disk
-from umtbench.runner.execution.translations import Translations
+from umtbench.runner.execution.translations import NotStored, Translations
 from umtbench.runner.prepared_system import PreparedSystem
 from umtbench.runner.reuse.discard import empty_cache
 from umtbench.runtimes.calls import Stopped
@@ -72,6 +72,18 @@ class JobRunner:
                 return Outcome(failure=_harness_failure(error))
             return outcome
 
+    def complete(self, job: Job) -> Outcome | None:
+        """Finish the job from stored steps alone. Return None if it lacks one, or if it is running."""
+        with suppress(NotStored, BlockingIOError), ExitStack() as stack:
+            stack.enter_context(self.lock(job, wait=False))
+            stack.enter_context(locks.acquire(self.folder.cache_lock(job.translate_cache), shared=True))
+            commands = SystemCommands(job, self.systems[job.system.name], self.folder, self.runtimes, ())
+            if training := commands.stored_training():
+                outcome = self._evaluate(commands, training, lambda step, log: None, may_run=False)
+                outcome.save(self.folder.outcome_path(job.id))
+                return outcome
+        return None
+
     def _run_steps(self, commands: SystemCommands, alone: bool, report: ReportStep) -> Outcome:
         training = None
         try:
@@ -90,9 +102,11 @@ class JobRunner:
             self._free_disk(commands, failure, is_trained=training is not None, alone=alone)
         return Outcome(failure=failure, training=training)
 
-    def _evaluate(self, commands: SystemCommands, training: Training, report: ReportStep) -> Outcome:
+    def _evaluate(
+        self, commands: SystemCommands, training: Training, report: ReportStep, *, may_run: bool = True
+    ) -> Outcome:
         job, scorer, outcome = commands.job, self.scorer, Outcome(training=training)
-        translations = Translations(commands, training, self.folder, report)
+        translations = Translations(commands, training, self.folder, report, may_run=may_run)
         if job.dictionary:
             stages = commands.usable_stages("lexicon", training.stages)
             for stage in stages if job.until == "end" else stages[:1]:

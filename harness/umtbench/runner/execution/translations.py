@@ -14,8 +14,12 @@ from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Stage, Training, Translation
 from umtbench.runner.execution.activity import ReportStep
 from umtbench.runner.execution.commands import SystemCommands
-from umtbench.runner.reuse.model_content import content_hash
+from umtbench.runner.reuse.model_content import model_name
 from umtbench.system.command import placeholders
+
+
+class NotStored(Exception):
+    """An output is missing, and no command may run."""
 
 
 class Translations:
@@ -25,8 +29,15 @@ class Translations:
     """
 
     def __init__(
-        self, commands: SystemCommands, training: Training, folder: ResultsFolder, report: ReportStep
+        self,
+        commands: SystemCommands,
+        training: Training,
+        folder: ResultsFolder,
+        report: ReportStep,
+        *,
+        may_run: bool = True,
     ) -> None:
+        self._may_run = may_run
         self._commands, self._training, self._folder, self._report = commands, training, folder, report
 
     def get(self, name: str, stage: Stage, source: Text) -> Translation:
@@ -47,7 +58,7 @@ class Translations:
     @cached_property
     def _shared(self) -> Path:
         """The folder of all the jobs that have this model. Their system, languages and training agree."""
-        model = content_hash(self._commands.model) or digest.of_values(self._training)
+        model = model_name(self._commands.model, self._training)
         return self._folder.cache(self._commands.job.translate_cache) / model
 
     def _share_or_run(self, name: str, stage: Stage, source: Text, step_id: str, log: Path) -> Translation:
@@ -55,9 +66,11 @@ class Translations:
         call_id = identity.of_call(commands.job, commands.manifest, name, stage.name, source)
         record = self._shared / "translations" / f"{call_id}.json"
         # A job that needs the same output waits here, and then finds the record.
-        with locks.acquire(record.with_suffix(".lock")) as lock:
+        with locks.acquire(record.with_suffix(".lock"), wait=self._may_run) as lock:
             if translation := self._stored(record):
                 return self._with_own_log(translation, log)
+            if not self._may_run:
+                raise NotStored
             with self._cache(name) as (cache, held):
                 step, lines = commands.translate(
                     name,
@@ -79,7 +92,7 @@ class Translations:
         manifest = self._commands.manifest
         # What a command has stored may depend on its seed.
         is_seeded = manifest.takes_seed("translate") or manifest.takes_seed("lexicon")
-        parent = self._shared / (f"seed-{self._commands.job.seed}" if is_seeded else "any-seed")
+        parent = self._shared / (f"seed-{self._commands.job.given_seed}" if is_seeded else "any-seed")
         with ExitStack() as stack:
             held = []
             if "cache" in placeholders(manifest.commands[name]):

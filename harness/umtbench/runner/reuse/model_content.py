@@ -6,10 +6,16 @@ from pathlib import Path
 
 from umtbench.common import digest
 from umtbench.common.errors import InputError
+from umtbench.results.model import Training
 from umtbench.runner.reuse.dependencies import encode_path
 
 LARGEST_MODEL = 64 * 2**20
 """A larger model is not read: that takes time in every job, and two trainings hardly ever give the same."""
+
+
+def model_name(model: Path, training: Training) -> str:
+    """Name the folder, in a `translate_cache`, of all the jobs that have this model."""
+    return content_hash(model) or digest.of_values(training)
 
 
 def content_hash(model: Path) -> str | None:
