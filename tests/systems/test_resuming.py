@@ -97,6 +97,35 @@ def test_a_kill_while_the_checkpoints_are_removed_leaves_no_part_of_one(
     assert train("interrupted") == uninterrupted
 
 
+@pytest.mark.neural
+@pytest.mark.parametrize(("start", "updates"), [("lexicon", 10), ("masked", 13)])
+def test_unmt_resumes_from_its_last_checkpoint(workspace, language, cipher, monkeypatch, start, updates):
+    from umtkit.neural.trainer import Trainer
+
+    sizes = {"network_layers": 1, "network_width": 16, "subword_merges": 200, "update_batch_tokens": 100}
+    sizes |= {
+        "masking_updates": 3,
+        "masking_batch_tokens": 100,
+        "schedule_iterations": 4,
+        "schedule_checkpoints": 2,
+    }
+    texts = {"src": cipher(language[:100]), "trg": language[100:200]}
+    train = trainer("unmt", workspace, texts, start=start, **sizes)
+    uninterrupted, update, calls = train("uninterrupted"), Trainer.update, []
+
+    def stop_once(*arguments):
+        calls.append(None)
+        if len(calls) == updates - 2:
+            raise Killed
+        return update(*arguments)
+
+    monkeypatch.setattr(Trainer, "update", stop_once)
+    with pytest.raises(Killed):
+        train("interrupted")
+    assert train("interrupted") == uninterrupted
+    assert len(calls) == updates + 2  # One update is repeated, and one was stopped.
+
+
 @pytest.mark.fairseq
 @pytest.mark.skipif(not shutil.which("fairseq-train"), reason="fairseq-train is not on PATH")
 @pytest.mark.parametrize("updates", [0, 5], ids=["until patience ends", "until the last update"])
