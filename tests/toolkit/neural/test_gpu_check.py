@@ -75,7 +75,7 @@ def on_card(monkeypatch):
 def test_attention_that_ignores_its_mask_is_caught(short_training, on_card, monkeypatch):
     attend = transformer._attend
     monkeypatch.setattr(
-        transformer, "_attend", lambda q, kv, mask: attend(q, kv, None if on_card() else mask)
+        transformer, "_attend", lambda q, kv, mask, rate: attend(q, kv, None if on_card() else mask, rate)
     )
     deviations = networks.check_training(CARD)
     assert wrong(deviations) >= {deviation.name for deviation in deviations if "gradient" in deviation.name}
