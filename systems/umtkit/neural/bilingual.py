@@ -29,8 +29,7 @@ class BilingualTransformer(Transformer):
         if self.positions is None:
             x = self._embed(symbols, positions) + language * len(self.languages.T) ** 0.5
         else:
-            words, places = (
-                functional.embedding(*pair) for pair in ((symbols, self.table), (positions, self.positions))
-            )
+            words = functional.embedding(symbols, self.table)
+            places = functional.embedding(positions, self.positions)
             x = self.input_norm(words + places + language)
         return self.dropout.forward(x)

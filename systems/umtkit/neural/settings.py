@@ -68,6 +68,11 @@ def best_epoch(dev_losses: list[float]) -> int:
     return 1 + dev_losses.index(min(dev_losses))
 
 
+def evenly_spaced(count: int, last: int) -> list[int]:
+    """At most `count` different numbers from 1 to `last`, which is one of them."""
+    return sorted({math.ceil(last * number / count) for number in range(1, count + 1)})
+
+
 class HybridSettings(Settings):
     iterations: int
     transition: int  # the first iteration with no SMT back-translations
@@ -82,8 +87,7 @@ class HybridSettings(Settings):
     @property
     def ensemble_iterations(self) -> list[int]:
         """The iterations in the ensemble, evenly spaced up to the last."""
-        numbers = range(1, self.checkpoints + 1)
-        return sorted({math.ceil(self.iterations * number / self.checkpoints) for number in numbers})
+        return evenly_spaced(self.checkpoints, self.iterations)
 
 
 class NeuralSettings(Settings):

@@ -1,10 +1,8 @@
 """The settings of unsupervised neural training."""
 
-import math
-
 import numpy as np
 
-from umtkit.neural.settings import NeuralSettings
+from umtkit.neural.settings import NeuralSettings, evenly_spaced
 from umtkit.settings import Settings
 
 
@@ -45,8 +43,7 @@ class ScheduleSettings(Settings):
     @property
     def checkpoint_iterations(self) -> list[int]:
         """How many iterations are finished at each checkpoint."""
-        numbers = range(1, self.checkpoints + 1)
-        return sorted({math.ceil(self.iterations * number / self.checkpoints) for number in numbers})
+        return evenly_spaced(self.checkpoints, self.iterations)
 
 
 class UnsupervisedSettings(NeuralSettings):
