@@ -40,6 +40,7 @@ _EMBEDDING_LINES = 400_000  # of each language
 class Corpus:
     texts: tuple[Text, Text]
     subwords: Subwords
+    splitter: Splitter
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def joint_bpe(source: MonolingualCorpus, target: MonolingualCorpus) -> Corpus:
         stats.count(f"{corpus.side}_lines_too_long", int((~kept).sum()))
         return Text(corpus.train[kept], train[kept], held_out[kept_out])
 
-    return Corpus((text(source), text(target)), subwords)
+    return Corpus((text(source), text(target)), subwords, split)
 
 
 def lexicon_start(source: MonolingualCorpus, target: MonolingualCorpus, corpus: Corpus) -> Start:
@@ -96,7 +97,7 @@ def lexicon_start(source: MonolingualCorpus, target: MonolingualCorpus, corpus: 
 def _embeddings(corpus: Corpus, forward: WordByWord, backward: WordByWord) -> _Table:
     """Skip-gram on both texts, in which the lexicon has replaced half of the words."""
     job, symbols, width = current_job(), len(corpus.subwords), _settings().network.width
-    random, split = np.random.default_rng(job.seed), Splitter.of(corpus.subwords, job.vocabulary)
+    random, split = np.random.default_rng(job.seed), corpus.splitter
 
     def mixed(text: Ragged, lexicon: WordByWord) -> Ragged:
         is_replaced = random.random(len(text.values)) < 0.5
@@ -155,9 +156,9 @@ def masked_start(corpus: Corpus) -> Start:
 def denoising_and_back_translation(corpus: Corpus, start: Start) -> dict[Checkpoint, NeuralModel]:
     """Train one network for both directions. Each checkpoint is a stage `iteration-N`."""
     job, settings = current_job(), _settings()
-    split = Splitter.of(corpus.subwords, job.vocabulary)
     folder = job.model.checkpoints / f"neural-{fingerprint(corpus, start.lexicons)}"
-    training = Unsupervised(corpus.texts, split, len(corpus.subwords), start, settings, job.seed, folder)
+    symbols = len(corpus.subwords)
+    training = Unsupervised(corpus.texts, corpus.splitter, symbols, start, settings, job.seed, folder)
     models = {}
     for checkpoint, weights in training.run(_workers()).items():
         model = NeuralModel([weights], settings.network.model_dump(), corpus.subwords)
