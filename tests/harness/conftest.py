@@ -152,6 +152,15 @@ class Project:
         lines = path.read_text().split("\n")[:-1] if path.exists() else []
         return [call for call in map(json.loads, lines) if call["command"] == command]
 
+    def end_waiting(self):
+        """Let the trainings with `fault=wait` finish.
+
+        The signal goes into a file that they write too. Any other file would be one of their dependencies,
+        and a run that starts before they have seen it change would take the system for a new version.
+        """
+        with (self.root / "calls.jsonl").open("a") as calls:
+            calls.write('{"command": "go"}\n')
+
     @staticmethod
     def wait_for(condition, seconds=120):
         deadline = time.monotonic() + seconds

@@ -96,7 +96,7 @@ def test_a_command_that_outlives_even_its_supervisor_keeps_its_job_locked(projec
         project.wait_for(lambda: len(project.calls()) == 2)
         assert project.calls()[1]["seed"] == 2
     finally:
-        project.write("calls.jsonl.go", "")
+        project.end_waiting()
     assert second.wait() == 0
     assert [row["status"] for row in project.rows()] == ["ok", "ok"]
 
@@ -104,7 +104,7 @@ def test_a_command_that_outlives_even_its_supervisor_keeps_its_job_locked(projec
 def test_two_runs_on_one_folder_share_the_work(project):
     runs = [project.start("system.fault=wait", "seeds=3", "jobs=1") for _ in range(2)]
     project.wait_for(lambda: len(project.calls()) == 2)
-    project.write("calls.jsonl.go", "")
+    project.end_waiting()
     assert [run.wait() for run in runs] == [0, 0]
     assert sorted(call["seed"] for call in project.calls()) == [1, 2, 3]
     assert len(project.calls("translate")) == 3

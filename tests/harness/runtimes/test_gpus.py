@@ -38,7 +38,7 @@ def test_parallel_jobs_have_a_gpu_each(project, fake_gpus):
     run = project.start("gpus=1", "seeds=3", "system.fault=wait")
     project.wait_for(lambda: len(project.calls()) >= 2)
     assert sorted(call["gpus"] for call in project.calls()) == ["GPU-0abc", "GPU-1abc"]
-    project.write("calls.jsonl.go", "")
+    project.end_waiting()
     assert run.wait() == 0
     assert [row["gpus"] for row in project.rows()] == [1, 1, 1]
 

@@ -49,7 +49,7 @@ def train(seed, until, stats, cache, threads, *texts):
     )
     if child:
         child.wait()
-    while fault == "wait" and not Path(os.environ["TOY_CALLS"] + ".go").exists():
+    while fault == "wait" and '{"command": "go"}' not in Path(os.environ["TOY_CALLS"]).read_text():
         time.sleep(0.02)
     if fault == "exit" or (fault == "exit-seed-2" and seed == "2") or (fault == "exit-once" and not resumed):
         print("a <b>bold</b> claim [/red]")

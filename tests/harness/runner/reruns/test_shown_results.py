@@ -99,7 +99,7 @@ def test_two_systems_of_one_name_at_once_each_print_their_table(project, report)
     project.write("namesake/other.txt", "")
     runs = [project.start(f"system={name}", "system.fault=wait") for name in ("toy", "namesake")]
     project.wait_for(lambda: len(project.calls()) == 2)
-    project.write("calls.jsonl.go", "")
+    project.end_waiting()
     for run in runs:
         assert run.wait() == 0
         assert "100.00  100.00" in run.log.read_text() and "label= would keep both" in run.log.read_text()

@@ -24,7 +24,7 @@ def test_a_new_submitter_takes_over_without_doubling_a_job(project, slurm, queue
     assert {"TimeLimit=00:10:00", "MinMemoryNode=1908M", "Partition=main", "Account=mt"} <= set(
         slurm("scontrol", "show", "job", tasks[0]).split()
     )
-    project.write("calls.jsonl.go", "")
+    project.end_waiting()
     assert "submitted" not in project.run(*words).err
     assert sorted(call["seed"] for call in project.calls()) == [1, 2, 3]
 
@@ -41,7 +41,7 @@ def test_a_task_resumes_after_a_requeue_its_time_limit_and_a_cancel(project, slu
     assert "submitted again" not in submitter.log.read_text()
     slurm("scancel", task)
     project.wait_for(lambda: len(project.calls()) == 4)
-    project.write("calls.jsonl.go", "")
+    project.end_waiting()
     assert submitter.wait(120) == 0, submitter.log.read_text()
     assert [call["resumed"] for call in project.calls()] == [False, True, True, True]
     assert submitter.log.read_text().count("ended without a result, so it is submitted again") == 1
