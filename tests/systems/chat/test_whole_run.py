@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 from umtbench.api import RunSettings, run_suite
@@ -44,6 +45,12 @@ def test_a_rerun_for_one_model_keeps_the_answers_of_another(workspace, language,
     assert "3 of 4 answers are saved" in run("tiny").log_tail
     run("other", "rerun=true")
     assert run("tiny").stats["answers_from_cache"] == 3
+
+
+def test_it_passes_every_check(workspace, mock):
+    keys = ["system=chat", f"system.url={mock.url}", "system.model=tiny", "system.prompt={text}"]
+    findings = json.loads(workspace.bench("check", *keys, "format=json"))
+    assert {f["check"]: f["status"] for f in findings if f["status"] != "pass"} == {"lexicon": "skip"}
 
 
 def test_the_image_installs_the_tested_client():
