@@ -69,6 +69,11 @@ class Workspace:
     def bench(self, *words, status=0):
         return self._call(words, status).stdout.decode()
 
+    def checks_not_passed(self, system, *keys):
+        """Run `bench check`, and return the status of each check that did not pass."""
+        findings = json.loads(self.bench("check", f"system={system}", "format=json", *keys))
+        return {f["check"]: f["status"] for f in findings if f["status"] != "pass"}
+
     def refusal(self, system, *keys):
         """Start a run that must be refused before any training, and return the last line of its message."""
         process = self._call(["run", "suite=suite.yaml", f"system={system}", *keys], 2)

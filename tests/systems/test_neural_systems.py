@@ -49,8 +49,7 @@ def test_turning_the_neural_stage_on_reuses_the_smt_stages(workspace, suite, ste
     ],
 )
 def test_a_supervised_transformer_passes_every_check_and_learns(workspace, system):
-    findings = json.loads(workspace.bench("check", f"system={system}", "format=json", "out=kept"))
-    assert {f["check"]: f["status"] for f in findings if f["status"] != "pass"} == {"lexicon": "skip"}
+    assert workspace.checks_not_passed(system, "out=kept") == {"lexicon": "skip"}
     [out] = workspace.folder.glob("kept/*/again/runs")
     best, ensemble = json.loads(workspace.bench("results", f"out={out}", "format=json"))
     assert (best["stage"], ensemble["stage"], ensemble["stats"]["updates"]) == ("best", "ensemble", 300)
@@ -59,8 +58,7 @@ def test_a_supervised_transformer_passes_every_check_and_learns(workspace, syste
 
 @pytest.mark.neural
 def test_unmt_passes_every_check_and_learns(workspace):
-    findings = json.loads(workspace.bench("check", "system=unmt", "format=json", "out=kept"))
-    assert {f["check"]: f["status"] for f in findings if f["status"] != "pass"} == {"lexicon": "skip"}
+    assert workspace.checks_not_passed("unmt", "out=kept") == {"lexicon": "skip"}
     [out] = workspace.folder.glob("kept/*/again/runs")
     last, chosen = json.loads(workspace.bench("results", f"out={out}", "format=json"))
     assert (last["stage"], chosen["stage"], chosen["stats"]["chosen_iteration"]) == (

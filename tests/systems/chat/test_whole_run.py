@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 from umtbench.api import RunSettings, run_suite
@@ -48,9 +47,8 @@ def test_a_rerun_for_one_model_keeps_the_answers_of_another(workspace, language,
 
 
 def test_it_passes_every_check(workspace, mock):
-    keys = ["system=chat", f"system.url={mock.url}", "system.model=tiny", "system.prompt={text}"]
-    findings = json.loads(workspace.bench("check", *keys, "format=json"))
-    assert {f["check"]: f["status"] for f in findings if f["status"] != "pass"} == {"lexicon": "skip"}
+    keys = [f"system.url={mock.url}", "system.model=tiny", "system.prompt={text}"]
+    assert workspace.checks_not_passed("chat", *keys) == {"lexicon": "skip"}
 
 
 def test_the_image_installs_the_tested_client():
