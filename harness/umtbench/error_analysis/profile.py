@@ -55,7 +55,7 @@ class Profile:
 
 
 def profile_of(
-    output: Sequence[str], reference: Reference, to_translate: Sequence[set[str]] | None
+    output: Sequence[str], reference: Reference, to_translate: Sequence[frozenset[str]] | None
 ) -> Profile:
     """`to_translate` has each source line's words that no reference has. It is None without a source."""
     ours, theirs = reference.encode(output), reference.words

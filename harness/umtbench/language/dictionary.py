@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain, repeat
 
 import numpy as np
 import regex
@@ -65,7 +66,7 @@ def extract_dictionary(
 
 def words(line: str, language: str | None = None) -> list[str]:
     """A line's lowercased words, without numbers, identifiers, or the fragments that apostrophes leave."""
-    return [word for chunk in lowercase(line, language).split() for word in _chunk_words(chunk)]
+    return list(chain.from_iterable(map(_chunk_words, lowercase(line, language).split())))
 
 
 @lru_cache(maxsize=2**17)
@@ -85,10 +86,10 @@ def _bag(line: str, language: str) -> tuple[str, ...]:
 
 def _occurrences(bags: Sequence[tuple[str, ...]]) -> tuple[list[str], sparse.csr_array]:
     """The words that are frequent enough, most frequent first, and a 0/1 matrix of shape (words, lines)."""
-    counts = Counter(word for bag in bags for word in bag)
+    counts = Counter(chain.from_iterable(bags))
     vocabulary = sorted((w for w in counts if counts[w] >= MIN_COUNT), key=lambda w: (-counts[w], w))
     index = {word: i for i, word in enumerate(vocabulary)}
-    rows = np.fromiter((index.get(word, -1) for bag in bags for word in bag), np.int32)
+    rows = np.fromiter(map(index.get, chain.from_iterable(bags), repeat(-1)), np.int32)
     columns = np.repeat(np.arange(len(bags), dtype=np.int32), [len(bag) for bag in bags])
     rows, columns = rows[rows >= 0], columns[rows >= 0]
     ones = np.ones(len(rows), dtype=np.int32)

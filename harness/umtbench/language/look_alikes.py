@@ -1,7 +1,9 @@
 """Letters that look the same or nearly so, and that Unicode normalisation keeps apart."""
 
 import unicodedata
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import chain
 
 import regex
 
@@ -24,15 +26,30 @@ def confused_letters(line: str, context: str) -> set[tuple[str, str]]:
     """Each letter of `line` whose look-alike would make its word one of `context`, with that look-alike."""
     if line.isascii() and context.isascii():
         return set()
-    known = _WORD.findall(context)
-    by_shape = {_shape(word): word for word in known}
+    known, by_shape = _words_and_shapes(context)
     pairs = set()
-    for word in set(_WORD.findall(line)).difference(known):
+    for word in set(_words(line)) - known:
         if other := by_shape.get(_shape(word)):
             pairs |= {(ours, theirs) for ours, theirs in zip(word, other, strict=True) if ours != theirs}
     return pairs
 
 
+@lru_cache(maxsize=2**12)  # Every output on a test has the same contexts.
+def _words_and_shapes(context: str) -> tuple[frozenset[str], dict[str, str]]:
+    words = list(_words(context))
+    return frozenset(words), {_shape(word): word for word in words}
+
+
+def _words(line: str) -> Iterator[str]:
+    return chain.from_iterable(map(_chunk_words, line.split()))
+
+
+@lru_cache(maxsize=2**16)
+def _chunk_words(chunk: str) -> list[str]:
+    return _WORD.findall(chunk)
+
+
+@lru_cache(maxsize=2**16)
 def _shape(word: str) -> str:
     return word if word.isascii() else "".join(map(_shape_of_letter, word))
 

@@ -7,6 +7,8 @@ of the source, or a system that only translates badly causes no warning.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
 
 from umtbench.language.dictionary import words
 from umtbench.language.look_alikes import confused_letters
@@ -18,7 +20,7 @@ from umtbench.stats.shifts import find_shifts
 
 # Not ? ! : or ; because French puts a space before them.
 _STOP = re.compile(r"[.,।](?!\S)")
-_DETACHED_STOP = re.compile(r"\s[.,।](?!\S)")
+_DETACHED_STOP = re.compile(r"[.,।](?<=\s.)(?!\S)")
 # Ġ marks a space in byte-level BPE. It is also a Maltese capital, so one or two are no sign.
 _ESCAPE = re.compile(r"&(?:apos|quot|amp|lt|gt|#124|#91|#93);|@@(?= |$)|@[-,.]@|▁|Ġ(?=(?:[^Ġ]*Ġ){2})")
 _SPECIAL_TOKEN = re.compile(
@@ -41,6 +43,8 @@ _MARKS = [
     (_MISREAD_UTF8, "was read in the wrong encoding", "read and write it as UTF-8"),
     (_COLOUR_CODE, "has a terminal's colour codes", "write it without colours"),
 ]
+# Each of those marks has one of these characters, which are much quicker to search for.
+_PART_OF_A_MARK = re.compile("[&@▁Ġ<\\[_ÃÐÑ€]")
 _FAIRSEQ_LINE = re.compile(rf"{FAIRSEQ_COLUMNS.pattern}|[HD]-\d+ +-?\d+\.\d+ ")
 
 _TOKENISED_SHARE = 0.25  # of the lines that have a stop or comma
@@ -51,23 +55,30 @@ _DISPLACED_SHARE = 0.05  # of all lines
 _RARE_WORD_LINES = 20  # a word in more test lines than this does not identify one
 _RARE_WORD_SHARE = 0.1  # in a small test, the limit is this share of the lines
 _IDENTIFYING_WORDS = 3
+_KEPT_TESTS = 8
 
 
 def output_warnings(sources: Sequence[str], hypotheses: Sequence[str], references: References) -> list[str]:
     """Warn of each fault in the output's form, such as tokenised text or a model's special tokens."""
     check_aligned([("the source", sources), ("the output", hypotheses)], name_references(references))
     output = list(map(normalized, hypotheses))
-    # No line holds NUL. With a newline as separator, a line that starts with a stop would look tokenised.
-    contexts = [normalized(" \0".join(lines)) for lines in zip(sources, *references, strict=True)]
+    contexts = _contexts(tuple(zip(sources, *references, strict=True)))
+    suspects = [i for i, line in enumerate(output) if _PART_OF_A_MARK.search(line)]
     warnings = [
         _check_blank(output, sources),
         _check_tokenised(output, contexts),
-        *(_check_marks(output, contexts, *marks) for marks in _MARKS),
+        *(_check_marks(suspects, output, contexts, *marks) for marks in _MARKS),
         _check_fairseq(output, contexts),
         _check_look_alikes(output, contexts),
         _check_reordered(output, contexts) or _check_shifted(output, references[0]),
     ]
     return list(filter(None, warnings))
+
+
+@lru_cache(maxsize=_KEPT_TESTS)
+def _contexts(rows: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
+    # No line holds NUL. With a newline as separator, a line that starts with a stop would look tokenised.
+    return tuple(normalized(" \0".join(lines)) for lines in rows)
 
 
 def _check_blank(output: Sequence[str], sources: Sequence[str]) -> str | None:
@@ -93,16 +104,20 @@ def _check_tokenised(output: Sequence[str], contexts: Sequence[str]) -> str | No
 
 
 def _check_marks(
-    output: Sequence[str], contexts: Sequence[str], pattern: re.Pattern[str], fault: str, remedy: str
+    suspects: Sequence[int],
+    output: Sequence[str],
+    contexts: Sequence[str],
+    pattern: re.Pattern[str],
+    fault: str,
+    remedy: str,
 ) -> str | None:
-    marks = [
-        {mark for mark in set(pattern.findall(line)) if mark not in context}
-        for line, context in zip(output, contexts, strict=True)
-    ]
-    marked = [i for i, line_marks in enumerate(marks) if line_marks]
+    marks = {
+        i: {mark for mark in set(pattern.findall(output[i])) if mark not in contexts[i]} for i in suspects
+    }
+    marked = [i for i in suspects if marks[i]]
     if len(marked) <= _MARKED_SHARE * len(output):
         return None
-    found = " ".join(sorted(set().union(*marks))[:10])
+    found = " ".join(sorted(set().union(*marks.values()))[:10])
     return f"the output {fault}: {_where(marked, output)} hold {found}; {remedy}"
 
 
@@ -146,18 +161,22 @@ def _check_shifted(output: Sequence[str], reference: Sequence[str]) -> str | Non
     )
 
 
-def _check_reordered(output: Sequence[str], contexts: Sequence[str]) -> str | None:
+@lru_cache(maxsize=_KEPT_TESTS)
+def _lines_of_rare_words(contexts: tuple[str, ...]) -> dict[str, list[int]]:
     lines_with: defaultdict[str, list[int]] = defaultdict(list)
     for i, context in enumerate(contexts):
         for word in set(words(context)):
             lines_with[word].append(i)
     max_lines = min(_RARE_WORD_LINES, max(1, _RARE_WORD_SHARE * len(contexts)))
-    rare = {word: lines for word, lines in lines_with.items() if len(lines) <= max_lines}
+    return {word: lines for word, lines in lines_with.items() if len(lines) <= max_lines}
 
+
+def _check_reordered(output: Sequence[str], contexts: tuple[str, ...]) -> str | None:
+    rare = _lines_of_rare_words(contexts)
     belongs_at: dict[int, int] = {}
     for i, line in enumerate(output):
         rare_words = sorted(rare.keys() & words(line))
-        votes = Counter(j for word in rare_words for j in rare[word])
+        votes = Counter(chain.from_iterable(map(rare.__getitem__, rare_words)))
         for j, shared in votes.most_common(1):
             if shared >= max(_IDENTIFYING_WORDS, len(rare_words) / 2, 3 * votes[i]):
                 belongs_at[i] = j

@@ -24,12 +24,20 @@ def untranslated(sources: Sequence[str], output: Sequence[str], references: Refe
     return 100 * sum(copied for copied, _ in counts) / max(1, sum(total for _, total in counts))
 
 
-def words_to_translate(sources: Sequence[str], references: References) -> list[set[str]]:
+def words_to_translate(sources: Sequence[str], references: References) -> list[frozenset[str]]:
     rows = zip(sources, *references, strict=True)
-    return [set(_words(source)).difference(*map(_words, translations)) for source, *translations in rows]
+    return list(map(_only_in_source, rows))
 
 
-def count_untranslated(to_translate: Sequence[set[str]], output: Sequence[str]) -> list[tuple[int, int]]:
+@lru_cache(maxsize=2**13)  # Every output on a test needs these.
+def _only_in_source(row: tuple[str, ...]) -> frozenset[str]:
+    source, *translations = map(_words, row)
+    return frozenset(source).difference(*translations)
+
+
+def count_untranslated(
+    to_translate: Sequence[frozenset[str]], output: Sequence[str]
+) -> list[tuple[int, int]]:
     """For each line, the number of its words that were only copied, and the number of all its words."""
     lines = zip(to_translate, map(_words, output), strict=True)
     return [(sum(map(wanted.__contains__, words)), len(words)) for wanted, words in lines]
@@ -46,7 +54,7 @@ def is_in_target_script(output: Sequence[str], references: References) -> bool:
 
 
 def _words(line: str) -> list[str]:
-    return [word for chunk in line.split() for word in _chunk_words(chunk)]
+    return list(chain.from_iterable(map(_chunk_words, line.split())))
 
 
 @lru_cache(maxsize=2**16)

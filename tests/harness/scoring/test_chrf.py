@@ -28,7 +28,7 @@ def test_counts_and_signature_are_sacrebleus(rows, lowercase, has_words):
 
 def test_a_lines_references_may_fall_into_different_batches():
     lines = [
-        [f"{word} {n * step} stays." for n in range(70)]
+        [f"{word} {n * step} stays." for n in range(140)]
         for word, step in (("a", 1), ("b", 1), ("a", 2), ("c", 3))
     ]
     ours = chrf.CHRF_PLUS_PLUS.measure(lines[0], lines[1:], Scoring()).statistics

@@ -1,19 +1,31 @@
-"""sacreBLEU's BLEU."""
+"""sacreBLEU's BLEU. NumPy counts the n-grams, and those of the references are kept for the next output."""
 
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU as SacreBleu
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from umtbench.common.errors import InputError
 from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, Source, blanks_as_missing
+from umtbench.scoring.metrics.ngrams import (
+    KEPT_BATCHES,
+    Integers,
+    ReferenceNgrams,
+    Symbols,
+    batches,
+    number_words,
+)
 from umtbench.stats.bootstrap import Floats
 
 # The columns: the output's length, the reference's length, and the matched and total n-grams of 4 orders.
 _LENGTH, _REFERENCE_LENGTH, MATCHES, _TOTALS = 0, 1, slice(2, 6), slice(6, 10)
+_ORDERS = 4
+_KEPT_TESTS = 8
 
 
 class Bleu(Metric):
@@ -23,9 +35,7 @@ class Bleu(Metric):
         self, output: Sequence[str], references: References, scoring: Scoring, source: Source = None
     ) -> Measurement:
         bleu = _with_references(blanks_as_missing(references), scoring)
-        # sacreBLEU has no public method for these counts. Its own significance tests call this one.
-        counts = bleu._extract_corpus_statistics(output, None)
-        return Measurement(np.array(counts, dtype=float), bleu.get_signature().format())
+        return Measurement(bleu.count(output).astype(float), bleu.get_signature().format())
 
     def score(self, sums: Floats) -> Floats:
         matches, totals = sums[..., MATCHES], sums[..., _TOTALS]
@@ -43,14 +53,65 @@ class Bleu(Metric):
 BLEU = Bleu()
 
 
-@lru_cache(maxsize=1)
-def _with_references(references: References, scoring: Scoring) -> SacreBleu:
-    """Count the references' n-grams once for all the outputs that are scored against them."""
+class _ChunkTokenizer13a(Tokenizer13a):
+    """No rule of 13a looks past a space, so each distinct chunk between spaces is tokenised only once."""
+
+    def __call__(self, line: str) -> str:  # type: ignore[override]
+        return " ".join(filter(None, map(_tokenize_chunk, line.split(" "))))
+
+
+_TOKENIZER_13A = Tokenizer13a()
+
+
+@lru_cache(maxsize=2**17)
+def _tokenize_chunk(chunk: str) -> str:
+    return chunk if chunk.isalnum() else _TOKENIZER_13A(chunk)
+
+
+class _NumpyBleu(SacreBleu):
+    def __init__(self, references: References, scoring: Scoring) -> None:
+        super().__init__(tokenize=scoring.tokenize, lowercase=scoring.lowercase)
+        if type(self.tokenizer) is Tokenizer13a:
+            self.tokenizer = _ChunkTokenizer13a()
+        self._references = [info["lines"] for info in self._cache_references(references)]
+
+    def _extract_reference_info(self, refs: Sequence[str]) -> dict[str, Any]:
+        return {"lines": tuple(refs)}
+
+    def count(self, output: Sequence[str]) -> Integers:
+        lines = list(map(self._preprocess_segment, output))
+        return np.vstack(list(map(_count_batch, batches(lines), batches(self._references))))
+
+
+@lru_cache(maxsize=_KEPT_TESTS)
+def _with_references(references: References, scoring: Scoring) -> _NumpyBleu:
     check_tokenizer(scoring.tokenize)
-    # `force` silences sacreBLEU's own test for tokenised output, which `output_warnings` replaces.
-    return SacreBleu(
-        tokenize=scoring.tokenize, lowercase=scoring.lowercase, force=True, references=references
-    )
+    return _NumpyBleu(references, scoring)
+
+
+def _count_batch(output: Sequence[str], references: tuple[tuple[str, ...], ...]) -> Integers:
+    """Count tokenised lines. `references` has the references of each line."""
+    vocabulary, ngrams, lengths = _index(references)
+    words = Symbols.of_words([line.split() for line in output], vocabulary)
+    # Of two references that are equally near in length, the shorter counts.
+    nearest = [
+        min([(abs(length - own), length) for length in of_line])[1]
+        for own, of_line in zip(words.lengths.tolist(), lengths, strict=True)
+    ]
+    return np.column_stack([words.lengths, nearest, ngrams.matches(words), words.totals(_ORDERS)])
+
+
+@lru_cache(maxsize=KEPT_BATCHES)
+def _index(
+    references: tuple[tuple[str, ...], ...],
+) -> tuple[dict[str, int], ReferenceNgrams, list[list[int]]]:
+    """The references' words and n-grams, and the lengths of each line's references."""
+    by_line = [[reference.split() for reference in of_line] for of_line in references]
+    every = [words for of_line in by_line for words in of_line]
+    lines = [line for line, of_line in enumerate(by_line) for _ in of_line]
+    vocabulary = number_words(every)
+    ngrams = ReferenceNgrams(Symbols.of_words(every, vocabulary), lines, _ORDERS)
+    return vocabulary, ngrams, [list(map(len, of_line)) for of_line in by_line]
 
 
 def count_exact_matches(statistics: Floats, min_words: int) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """sacreBLEU's chrF and chrF++. NumPy counts the character n-grams, which is much faster on paragraphs."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -9,10 +10,8 @@ from sacrebleu.metrics.chrf import CHRF as SacreChrf
 from sacrebleu.metrics.helpers import extract_word_ngrams
 
 from umtbench.scoring.metrics import Measurement, Metric, References, Scoring, Source, blanks_as_missing
+from umtbench.scoring.metrics.ngrams import KEPT_BATCHES, Integers, ReferenceNgrams, Symbols, batches
 from umtbench.stats.bootstrap import Floats
-
-_CODE_POINTS = 0x110000
-_BATCH_PAIRS = 100  # NumPy's calls are then few, and its arrays still fit the processor's cache.
 
 
 class Chrf(Metric):
@@ -60,41 +59,36 @@ class _NumpyChrf(SacreChrf):
         choices = [info["lines"] for info in self._cache_references(references)]
         lines = zip(map(self._preprocess_segment, output), choices, strict=True)
         pairs = [(line, reference) for line, of_line in lines for reference in of_line]
-        batches = (pairs[start : start + _BATCH_PAIRS] for start in range(0, len(pairs), _BATCH_PAIRS))
-        of_characters = (row for batch in batches for row in _count_ngrams(batch, self.char_order))
-        rows = (row + self._count_word_ngrams(*pair) for row, pair in zip(of_characters, pairs, strict=True))
-        return [max(islice(rows, len(of_line)), key=self._compute_f_score) for of_line in choices]
+        rows: list[list[int]] = np.vstack(list(map(_count_characters, batches(pairs)))).tolist()
+        if self.word_order:
+            rows = [row + self._count_word_ngrams(*pair) for row, pair in zip(rows, pairs, strict=True)]
+        if len(rows) == len(output):
+            return rows
+        rest = iter(rows)
+        return [max(islice(rest, len(of_line)), key=self._compute_f_score) for of_line in choices]
 
     def _count_word_ngrams(self, output: str, reference: str) -> list[int]:
-        sides = [self._remove_punctuation(line) for line in (output, reference) if self.word_order]
+        sides = [self._remove_punctuation(line) for line in (output, reference)]
         counts = []
         for order in range(1, self.word_order + 1):
             counts += self._get_match_statistics(*(extract_word_ngrams(words, order) for words in sides))
         return counts
 
 
-def _count_ngrams(pairs: Sequence[tuple[str, str]], orders: int) -> list[list[int]]:
+def _count_characters(pairs: Sequence[tuple[str, str]]) -> Integers:
     """Count the character n-grams of pairs of an output and a reference."""
-    texts = ["".join(text.split()) for pair in pairs for text in pair]
-    characters = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
-    lengths = np.array(list(map(len, texts)))
-    owners, ends = np.repeat(np.arange(len(texts)), lengths), np.cumsum(lengths)
-    # Equal n-grams of one pair get equal ids. An id is made from the prefix's id and the last character.
-    starts, ids = np.arange(len(characters)), owners // 2
-    columns = []
-    for order in range(orders):
-        fits = starts + order < ends[owners[starts]]
-        starts = starts[fits]
-        keys = ids[fits] * _CODE_POINTS + characters[starts + order]
-        distinct, ids = np.unique(keys, return_inverse=True)
-        pair_of, side = np.divmod(owners[starts], 2)
-        shared = np.bincount(2 * ids + side, minlength=2 * len(distinct)).reshape(-1, 2).min(axis=1)
-        pair_of_id = np.zeros(len(distinct), np.int64)
-        pair_of_id[ids] = pair_of
-        in_output, in_reference = np.maximum(0, lengths - order).reshape(-1, 2).T
-        # As in sacreBLEU, the output's n-grams do not count where the reference has none.
-        columns += [in_output * (in_reference > 0), in_reference, np.bincount(pair_of_id, shared, len(pairs))]
-        # An n-gram that only one side has cannot start a longer match.
-        is_shared = shared[ids] > 0
-        starts, ids = starts[is_shared], ids[is_shared]
-    return list(np.column_stack(columns).astype(int).tolist())
+    output, references = zip(*pairs, strict=True)
+    characters, (ngrams, in_reference) = _without_spaces(output), _index(references)
+    # As in sacreBLEU, the output's n-grams do not count where the reference has none.
+    in_output = characters.totals(SacreChrf.CHAR_ORDER) * (in_reference > 0)
+    return np.dstack([in_output, in_reference, ngrams.matches(characters)]).reshape(len(pairs), -1)
+
+
+@lru_cache(maxsize=KEPT_BATCHES)
+def _index(references: tuple[str, ...]) -> tuple[ReferenceNgrams, Integers]:
+    characters, orders = _without_spaces(references), SacreChrf.CHAR_ORDER
+    return ReferenceNgrams(characters, range(len(references)), orders), characters.totals(orders)
+
+
+def _without_spaces(lines: Sequence[str]) -> Symbols:
+    return Symbols.of_characters(["".join(line.split()) for line in lines])
