@@ -11,7 +11,9 @@ from umtbench.language.writing_systems import letter_patterns
 # ZWNJ and ZWJ spell words in Sinhala and Devanagari, but mean nothing at the start of one.
 _INVISIBLE = regex.compile(r"[^\P{Cc}\s]|[^\P{Cf}\u200c\u200d]|[\p{Co}\ufffd]|(?<!\S)[\u200c\u200d]+")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
-_PLAIN = re.compile(r"[ -~\n\t]*")
+_REPLACED_OR_CONTROL = re.compile(
+    r"[\ufffd\x1c-\x1f]"
+)  # The first is printable, and `split` drops the others.
 
 _CHINESE_AND_JAPANESE = ("Hans", "Hant", "Jpan")
 # Their letters and their own punctuation. Full-width Latin letters and digits are not among them.
@@ -26,8 +28,10 @@ _MAX_ENGLISH_SHARE = 0.8  # A longer one is dropped if this share of its words i
 
 def one_line(text: str) -> str:
     """`text` in NFC with single spaces, and without control or invisible characters."""
-    if not _PLAIN.fullmatch(text):
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    # Printable text has none of the invisible characters, and that test is much quicker than the search.
+    if not "".join(text.split()).isprintable() or _REPLACED_OR_CONTROL.search(text):
+        text = _INVISIBLE.sub("", text)
+    text = unicodedata.normalize("NFC", text)
     return " ".join(text.split())
 
 
@@ -57,7 +61,7 @@ def is_translated(english: str, translation: str, script: str) -> bool:
     if not original or not script_pattern(script).search(translation):
         return False
     words = _WORD.findall(translation.lower())
-    shared = sum(word in original for word in words)
+    shared = sum(map(original.__contains__, words))
     if len(words) < _MIN_WORDS:
         return shared < len(words)
     return shared < _MAX_ENGLISH_SHARE * len(words)

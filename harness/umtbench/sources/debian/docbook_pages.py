@@ -1,6 +1,6 @@
 """DocBook manuals as HTML. Their translations are generated from the English, so the paragraphs agree."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from lxml import etree
 
@@ -10,16 +10,24 @@ _PARSER = etree.HTMLParser(encoding="utf-8", remove_comments=True)
 _BLOCKS = ("p", "div", "pre", "table")
 
 
-def segments(manual: str, english: Mapping[str, bytes], translated: Mapping[str, bytes]) -> Iterator[Segment]:
-    """Align two sets of pages by the position of each paragraph. Pages that differ in length are skipped."""
+def segments(
+    manual: str,
+    english: Mapping[str, bytes],
+    translated: Mapping[str, bytes],
+    parse: Callable[[bytes], list[str]],
+) -> Iterator[Segment]:
+    """Align two sets of pages by the position of each paragraph. Pages that differ in length are skipped.
+
+    `parse` is `paragraphs`, with the caller's cache.
+    """
     for name, page in english.items():
-        originals, translations = _paragraphs(page), _paragraphs(translated.get(name, b""))
+        originals, translations = parse(page), parse(translated.get(name, b""))
         if len(originals) == len(translations):
             for position, (text, translation) in enumerate(zip(originals, translations, strict=True)):
                 yield Segment(section_name(f"{manual}/{name}", position), text, translation)
 
 
-def _paragraphs(page: bytes) -> list[str]:
+def paragraphs(page: bytes) -> list[str]:
     """The text of each paragraph. It is empty for a paragraph that holds a list, a table or a listing."""
     root = etree.fromstring(page, _PARSER) if page.strip() else None
     return [

@@ -9,7 +9,7 @@ from pathlib import Path
 from umtbench.common.errors import InputError
 from umtbench.sources.debian import origins
 from umtbench.sources.debian.documents import serialise
-from umtbench.sources.debian.extraction import FetchedFiles, extract, files_needed
+from umtbench.sources.debian.extraction import Extractor, FetchedFiles, files_needed
 from umtbench.sources.debian.mirror import COMPRESSIONS
 from umtbench.sources.debian.recipe import DebianFile, DebianRecipe, Package
 from umtbench.sources.download import file_hash
@@ -18,8 +18,9 @@ from umtbench.sources.remote import mirror_folder
 _log = logging.getLogger(__name__)
 
 
-def fetch_text(recipe: DebianRecipe, language: str, folder: Path) -> bytes:
+def fetch_text(extractor: Extractor, language: str, folder: Path) -> bytes:
     """The language's serialised documents: the pinned text if any origin has it, or else the first."""
+    recipe = extractor.recipe
     wanted = files_needed(recipe, language)
     pin = recipe.pin(language)
     failures: list[str] = []
@@ -34,7 +35,7 @@ def fetch_text(recipe: DebianRecipe, language: str, folder: Path) -> bytes:
         first_origins[key] = origin
         _log.info("Extracting %s text from the files of %s", language, origin)
         try:
-            text = serialise(extract(recipe, language, files))
+            text = serialise(extractor.extract(language, files))
         except InputError as error:
             _record_failure(failures, origin, error)
             continue

@@ -1,7 +1,7 @@
 """LibreOffice's help, aligned by page and by element id."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from lxml import etree
@@ -16,15 +16,22 @@ class _Paragraph(NamedTuple):
     is_embedded: bool
 
 
-def segments(english: Mapping[str, bytes], translated: Mapping[str, bytes]) -> list[Segment]:
-    """Align two sets of pages, each keyed by its path below the language's folder."""
+_Paragraphs = dict[tuple[str, int, int], _Paragraph]
+
+
+def segments(
+    english: Mapping[str, bytes], translated: Mapping[str, bytes], parse: Callable[[bytes], _Paragraphs]
+) -> list[Segment]:
+    """Align two sets of pages, each keyed by its path below the language's folder.
+
+    `parse` is `paragraphs`, with the caller's cache.
+    """
     original: list[Segment] = []
     copies: list[Segment] = []
     for name, page in english.items():
         if name not in translated:
             continue
-        originals = _paragraphs(page)
-        translations = originals if translated[name] is page else _paragraphs(translated[name])
+        originals, translations = parse(page), parse(translated[name])
         for position, (key, (text, is_embedded)) in enumerate(originals.items()):
             if key in translations:
                 segment = Segment(section_name(name, position), text, translations[key].text)
@@ -34,21 +41,23 @@ def segments(english: Mapping[str, bytes], translated: Mapping[str, bytes]) -> l
     return original + copies
 
 
-def _paragraphs(page: bytes) -> dict[tuple[str, int, int], _Paragraph]:
+def paragraphs(page: bytes) -> _Paragraphs:
     """A page's paragraphs, by (id, occurrence of the id, total occurrences). Embedding repeats ids."""
     root = etree.fromstring(page, _PARSER) if page.strip() else None
     if root is None:
         return {}
-    elements = [e for e in root.iterfind(".//*[@id]") if e.get("id", "").startswith(("par_", "hd_"))]
-    totals = Counter(element.get("id", "") for element in elements)
-    seen: Counter[str] = Counter()
-    paragraphs = {}
-    for element in elements:
-        key = element.get("id", "")
+    ids = ((element.get("id", ""), element) for element in root.iterdescendants("*"))
+    elements = [(key, element) for key, element in ids if key.startswith(("par_", "hd_"))]
+    totals = Counter(key for key, _ in elements)
+    embedded = {
+        e for div in root.iter("div") if div.get("class") == "embedded" for e in div.iterdescendants()
+    }
+    seen = dict.fromkeys(totals, 0)
+    found = {}
+    for key, element in elements:
         seen[key] += 1
-        is_embedded = any(div.get("class") == "embedded" for div in element.iterancestors("div"))
-        paragraphs[key, seen[key], totals[key]] = _Paragraph("".join(_text(element)), is_embedded)
-    return paragraphs
+        found[key, seen[key], totals[key]] = _Paragraph("".join(_text(element)), element in embedded)
+    return found
 
 
 def _text(element: etree._Element) -> Iterator[str]:

@@ -12,6 +12,7 @@ from umtbench.common import locations, locks
 from umtbench.common.atomic import replacing
 from umtbench.common.errors import InputError
 from umtbench.sources.debian.documents import Documents, deserialise, group_rows
+from umtbench.sources.debian.extraction import Extractor
 from umtbench.sources.debian.fetching import fetch_text
 from umtbench.sources.debian.recipe import ENGLISH, DebianRecipe
 from umtbench.sources.interface import CorpusSource, CorpusText, LanguageCode, TextRow
@@ -44,8 +45,8 @@ class DebianSource(CorpusSource):
 
     def read(self, languages: tuple[str, ...]) -> CorpusText:
         cached, is_pinned = {}, True
-        for language in self._cached_languages(languages):
-            path, content = self.cache_path(language), self._cached_bytes(language)
+        for language, content in self._cached_bytes(languages).items():
+            path = self.cache_path(language)
             try:
                 cached[language] = deserialise(content)
             except (ValueError, TypeError) as error:
@@ -66,8 +67,8 @@ class DebianSource(CorpusSource):
 
     def fingerprint(self, languages: tuple[str, ...]) -> object:
         return [
-            (sha256(self._cached_bytes(language)).hexdigest(), self.debian.pin(language))
-            for language in self._cached_languages(languages)
+            (sha256(content).hexdigest(), self.debian.pin(language))
+            for language, content in self._cached_bytes(languages).items()
         ]
 
     def describe(self, languages: tuple[str, ...]) -> str:
@@ -97,18 +98,20 @@ class DebianSource(CorpusSource):
         """The languages whose cache files hold the text of `languages`."""
         return sorted(set(self._own_names(languages)) - {ENGLISH}) or [ENGLISH]
 
-    def _cached_bytes(self, language: str) -> bytes:
-        """The content of a language's cache file, which is fetched and extracted if it is missing."""
-        path = self.cache_path(language)
+    def _cached_bytes(self, languages: tuple[str, ...]) -> dict[str, bytes]:
+        """The content of each of the `_cached_languages`' files. A missing one is fetched and extracted."""
+        paths = {language: self.cache_path(language) for language in self._cached_languages(languages)}
         try:
-            if not path.is_file():
+            if missing := [language for language, path in paths.items() if not path.is_file()]:
+                folder = paths[missing[0]].parent
                 # All corpora take one lock, because they share apt's lists and the downloads.
-                with locks.acquire(path.parent / ".lock"):
-                    if not path.is_file():
-                        content = fetch_text(self.debian, language, path.parent)
-                        with replacing(path) as stream:
-                            stream.write(content)
-            return path.read_bytes()
+                with locks.acquire(folder / ".lock"), Extractor(self.debian, missing) as extractor:
+                    for language in missing:
+                        if not paths[language].is_file():
+                            content = fetch_text(extractor, language, folder)
+                            with replacing(paths[language]) as stream:
+                                stream.write(content)
+            return {language: path.read_bytes() for language, path in paths.items()}
         except OSError as error:
             raise InputError(f"cannot use the data cache: {error}; BENCH_CACHE moves it") from error
 

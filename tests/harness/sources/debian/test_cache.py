@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 
 from umtbench.common import locations
 from umtbench.common.errors import InputError
+from umtbench.sources.debian import extraction
 from umtbench.sources.debian import source as debian_source
 from umtbench.sources.debian.extraction import files_needed
 
@@ -73,6 +74,15 @@ def test_reads_at_the_same_time_extract_once(manuals, monkeypatch):
     with ThreadPoolExecutor(4) as pool:
         texts = list(pool.map(manuals.read, [("fr", "en")] * 4))
     assert texts == [texts[0]] * 4 and len(calls) == 1
+
+
+def test_two_languages_unpack_their_english_package_once(manuals, monkeypatch):
+    unpacked, unpack = [], extraction.unpack
+    monkeypatch.setattr(
+        extraction, "unpack", lambda path, *rest: unpacked.append(path) or unpack(path, *rest)
+    )
+    manuals.read(("fr", "ru"))
+    assert len(unpacked) == len(set(unpacked)) == 3
 
 
 def test_a_cache_that_cannot_be_written_is_explained(manuals):

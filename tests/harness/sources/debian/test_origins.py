@@ -7,8 +7,9 @@ import pytest
 
 from umtbench.common.errors import InputError
 from umtbench.sources import retries
-from umtbench.sources.debian import apt, fetching, origins
+from umtbench.sources.debian import apt, origins
 from umtbench.sources.debian.apt import runs_release
+from umtbench.sources.debian.extraction import Extractor
 
 FRENCH, RUSSIAN = ("fr", "en"), ("ru", "en")
 ROWS = [("Le bateau rouge.", "The red boat."), ("Une mer calme.", "A calm sea.")]
@@ -98,8 +99,8 @@ def test_other_text_is_extracted_once_and_the_snapshot_gives_the_pinned_text(
     manuals.read(FRENCH)
     pin = hashlib.sha256(manuals.cache_path("fr").read_bytes()).hexdigest()
     mirrors = public(serve(reworded), serve(reworded))
-    calls, extract = [], fetching.extract
-    monkeypatch.setattr(fetching, "extract", lambda *arguments: calls.append(1) or extract(*arguments))
+    calls, extract = [], Extractor.extract
+    monkeypatch.setattr(Extractor, "extract", lambda *arguments: calls.append(1) or extract(*arguments))
     text = changed(manuals, snapshot=snapshot.url, sha256={"fr": pin}).read(FRENCH)
     assert text.is_pinned and rows(text) == ROWS and len(calls) == 2
     assert [mirror.packages_requested() for mirror in mirrors] == [["help-fr"], []]
