@@ -1,10 +1,16 @@
 """The `bench` command. It only parses and prints."""
 
+import gc
+
 from umtbench.cli.interrupts import ending_on_interrupt
 from umtbench.cli.output import open_closed_streams
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 def main() -> None:
+    # The commands build large tables that have no cycles, which Python would search again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     open_closed_streams()
     with ending_on_interrupt():
         # Imported here, so that Ctrl-C during the imports is handled too.

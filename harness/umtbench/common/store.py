@@ -15,6 +15,7 @@ from umtbench.common.atomic import replacing
 from umtbench.common.errors import InputError
 
 _BATCH_LINES = 10_000
+_BATCH_CHARACTERS = 2**16
 _IN_MEMORY = 2**24
 
 
@@ -41,7 +42,7 @@ class TextStore:
         with tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(self.root)) as draft:
             while batch := list(islice(rest, _BATCH_LINES)):
                 count += len(batch)
-                tokens += sum(len(line.split()) for line in batch)
+                tokens += sum(map(len, map(str.split, batch)))
                 raw = "\n".join([*batch, ""]).encode()
                 state.update(raw)
                 draft.write(raw)
@@ -60,7 +61,8 @@ class TextStore:
         if not self.intact(text):
             raise InputError(f"{self.path(text)} is missing or was edited; repeat `bench run` to restore it")
         with self.path(text).open(encoding="utf-8", newline="\n") as stream:
-            yield from (line[:-1] for line in stream)
+            while batch := stream.read(_BATCH_CHARACTERS):
+                yield from (batch + stream.readline()).split("\n")[:-1]
 
     def read(self, text: Text) -> list[str]:
         return list(self.lines(text))

@@ -66,22 +66,23 @@ def extract_dictionary(
 
 def words(line: str, language: str | None = None) -> list[str]:
     """A line's lowercased words, without numbers, identifiers, or the fragments that apostrophes leave."""
-    return list(chain.from_iterable(map(_chunk_words, lowercase(line, language).split())))
+    return list(chain.from_iterable(map(chunk_words, lowercase(line, language).split())))
 
 
-@lru_cache(maxsize=2**17)
-def _chunk_words(chunk: str) -> tuple[str, ...]:
+@lru_cache(maxsize=2**18)
+def chunk_words(chunk: str) -> tuple[str, ...]:
+    """The `words` of lowercased text that has no spaces."""
     kept = []
     for token in _TOKEN.findall(segmented(chunk).replace("’", "'")):
         # l'image gives "image"; don't and user's give nothing.
         _, apostrophe, word = token.rpartition("'")
         if _WORD.fullmatch(word) and not (apostrophe and len(word) < 3):
-            kept.append(word)
+            kept.append(sys.intern(word))
     return tuple(kept)
 
 
 def _bag(line: str, language: str) -> tuple[str, ...]:
-    return tuple(map(sys.intern, set(words(line, language))))
+    return tuple(set(words(line, language)))
 
 
 def _occurrences(bags: Sequence[tuple[str, ...]]) -> tuple[list[str], sparse.csr_array]:

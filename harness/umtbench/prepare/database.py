@@ -1,5 +1,6 @@
 """A DuckDB database that spills to disk, so that preparing text takes the same memory at any size."""
 
+import errno
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -27,8 +28,10 @@ def batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
 
 
 class Database:
-    def __init__(self, connection: Any) -> None:
+    def __init__(self, connection: Any, folder: Path) -> None:
         self._connection, self._numbers = connection, count()
+        self.folder = folder
+        """For other temporary files. It is removed with the database."""
 
     def create_table(self, columns: str) -> str:
         """Create a table, and return its name."""
@@ -90,8 +93,10 @@ def open_database(scratch: Path) -> Iterator[Database]:
         connection = stack.enter_context(duckdb.connect(config=settings))
         connection.execute("SET enable_progress_bar = false")
         try:
-            yield Database(connection)
-        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+            yield Database(connection, folder)
+        except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+            if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
             cause = str(error).splitlines()[0]
             message = f"cannot prepare text in {scratch}; check that its disk has room ({cause})"
             raise InputError(message) from error

@@ -7,7 +7,7 @@ import numpy as np
 
 from umtbench.prepare.database import Database
 from umtbench.prepare.line_forms import loose_forms
-from umtbench.prepare.near_duplicates import near_duplicates
+from umtbench.prepare.near_duplicates import NearDuplicates
 from umtbench.prepare.rows import RowSelection
 
 LinesByLanguage = Mapping[str, Collection[str]]
@@ -19,7 +19,7 @@ class Leaks:
     def __init__(self, database: Database, *, remove_near_duplicates: bool) -> None:
         self._database = database
         self._is_removing = remove_near_duplicates
-        self._search = cache(lambda lines, others: near_duplicates(database, lines, others))
+        self._search = cache(NearDuplicates(database).find)
         self._hash_table = cache(self._create_hash_table)
         self._line_table = cache(self._create_line_table)
 

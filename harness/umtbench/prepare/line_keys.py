@@ -1,10 +1,14 @@
 """Hashes that similar lines have in common, so that no line has to be compared with all the others."""
 
+from array import array
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from umtbench.prepare.line_forms import plain_sentences
 
 Numbers = NDArray[np.int64]
 
@@ -14,10 +18,8 @@ MIN_SENTENCE_WORDS = 5
 _MAX_WORDS_ONE_APART = 14
 
 
-class Keys(NamedTuple):
-    lines: Numbers
-    """For each key, the position of its line."""
-    keys: Numbers
+KeyedLine = tuple[bytes, bytes, bytes]
+"""A line's plain form in UTF-8, its exact keys, and its MinHash keys. A key is a 64-bit integer."""
 
 
 class _MinHash(NamedTuple):
@@ -44,37 +46,42 @@ _MULTIPLIERS = np.random.default_rng(0).integers(2**31, size=120, dtype=np.uint3
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # An odd number with well-mixed bits: 2^64 over the golden ratio.
 
 
-def exact_keys(lines: Sequence[list[str]]) -> Keys:
-    """Keys that only near duplicates share. Each line is given as its sentences."""
-    by_line = [list(map(hash, _exact_forms(sentences))) for sentences in lines]
-    positions = np.repeat(np.arange(len(lines)), list(map(len, by_line)))
-    return Keys(positions, np.array([key for keys in by_line for key in keys], np.int64))
+def keyed_lines(lines: Sequence[str]) -> list[KeyedLine]:
+    by_sentence = plain_sentences(lines)
+    forms = list(map(" ".join, by_sentence))
+    exact = (array("q", map(hash, _exact_forms(sentences))).tobytes() for sentences in by_sentence)
+    return list(zip(map(str.encode, forms), exact, _minhash_keys(forms), strict=True))
 
 
-def _exact_forms(sentences: list[str]) -> Iterator[str]:
-    words = " ".join(sentences).split()
-    if words:
-        yield "".join(words)
-    for sentence in sentences:
-        if sentence.count(" ") + 1 >= MIN_SENTENCE_WORDS:
-            yield sentence.replace(" ", "")
-    # A star stands for a word that was replaced, or for one that the other line has added.
-    for replaced in (1, 0):
-        slots = len(words) + 1 - replaced
-        if MIN_WORDS_ONE_APART <= slots <= _MAX_WORDS_ONE_APART:
-            for slot in range(slots):
-                yield " ".join([*words[:slot], "*", *words[slot + replaced :]])
+def _exact_forms(sentences: list[str]) -> list[str]:
+    """Forms that only near duplicates share."""
+    if not sentences:
+        return []
+    line = " ".join(sentences)
+    forms = [line.replace(" ", "")]
+    if len(sentences) > 1:
+        forms += [one.replace(" ", "") for one in sentences if one.count(" ") + 1 >= MIN_SENTENCE_WORDS]
+    count = line.count(" ") + 1
+    if MIN_WORDS_ONE_APART - 1 <= count <= _MAX_WORDS_ONE_APART:
+        # A star stands for a word that was replaced, or for one that the other line has added.
+        line += " "
+        starts = list(accumulate((len(word) + 1 for word in line.split()), initial=0))
+        if count >= MIN_WORDS_ONE_APART:
+            forms += [f"{line[:start]}* {line[end:]}" for start, end in pairwise(starts)]
+        if count < _MAX_WORDS_ONE_APART:
+            forms += [f"{line[:start]}* {line[start:]}" for start in starts]
+    return forms
 
 
-def minhash_keys(lines: Sequence[str]) -> Keys:
+def _minhash_keys(lines: Sequence[str]) -> list[bytes]:
     """Keys that lines with much of the same wording probably share, and other lines rarely."""
-    positions, keys = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    keys = [b""] * len(lines)
     for minhash in _MIN_HASHES:
-        chosen = [position for position, line in enumerate(lines) if len(line) in minhash.lengths]
-        if chosen:
-            positions.append(np.tile(chosen, minhash.bands))
-            keys += _bands([lines[position] for position in chosen], minhash)
-    return Keys(np.concatenate(positions), np.concatenate(keys))
+        if chosen := [position for position, line in enumerate(lines) if len(line) in minhash.lengths]:
+            table = np.column_stack(list(_bands([lines[position] for position in chosen], minhash)))
+            for position, row in zip(chosen, table, strict=True):
+                keys[position] += row.tobytes()
+    return keys
 
 
 def _bands(lines: Sequence[str], minhash: _MinHash) -> Iterator[Numbers]:
@@ -95,7 +102,8 @@ def _shingles(lines: Sequence[str], size: int) -> tuple[NDArray[np.uint32], Numb
     count = len(codes) - size + 1
     hashes = np.zeros(count, np.uint64)
     for offset in range(size):
-        hashes = (hashes ^ codes[offset : offset + count]) * _MIXER
+        hashes ^= codes[offset : offset + count]
+        hashes *= _MIXER
         hashes ^= hashes >> np.uint64(32)
     starts = np.cumsum([0, *(len(line) + size - 1 for line in lines[:-1])])
     return hashes.astype(np.uint32), starts

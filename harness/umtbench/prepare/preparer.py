@@ -108,7 +108,7 @@ class Preparer:
         return lines
 
     def _store_vocabulary(self, text: Text, language: str) -> Text:
-        return self._store.add(frequent_words(self._store.lines(text), language, self._database()))
+        return self._store.add(frequent_words(text, self._store, language, self._database()))
 
     def _cache_key(self, cell: Cell) -> str:
         """A hash of everything that decides a cell's text. It leaves out paths, so that folders can move."""

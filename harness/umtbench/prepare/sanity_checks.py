@@ -9,7 +9,7 @@ from umtbench.common.store import Text, TextStore
 from umtbench.language.writing_systems import script_shares, usual_script
 from umtbench.prepare.line_forms import loose_forms, strict_form
 from umtbench.prepare.model import PreparedCell, TestSet
-from umtbench.prepare.vocabulary import word_counts
+from umtbench.prepare.vocabulary import stored_word_counts, word_counts
 from umtbench.suite.model import Cell
 
 # Real corpora repeat some sentences, so two parts of a corpus may share a few percent of their lines.
@@ -79,6 +79,8 @@ def _few_documents(test: TestSet, store: TextStore) -> Iterator[str]:
 
 @lru_cache(maxsize=32)  # Cells share their tests, and often a training text.
 def _words_of(text: Text, store: TextStore) -> frozenset[str]:
+    if text.lines <= _SAMPLE_LINES:
+        return frozenset[str]().union(*stored_word_counts(text, store))
     return frozenset[str]().union(*word_counts(islice(store.lines(text), _SAMPLE_LINES)))
 
 

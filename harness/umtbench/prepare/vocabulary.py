@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import chain, islice
 
 import numpy as np
 
 from umtbench.common.store import Text, TextStore
-from umtbench.language.dictionary import words
+from umtbench.language.casing import has_dotless_i, lowercase
+from umtbench.language.dictionary import chunk_words, words
 from umtbench.language.segmentation import is_in_unspaced_script, segmented
 from umtbench.prepare.database import Database, batches
 from umtbench.prepare.model import WordList
@@ -18,11 +20,12 @@ MIN_TEACHING_COUNT = 4
 
 _MAX_DISTINCT_TOKENS = 300_000
 _SAMPLE_LINES = 5000
+_SMALL_TEXT_TOKENS = 1_000_000
 
 
-def frequent_words(lines: Iterable[str], language: str, database: Database) -> list[str]:
+def frequent_words(text: Text, store: TextStore, language: str, database: Database) -> list[str]:
     table = database.create_table("word VARCHAR, times BIGINT")
-    for counts in word_counts(lines, language):
+    for counts in stored_word_counts(text, store, language):
         database.append(table, {"word": list(counts), "times": np.fromiter(counts.values(), np.int64)})
     frequent = database.run(
         f"SELECT word FROM {table} GROUP BY word HAVING sum(times) >= {MIN_COUNT} "
@@ -52,9 +55,9 @@ def teachable_shares(
     entries = {split: dictionary.read(store) for split, dictionary in dictionaries.items()}
     if not entries:
         return {}
-    sources = _frequent(chain.from_iterable(entries.values()), store.lines(training["src"]), pair[0])
+    sources = _frequent(chain.from_iterable(entries.values()), training["src"], store, pair[0])
     translations = (word for pairs in entries.values() for accepted in pairs.values() for word in accepted)
-    targets = _frequent(translations, store.lines(training["trg"]), pair[1])
+    targets = _frequent(translations, training["trg"], store, pair[1])
     return {
         split: 100
         * sum(word in sources and not targets.isdisjoint(pairs[word]) for word in pairs)
@@ -63,11 +66,11 @@ def teachable_shares(
     }
 
 
-def _frequent(phrases: Iterable[str], lines: Iterable[str], language: str) -> set[str]:
-    """The phrases of which every word occurs often enough in `lines`."""
+def _frequent(phrases: Iterable[str], text: Text, store: TextStore, language: str) -> set[str]:
+    """The phrases of which every word occurs often enough in the text."""
     parts = {phrase: words(phrase, language) for phrase in phrases}
     totals = dict.fromkeys((word for part in parts.values() for word in part), 0)
-    for counts in word_counts(lines, language):
+    for counts in stored_word_counts(text, store, language):
         for word in totals:
             totals[word] += counts[word]
     return {
@@ -75,6 +78,18 @@ def _frequent(phrases: Iterable[str], lines: Iterable[str], language: str) -> se
         for phrase, part in parts.items()
         if min(map(totals.__getitem__, part), default=0) >= MIN_TEACHING_COUNT
     }
+
+
+def stored_word_counts(text: Text, store: TextStore, language: str | None = None) -> Iterable[Counter[str]]:
+    """A small text is counted only once, so the caller must not change the counts."""
+    if text.tokens > _SMALL_TEXT_TOKENS:
+        return word_counts(store.lines(text), language)
+    return _kept_word_counts(text, store, language if has_dotless_i(language) else None)
+
+
+@lru_cache(maxsize=16)
+def _kept_word_counts(text: Text, store: TextStore, language: str | None) -> list[Counter[str]]:
+    return list(word_counts(store.lines(text), language))
 
 
 def word_counts(lines: Iterable[str], language: str | None = None) -> Iterator[Counter[str]]:
@@ -89,8 +104,8 @@ def word_counts(lines: Iterable[str], language: str | None = None) -> Iterator[C
 
 
 def _words_in(tokens: Counter[str], language: str | None) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for token, times in tokens.items():
-        for word in words(token, language):
-            counts[word] += times
-    return counts
+    counts: dict[str, int] = {}
+    for chunk, times in zip(lowercase(" ".join(tokens), language).split(), tokens.values(), strict=True):
+        for word in chunk_words(chunk):
+            counts[word] = counts.get(word, 0) + times
+    return Counter(counts)

@@ -7,7 +7,7 @@ import pytest
 from rapidfuzz import fuzz
 
 from umtbench.common.store import TextStore
-from umtbench.prepare import near_duplicates
+from umtbench.prepare import near_duplicates, pair_files
 from umtbench.prepare.database import open_database
 from umtbench.prepare.leaks import Leaks
 from umtbench.prepare.preparer import Preparer
@@ -63,6 +63,9 @@ def test_nearly_all_edited_lines_are_found_however_the_work_is_divided(are_near,
     assert alike.sum() > 300 and np.array(found[:400])[alike].mean() > 0.99 and not any(found[400:])
     monkeypatch.setattr(near_duplicates, "_LINES_IN_A_PART", 300)
     monkeypatch.setattr(near_duplicates, "_LINES_AT_ONCE", 250)
+    monkeypatch.setattr(near_duplicates, "_BYTES_IN_A_RANGE", 5000)
+    monkeypatch.setattr(near_duplicates, "_SMALL_TEXT_LINES", 0)
+    monkeypatch.setattr(pair_files, "_PAIRS_AT_ONCE", 1000)
     assert are_near(edited + sentences(200, 2), originals) == found
 
 
