@@ -3,64 +3,16 @@
 import logging
 import textwrap
 import time
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from statistics import fmean, linear_regression
 
 from umtbench.common.units import counted, show_duration
 from umtbench.results.folder import ResultsFolder
 from umtbench.results.model import Job, Outcome
+from umtbench.runner.durations import Durations
 
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 60
-_LEXICON_SHARE = 0.25  # A guess at a lexicon rerun's time relative to a full run's, until one has ended.
-
-
-def _tokens(job: Job) -> int:
-    return max(1, job.data.training["src"].tokens + job.data.training["trg"].tokens)
-
-
-def _fit_line(timed: Sequence[tuple[int, float]]) -> tuple[float, float]:
-    """Fit seconds = fixed + rate * tokens to (tokens, seconds) pairs. Return fixed and rate, both >= 0."""
-    tokens, seconds = zip(*timed, strict=True)
-    if len(set(tokens)) > 1:
-        rate, fixed = linear_regression(tokens, seconds)
-        if rate <= 0:
-            return fmean(seconds), 0.0
-        if fixed > 0:
-            return fixed, rate
-    return 0.0, sum(seconds) / sum(tokens)
-
-
-class Durations:
-    """Predicts a job's time from the size of its text, and from the times of its system's finished jobs."""
-
-    def __init__(self) -> None:
-        self._timed: dict[tuple[str, str], list[tuple[int, float]]] = defaultdict(list)
-        self._lines: dict[tuple[str, str], tuple[float, float]] = {}
-
-    def learn(self, job: Job, seconds: float) -> None:
-        key = job.system.title, job.until
-        self._timed[key].append((_tokens(job), seconds))
-        self._lines.pop(key, None)
-
-    def predict(self, job: Job) -> float | None:
-        share = {"end": 1.0, "lexicon": _LEXICON_SHARE}
-        for until in (job.until, *share):
-            if (key := (job.system.title, until)) in self._timed:
-                if key not in self._lines:
-                    self._lines[key] = _fit_line(self._timed[key])
-                fixed, rate = self._lines[key]
-                return (fixed + rate * _tokens(job)) * share[job.until] / share[until]
-        return None
-
-    def rank(self, job: Job) -> tuple[bool, bool, float, int]:
-        """A sort key that puts the longest job first, and before it the jobs of systems not yet timed."""
-        seconds = self.predict(job)
-        if seconds is None:
-            return False, job.until == "lexicon", 0.0, -_tokens(job)
-        return True, False, -seconds, -_tokens(job)
 
 
 class Progress:
@@ -118,12 +70,10 @@ class Progress:
         if not (self._left and self._workers):
             return ""
         now = time.monotonic()
-        predictions = {job_id: self.durations.predict(job) for job_id, job in self._left.items()}
-        remaining = [
-            max(0.0, seconds - (now - self._started.get(job_id, now)))
-            for job_id, seconds in predictions.items()
-            if seconds is not None
+        predictions = [
+            self.durations.remaining(job, now - self._started.get(job.id, now)) for job in self._left.values()
         ]
+        remaining = [seconds for seconds in predictions if seconds is not None]
         seconds = max(sum(remaining) / self._workers, *remaining, 1)
         if len(remaining) == len(predictions):
             return f"; about {show_duration(round(seconds))} left"
