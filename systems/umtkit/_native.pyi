@@ -1,10 +1,12 @@
 from numpy import float64, uint8, uint64
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from umtkit.ragged import Floats, Ids, Offsets, Ragged
 from umtkit.smt.phrase_table import PhraseTable
 
 _RaggedArrays = tuple[Ids, Offsets]
+_SparseArrays = tuple[Floats, Ids, Ids]
 _Bytes = NDArray[uint8]
 
 SOURCE_HASH: str
@@ -54,6 +56,13 @@ class BestMatches:
     def add(self, block: Floats, /) -> None: ...
     def result(self) -> tuple[Ids, Ids]: ...
 
+def count_windows(
+    text: Ragged, row_of: Ids, rows: int, column_of: Ids, width: int, offsets: Ids, weights: Floats, /
+) -> _SparseArrays: ...
+def sparse_product(left: csr_array, right: csr_array, /) -> _SparseArrays: ...
+def add_sparse_product(left: csr_array, right: csr_array, sums: Floats, /) -> None: ...
+def add_dense_product(left: csr_array, right: Floats, sums: Floats, /) -> None: ...
+def paired_products(x: csr_array, x_rows: Ids, z: csr_array, z_rows: Ids, /) -> Floats: ...
 def extend_ngrams(text: Ragged, shorter: Ids, count: int, /) -> tuple[Ids, Ids, Ids, Ids, Ids]: ...
 def arpa_entries(
     ngrams: Ids, log_prob: Floats, backoff: Floats, letters: _Bytes, starts: Offsets, /

@@ -1,12 +1,12 @@
 """Co-occurrence counts: what occurs to the left of a word or stem, to its right, and in the same line."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from umtkit.cooccurrence.products import Matrix, unit_rows
+from umtkit.cooccurrence.counts import line_counts, window_counts
+from umtkit.cooccurrence.products import Matrix, of_entries, product, unit_rows
 from umtkit.cooccurrence.units import Units
 from umtkit.ragged import Ids, Ragged
 
@@ -25,12 +25,19 @@ class Contexts:
     @staticmethod
     def count(text: Ragged, rows: Units, size: int, columns: Units) -> "Contexts":
         """Count the contexts of the `size` most frequent units of `rows`."""
-        totals = [Matrix((size, len(columns) + 1), dtype=np.float32)] * 3
-        for block in text.blocks():
-            block_counts = _counts(block, rows.of_word[block.values], size, columns)
-            totals = [total + counts for total, counts in zip(totals, block_counts, strict=True)]
+        shape, column_of = (size, len(columns) + 1), np.append(columns.of_word, np.int32(len(columns)))
+        left, right = (
+            window_counts(
+                text, rows.of_word, column_of, shape, {sign * d: 1 / d for d in range(1, _WINDOW + 1)}
+            )
+            for sign in (-1, 1)
+        )
+        line = _shared_lines(text, rows, size, columns)
         weights = (np.append(columns.counts, len(text)) ** -_FREQUENCY_POWER).astype(np.float32)
-        return Contexts(*(Matrix(total.sqrt() @ sparse.diags_array(weights)) for total in totals))
+        for counts in (left, right, line):
+            np.sqrt(counts.data, out=counts.data)
+            counts.data *= weights[counts.indices]
+        return Contexts(left, right, line)
 
     def profiles(self, columns: Ids, sides: float, rows: int | None = None) -> Matrix:
         """Unit vectors over the contexts `columns`. Left and right have the share `sides` of the weight."""
@@ -39,32 +46,16 @@ class Contexts:
         return Matrix(sparse.hstack(parts, format="csr"))
 
 
-def _counts(text: Ragged, row_of_token: Ids, size: int, columns: Units) -> Iterator[Matrix]:
-    context, boundary, lengths = columns.of_word[text.values], len(columns), text.lengths
-    line = np.repeat(np.arange(len(text), dtype=np.int32), lengths)
-    places = np.flatnonzero(row_of_token < size)
-    rows, position, length = row_of_token[places], text.positions()[places], lengths[line[places]]
-
-    def tally(at: tuple[Ids, Ids], shape: tuple[int, int] = (size, boundary + 1)) -> Matrix:
-        return Matrix((np.ones(len(at[0]), np.float32), at), shape=shape)
-
-    def at_offset(offset: int) -> Matrix:
-        inside = (position + offset >= 0) & (position + offset < length)
-        others = np.where(inside, context.take(places + offset, mode="clip"), boundary)
-        counted = inside | (abs(offset) == 1)
-        return Matrix(tally((rows[counted], others[counted])) / np.float32(abs(offset)))
-
-    for sign in (-1, 1):
-        yield sum((at_offset(sign * distance) for distance in range(2, _WINDOW + 1)), at_offset(sign))
-
-    # Co-occurrence in a long line has less weight. A word is not counted as its own context.
-    weights = (10 / (5 + lengths)).astype(np.float32)
-    has_row, has_context = (
-        tally((rows, line[places]), (size, len(text))),
-        tally((line, context), (len(text), boundary + 1)),
-    )
-    together = (has_row.sign() @ sparse.diags_array(weights) @ has_context.sign()).tocoo()
+def _shared_lines(text: Ragged, rows: Units, size: int, columns: Units) -> Matrix:
+    """Co-occurrence in a long line has less weight. A word is not counted as its own context."""
+    has_row = Matrix(line_counts(text, rows.of_word, size).T)
+    has_context = line_counts(text, columns.of_word, len(columns) + 1)
+    has_row.data[:] = 1
+    has_context.data = of_entries(has_context, (10 / (5 + text.lengths)).astype(np.float32))
+    together = product(has_row, has_context)
+    words = np.flatnonzero((rows.of_word >= 0) & (rows.of_word < size))
     own_column = np.zeros(size, np.int32)
-    own_column[rows] = context[places]
-    other = together.col != own_column[together.row]
-    yield Matrix((together.data[other], (together.row[other], together.col[other])), shape=together.shape)
+    own_column[rows.of_word[words]] = columns.of_word[words]
+    together.data[together.indices == np.repeat(own_column, np.diff(together.indptr))] = 0
+    together.eliminate_zeros()
+    return together

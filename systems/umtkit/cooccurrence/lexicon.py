@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from heapq import nlargest
 
 import numpy as np
 
 from umtkit.cooccurrence.candidates import Candidates
 from umtkit.cooccurrence.mapping import Mapper
-from umtkit.cooccurrence.rescoring import Estimate, rescoring_features
+from umtkit.cooccurrence.rescoring import Estimate, Rescorer
 from umtkit.cooccurrence.scoring import (
     TEMPERATURE,
     Weights,
@@ -89,10 +90,14 @@ class Chooser:
         candidates, p = candidates.only(rows), p[rows]
         known, features = candidates.target >= 0, dict(candidates.features)
         estimate = Estimate(candidates.source[known], candidates.target[known], p[known])
-        for name, values in rescoring_features(estimate, self.mapper).items():
+        for name, values in self._rescorer.features(estimate).items():
             features[name] = np.zeros(len(rows), np.float32)
             features[name][known] = values
         return replace(candidates, features=features)
+
+    @cached_property
+    def _rescorer(self) -> Rescorer:
+        return Rescorer(self.mapper)
 
 
 def _best_rows(candidates: Candidates, p: Floats, count: int) -> Offsets:

@@ -1,6 +1,7 @@
 """Pairs of words that have the same consonants, such as names and loanwords in two scripts."""
 
 from collections import defaultdict
+from functools import lru_cache
 
 import numpy as np
 import regex
@@ -18,6 +19,7 @@ _MIN_COUNT, _MIN_CONSONANTS = 5, 3
 _CONSONANT, _FREQUENCY_GAP, _MIN_SCORE = 0.04, 0.02, 0.25
 
 
+@lru_cache(maxsize=1)  # Two stages start from them.
 def loanwords(source: Units, target: Units) -> Pairs:
     """Many of these pairs are wrong, but enough are right to start self-learning."""
     with_consonants = defaultdict(list)

@@ -1,18 +1,17 @@
 """Matching the words of two languages by self-learning on their dense vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from umtkit.cooccurrence.products import Pairs, with_seeds
 from umtkit.cooccurrence.spaces import Projection, Space, with_csls
-from umtkit.cooccurrence.units import Units
+from umtkit.cooccurrence.units import Units, spelling_prior
 from umtkit.cooccurrence.vectors import VectorSettings, WordVectors, word_vectors
 from umtkit.ragged import Floats, Ragged
 from umtkit.settings import Settings
 from umtkit.text.casing import Casing
-from umtkit.text.spelling import spelling_similarity_matrix
 
 _FIRST_SHARE = 0.2  # of the vocabulary, in the first round
 _MIN_COUNT, _MIN_WORDS = 3, 200
@@ -80,16 +79,14 @@ class Mapper:
             best = scores.argmax(axis=1)
             rows = np.flatnonzero(scores[np.arange(len(best)), best] >= scores.max(axis=0)[best])
             pairs = with_seeds((rows.astype(np.int32), best[rows].astype(np.int32)), seeds)
+            del scores
         return pairs
 
-    def spaces(self, pairs: Pairs) -> tuple[Space, Space]:
-        """The shared spaces of meaning and of form."""
+    def spaces(self, pairs: Pairs) -> Iterator[Space]:
+        """The shared space of meaning, and then that of form."""
         source, target = self.source.vectors, self.target.vectors
-        meaning, form = (
-            self._projection(x, z, pairs)(x, z)
-            for x, z in ((source.meaning, target.meaning), (source.form, target.form))
-        )
-        return meaning, form
+        for x, z in ((source.meaning, target.meaning), (source.form, target.form)):
+            yield self._projection(x, z, pairs)(x, z)
 
     def _projection(self, x: Floats, z: Floats, pairs: Pairs) -> Projection:
         counts = np.minimum(self.source.units.counts[pairs[0]], self.target.units.counts[pairs[1]])
@@ -97,10 +94,9 @@ class Mapper:
 
     def _prior(self, size: int) -> Floats:
         source, target = self.source.units, self.target.units
-        prior = _SPELLING * spelling_similarity_matrix(source.romanised[:size], target.romanised[:size])
-        prior -= _FREQUENCY_GAP * np.abs(
-            np.subtract.outer(source.log_shares[:size], target.log_shares[:size])
-        )
+        prior = spelling_prior(source, slice(size), target, size, _SPELLING, _FREQUENCY_GAP)
         if self.guide:
-            prior += _GUIDE * with_csls(self.guide.source[:size] @ self.guide.target[:size].T)
+            guide = with_csls(self.guide.source[:size] @ self.guide.target[:size].T)
+            guide *= _GUIDE
+            prior += guide
         return prior

@@ -3,23 +3,22 @@
 The method follows Wang (2023), "Accessing Higher Dimensions for Unsupervised Word Translation".
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from umtkit.cooccurrence.contexts import Contexts
-from umtkit.cooccurrence.products import Matrix, Nearest, Pairs, centred, nearest, product_blocks, with_seeds
-from umtkit.cooccurrence.spaces import with_csls
-from umtkit.cooccurrence.units import Units
+from umtkit.cooccurrence.products import Matrix, Nearest, Pairs, centred, product_blocks, with_seeds
+from umtkit.cooccurrence.spaces import csls_penalties, with_csls
+from umtkit.cooccurrence.units import Units, spelling_prior
 from umtkit.ragged import Floats, Ragged
 from umtkit.settings import Settings
-from umtkit.similarity import CSLS_NEIGHBOURS, csls_penalty
 from umtkit.text.casing import DEFAULT_CASING, Casing
-from umtkit.text.spelling import spelling_similarity_matrix
 
 _GROWTH = 1.2  # of the number of stems, in each round
 _FINAL_FREQUENCY = 0.2  # the share of its weight that frequency keeps once the dictionary is learned
+_MAX_STORED_CELLS = 2**24  # A larger matrix of cosines is computed twice.
 
 
 class MatchingSettings(Settings):
@@ -86,14 +85,14 @@ class Matcher:
         """The `k` best target stems for every source stem."""
         size, frequency = self.settings.vocabulary, _FINAL_FREQUENCY * self.settings.frequency
         x, z = self._profiles(pairs, size)
-        z_penalty = csls_penalty(nearest(z, x, CSLS_NEIGHBOURS).values)
-
-        def scores() -> Iterator[Floats]:
-            for rows, block in product_blocks(x, z):
-                x_penalty = csls_penalty(Nearest.of([block], CSLS_NEIGHBOURS).values)
-                yield block - x_penalty[:, None] - z_penalty + self._prior(rows, size, frequency)
-
-        return Nearest.of(scores(), k)
+        shape = x.shape[0], z.shape[0]
+        stored = list(product_blocks(x, z)) if shape[0] * shape[1] <= _MAX_STORED_CELLS else None
+        x_penalty, z_penalty = csls_penalties((block for _, block in stored or product_blocks(x, z)), shape)
+        scores = (
+            block - x_penalty[rows, None] - z_penalty + self._prior(rows, size, frequency)
+            for rows, block in stored or product_blocks(x, z)
+        )
+        return Nearest.of(scores, k)
 
     def _profiles(self, pairs: Pairs, size: int) -> tuple[Matrix, Matrix]:
         sides = self.settings.sides
@@ -104,7 +103,5 @@ class Matcher:
 
     def _prior(self, rows: slice, size: int, frequency: float) -> Floats:
         """The spelling and frequency scores of some source stems with the most frequent target stems."""
-        source, target, settings = self.source.stems, self.target.stems, self.settings
-        similarity = spelling_similarity_matrix(source.romanised[rows], target.romanised[:size])
-        frequency_gap = np.abs(np.subtract.outer(source.log_shares[rows], target.log_shares[:size]))
-        return np.asarray(settings.spelling * similarity - frequency * frequency_gap, np.float32)
+        source, target = self.source.stems, self.target.stems
+        return spelling_prior(source, rows, target, size, self.settings.spelling, frequency)

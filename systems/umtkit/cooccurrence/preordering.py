@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from umtkit.cooccurrence.choices import Choices, choice_matrix
-from umtkit.cooccurrence.products import Matrix, zeros
+from umtkit.cooccurrence.counts import window_counts
 from umtkit.ragged import Floats, Ids, Ragged
 from umtkit.text.suffixes import is_suffix
 from umtkit.text.word_order import FIXED, INVERTING, LEADING, WordOrder
@@ -68,11 +68,8 @@ def _attachment(text: Ragged, is_punctuation: NDArray[np.bool_]) -> Floats:
 def _swap_preference(source: Ragged, target: Ragged, best: Ids, is_word: NDArray[np.bool_]) -> Floats:
     """From -1 to 1: how much the target prefers a word's translation before that of its left neighbour."""
     size = len(best)
-    before = zeros(size, size)
-    for distance, weight in enumerate(_DISTANCES, 1):
-        pairs = target.pairs_at(distance)
-        weights: Floats = np.full(len(pairs[0]), weight, np.float32)
-        before = before + Matrix((weights, pairs), shape=(size, size))
+    words = np.arange(size + 1, dtype=np.int32)
+    before = window_counts(target, words[:-1], words, (size, size), dict(enumerate(_DISTANCES, 1)))
     function_words = np.argsort(-target.counts(), kind="stable")[:_FUNCTION_WORDS]
     is_content = is_word & is_word[best] & ~np.isin(best, function_words)
     places = np.flatnonzero((source.positions()[1:] > 0) & is_content[source.values[:-1]])

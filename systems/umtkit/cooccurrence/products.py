@@ -1,4 +1,4 @@
-"""Cosines between the rows of two sparse matrices, and each row's nearest neighbours."""
+"""Products of sparse matrices, cosines between their rows, and each row's nearest neighbours."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
@@ -6,23 +6,54 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from umtkit import _native
 from umtkit.ragged import Floats, Ids
 from umtkit.similarity import CPU
 
 Matrix = sparse.csr_array
 Pairs = tuple[Ids, Ids]  # source words or stems, and the translation of each
 
-_BLOCK_CELLS = 2**22
-_DENSE_SHARE = 1 / 400  # A column that is non-zero for this share of row pairs is faster when dense.
+_BLOCK_CELLS = 2**20
+_MIN_BLOCK_ROWS = 128
+_DENSE_SHARE = 1 / 80  # A column that is non-zero for this share of row pairs is faster when dense.
 
 
-def zeros(rows: int, columns: int) -> Matrix:
-    return Matrix(sparse.coo_array((rows, columns), dtype=np.float32))
+def product(left: Matrix, right: Matrix) -> Matrix:
+    """`left @ right`, with each row's columns in order."""
+    return Matrix(_native.sparse_product(left, right), shape=(left.shape[0], right.shape[1]))
+
+
+def dense_product(left: Matrix, right: Floats) -> Floats:
+    """`left @ right`."""
+    result = np.zeros((left.shape[0], right.shape[1]), np.float32)
+    _native.add_dense_product(left, right, result)
+    return result
+
+
+def with_values(matrix: Matrix, values: Floats) -> Matrix:
+    """A matrix that has other values in the same places. It shares the arrays that give the places."""
+    return Matrix((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def of_entries(matrix: Matrix, of_rows: Floats) -> Floats:
+    """For each entry of the matrix, the value of its row."""
+    return np.repeat(of_rows.astype(np.float32), np.diff(matrix.indptr))
+
+
+def squared_lengths(matrix: Matrix) -> Floats:
+    return np.asarray(with_values(matrix, np.square(matrix.data)).sum(axis=1))
 
 
 def unit_rows(matrix: Matrix, length: float = 1) -> Matrix:
-    norms = np.sqrt(matrix.multiply(matrix).sum(axis=1))
-    return Matrix(sparse.diags_array((length / np.maximum(norms, 1e-12)).astype(np.float32)) @ matrix)
+    values = of_entries(matrix, length / np.maximum(np.sqrt(squared_lengths(matrix)), 1e-12))
+    values *= matrix.data
+    return with_values(matrix, values)
+
+
+def normalise(vectors: Floats) -> Floats:
+    """Give dense vectors unit length, in place."""
+    vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+    return vectors
 
 
 def product_blocks(x: Matrix, z: Matrix) -> Iterator[tuple[slice, Floats]]:
@@ -31,11 +62,11 @@ def product_blocks(x: Matrix, z: Matrix) -> Iterator[tuple[slice, Floats]]:
     dense = x_sizes * z_sizes > _DENSE_SHARE
     x_head, x_tail = x[:, dense], x[:, ~dense]
     z_head, z_tail = z[:, dense].toarray().T, Matrix(z[:, ~dense].T)
-    step = _BLOCK_CELLS // z.shape[0] + 1
+    step = max(_BLOCK_CELLS // z.shape[0], min(_MIN_BLOCK_ROWS, len(z_head)), 1)
     for start in range(0, x.shape[0], step):
         rows = slice(start, min(start + step, x.shape[0]))
         block = x_head[rows].toarray() @ z_head
-        block += (x_tail[rows] @ z_tail).toarray()
+        _native.add_sparse_product(x_tail[rows], z_tail, block)
         yield rows, block
 
 
@@ -44,26 +75,19 @@ def centred(products: Floats, x: Matrix, z: Matrix) -> Floats:
 
     def lengths(matrix: Matrix) -> Floats:
         mean = matrix.mean(axis=0)
-        squares = matrix.multiply(matrix).sum(axis=1) - 2 * (matrix @ mean) + mean @ mean
+        squares = squared_lengths(matrix) - 2 * (matrix @ mean) + mean @ mean
         return np.asarray(np.sqrt(np.maximum(squares, 1e-4)), np.float32)
 
     result = products - products.mean(axis=0)
     result -= result.mean(axis=1, keepdims=True)
-    return np.asarray(result / lengths(x)[:, None] / lengths(z))
+    result /= lengths(x)[:, None]
+    result /= lengths(z)
+    return np.asarray(result)
 
 
 def paired_products(x: Matrix, x_rows: Ids, z: Matrix, z_rows: Ids) -> Floats:
-    """The product of each pair of rows. `x_rows` is sorted."""
-    result = np.zeros(len(x_rows), np.float32)
-    step = _BLOCK_CELLS // x.shape[1] + 1
-    for start in range(0, x.shape[0], step):
-        pairs = slice(*np.searchsorted(x_rows, [start, start + step]))
-        z_block = z[z_rows[pairs]].tocoo()
-        terms = (
-            x[start : start + step].toarray()[x_rows[pairs][z_block.row] - start, z_block.col] * z_block.data
-        )
-        result[pairs] = np.bincount(z_block.row, terms, pairs.stop - pairs.start)
-    return result
+    """The product of each pair of rows. It is fastest if `x_rows` is sorted."""
+    return _native.paired_products(x, x_rows, z, z_rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from umtkit.cooccurrence.mapping import Mapper
-from umtkit.cooccurrence.products import Matrix, groups, paired_products, unit_rows
+from umtkit.cooccurrence.products import Matrix, groups, of_entries, paired_products, product, unit_rows
 from umtkit.cooccurrence.units import Units
 from umtkit.ragged import Floats, Ids
 
@@ -27,58 +28,85 @@ class Estimate:
     p: Floats
 
 
-def rescoring_features(estimate: Estimate, mapper: Mapper) -> dict[str, Floats]:
-    source, target = mapper.source.units, mapper.target.units
-    f, e, p = estimate.f, estimate.e, estimate.p
-    sure = (p > _SURE) & (np.minimum(source.counts[f], target.counts[e]) >= _SURE_COUNT)
-    meaning, form = mapper.spaces((f[sure], e[sure]))
-    return {
-        "meaning": meaning.scores(f, e),
-        "form": form.scores(f, e),
-        **_translated_contexts(estimate, mapper),
-        **_agreement(estimate, source, target),
-    }
+@dataclass(frozen=True, eq=False)
+class Rescorer:
+    """Its cached properties are the same for every estimate."""
+
+    mapper: Mapper
+
+    def features(self, estimate: Estimate) -> dict[str, Floats]:
+        source, target = self.mapper.source.units, self.mapper.target.units
+        f, e, p = estimate.f, estimate.e, estimate.p
+        sure = (p > _SURE) & (np.minimum(source.counts[f], target.counts[e]) >= _SURE_COUNT)
+        spaces = self.mapper.spaces((f[sure], e[sure]))
+        return {
+            "meaning": next(spaces).scores(f, e),
+            "form": next(spaces).scores(f, e),
+            **self._translated_contexts(estimate),
+            **_agreement(estimate, source, target),
+        }
+
+    def _translated_contexts(self, estimate: Estimate) -> dict[str, Floats]:
+        """The cosine of two words' context counts, after the source's contexts are translated."""
+        source, f, e, likely = self.mapper.source.vectors, estimate.f, estimate.e, estimate.p > _LIKELY
+        source_stems, target_stems = self._stems
+        shape = source_stems.shape[0], target_stems.shape[0]
+        lexicon = product(Matrix((estimate.p[likely], (f[likely], e[likely])), shape=shape), target_stems)
+        of_stems, pairs = np.unique(
+            source_stems.indices[f].astype(np.int64) << 32 | target_stems.indices[e], return_inverse=True
+        )
+        z_window, z_sides = self._target_contexts
+        near = paired_products(
+            _window(source_stems, source.window, lexicon),
+            (of_stems >> 32).astype(np.int32),
+            z_window,
+            of_stems.astype(np.int32),
+        )
+        neighbours = paired_products(_sides(source.following, lexicon), f, z_sides, e)
+        return {"contexts": near[pairs], "neighbours": neighbours / np.float32(2)}
+
+    @cached_property
+    def _stems(self) -> tuple[Matrix, Matrix]:
+        return (
+            groups(word[:_SOURCE_STEM] for word in self.mapper.source.units.spellings),
+            groups(word[:_STEM] for word in self.mapper.target.units.spellings),
+        )
+
+    @cached_property
+    def _target_contexts(self) -> tuple[Matrix, Matrix]:
+        target, stems = self.mapper.target.vectors, self._stems[1]
+        return _window(stems, target.window, stems), _sides(target.following, stems)
 
 
-def _translated_contexts(estimate: Estimate, mapper: Mapper) -> dict[str, Floats]:
-    """The cosine of two words' context counts, after the source's contexts are translated."""
-    source, target, f, e = mapper.source, mapper.target, estimate.f, estimate.e
-    likely = estimate.p > _LIKELY
-    lexicon = Matrix(
-        (estimate.p[likely], (f[likely], e[likely])), shape=(len(source.units), len(target.units))
-    )
-    source_stems = groups(word[:_SOURCE_STEM] for word in source.units.spellings)
-    target_stems = groups(word[:_STEM] for word in target.units.spellings)
-    x = _associations(Matrix(source_stems.T @ source.vectors.window @ (lexicon @ target_stems)))
-    z = _associations(Matrix(target_stems.T @ target.vectors.window @ target_stems))
-    of_stems, pairs = np.unique(
-        source_stems.indices[f].astype(np.int64) << 32 | target_stems.indices[e], return_inverse=True
-    )
-    near = paired_products(x, (of_stems >> 32).astype(np.int32), z, of_stems.astype(np.int32))[pairs]
+def _window(stems: Matrix, window: Matrix, columns: Matrix) -> Matrix:
+    return _associations(product(product(Matrix(stems.T), window), columns))
 
-    def sides(following: Matrix, columns: Matrix) -> Matrix:
-        both = [_associations(Matrix(side @ columns), shift=-1) for side in (following, following.T)]
-        return Matrix(sparse.hstack(both, format="csr"))
 
-    x, z = (
-        sides(source.vectors.following, lexicon @ target_stems),
-        sides(target.vectors.following, target_stems),
-    )
-    return {"contexts": near, "neighbours": paired_products(x, f, z, e) / np.float32(2)}
+def _sides(following: Matrix, columns: Matrix) -> Matrix:
+    both = [_associations(product(side, columns), shift=-1) for side in (following, Matrix(following.T))]
+    return Matrix(sparse.hstack(both, format="csr"))
 
 
 def _associations(counts: Matrix, shift: float = _PMI_SHIFT) -> Matrix:
-    """Unit vectors of positive pointwise mutual information, which is discounted for small counts."""
+    """Unit vectors of positive pointwise mutual information, which is discounted for small counts.
+
+    `counts` is overwritten.
+    """
     shares = counts.sum(axis=0) ** 0.75
     shares /= max(shares.sum(), 1)
-    expected = np.repeat(counts.sum(axis=1), np.diff(counts.indptr)) * shares[counts.indices]
-    values = np.maximum(np.log(counts.data / expected) - shift, 0) * np.sqrt(counts.data / (counts.data + 2))
+    values = of_entries(counts, counts.sum(axis=1))
+    values *= shares[counts.indices]
+    np.log(np.divide(counts.data, values, out=values), out=values)
+    values -= shift
+    np.maximum(values, 0, out=values)
+    counts.data /= counts.data + 2
+    values *= np.sqrt(counts.data, out=counts.data)
+    counts.data = values
     for row in np.flatnonzero(np.diff(counts.indptr) > _CONTEXTS).tolist():
         own = values[counts.indptr[row] : counts.indptr[row + 1]]
-        own[own < np.partition(own, -_CONTEXTS)[-_CONTEXTS]] = 0
-    result = Matrix((values.astype(np.float32), counts.indices, counts.indptr), shape=counts.shape)
-    result.eliminate_zeros()
-    return unit_rows(result)
+        own *= own >= np.partition(own, -_CONTEXTS)[-_CONTEXTS]
+    counts.eliminate_zeros()
+    return unit_rows(counts.copy())  # Only a copy frees the memory of the dropped entries.
 
 
 def _agreement(estimate: Estimate, source: Units, target: Units) -> dict[str, Floats]:

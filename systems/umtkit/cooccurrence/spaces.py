@@ -1,18 +1,21 @@
 """The words of two languages in one vector space, and their similarity by CSLS."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from umtkit.cooccurrence.products import Nearest, Pairs
+from umtkit import _native
+from umtkit.cooccurrence.products import Nearest, Pairs, normalise
 from umtkit.ragged import Floats, Ids
-from umtkit.similarity import CPU, CSLS_NEIGHBOURS, csls_penalty, unit_length
+from umtkit.similarity import CPU, CSLS_NEIGHBOURS, csls_penalty
 
 _PENALTY_WORDS = 3000  # A word's CSLS neighbours are sought among this many of the most frequent words.
 _RIDGE = 1.0  # in units of the mean variance
 _DIMENSIONS = 256
-_BLOCK = 2048  # pairs
+_BLOCK = 256  # pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +54,18 @@ class Space:
         return np.repeat(np.arange(len(columns), dtype=np.int32), columns.shape[1]), columns.ravel()
 
 
+def csls_penalties(blocks: Iterable[Floats], shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+    """The penalties of the rows and of the columns of a matrix of cosines, from its blocks of rows."""
+    search = _native.HighestValues(shape[0], shape[1], CSLS_NEIGHBOURS)
+    for block in blocks:
+        search.add(block)
+    rows, columns = search.result()
+    return csls_penalty(rows.reshape(shape[0], -1)), csls_penalty(columns.reshape(shape[1], -1))
+
+
 def with_csls(cosines: Floats) -> Floats:
     """Subtract the CSLS penalties from a whole matrix, in place."""
-    rows, columns = (
-        csls_penalty(Nearest.of([side], CSLS_NEIGHBOURS).values) for side in (cosines, cosines.T.copy())
-    )
+    rows, columns = csls_penalties([cosines], cosines.shape)
     cosines -= rows[:, None]
     cosines -= columns
     return cosines
@@ -73,18 +83,20 @@ class Projection:
         """Row `i` of `x` translates as row `i` of `z`."""
         x, z = x * weights[:, None], z * weights[:, None]
         x_white, z_white = _whitening(x), _whitening(z)
-        left, correlations, right = np.linalg.svd(x_white.T @ (x.T @ z) @ z_white, full_matrices=False)
+        # The singular vectors of the cross-covariance, each times its singular value, which is a correlation.
+        cross = x_white.T @ (x.T @ z) @ z_white
+        kept = min(_DIMENSIONS, *cross.shape)
+        squares, left = (part[..., ::-1][..., :kept] for part in np.linalg.eigh(cross @ cross.T))
         return Projection(
-            *(
-                (white @ (axes * correlations)[:, :_DIMENSIONS])
-                for white, axes in ((x_white, left), (z_white, right.T))
-            )
+            (x_white @ (left * np.sqrt(np.maximum(squares, 0)))).astype(np.float32),
+            (z_white @ (cross.T @ left)).astype(np.float32),
         )
 
     def __call__(self, x: Floats, z: Floats) -> Space:
-        return Space(unit_length(x @ self.source), unit_length(z @ self.target))
+        return Space(normalise(x @ self.source), normalise(z @ self.target))
 
 
-def _whitening(vectors: Floats) -> Floats:
-    variances, axes = np.linalg.eigh(vectors.T @ vectors)
-    return np.asarray(axes / np.sqrt(variances + _RIDGE * variances.mean() + 1e-6), np.float32)
+def _whitening(vectors: Floats) -> NDArray[np.float64]:
+    covariance = (vectors.T @ vectors).astype(np.float64)
+    covariance[np.diag_indices_from(covariance)] += _RIDGE * covariance.diagonal().mean() + 1e-6
+    return np.linalg.inv(np.linalg.cholesky(covariance)).T

@@ -8,10 +8,11 @@ import numpy as np
 
 from umtkit.ragged import Floats, Ids, Offsets, Ragged
 from umtkit.text.casing import DEFAULT_CASING, Casing
-from umtkit.text.spelling import Strings, romanise
+from umtkit.text.spelling import Strings, romanise, spelling_similarity_matrix
 from umtkit.text.words import stem
 
 _MAX_FREQUENCY_GAP = 2.5  # between the log frequencies of a shared string
+_BLOCK_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,3 +66,18 @@ class Units:
         gaps = np.abs(self.log_shares - other.log_shares[in_other])
         rows = np.flatnonzero((in_other >= 0) & (gaps < _MAX_FREQUENCY_GAP)).astype(np.int32)
         return rows, in_other[rows]
+
+
+def spelling_prior(
+    source: Units, rows: slice, target: Units, size: int, spelling: float, frequency: float
+) -> Floats:
+    """[rows, size]: the weighted similarity in spelling, minus the weighted gap between log frequencies."""
+    prior = np.subtract.outer(source.log_shares[rows], target.log_shares[:size])
+    np.abs(prior, out=prior)
+    prior *= -frequency
+    if spelling:
+        words, others = source.romanised[rows], target.romanised[:size]
+        for start in range(0, len(words), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            prior[block] += spelling * spelling_similarity_matrix(words[block], others)
+    return np.asarray(prior)

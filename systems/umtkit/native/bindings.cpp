@@ -9,6 +9,7 @@
 #include "phrase_scores.hpp"
 #include "skipgram.hpp"
 #include "symmetrise.hpp"
+#include "windows.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -87,6 +88,12 @@ NB_MODULE(_native, module) {
   module.def("arpa_entries", without_gil(arpa_entries));
   module.def("align", without_gil(align));
   module.def("symmetrise", without_gil(symmetrise));
+
+  module.def("count_windows", without_gil(count_windows));
+  module.def("sparse_product", without_gil(sparse_product));
+  module.def("add_sparse_product", add_sparse_product);
+  module.def("add_dense_product", add_dense_product);
+  module.def("paired_products", without_gil(paired_products));
 
   nb::class_<LexicalWeights>(module, "LexicalWeights").def(nb::init<RaggedView, RaggedView, RaggedView>());
   module.def("find_occurrences", without_gil(find_occurrences));

@@ -9,6 +9,7 @@
 #include "buckets.hpp"
 #include "ngrams.hpp"
 #include "phrase_table.hpp"
+#include "sparse.hpp"
 
 namespace nanobind::detail {
 
@@ -35,6 +36,38 @@ struct type_caster<umtkit::MatrixView<const T>> {
   bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
     if (!array.from_python(source, flags, cleanup)) return false;
     value = {array.value.data(), array.value.shape(0), array.value.shape(1)};
+    return true;
+  }
+};
+
+// A matrix that is written to is never converted, since the caller would not see the copy.
+template <>
+struct type_caster<umtkit::MatrixView<float>> {
+  NB_TYPE_CASTER(umtkit::MatrixView<float>, const_name("numpy.ndarray"))
+  make_caster<ArrayArgument<float, 2>> array;
+
+  bool from_python(handle source, uint32_t, cleanup_list* cleanup) noexcept {
+    if (!array.from_python(source, 0, cleanup)) return false;
+    value = {array.value.data(), array.value.shape(0), array.value.shape(1)};
+    return true;
+  }
+};
+
+template <>
+struct type_caster<umtkit::SparseView> {
+  NB_TYPE_CASTER(umtkit::SparseView, const_name("scipy.sparse.csr_array"))
+  make_caster<std::span<const float>> values;
+  make_caster<umtkit::Words> columns, starts;
+  make_caster<std::pair<std::size_t, std::size_t>> shape;
+
+  bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
+    const auto read = [&](auto& caster, const char* name) {
+      return caster.from_python(getattr(source, name, none()), flags, cleanup);
+    };
+    if (!(getattr(source, "format", none()).equal(str("csr")) && read(values, "data") &&
+          read(columns, "indices") && read(starts, "indptr") && read(shape, "shape")))
+      return false;
+    value = {values.value, columns.value, starts.value, shape.caster2.value};
     return true;
   }
 };
@@ -88,6 +121,11 @@ nanobind::object to_python(std::vector<T>&& values) {
 
 inline nanobind::object to_python(Ragged&& rows) {
   return nanobind::make_tuple(to_python(std::move(rows.values)), to_python(std::move(rows.offsets)));
+}
+
+inline nanobind::object to_python(Sparse&& matrix) {
+  return nanobind::make_tuple(to_python(std::move(matrix.values)), to_python(std::move(matrix.columns)),
+                              to_python(std::move(matrix.starts)));
 }
 
 inline nanobind::object to_python(Bucketed&& records) {
