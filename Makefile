@@ -5,8 +5,10 @@ REPORT_TESTS := $(addprefix tests/harness/,report leaderboard html analysis gate
 SCALE_TESTS := tests/harness/runner/scale tests/harness/runner/test_failures.py
 UPKEEP_TESTS := tests/harness/upkeep tests/harness/model_export tests/systems/test_export.py
 RERUN_TESTS := tests/harness/runner/reruns tests/harness/results/format_1
+MEASURE = $(RUN) benchmarks $(if $(DATA),--data "$(DATA)") $(if $(PEERS),--peers "$(PEERS)") \
+  $(if $(WORK),--work "$(WORK)") $(if $(JOBS),--jobs $(JOBS)) $(ONLY)
 
-.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-upkeep test-scale test-containers test-apptainer test-pretrained test-metrics test-sanitized test-lowest lint format
+.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-upkeep test-scale test-containers test-apptainer test-pretrained test-metrics test-sanitized test-lowest lint format measurements list-measurements
 
 build:
 	@$(PYTHON) -IS tools/environment.py
@@ -69,6 +71,13 @@ test-lowest:
 	$(PYTHON) -IS tools/lowest.py
 	$(MAKE) --keep-going --assume-old=dev --assume-old=neural RUN="build/lowest/bin/python -m" \
 	  test test-reports test-reruns test-upkeep test-scale test-neural
+
+# Measures whatever has its data and peers, and writes the tables into the docs. See docs/measurements.md.
+measurements: build
+	$(MEASURE)
+
+list-measurements: build
+	@$(MEASURE) --list
 
 # mypy reads torch's types.
 lint: neural

@@ -1,25 +1,19 @@
-"""`bench compare` beside compare-mt, on planted faults, and its time.
+"""`bench compare` beside compare-mt, and on planted faults.
 
-    python benchmarks/comparison.py peer COMPARE_MT     a checkout of compare-mt, with its example files
-    python benchmarks/comparison.py faults WMT22        the folder wmt22-ru-en
-    python benchmarks/comparison.py time WMT22
-
-A planted fault changes one real output, which is then compared with the unchanged one. With --other, it is
-compared with the next system's output instead, so that the fault has to stand out from real differences.
+A planted fault changes one real output, which is then compared with the unchanged one. It is also compared
+with the next system's output, so that the fault has to stand out from real differences.
 """
 
-import argparse
 import random
 import re
-import subprocess
 import sys
-import tempfile
-import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from umtbench.common.tables import Table
+from benchmarks.common.measurement import Blocks
+from benchmarks.common.tables import table
+from benchmarks.common.workspace import Workspace
 from umtbench.error_analysis.analyser import Analyser, Outputs, TestText
 from umtbench.error_analysis.causes import Cause
 from umtbench.error_analysis.figures import Figure
@@ -40,11 +34,12 @@ def scored(name: str, lines: list[str], test: TestText) -> Outputs:
     )
 
 
-def beside_peer(checkout: Path) -> Table:
+def beside_peer(space: Workspace) -> Blocks:
+    checkout = space.peers / "compare-mt"
     sys.path.insert(0, str(checkout))
     from compare_mt import bucketers
 
-    example, rows = checkout / "example", []
+    example, differences = checkout / "example", defaultdict[str, list[float]](list)
     reference, counts_file = read(example / "ted.ref.eng"), example / "ted.train.counts"
     training = {word: int(count) for word, count in (line.split("\t") for line in read(counts_file))}
     words = [line.split() for line in reference]
@@ -59,17 +54,18 @@ def beside_peer(checkout: Path) -> Table:
             )
             [statistics], *_ = bucketer.calc_statistics(words, [output])
             theirs = [100 * f_measure for _, in_reference, *_, f_measure in statistics if in_reference]
-            rows.append(
-                _agreement(f"{system}, F-measure by frequency in {counted}", ours.by_frequency, theirs)
+            differences[f"Word F-measure by frequency in {counted}"] += _differences(
+                ours.by_frequency, theirs
             )
-        rows.append(_agreement(f"{system}, BLEU by length", ours.by_length, _peer_bleus(output, words)))
+        differences["BLEU by sentence length"] += _differences(ours.by_length, _peer_bleus(output, words))
         # compare-mt counts one n-gram of each order even in a line that is too short to have any.
         long = [n for n, line in enumerate(output) if len(line) >= 4]
         test = TestText("0", None, [[reference[n] for n in long]], None, Scoring("none", normalize=False))
         ours = Analyser(test).figures(scored(system, [lines[n] for n in long], test), BLEU)
         theirs = _peer_bleus([output[n] for n in long], [words[n] for n in long])
-        rows.append(_agreement(f"{system}, the same on outputs of 4 words or more", ours.by_length, theirs))
-    return Table(["figure", "buckets", "largest difference"], rows, ["buckets", "largest difference"])
+        differences["The same, on outputs of 4 words or more"] += _differences(ours.by_length, theirs)
+    rows = [[name, f"{max(values):.2g}"] for name, values in differences.items()]
+    yield "compare-mt", table(["Figure", "Largest difference"], rows)
 
 
 def _peer_bleus(output: list[list[str]], reference: list[list[str]]) -> list[float]:
@@ -79,9 +75,8 @@ def _peer_bleus(output: list[list[str]], reference: list[list[str]]) -> list[flo
     return [scorers.BleuScorer().score_corpus(ref, out)[0] for out, ref, *_ in buckets if out]
 
 
-def _agreement(name: str, ours: Mapping[str, Figure], theirs: Sequence[float]) -> list[str]:
-    differences = [abs(a.scores.mean - b) for a, b in zip(ours.values(), theirs, strict=True)]
-    return [name, str(len(ours)), f"{max(differences):.1e}"]
+def _differences(ours: Mapping[str, Figure], theirs: Sequence[float]) -> list[float]:
+    return [abs(a.scores.mean - b) for a, b in zip(ours.values(), theirs, strict=True)]
 
 
 def faults_for(lines: Sequence[str]) -> dict[str, tuple[Cause, Plant]]:
@@ -104,7 +99,7 @@ def faults_for(lines: Sequence[str]) -> dict[str, tuple[Cause, Plant]]:
             Cause.NUMBERS,
             lambda line: re.sub(r"\d+", lambda n: n[0] * chance.randrange(2), line),
         ),
-        "words seen once become <unk>": (Cause.RARE, replacing(1, lambda _: "<unk>")),
+        "words seen once become `<unk>`": (Cause.RARE, replacing(1, lambda _: "<unk>")),
         "words seen up to 3 times become 'thing'": (Cause.RARE, replacing(3, lambda _: "thing")),
         "words seen up to 5 times become random words": (
             Cause.RARE,
@@ -118,62 +113,28 @@ def faults_for(lines: Sequence[str]) -> dict[str, tuple[Cause, Plant]]:
     }
 
 
-def planted_faults(folder: Path, against_other: bool) -> Table:
+def planted_faults(space: Workspace) -> Blocks:
+    folder = space.data / "wmt22-ru-en"
     [source], [reference] = ([read(path) for path in folder.glob(glob)] for glob in ("*.src.*", "*.ref.*"))
     test = TestText("0", source, [reference], None, Scoring())
-    analyser, firsts = Analyser(test), dict[str, Counter[str]]()
+    analyser, found = Analyser(test), defaultdict[str, list[list[bool]]](list)
     systems = [scored(path.name, read(path), test) for path in sorted(folder.glob("*.hyp.*"))]
     systems.sort(key=lambda system: BLEU.corpus_score(system.statistics[1][BLEU]), reverse=True)
+
+    def is_named_first(cause: Cause, planted: Outputs, other: Outputs) -> bool:
+        explanation = analyser.explain(other, planted, BLEU)
+        assert explanation
+        first = explanation.statements[0]
+        is_right = first.cause is cause and "planted " in first.claim.partition(" than ")[0]
+        return is_right and (cause is not Cause.OMISSION or "long sentences" in first.claim)
+
     for number, system in enumerate(systems):
-        other = systems[number - 1 if number else 1] if against_other else system
+        neighbour = systems[number - 1 if number else 1]
         for name, (cause, plant) in faults_for(system.lines[1]).items():
-            explanation = analyser.explain(
-                other, scored("planted", list(map(plant, system.lines[1])), test), BLEU
-            )
-            assert explanation
-            first = explanation.statements[0]
-            is_right = first.cause is cause and "planted " in first.claim.partition(" than ")[0]
-            is_right &= cause is not Cause.OMISSION or "long sentences" in first.claim
-            firsts.setdefault(name, Counter())["right" if is_right else first.cause.value] += 1
+            planted = scored("planted", list(map(plant, system.lines[1])), test)
+            found[name].append([is_named_first(cause, planted, other) for other in (system, neighbour)])
     rows = [
-        [
-            name,
-            f"{counts.pop('right', 0)} of {len(systems)}",
-            ", ".join(f"{c} ({n})" for c, n in counts.items()),
-        ]
-        for name, counts in firsts.items()
+        [name.capitalize(), *(f"{sum(column)} of {len(column)}" for column in zip(*trials, strict=True))]
+        for name, trials in found.items()
     ]
-    return Table(["fault", "named first", "named instead"], rows, ["named first"])
-
-
-def time_ten_systems(folder: Path) -> Table:
-    files = [f"{key}={folder}/*.{key}.*" for key in ("ref", "hyp")] + [f"src={next(folder.glob('*.src.*'))}"]
-    rows = []
-    with tempfile.TemporaryDirectory() as page:
-        bench = [sys.executable, "-m", "umtbench", "compare", *files, f"to={page}"]
-        peer = [sys.executable, "-m", "sacrebleu", *folder.glob("*.ref.*"), "-i", *folder.glob("*.hyp.*")]
-        commands: dict[str, Sequence[object]] = {
-            "bench compare": bench,
-            "sacrebleu --paired-bs": [*peer, "-m", "bleu", "chrf", "--paired-bs", "-f", "text"],
-        }
-        for name, command in commands.items():
-            start = time.perf_counter()
-            subprocess.run(list(map(str, command)), check=True, capture_output=True)
-            rows.append([name, f"{time.perf_counter() - start:.1f}"])
-    return Table(["command", "seconds"], rows, ["seconds"])
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", choices=["peer", "faults", "time"])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--other", action="store_true")
-    arguments = parser.parse_args()
-    if arguments.part == "faults":
-        print(planted_faults(arguments.folder, arguments.other).as_text())
-    else:
-        print((beside_peer if arguments.part == "peer" else time_ten_systems)(arguments.folder).as_text())
-
-
-if __name__ == "__main__":
-    main()
+    yield "faults", table(["Fault", "Against the unchanged output", "Against another system"], rows)

@@ -1,22 +1,17 @@
-"""Fetch a suite's Debian corpora as on Ubuntu, from a loopback mirror that fails twice for each file.
+"""Fetch the stress test's Debian corpora as on Ubuntu, from a loopback mirror that fails twice for each file.
 
-    python benchmarks/faulty_mirror.py CACHE [--suite stress-test]
-
-CACHE is a data cache that apt has filled on Debian 12. It supplies the mirror's files and the right text, and
+The data cache, which apt must have filled on Debian 12, supplies the mirror's files and the right text, and
 is not changed. The first of two mirrors refuses connections. No other host is contacted.
 """
 
-import argparse
 import filecmp
 import hashlib
-import logging
 import lzma
 import os
 import re
 import socket
 import struct
 import subprocess
-import sys
 import threading
 import time
 from collections import Counter
@@ -26,8 +21,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from umtbench.prepare.corpora import Corpora
-from umtbench.suite.loader import load_suite
+from benchmarks.common.measurement import Blocks
+from benchmarks.common.tables import table
+from benchmarks.common.workspace import Workspace
+from benchmarks.stress_test import SUITE, fetch_corpora
+from umtbench.common.locations import data_cache
 
 UBUNTU = {"ID": "ubuntu", "ID_LIKE": "debian", "VERSION_CODENAME": "noble"}
 FAULTS = [("429 with seconds", "reset before the answer"), ("429 with a date", "reset within the file")]
@@ -88,44 +86,38 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def fetch(suite_name: str, mirror: Mirror, cache: str) -> None:
-    suite = load_suite(suite_name).suite
-    corpora = Corpora(suite)
+def fetch(mirror: Mirror, cache: str) -> None:
     with socket.socket() as closed, patch("platform.freedesktop_os_release", return_value=UBUNTU):
         closed.bind(("127.0.0.1", 0))
         archives = [f"http://127.0.0.1:{port}" for port in (closed.getsockname()[1], mirror.server_port)]
         os.environ.update(BENCH_CACHE=cache, BENCH_DEBIAN_ARCHIVES=" ".join(archives), no_proxy="127.0.0.1")
         os.environ.update(BENCH_MIRROR="", BENCH_DEBIAN_MIRROR="")
-        for cell in suite.cells:
-            for view in corpora.views(cell):
-                corpora.fingerprint(view)
+        fetch_corpora(SUITE)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("cache", type=Path)
-    parser.add_argument("--suite", default="stress-test")
-    arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    with Mirror(archive_files(arguments.cache)) as mirror, TemporaryDirectory() as cache:
+def measure(space: Workspace) -> Blocks:
+    filled = data_cache()
+    with Mirror(archive_files(filled)) as mirror, TemporaryDirectory(dir=space.folder("mirror")) as cache:
         threading.Thread(target=mirror.serve_forever, daemon=True).start()
         started, cpu_started = time.monotonic(), time.process_time()
-        fetch(arguments.suite, mirror, cache)
-        print(f"Seconds: {time.monotonic() - started:.0f}, of CPU: {time.process_time() - cpu_started:.0f}")
+        fetch(mirror, cache)
+        seconds, cpu_seconds = time.monotonic() - started, time.process_time() - cpu_started
         texts = [path.name for path in Path(cache).glob("debian/*.jsonl")]
-        same, _, _ = filecmp.cmpfiles(arguments.cache / "debian", Path(cache, "debian"), texts, shallow=False)
+        same, _, _ = filecmp.cmpfiles(filled / "debian", Path(cache, "debian"), texts, shallow=False)
         mirror.shutdown()
-    complete = [name for name, answer in mirror.answers if answer == "complete"]
-    print(f"Files: {len(complete)}, of {sum(len(mirror.files[name]) for name in complete):,} bytes")
-    print(f"Bytes sent: {mirror.bytes_sent:,}")
-    print(f"Requests: {len(mirror.answers)}, {dict(Counter(answer for _, answer in mirror.answers))}")
-    print(f"For indexes: {dict(Counter(name for name, _ in mirror.answers if not name.endswith('.deb')))}")
-    print(f"Identical texts: {len(same)} of {len(texts)}")
-    if len(same) < len(texts):
-        sys.exit("the text differs from that in CACHE")
-
-
-if __name__ == "__main__":
-    main()
+    sizes = [len(mirror.files[name]) for name, answer in mirror.answers if answer == "complete"]
+    answers = Counter(answer for _, answer in mirror.answers)
+    rows = [
+        ["Extracted texts that are byte for byte those from apt", f"{len(same)} of {len(texts)}"],
+        [
+            "Files",
+            f"{len(sizes)}, of {sum(sizes) / 1e6:.0f} MB. The server sent {mirror.bytes_sent / 1e6:.0f} MB.",
+        ],
+        [
+            "Requests before the time that `Retry-After` gave",
+            f"{answers.pop('too early', 0)} of {len(mirror.answers)}",
+        ],
+        *([f"Answers: {answer}", str(count)] for answer, count in sorted(answers.items())),
+        ["Time, with the waits before retries", f"{seconds:.0f} seconds, and {cpu_seconds:.0f} CPU seconds"],
+    ]
+    yield "faulty-mirror", table(["Measure", "Result"], rows)

@@ -1,24 +1,32 @@
 """Fit and test the forecast of `bench diagnose`, on the combinations in forecast.yaml.
 
-    python benchmarks/forecast.py DATA [--steps label measure fit] [--corpora NAME ...] [--out DIR]
+    python -m benchmarks.forecast DATA [--steps label measure fit] [--corpora NAME ...] [--out DIR]
 
 `label` runs `artetxe` as far as its lexicon, and `measure` takes the signals. Together they take about 110
 minutes on one core. Each adds to its own table in DIR, and resumes where it stopped. `fit` copies both tables
-beside this script, and writes the forecast into the package. After a change to the signals alone, copy
-forecast-labels.csv into an empty DIR first. To add the cells of a new corpus, copy both tables into an empty
-DIR and name the corpus with --corpora, so that no other cell is prepared.
+beside this script, and writes the forecast into the package and its tables into the docs.
+
+After a change to the signals alone, copy forecast-labels.csv into an empty DIR first. To add the cells of a
+new corpus, copy both tables into an empty DIR and name the corpus with --corpora, so that no other cell is
+prepared.
 """
 
 import argparse
 import json
 import logging
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from forecast_fit import (
+from pydantic import BaseModel
+
+from benchmarks.common.measurement import Blocks
+from benchmarks.common.pages import provenance, write_block
+from benchmarks.common.tables import paragraphs, table
+from benchmarks.common.workspace import ROOT, Workspace, code_hash
+from benchmarks.forecast_fit import (
     WORKING,
     Combination,
     LexiconLabel,
@@ -27,8 +35,6 @@ from forecast_fit import (
     read_combinations,
     read_table,
 )
-from pydantic import BaseModel
-
 from umtbench.common import digest
 from umtbench.common.atomic import write_text
 from umtbench.common.config import read_yaml
@@ -57,6 +63,8 @@ from umtbench.system.snapshot import snapshot_folder
 
 HERE = Path(__file__).parent
 LABELS, SIGNALS = "forecast-labels.csv", "forecast-signals.csv"
+
+STEPS = ("label", "measure", "fit")
 
 CellSize = int | list[int] | str
 """Thousands of tokens, for both sides or for each. A string means all the text."""
@@ -113,8 +121,8 @@ def prepare(preparer: Preparer, cell: Cell, size: CellSize) -> CellAtSize:
 
 def label(cases: Sequence[CellAtSize], suite: SuiteFile, folder: ResultsFolder, preparer: Preparer) -> None:
     """Each combination's job is the lexicon rerun that `bench run` would make, with seed 2."""
-    table = folder.root / LABELS
-    rows = read_table(table, LexiconLabel) if table.exists() else []
+    path = folder.root / LABELS
+    rows = read_table(path, LexiconLabel) if path.exists() else []
     done, scorer = {row.text for row in rows}, Scorer(folder)
     settings = RunSettings(suite=str(suite.path), system=("artetxe",), out=folder.root)
     builder = JobBuilder(settings, suite, folder, scorer, preparer)
@@ -137,20 +145,20 @@ def label(cases: Sequence[CellAtSize], suite: SuiteFile, folder: ResultsFolder, 
                 collapsed=row.lexicon_collapsed,
             )
         )
-        write_table(table, sorted(rows, key=lambda row: row.cell))
+        write_table(path, sorted(rows, key=lambda row: row.cell))
         remove_folder(folder.training(job.training) / "work")
 
 
 def measure(cases: Sequence[CellAtSize], folder: ResultsFolder) -> None:
-    table = folder.root / SIGNALS
-    rows = read_table(table, MeasuredInputs) if table.exists() else []
+    path = folder.root / SIGNALS
+    rows = read_table(path, MeasuredInputs) if path.exists() else []
     done = {row.text for row in rows}
     for case in (case for case in cases if case.text not in done):
         logging.info("measuring %s at size %s", case.cell.id, case.size)
         files = {side: folder.store.path(text) for side, text in case.data.training.items()}
         measurements = measure_corpora(DiagnoseSettings.model_validate({**files, "pair": case.cell.pair}))
         rows.append(MeasuredInputs(**dict(measurements.inputs), text=case.text))
-        write_table(table, rows)
+        write_table(path, rows)
 
 
 def write_table(path: Path, rows: Sequence[BaseModel]) -> None:
@@ -159,44 +167,78 @@ def write_table(path: Path, rows: Sequence[BaseModel]) -> None:
     write_text(path, as_csv(fields[0], values) + "\n")
 
 
-def report(fitted: forecast.Forecast, cases: Sequence[Combination]) -> Iterator[str]:
-    yield "| Conditions | Combinations | Worked | AUC | 95% interval | Size alone |"
-    yield "|---|--:|--:|--:|--:|--:|"
-    for name, row in fitted.separation.items():
-        areas = f"{row.auc:.3f} | {row.interval[0]:.3f} to {row.interval[1]:.3f} | {row.size_auc:.3f}"
-        yield f"| {name} | {row.combinations} | {row.worked} | {areas} |"
+def reliability_tables(fitted: forecast.Forecast, cases: Sequence[Combination]) -> str:
+    separations = [
+        [
+            *(name.capitalize(), row.combinations, row.worked, f"{row.auc:.3f}"),
+            *("{:.3f} to {:.3f}".format(*row.interval), f"{row.size_auc:.3f}"),
+        ]
+        for name, row in fitted.separation.items()
+    ]
+    verdicts = [[f"`{name}`", row.given, row.worked] for name, row in fitted.verdicts.items()]
+    advice = [
+        [name.capitalize(), row.given, row.mismatched, row.enlarged, f"{row.gain:+.1f}"]
+        for name, row in fitted.advice.items()
+    ]
+    features, worked = [WORKING.features(case.inputs) for case in cases], [case.worked for case in cases]
+    signals = [
+        [f"`{name}`", f"{auc([each[name] for each in features], worked):.3f}", f"{term.weight:+.2f}"]
+        for name, term in fitted.working.terms.items()
+    ]
+    outcomes = [
+        "The domains did differ",
+        "Also run with twice the text",
+        "Median gain in BLI for each doubling",
+    ]
+    return paragraphs(
+        table(["Conditions", "Combinations", "Worked", "AUC", "95% interval", "Size alone"], separations),
+        table(["Verdict", "Times given", "Worked"], verdicts),
+        table(["Advice, on text that is not parallel", "Times given", *outcomes], advice),
+        table(["Feature", "AUC alone", "Weight"], signals),
+    )
 
-    yield "\n| Verdict | Given | Worked |\n|---|--:|--:|"
-    yield from (f"| {name} | {row.given} | {row.worked} |" for name, row in fitted.verdicts.items())
 
-    yield "\n| Advice | Given | Different domains | Also run larger | BLI a doubling |\n|---|--:|--:|--:|--:|"
-    for name, record in fitted.advice.items():
-        yield f"| {name} | {record.given} | {record.mismatched} | {record.enlarged} | {record.gain:+.1f} |"
+def news_table(fitted: forecast.Forecast, cases: Sequence[Combination]) -> str:
+    rows = [
+        [
+            *("-".join(case.languages), f"{case.inputs.source_tokens / 1e6:.1f}M", case.inputs.agreed),
+            *(f"{case.label.bli:.1f}", "Yes" if case.worked else "No", f"{held_out:.0%}"),
+            f"{fitted.working.probability(WORKING.features(case.inputs)):.0%}",
+        ]
+        for held_out, case in zip(WORKING.held_out(cases), cases, strict=True)
+        if case.condition == "monolingual"
+    ]
+    chances = ["Chance, held out", "Chance, bundled forecast"]
+    return table(["Pair", "Source tokens", "`agreed`", "BLI", "Worked", *chances], rows)
 
-    yield "\n| Corpus | Combinations | Worked | AUC | Sure and wrong |\n|---|--:|--:|--:|--:|"
-    judged = list(zip(WORKING.held_out(cases), cases, strict=True))
-    for corpus in sorted({corpus for case in cases for corpus in case.corpora}):
-        chances, worked = zip(
-            *((p, case.worked) for p, case in judged if corpus in case.corpora), strict=True
-        )
-        separated = f"{auc(chances, worked):.3f}" if len(set(worked)) == 2 else ""
-        wrong = sum(
-            forecast.verdict_of(chance) == ("likely to collapse" if has_worked else "likely to work")
-            for chance, has_worked in zip(chances, worked, strict=True)
-        )
-        yield f"| {corpus} | {len(worked)} | {sum(worked)} | {separated} | {wrong} |"
 
-    yield "\n| Monolingual cell | Tokens | `agreed` | BLI | Chance, held out | Chance, in the final fit |"
-    yield "|---|--:|--:|--:|--:|--:|"
-    for held_out, case in (pair for pair in judged if pair[1].condition == "monolingual"):
-        inputs, final = case.inputs, fitted.working.probability(WORKING.features(case.inputs))
-        measured = f"{inputs.fewer_tokens / 1e6:.1f}M | {inputs.agreed} | {case.label.bli:.1f}"
-        yield f"| {case.label.cell} | {measured} | {held_out:.0%} | {final:.0%} |"
+def run_steps(data: Path, out: Path, steps: Sequence[str] = STEPS, corpora: Sequence[str] = ()) -> Blocks:
+    design, folder = read_yaml(HERE / "forecast.yaml"), ResultsFolder.create(out)
+    if corpora:
+        design = only_corpora(design, corpora)
+    if {"label", "measure"} & set(steps):
+        suite = load_suite(str(write_suite(design, data, folder.root)))
+        with Preparer(suite.suite, folder.store, folder.cells) as preparer:
+            cells = zip(suite.suite.cells, design["cells"], strict=True)
+            cases = [prepare(preparer, cell, size) for cell, written in cells for size in written["sizes"]]
+            cases.sort(key=lambda case: sum(text.tokens for text in case.data.training.values()))
+            if "label" in steps:
+                label(cases, suite, folder, preparer)
+        if "measure" in steps:
+            measure(cases, folder)
+    if "fit" in steps:
+        combinations = read_combinations(folder.root / LABELS, folder.root / SIGNALS)
+        fitted = fit_forecast(combinations)
+        for name in (LABELS, SIGNALS):
+            shutil.copyfile(folder.root / name, HERE / name)
+        fitted.save(forecast.FILE)
+        yield "forecast", reliability_tables(fitted, combinations)
+        yield "forecast-news", news_table(fitted, combinations)
 
-    yield "\n| Feature | AUC alone | Weight |\n|---|--:|--:|"
-    for name, term in fitted.working.terms.items():
-        alone = auc([WORKING.features(case.inputs)[name] for case in cases], [case.worked for case in cases])
-        yield f"| {name} | {alone:.3f} | {term.weight:+.2f} |"
+
+def refit(space: Workspace) -> Blocks:
+    """The labels depend on the code, so each version has its own folder."""
+    return run_steps(space.data, space.work / "forecast" / code_hash())
 
 
 def main() -> None:
@@ -204,32 +246,14 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path)
-    steps = ["label", "measure", "fit"]
-    parser.add_argument("--steps", nargs="+", choices=steps, default=steps)
-    parser.add_argument("--corpora", nargs="+", metavar="NAME", help="label and measure only their cells")
+    parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
+    parser.add_argument("--corpora", nargs="+", default=(), metavar="NAME", help="only their cells")
     parser.add_argument("--out", type=Path, default=Path("runs/forecast"))
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    design, folder = read_yaml(HERE / "forecast.yaml"), ResultsFolder.create(arguments.out)
-    if arguments.corpora:
-        design = only_corpora(design, arguments.corpora)
-    if {"label", "measure"} & set(arguments.steps):
-        suite = load_suite(str(write_suite(design, arguments.data, folder.root)))
-        with Preparer(suite.suite, folder.store, folder.cells) as preparer:
-            cells = zip(suite.suite.cells, design["cells"], strict=True)
-            cases = [prepare(preparer, cell, size) for cell, written in cells for size in written["sizes"]]
-            cases.sort(key=lambda case: sum(text.tokens for text in case.data.training.values()))
-            if "label" in arguments.steps:
-                label(cases, suite, folder, preparer)
-        if "measure" in arguments.steps:
-            measure(cases, folder)
-    if "fit" in arguments.steps:
-        combinations = read_combinations(folder.root / LABELS, folder.root / SIGNALS)
-        fitted = fit_forecast(combinations)
-        for name in (LABELS, SIGNALS):
-            shutil.copyfile(folder.root / name, HERE / name)
-        fitted.save(forecast.FILE)
-        print(*report(fitted, combinations), sep="\n")
+    line = provenance()
+    for name, text in run_steps(arguments.data, arguments.out, arguments.steps, arguments.corpora):
+        write_block(ROOT, name, paragraphs(text, line))
 
 
 if __name__ == "__main__":

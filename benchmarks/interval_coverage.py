@@ -1,23 +1,25 @@
 """How often the 95% intervals hold the true value, in a simulation on real outputs.
 
-    python benchmarks/interval_coverage.py RESULTS [--trials N] [--cells GLOB]
-
 Each real test stands for all the text that could have been tested, so its score is the true value. A trial
 draws a new test of as many documents from it, and computes the harness's interval on that test: for the BLEU
 of one output, and for its gain over the floor. "By line" is the same interval without the documents.
-RESULTS must have `copy`, as a run with its baselines does.
 """
 
-import argparse
-from pathlib import Path
-
 import numpy as np
-from real_outputs import RealOutputs, read_outputs
 
+from benchmarks import stress_test
+from benchmarks.common.measurement import Blocks
+from benchmarks.common.runs import run
+from benchmarks.common.tables import table
+from benchmarks.common.workspace import Workspace
+from benchmarks.real_outputs import RealOutputs, read_outputs
 from umtbench.analysis.gap import difference
 from umtbench.scoring.metrics.bleu import BLEU
 from umtbench.stats.bootstrap import Floats, ResampledScores, sum_by_document
 from umtbench.stats.significance import estimate_mean
+
+CELLS = "fr-en/disjoint/*"
+TRIALS = 600
 
 
 def resampled(statistics: Floats) -> ResampledScores:
@@ -51,27 +53,17 @@ def coverage(outputs: RealOutputs, floor: RealOutputs, trials: int) -> Floats:
     return np.asarray(100 * np.mean(hits, axis=0))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("results", type=Path)
-    parser.add_argument("--trials", type=int, default=1000)
-    parser.add_argument("--cells", default="*")
-    arguments = parser.parse_args()
-    every = read_outputs(arguments.results, arguments.cells)
+def measure(space: Workspace) -> Blocks:
+    out = stress_test.copy_of_results(space, "intervals")
+    run(space, stress_test.SUITE, "respell", out, cells=CELLS)
+    every = read_outputs(out, CELLS)
     floors = {outputs.cell: outputs for outputs in every if outputs.system == "copy"}
-    print("| System | Cell | BLEU | Documents | BLEU covered, % | Gain covered, % | By line, % |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    rates = []
-    for outputs in every:
-        if outputs.system != "copy" and outputs.cell in floors:
-            rates.append(coverage(outputs, floors[outputs.cell], arguments.trials))
-            about = f"{BLEU.score(outputs.statistics[0].sum(axis=0)):.1f} | {outputs.documents.max() + 1}"
-            figures = " | ".join(f"{rate:.1f}" for rate in rates[-1])
-            print(f"| {outputs.system} | `{outputs.cell}` | {about} | {figures} |", flush=True)
-    print("| Mean | | | |", " | ".join(f"{rate:.1f}" for rate in np.mean(rates, axis=0)), "|")
-
-
-if __name__ == "__main__":
-    main()
+    judged = [outputs for outputs in every if outputs.system != "copy"]
+    rates = [coverage(outputs, floors[outputs.cell], TRIALS) for outputs in judged]
+    names = [[outputs.system, f"`{outputs.cell}`", str(outputs.documents.max() + 1)] for outputs in judged]
+    rows = [
+        [*name, *(f"{rate:.1f}" for rate in own)]
+        for name, own in zip([*names, ["Mean", "", ""]], [*rates, np.mean(rates, axis=0)], strict=True)
+    ]
+    header = ["System", "Cell", "Documents", "BLEU covered, %", "Gain covered, %", "By line, %"]
+    yield "intervals", table(header, rows)

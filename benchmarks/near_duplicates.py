@@ -1,16 +1,11 @@
-"""The near duplicates that remain in each cell of a suite, found by comparing every pair of lines.
-
-    python benchmarks/near_duplicates.py [--suite stress-test] [--cells GLOB ...] [--out DIR]
+"""The near duplicates that remain in the cells of the stress test, found by comparing every pair of lines.
 
 The comparison shares no code with the harness's search, and it splits words in another way. It is quadratic,
-so it suits only the small tier. "Tests" is the highest share, over a cell's tests and both languages, of test
-lines with a near duplicate in training. "Sides" is the share of source lines whose translation has a near
-duplicate on the target side.
+so it suits only the small tier.
 """
 
-import argparse
+from collections import defaultdict
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import regex
@@ -18,6 +13,9 @@ import sacrebleu
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
+from benchmarks.common.measurement import Blocks
+from benchmarks.common.tables import table
+from benchmarks.common.workspace import Workspace
 from umtbench.common.store import Text, TextStore
 from umtbench.prepare.preparer import Preparer
 from umtbench.suite.loader import load_suite
@@ -62,43 +60,36 @@ def share_near(lines: list[str], others: list[str]) -> float:
     return 100 * found / len(lines)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--suite", default="stress-test")
-    parser.add_argument("--cells", nargs="+", default=[])
-    parser.add_argument("--out", type=Path, default=Path("runs/near-duplicates"))
-    arguments = parser.parse_args()
-    loaded, store = load_suite(arguments.suite), TextStore(arguments.out / "text")
+def measure(space: Workspace) -> Blocks:
+    folder, suite = space.folder("near-duplicates"), load_suite("stress-test").suite
+    store = TextStore(folder / "text")
 
     @cache
     def share(lines: Text, others: Text) -> float:
         return share_near(store.read(lines), store.read(others))
 
-    print("| Cell | Highest floor | Tests, % | Sides, % |\n|---|--:|--:|--:|")
-    with Preparer(loaded.suite, store, arguments.out / "cells") as preparer:
-        for cell in loaded.select(arguments.cells):
+    floors, in_tests, in_sides = list[float](), list[float](), defaultdict(list)
+    own_translations = {
+        "condition": "supervised",
+        "target_corpus": None,
+        "extra_target": (),
+        "max_tokens": None,
+    }
+    with Preparer(suite, store, folder / "cells") as preparer:
+        for cell in suite.cells:
             data = preparer.prepare(cell)
             src, trg = data.training["src"], data.training.get("mono_trg", data.training["trg"])
-            tests = data.tests["test"]
-            floor = max(
-                sacrebleu.corpus_bleu(store.read(t.source), [store.read(t.references[0])]).score
-                for t in tests
-            )
-            in_tests = max(max(share(test.source, src), share(test.references[0], trg)) for test in tests)
-            sides = ""
+            for test in data.tests["test"]:
+                source, reference = test.source, test.references[0]
+                floors.append(sacrebleu.corpus_bleu(store.read(source), [store.read(reference)]).score)
+                in_tests += [share(source, src), share(reference, trg)]
             if cell.condition in ("disjoint", "different-domain"):
-                keys = {
-                    "condition": "supervised",
-                    "target_corpus": None,
-                    "extra_target": (),
-                    "max_tokens": None,
-                }
-                translations = preparer.prepare(cell.model_copy(update=keys)).training["trg"]
-                sides = f"{share(translations, trg):.2f}"
-            print(f"| `{cell.id}` | {floor:.1f} | {in_tests:.2f} | {sides} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+                translations = preparer.prepare(cell.model_copy(update=own_translations)).training["trg"]
+                in_sides["-".join(cell.pair)].append(share(translations, trg))
+    sides = "Source lines whose translation still has a near duplicate on the target side"
+    rows = [
+        ["The BLEU of copying, on any test", f"{max(floors):.1f}"],
+        ["Test lines that still have a near duplicate in training", f"{max(in_tests):.2f}%"],
+        *([f"{sides}, {pair}", f"{max(shares):.2f}%"] for pair, shares in in_sides.items()),
+    ]
+    yield "near-duplicates", table(["Over all the cells of the small tier", "Highest"], rows)

@@ -1,25 +1,26 @@
-"""Time and memory of preparing 10 and 100 million tokens a side.
-
-    python benchmarks/preparation.py DATA [--millions 10 100] [--out DIR]
+"""How the time and memory of preparing a cell grow with its corpus.
 
 The corpus is Europarl, repeated. Each copy has its letters replaced by another cipher, so that the copies are
 not near duplicates. The cell is `disjoint`, so every line is deduplicated, and searched for near duplicates
 of the tests and of the other half.
 """
 
-import argparse
-import json
-import os
 import random
-import shutil
-import sys
-import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 from string import ascii_lowercase
 
+from benchmarks.common.costs import BENCH, Cost, command_cost
+from benchmarks.common.measurement import Blocks
+from benchmarks.common.runs import write_suite
+from benchmarks.common.tables import gigabytes, table
+from benchmarks.common.workspace import Workspace, code_hash, kept
+from umtbench.common.folders import temporary_folder
 from umtbench.common.text import read_lines
+
+MILLIONS = (3, 12, 100)
 
 
 def ciphered_copies(sources: list[str], targets: list[str]) -> Iterator[tuple[str, str]]:
@@ -32,7 +33,6 @@ def ciphered_copies(sources: list[str], targets: list[str]) -> Iterator[tuple[st
 def generate(data: Path, folder: Path, tokens: int) -> Path:
     """Write a corpus and its suite, and return the suite. English, the shorter side, has `tokens` tokens."""
     sides = {code: read_lines(data / "europarl" / f"train.{code}.xz") for code in ("fr", "en")}
-    folder.mkdir(parents=True)
     with (folder / "train.fr").open("wb") as french, (folder / "train.en").open("wb") as english:
         for source, target in ciphered_copies(sides["fr"], sides["en"]):
             french.write(f"{source}\n".encode())
@@ -44,42 +44,23 @@ def generate(data: Path, folder: Path, tokens: int) -> Path:
         "corpora": {"large": {"parallel": True, "files": {code: f"train.{code}" for code in sides}}},
         "cells": [{"pair": "fr-en", "condition": "disjoint", "corpus": "large"}],
     }
-    (folder / "suite.yaml").write_text(json.dumps(suite))
-    return folder / "suite.yaml"
+    return write_suite(folder / "suite.yaml", suite)
 
 
-def prepare(suite: Path) -> tuple[float, float, float]:
-    """Prepare the suite's cell, and return the seconds, CPU seconds and peak gigabytes that it took."""
-    keys = [f"suite={suite}", "fetch=true", f"out={suite.parent / 'runs'}"]
-    command = [sys.executable, "-m", "umtbench", "data", *keys]
-    started = time.monotonic()
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
-    if status:
-        sys.exit("the preparation failed")
-    return time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+def prepare(space: Workspace, millions: int) -> Cost:
+    with temporary_folder(parent=space.folder("preparation")) as folder:
+        suite = generate(space.data, folder, millions * 10**6)
+        return command_cost(*BENCH, "data", f"suite={suite}", "fetch=true", f"out={folder / 'runs'}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--millions", type=int, nargs="+", default=[10, 100])
-    parser.add_argument("--out", type=Path, default=Path("runs/preparation"))
-    arguments = parser.parse_args()
-    costs = []
-    for millions in arguments.millions:
-        folder = arguments.out / f"{millions}M"
-        costs.append(prepare(generate(arguments.data, folder, millions * 10**6)))
-        shutil.rmtree(folder)
-    print("| Tokens a side | Seconds | CPU seconds | Peak memory |\n|---|--:|--:|--:|")
-    for millions, (seconds, cpu, memory) in zip(arguments.millions, costs, strict=True):
-        print(f"| {millions}M | {seconds:.0f} | {cpu:.0f} | {memory:.2f} GB |")
-    print(
-        "| Growth |",
-        *(f"{last / first:.1f} times |" for first, last in zip(costs[0], costs[-1], strict=True)),
-    )
-
-
-if __name__ == "__main__":
-    main()
+def measure(space: Workspace) -> Blocks:
+    """The table is written after each size but the first."""
+    rows = []
+    for millions in MILLIONS:
+        record = space.work / f"preparation/{millions}M.json"
+        cost = Cost(*kept(record, code_hash(), partial(prepare, space, millions)))
+        times = [f"{cost.cpu_seconds:,.0f}", f"{cost.cpu_seconds / millions:.1f}"]
+        rows.append([f"{millions}M", *times, gigabytes(cost.memory)])
+        if len(rows) > 1:
+            header = ["Tokens in each language", "CPU seconds", "For each million", "Peak memory"]
+            yield "preparation", table(header, rows)

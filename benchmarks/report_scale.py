@@ -1,24 +1,23 @@
 """The time and size of a report of 20 systems, 14 cells and 10 seeds.
 
-    python benchmarks/report_scale.py RESULTS [--out DIR]
-
-RESULTS holds a run of `artetxe` on the stress test with several seeds. Each synthetic job copies a real one,
-with all its stages and tests. Each sentence of its output comes from a random one of the cell's real seeds.
-So no two jobs have the same output, and the sentence statistics are still correct.
+Each synthetic job copies a real one of `artetxe` on the stress test, with all its stages and tests.
+Each sentence of its output comes from a random one of the cell's real seeds.
 """
 
-import argparse
 import shutil
-import subprocess
-import sys
-import time
 from itertools import cycle, islice, product
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks import stress_test
+from benchmarks.common.costs import BENCH, command_cost
+from benchmarks.common.measurement import Blocks
+from benchmarks.common.tables import paragraphs, table
+from benchmarks.common.workspace import Workspace
 from umtbench.analysis.runs import CellRuns, by_system
 from umtbench.common import digest
+from umtbench.common.folders import fresh_folder
 from umtbench.results import identity
 from umtbench.results.current import current_results
 from umtbench.results.folder import ResultsFolder
@@ -61,7 +60,8 @@ def synthesise_jobs(real: ResultsFolder, cell: CellRuns, suffix: str, folder: Re
 
 def synthesise_results(real: ResultsFolder, out: Path) -> None:
     folder = ResultsFolder.create(out)
-    cells = [cell for cell in by_system(current_results(real))[0].cells.values() if cell.scored]
+    [runs] = (runs for runs in by_system(current_results(real)) if runs.system.name == "artetxe")
+    cells = [cell for cell in runs.cells.values() if cell.scored]
     shutil.copytree(real.store.root, folder.store.root, dirs_exist_ok=True)
     folder.statistics("any").parent.mkdir(exist_ok=True)
     jobs = []
@@ -71,25 +71,17 @@ def synthesise_results(real: ResultsFolder, out: Path) -> None:
     folder.register(jobs, SuiteOutline(cells=list({job.cell.id: job.cell for job in jobs}.values())))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("results", type=Path)
-    parser.add_argument("--out", type=Path, default=Path("runs/report-scale"))
-    arguments = parser.parse_args()
-    if not arguments.out.exists():
-        synthesise_results(ResultsFolder.open(arguments.results), arguments.out)
-    print("| Results | Jobs | Seconds | First page, MB | All files, MB |\n|---|--:|--:|--:|--:|")
-    for name, folder in (("Real", arguments.results), ("Synthetic", arguments.out)):
-        report, started = arguments.out / f"report-{name.lower()}", time.monotonic()
-        command = [sys.executable, "-m", "umtbench", "report", f"out={folder}", f"to={report}"]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        seconds, jobs = time.monotonic() - started, len(current_results(ResultsFolder.open(folder)))
+def measure(space: Workspace) -> Blocks:
+    real, folder = stress_test.results(space), fresh_folder(space.work / "report")
+    synthesise_results(ResultsFolder.open(real), folder / "runs")
+    rows: list[list[str]] = []
+    for name, out in (("The stress test", real), ("Synthetic", folder / "runs")):
+        report = folder / f"report-{len(rows)}"
+        cost = command_cost(*BENCH, "report", f"out={out}", f"to={report}")
+        jobs = len(current_results(ResultsFolder.open(out)))
         first = (report / "index.html").stat().st_size
         whole = sum(path.stat().st_size for path in report.rglob("*.*"))
-        print(f"| {name} | {jobs:,} | {seconds:.1f} | {first / 1e6:.2f} | {whole / 1e6:.1f} |")
-
-
-if __name__ == "__main__":
-    main()
+        times = [f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}"]
+        rows.append([name, f"{jobs:,}", *times, f"{first / 1e6:.2f} MB", f"{whole / 1e6:.1f} MB"])
+    header = ["Results", "Jobs", "Seconds", "CPU seconds", "First page", "All files"]
+    yield "report", paragraphs(table(header, rows), cost.load_note)

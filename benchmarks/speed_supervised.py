@@ -1,15 +1,18 @@
 """Speed compared with Moses, fast_align and lmplz, on Europarl fr-en, tokenised and lowercased."""
 
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
-from speed_race import Bench
 
+from benchmarks.common.measurement import Blocks
+from benchmarks.common.peers import PeerFolder, Speeds, repeated, speed_table
+from benchmarks.common.workspace import Workspace
+from umtbench.common.folders import fresh_folder, remove_folder
 from umtbench.common.text import iter_lines, read_lines, write_lines
 from umtkit import files
 from umtkit.ragged import Ragged
@@ -57,94 +60,85 @@ class Europarl:
     """All 6 million tokens."""
 
 
-@cache
-def europarl(bench: Bench) -> Europarl:
+def europarl(data: Path) -> Europarl:
     def lines(name: str) -> list[str]:
-        return read_lines(bench.data / "europarl" / name)
+        return read_lines(data / "europarl" / name)
 
     settings, english = TextSettings(min_tokens=1, max_tokens=80, lowercase=True), lines("train.en.xz")
     text = tokenize("fr", lines("train.fr.xz")[:PAIRS], "en", english, settings)
     train = Bitext(text.source, text.target[:PAIRS]).cleaned(settings)
-    bench.write("train.fr", train.source)
-    bench.write("train.en", train.target)
-    sides = (read_lines(bench.out / f"train.{code}") for code in ("fr", "en"))
-    write_lines(bench.out / "train.both", map(" ||| ".join, zip(*sides, strict=True)))
     test = Bitext(text.pipeline.encode(lines("test.fr")), text.encode_target(lines("test.en")))
     return Europarl(train, test, text.target)
 
 
-def _bitext(bench: Bench) -> Bitext:
-    return Bitext(bench.read("train.fr"), bench.read("train.en"))
+def _write_bitext(folder: PeerFolder, train: Bitext) -> None:
+    folder.write("train.fr", train.source)
+    folder.write("train.en", train.target)
+    sides = (read_lines(folder / f"train.{code}") for code in ("fr", "en"))
+    write_lines(folder / "train.both", map(" ||| ".join, zip(*sides, strict=True)))
 
 
-def _bleu(bench: Bench, table: PhraseTable) -> float:
-    """The table's BLEU on tokens, with default weights and our decoder."""
-    text = europarl(bench)
-    translator = Translator.untuned(table, kneser_ney(text.train.target, TRIGRAMS))
-    return 100 * corpus_bleu(translator.translate(text.test.source, QUICK_SEARCH), text.test.target)
+def _read_bitext(folder: PeerFolder) -> Bitext:
+    return Bitext(folder.read("train.fr"), folder.read("train.en"))
 
 
-def _fast_align(bench: Bench) -> None:
-    folder = bench.peers["fast_align"]
-    bench.call(folder / "fast_align", "-i", "train.both", "-d", "-o", "-v", to="forward")
-    bench.call(folder / "fast_align", "-i", "train.both", "-d", "-o", "-v", "-r", to="reverse")
-    bench.call(
-        folder / "atools", "-i", "forward", "-j", "reverse", "-c", "grow-diag-final-and", to="links.gdfa"
+def _quality(text: Europarl, ours: PhraseTable, theirs: PhraseTable) -> str:
+    """Each table's BLEU on tokens, with default weights and our decoder."""
+    model = kneser_ney(text.train.target, TRIGRAMS)
+    outputs = (
+        Translator.untuned(each, model).translate(text.test.source, QUICK_SEARCH) for each in (ours, theirs)
+    )
+    return "BLEU {:.2f} and {:.2f}".format(
+        *(100 * corpus_bleu(output, text.test.target) for output in outputs)
     )
 
 
-def alignment(bench: Bench) -> Iterator[str]:
-    train = europarl(bench).train
-    times = bench.race(lambda: _fast_align(bench), lambda: bench.write("links", align_words(_bitext(bench))))
-    write_lines(
-        bench.out / "their.links", (x.replace("-", " ") for x in read_lines(bench.out / "links.gdfa"))
-    )
-    theirs, ours = (
-        _bleu(bench, extract_phrases(train, bench.read(name), PHRASES)) for name in ("their.links", "links")
-    )
-    yield times.row("Word alignment", "fast_align", f"BLEU {ours:.2f} against {theirs:.2f}")
+def _fast_align_seconds(space: Workspace, folder: PeerFolder) -> float:
+    def align() -> None:
+        programs = space.peers / "fast_align/build"
+        for name, options in (("forward", ()), ("reverse", ("-r",))):
+            folder.call(programs / "fast_align", "-i", "train.both", "-d", "-o", "-v", *options, to=name)
+        joining = ("-i", "forward", "-j", "reverse", "-c", "grow-diag-final-and")
+        folder.call(programs / "atools", *joining, to="links.gdfa")
+
+    return folder.once("fast_align", ["train.both"], align)
 
 
-def _train_moses(bench: Bench) -> None:
-    """Train Moses up to its text tables. Converting those to moses2's format is not timed."""
-    moses = bench.peers["moses"]
-    shutil.rmtree(bench.out / "moses", ignore_errors=True)
-    (bench.out / "moses/model").mkdir(parents=True)
-    _fast_align(bench)
-    bench.call(moses / "bin/lmplz", "-o", 3, "-S", "1G", "-T", ".", stdin="train.en", to="lm.arpa")
-    bench.call(moses / "bin/build_binary", "lm.arpa", "lm.binary")
-    bench.call(
-        *(
-            moses / "scripts/training/train-model.perl",
-            "-root-dir",
-            "moses",
-            "-corpus",
-            "train",
-            "-f",
-            "fr",
-            "-e",
-            "en",
-        ),
-        *(
-            "-alignment",
-            "gdfa",
-            "-alignment-file",
-            bench.out / "links",
-            "-reordering",
-            "msd-bidirectional-fe",
-        ),
+def alignment(space: Workspace) -> Blocks:
+    text, folder = europarl(space.data), PeerFolder(space.folder("supervised"))
+    with space.lock("supervised"):
+        _write_bitext(folder, text.train)
+        theirs = _fast_align_seconds(space, folder)
+        ours = repeated(lambda: folder.write("our.links", align_words(_read_bitext(folder))))
+        write_lines(folder / "their.links", (x.replace("-", " ") for x in read_lines(folder / "links.gdfa")))
+        tables = (
+            extract_phrases(text.train, folder.read(f"{who}.links"), PHRASES) for who in ("our", "their")
+        )
+        row = Speeds("Word alignment", "fast_align", [theirs], ours, _quality(text, *tables))
+    yield "alignment", speed_table([row])
+
+
+def _train_moses(moses: Path, folder: PeerFolder) -> None:
+    """From the links to text tables. Converting those to moses2's format is not timed."""
+    remove_folder(folder / "moses")
+    (folder / "moses/model").mkdir(parents=True)
+    folder.call(moses / "bin/lmplz", "-o", 3, "-S", "1G", "-T", ".", stdin="train.en", to="lm.arpa")
+    folder.call(moses / "bin/build_binary", "lm.arpa", "lm.binary")
+    folder.call(
+        moses / "scripts/training/train-model.perl",
+        *("-root-dir", "moses", "-corpus", "train", "-f", "fr", "-e", "en"),
+        *("-alignment", "gdfa", "-alignment-file", folder / "links", "-reordering", "msd-bidirectional-fe"),
         *("-first-step", 4, "-last-step", 7, "-cores", 1, "-sort-buffer-size", "2G", "-sort-parallel", 1),
     )
 
 
-@cache
-def _moses_table(bench: Bench) -> PhraseTable:
+def _moses_table(folder: PeerFolder, test: Ragged) -> PhraseTable:
     """Moses' entries for the test's phrases, which are also written to `table` as moses2 reads them."""
-    rows = [list(map(str, row)) for row in europarl(bench).test.source]
+    rows = [list(map(str, row)) for row in test]
     wanted = {" ".join(row[i : i + n]) for row in rows for i in range(len(row)) for n in range(1, 8)}
 
     def entries(name: str) -> Iterator[list[str]]:
-        lines = iter_lines(bench.out / "moses/model" / name)
+        lines = iter_lines(folder / "moses/model" / name)
         return (line.split(" ||| ") for line in lines if line.partition(" ||| ")[0] in wanted)
 
     orientations = {
@@ -159,7 +153,7 @@ def _moses_table(bench: Bench) -> PhraseTable:
     }
     all_entries = [(f, *entry) for f, options in best.items() for entry in options]
     write_lines(
-        bench.out / "table",
+        folder / "table",
         (f"{f} ||| {e} ||| {s} ||| 0-0 ||| 1 1 1 ||| ||| {{{{LexRO {o}}}}}" for f, e, s, o in all_entries),
     )
     logs = (
@@ -176,65 +170,66 @@ def _moses_table(bench: Bench) -> PhraseTable:
     )
 
 
-def training(bench: Bench) -> Iterator[str]:
+def training_and_decoding(space: Workspace) -> Blocks:
+    text, folder, moses = europarl(space.data), PeerFolder(space.folder("supervised")), space.peers / "moses"
+
     def train() -> None:
-        bitext = _bitext(bench)
+        bitext = _read_bitext(folder)
         translator = Translator.untuned(train_table(bitext, PHRASES), kneser_ney(bitext.target, TRIGRAMS))
-        files.write_arrays(bench.out / "ours", translator)
+        files.write_arrays(fresh_folder(folder / "models") / "ours", translator)
 
-    europarl(bench)
-    times = bench.race(lambda: _train_moses(bench), train)
-    ours, theirs = (
-        _bleu(bench, files.read_arrays(bench.out / "ours", Translator).table),
-        _bleu(bench, _moses_table(bench)),
-    )
-    yield times.row("Parallel text to a model", "Moses' scripts", f"BLEU {ours:.2f} against {theirs:.2f}")
+    with space.lock("supervised"):
+        _write_bitext(folder, text.train)
+        theirs = _fast_align_seconds(space, folder)
+        theirs += folder.once("moses", ["train.both", "links.gdfa"], partial(_train_moses, moses, folder))
+        ours, their_table = repeated(train), _moses_table(folder, text.test.source)
+        quality = _quality(text, files.read_arrays(folder / "models/ours", Translator).table, their_table)
+        rows = [Speeds("Parallel text to a model", "Moses' scripts", [theirs], ours, quality)]
+        rows += _decoding(moses / "bin", folder, their_table, text.test.source)
+    yield "supervised", speed_table(rows)
 
 
-def decoding(bench: Bench) -> Iterator[str]:
+def _decoding(programs: Path, folder: PeerFolder, table: PhraseTable, test: Ragged) -> Iterator[Speeds]:
     """Both decoders load the model that Moses trained, and loading is timed too."""
-    programs, test = bench.peers["moses"] / "bin", europarl(bench).test.source
-    if not (bench.out / "moses").exists():
-        _train_moses(bench)
-    files.write_arrays(
-        bench.out / "same", Translator.untuned(_moses_table(bench), read_arpa(bench.out / "lm.arpa"))
-    )
-    shutil.rmtree(bench.out / "probing", ignore_errors=True)
+    files.write_arrays(folder / "models/same", Translator.untuned(table, read_arpa(folder / "lm.arpa")))
+    remove_folder(folder / "probing")
     sizes = ("--num-scores", 4, "--num-lex-scores", 6, "--log-prob")
-    bench.call(programs / "CreateProbingPT", *sizes, "--input-pt", "table", "--output-dir", "probing")
-    (bench.out / "moses.ini").write_text(MOSES_INI)
+    folder.call(programs / "CreateProbingPT", *sizes, "--input-pt", "table", "--output-dir", "probing")
+    (folder / "moses.ini").write_text(MOSES_INI)
 
     def decode(search: SearchSettings) -> None:
-        best = files.read_arrays(bench.out / "same", Translator).n_best(bench.read("test"), 1, search)
-        np.save(bench.out / "scores.npy", best.scores)
+        best = files.read_arrays(folder / "models/same", Translator).n_best(folder.read("test"), 1, search)
+        np.save(folder / "scores.npy", best.scores)
 
     for name, (search, sentences, options) in SEARCHES.items():
-        bench.write("test", test[:sentences])
+        folder.write("test", test[:sentences])
         words = (programs / "moses2", "-f", "moses.ini", "-threads", 1, "-output-hypo-score", *options)
-        times = bench.race(partial(bench.call, *words, stdin="test", to="output"), partial(decode, search))
-        theirs = np.array([float(line.split()[0]) for line in read_lines(bench.out / "output")])
-        gain = np.load(bench.out / "scores.npy") - theirs
-        no_worse, better = np.mean(gain > -0.01), np.mean(gain > 0.01)
-        quality = f"score no worse on {no_worse:.1%} of {sentences:,} sentences, better on {better:.1%}"
-        yield times.row(f"Decoding, {name} search", "moses2", quality)
+        moses2 = partial(folder.call, *words, stdin="test", to=f"{name}.output")
+        theirs, ours = (
+            folder.once(name, ["table", "lm.arpa", "test"], moses2),
+            repeated(partial(decode, search)),
+        )
+        their_scores = np.array([float(line.split()[0]) for line in read_lines(folder / f"{name}.output")])
+        no_worse = np.mean(np.load(folder / "scores.npy") - their_scores > -0.01)
+        quality = f"Model score no worse on {no_worse:.1%} of {sentences:,} sentences"
+        yield Speeds(f"Decoding, {name} {search.stack:,}", "moses2", [theirs], ours, quality)
 
 
-def language_model(bench: Bench) -> Iterator[str]:
+def language_model(space: Workspace) -> Blocks:
     """From a text file to an ARPA file, with singletons of order 3 and above pruned."""
-    english = europarl(bench).english
-    bench.write("english", english)
+    english, folder = europarl(space.data).english, PeerFolder(fresh_folder(space.work / "language-model"))
+    folder.write("english", english)
     numbers = Vocabulary(map(str, range(len(MARKERS), english.values.max() + 1)))
 
     def estimate() -> None:
-        model = kneser_ney(bench.read("english"), LanguageModelSettings(order=5, prune=1))
-        files.write_bytes(bench.out / "ours.arpa", model.arpa(numbers))
+        model = kneser_ney(folder.read("english"), LanguageModelSettings(order=5, prune=1))
+        files.write_bytes(folder / "ours.arpa", model.arpa(numbers))
 
-    words = (bench.peers["moses"] / "bin/lmplz", "-o", 5, "--prune", 0, 0, 1, "-S", "2G", "-T", ".")
-    times = bench.race(partial(bench.call, *words, stdin="english", to="theirs.arpa"), estimate)
-    ours, theirs = (read_arpa(bench.out / f"{name}.arpa") for name in ("ours", "theirs"))
+    words = (space.peers / "moses/bin/lmplz", "-o", 5, "--prune", 0, 0, 1, "-S", "2G", "-T", ".")
+    times = repeated(partial(folder.call, *words, stdin="english", to="theirs.arpa")), repeated(estimate)
+    ours, theirs = (read_arpa(folder / f"{name}.arpa") for name in ("ours", "theirs"))
     if not (np.array_equal(ours.word, theirs.word) and np.array_equal(ours.prefix, theirs.prefix)):
-        raise SystemExit("the two models have different n-grams")
+        raise RuntimeError("the two models have different n-grams")
     worst = np.abs([ours.log_prob - theirs.log_prob, ours.backoff - theirs.backoff]).max() / np.log(10)
-    yield times.row(
-        "5-gram estimation", "lmplz", f"worst of {len(ours.word) - 1:,} entries off by {worst:.0e}"
-    )
+    quality = f"The largest difference in {len(ours.word) - 1:,} entries is {worst:.0e}, in log10"
+    yield "language-model", speed_table([Speeds("5-gram estimation", "lmplz", *times, quality)])

@@ -1,28 +1,26 @@
-"""`artetxe`'s SMT stages: time and memory by stage, at the small tier's size and at ten times that.
+"""How the time and memory of `artetxe`'s SMT stages grow with the text."""
 
-    python benchmarks/stages.py DATA [--only RUN ...] [--threads 2] [--out DIR]
-
-Memory is the training process's resident size, mapped files included, sampled 20 times a second.
-"""
-
-import argparse
-import json
 import re
-import sys
-import time
-from collections import Counter
-from contextlib import suppress
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 
+from benchmarks.common.corpora import europarl_suite
+from benchmarks.common.costs import BENCH, command_cost, disk_bytes
+from benchmarks.common.measurement import Blocks
+from benchmarks.common.runs import checked, final
+from benchmarks.common.tables import gigabytes, paragraphs, table
+from benchmarks.common.workspace import Workspace, code_hash, kept
+from benchmarks.stress_test import training_texts
 from umtbench.api import load_results
+from umtbench.common.folders import remove_folder
 
-RUNS: dict[str, dict[str, object]] = {
-    "small": {"condition": "disjoint", "max_tokens": 300_000},
-    "disjoint": {"condition": "disjoint"},
-    "novels": {"condition": "different-domain", "target_corpus": "novels"},
-}
+SIZES: dict[str, dict[str, object]] = {"small": {"max_tokens": 300_000}, "large": {}}
+# Each stage, by the lines with which the training's log announces it.
 STAGES = {
     "Text": "^$",
     "Embeddings": ".*_embeddings",
@@ -32,86 +30,68 @@ STAGES = {
     "Tuning": "tuning",
     "Refinement": r"(refinement|reverse)_\d+",
 }
-_SAMPLE_SECONDS = 0.05
 
 
-def write_suite(data: Path, folder: Path, cell: dict[str, object]) -> Path:
-    def files(pattern: str, codes: tuple[str, ...] = ("fr", "en")) -> dict[str, object]:
-        return {"files": {code: str(data.resolve() / pattern.format(code)) for code in codes}}
-
-    common = {"pair": "fr-en", "corpus": "europarl", "test": "test", "dev": "dev", "dictionary": "extracted"}
-    suite = {
-        "name": "europarl",
-        "corpora": {
-            "europarl": {"parallel": True, **files("europarl/train.{}.xz")},
-            "novels": files("novels/novels.{}.xz", ("en",)),
-        },
-        "tests": {name: files(f"europarl/{name}.{{}}") for name in ("test", "dev")},
-        "cells": [common | cell],
-    }
-    folder.mkdir(parents=True)
-    (folder / "suite.yaml").write_text(json.dumps(suite))
-    return folder / "suite.yaml"
-
-
-def current_stage(log: Path) -> str:
-    names = reversed(["", *re.findall(r"^\S+ (\w+)$", log.read_text(), re.MULTILINE)])
+def current_stage(log: str) -> str:
+    names = reversed(["", *re.findall(r"^\S+ (\w+)$", log, re.MULTILINE)])
     return next(stage for name in names for stage, pattern in STAGES.items() if re.fullmatch(pattern, name))
 
 
-def measure(suite: Path, threads: int) -> dict[str, str]:
-    """A column of the table."""
-    out, seconds, peaks = suite.parent / "runs", dict.fromkeys(STAGES, 0.0), Counter[str]()
-    keys = [f"suite={suite}", "system=artetxe", "seeds=1", f"threads={threads}", f"out={out}"]
-    run = psutil.Popen([sys.executable, "-m", "umtbench", "run", *keys], stdout=sys.stderr)
-    started = last = time.monotonic()
-    trainer, whole = None, 0
-    while run.poll() is None:
-        time.sleep(_SAMPLE_SECONDS)
-        elapsed, last = time.monotonic() - last, time.monotonic()
-        with suppress(psutil.Error):
-            size = run.memory_info().rss
-            if not any(seconds.values()):
-                trainer = next((p for p in run.children(recursive=True) if "artetxe.py" in p.cmdline()), None)
-            whole = max(whole, size)
-            if trainer:
-                stage, own = (
-                    current_stage(next(out.glob("trainings/*/logs/train.log"))),
-                    trainer.memory_info().rss,
-                )
-                seconds[stage] += elapsed
-                peaks[stage], whole = max(peaks[stage], own), max(whole, size + own)
-    if run.returncode:
-        sys.exit("the run failed")
-    rows = load_results(out)
-    final, bli = next(row for row in rows if row.final), max(row.bli or 0 for row in rows)
-    stored = {path.stat().st_ino: path.stat().st_size for path in out.glob("trainings/*/work/model/**/*")}
-    whole = max(whole, final.peak_memory or 0)
-    return {stage: f"{seconds[stage]:.0f} s, {peaks[stage] / 1e9:.2f} GB" for stage in STAGES} | {
-        "The whole command": f"{(last - started) / 60:.1f} min, {whole / 1e9:.2f} GB",
-        "Model on disk": f"{sum(stored.values()) / 1e9:.2f} GB",
-        "BLEU; floor; BLI": f"{final.bleu:.1f}; {final.floor_bleu:.1f}; {bli:.1f}%",
-    }
+@dataclass
+class StageCosts:
+    """Samples the training process, and gives its CPU time and memory to the stage that the log names."""
+
+    out: Path
+    seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    peaks: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+
+    def sample(self, processes: list[psutil.Process]) -> None:
+        log = next(self.out.glob("trainings/*/logs/train.log"), None)
+        trainer = next((process for process in processes if "artetxe.py" in process.cmdline()), None)
+        if log and trainer:
+            stage = current_stage(log.read_text("utf-8", "replace"))
+            self.seconds[stage] += max(0, sum(trainer.cpu_times()[:4]) - sum(self.seconds.values()))
+            self.peaks[stage] = max(self.peaks[stage], trainer.memory_info().rss)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+def _run(suite: Path, out: Path) -> dict[str, tuple[float, int]]:
+    """The CPU seconds and the peak bytes of each stage, and of the whole command."""
+    remove_folder(out)
+    costs = StageCosts(out)
+    whole = command_cost(
+        *BENCH, "run", f"suite={suite}", "system=artetxe", "seeds=1", f"out={out}", watch=costs.sample
     )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", choices=RUNS, default=list(RUNS))
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--out", type=Path, default=Path("runs/stages"))
-    arguments = parser.parse_args()
-    columns = {
-        name: measure(write_suite(arguments.data, arguments.out / name, RUNS[name]), arguments.threads)
-        for name in arguments.only
-    }
-    print("| Stage |", *(f"`{name}` |" for name in columns))
-    print("|---|" + "--:|" * len(columns))
-    for row in next(iter(columns.values())):
-        print(f"| {row} |", *(f"{column[row]} |" for column in columns.values()))
+    sampled = {stage: (costs.seconds[stage], costs.peaks[stage]) for stage in STAGES if stage in costs.peaks}
+    return sampled | {"The whole command": (whole.cpu_seconds, whole.memory)}
 
 
-if __name__ == "__main__":
-    main()
+def measure(space: Workspace) -> Blocks:
+    costs: list[dict[str, Any]] = []
+    outs = [space.folder(f"growth/{name}") / "runs" for name in SIZES]
+    for out, cell in zip(outs, SIZES.values(), strict=True):
+        suite = europarl_suite(space.data, out.parent, **cell)
+        costs.append(kept(out.parent / "costs.json", code_hash(), partial(_run, suite, out)))
+
+    def stage_row(stage: str) -> list[str]:
+        both = [size.get(stage) for size in costs]
+        shown = [f"{cost[0]:.0f} s, {gigabytes(cost[1])}" if cost else "Too short to sample" for cost in both]
+        small, large = both
+        if not (small and large and small[0] >= 1):
+            return [stage, *shown, "", ""]
+        return [stage, *shown, *(f"{large[n] / small[n]:.1f}" for n in (0, 1))]
+
+    tokens = [sum(count for _, count in sides) / 2 for out in outs for sides in training_texts(out).values()]
+    lasts, disks = [final(checked(load_results(out))) for out in outs], list(map(disk_bytes, outs))
+    rows = [
+        *map(stage_row, [*STAGES, "The whole command"]),
+        ["Left on disk", *map(gigabytes, disks), "", f"{disks[1] / disks[0]:.1f}"],
+        ["BLEU; floor; BLI", *(f"{r.bleu:.1f}; {r.floor_bleu:.1f}; {r.bli:.1f}" for r in lasts), "", ""],
+    ]
+    header = [
+        "Stage",
+        *(f"{count / 1e6:.1f}M tokens a side" for count in tokens),
+        "Growth of time",
+        "Growth of size",
+    ]
+    note = f"Times are CPU seconds on one thread. The text grows {tokens[1] / tokens[0]:.1f} times."
+    yield "growth", paragraphs(table(header, rows), note)

@@ -1,20 +1,16 @@
-"""Runs and times the studies of Turchi et al.: all six at the small tier, or the first four on Europarl.
+"""The studies of Turchi et al. with `pbsmt`: all six at the small tier, and the first four on Europarl."""
 
-    python benchmarks/studies.py small [--system pbsmt] [--only SUITE ...] [--sweep NAME ...] [--out DIR]
-    python benchmarks/studies.py europarl --data DATA [--only SUITE ...] [--sweep NAME ...] [--out DIR]
-
-For each study, the script prints the report's table of the paper's claims and the measured results. An
-interrupted run is resumed, so start from an empty folder to measure the time.
-"""
-
-import argparse
-import json
-import time
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from umtbench.api import RunSettings, run_suite, write_report
+from benchmarks.common.corpora import europarl_text
+from benchmarks.common.measurement import Blocks
+from benchmarks.common.runs import run, write_suite
+from benchmarks.common.tables import read_table, table
+from benchmarks.common.workspace import Workspace
+from umtbench.api import write_report
 from umtbench.common.config import read_yaml
+from umtbench.common.written import SITE_FILES
 from umtbench.suite.loader import bundled_suites
 
 SUITES = ["learning-curve", "tm-vs-lm", "phrase-length", "unlearning", "dev-size", "test-size"]
@@ -28,57 +24,37 @@ EUROPARL_AXES: dict[str, dict[str, object]] = {
 EUROPARL_DEV_LINES = 500
 
 
-def write_europarl_suite(name: str, data: Path, folder: Path) -> Path:
-    """Write a copy of the suite's small tier with Europarl's text and sizes, and return its path."""
+def europarl_suite(name: str, data: Path, folder: Path) -> Path:
+    """Write a copy of the suite's small tier with Europarl's text and sizes."""
     suite = read_yaml(bundled_suites()[name])
     suite |= suite.pop("tiers")["small"]
-
-    def files(pattern: str) -> dict[str, Any]:
-        return {
-            "files": {side: str(data.resolve() / "europarl" / pattern.format(side)) for side in ("fr", "en")}
-        }
-
     sweeps = suite["sweep"] if isinstance(suite["sweep"], list) else [suite["sweep"]]
     axes = EUROPARL_AXES[name] | {"dev_lines": EUROPARL_DEV_LINES}
     cell = {"pair": "fr-en", "condition": "supervised", "corpus": "europarl", "part": "all"}
     suite |= {
         "near_duplicates": "keep",  # as in the paper
-        "corpora": {"europarl": {"parallel": True, "deduplicate": False, **files("train.{}.xz")}},
-        "tests": {"test": files("test.{}"), "dev": files("dev.{}")},
+        **europarl_text(data, deduplicate=False),
         "cells": [cell | {"test": "test", "dev": "dev"}],
         "sweep": [sweep | {"axes": sweep["axes"] | axes} for sweep in sweeps],
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "suite.yaml").write_text(json.dumps(suite, indent=1))
-    return folder / "suite.yaml"
+    return write_suite(folder / f"{name}.yaml", suite)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("text", choices=["small", "europarl"])
-    parser.add_argument("--data", type=Path)
-    parser.add_argument("--system", default="pbsmt")
-    parser.add_argument("--only", nargs="+", choices=SUITES, default=SUITES)
-    parser.add_argument("--sweep", nargs="+", default=[], help="only these sweeps of the suite")
-    parser.add_argument("--jobs", type=int, help="jobs side by side")
-    parser.add_argument("--out", type=Path, default=Path("runs/studies"))
-    arguments = parser.parse_args()
-    europarl = arguments.text == "europarl"
-    if europarl and not arguments.data:
-        parser.error("europarl needs --data")
-    for name in (name for name in arguments.only if name in EUROPARL_AXES or not europarl):
-        folder, started = arguments.out / arguments.text / arguments.system / name, time.monotonic()
-        suite = write_europarl_suite(name, arguments.data, folder) if europarl else name
-        options = {"system": arguments.system, "sweep": arguments.sweep, "jobs": arguments.jobs}
-        rows = run_suite(RunSettings.model_validate({"suite": suite, "out": folder / "runs", **options}))
-        page = write_report(folder / "runs")
-        failed = len({row.job for row in rows if row.status != "ok"})
-        minutes = (time.monotonic() - started) / 60
-        print(f"## {name}\n\n{len({row.job for row in rows})} jobs, {failed} failed, {minutes:.1f} minutes\n")
-        print((page.parent / "umtbench-files" / "beside-the-paper.md").read_text(), flush=True)
+def _claims(space: Workspace, suites: Mapping[str, str | Path], folder: Path) -> str:
+    """Each study's report has the paper's claims beside the results. This joins those tables."""
+    rows = []
+    for name, suite in suites.items():
+        run(space, suite, "pbsmt", folder / name, seeds=None)
+        claims = read_table(write_report(folder / name).parent / SITE_FILES / "beside-the-paper.md")
+        rows += [[f"`{name}`", *claim.values()] for claim in claims]
+    return table(["Suite", "Claim of Turchi et al.", "Sweep", "Our result"], rows)
 
 
-if __name__ == "__main__":
-    main()
+def small(space: Workspace) -> Blocks:
+    yield "studies", _claims(space, {name: name for name in SUITES}, space.folder("studies"))
+
+
+def europarl(space: Workspace) -> Blocks:
+    folder = space.folder("studies-europarl")
+    suites = {name: europarl_suite(name, space.data, folder) for name in EUROPARL_AXES}
+    yield "studies-europarl", _claims(space, suites, folder)

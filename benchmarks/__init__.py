@@ -1,0 +1,1 @@
+"""The measurements behind the figures in the docs. `make measurements` runs them; see catalogue.py."""
