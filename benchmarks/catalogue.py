@@ -130,7 +130,11 @@ MEASUREMENTS = [
     Measurement("preparation", _of("preparation", "measure"), ["preparation"], 20, data=EUROPARL),
     Measurement("growth", _of("stages", "measure"), ["growth"], 13, data=EUROPARL),
     Measurement(
-        "compare-mt", _of("comparison", "beside_peer"), ["compare-mt"], 1, peers=["compare-mt/example"]
+        "compare-mt",
+        _of("comparison", "beside_peer"),
+        ["compare-mt"],
+        1,
+        peers=["compare-mt/example", "compare-mt/six.py", "compare-mt/absl"],
     ),
     Measurement("faults", _of("comparison", "planted_faults"), ["faults"], 4, data=WMT22),
     Measurement("gate", _of("gate_calibration", "measure"), ["gate"], 20, one_thread=True),

@@ -111,9 +111,8 @@ def stress_test(space: Workspace) -> Blocks:
 
 def news_cell(space: Workspace, system: str) -> Blocks:
     """One job of release 0.1.0, and then one of this code with the release's parameters."""
-    release, folder = space.peers / "umtbench-0.1.0", space.folder(f"release/{system}")
-    with space.lock("release"):
-        suite = exported_suite(str(space.data / "news/suite.yaml"), [NEWS_CELL], folder.parent)
+    release, folder = space.peers / "umtbench-0.1.0", space.folder(f"release-{system}")
+    suite = exported_suite(str(space.data / "news/suite.yaml"), [NEWS_CELL], folder)
     their_suite = _suite_for(release, suite, folder / "theirs.yaml")
     command_cost(
         *_bench(release), "run", f"suite={their_suite}", f"system={system}", "seeds=1", f"out={folder}/theirs"
