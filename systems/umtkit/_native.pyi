@@ -1,4 +1,4 @@
-from numpy import float64, uint8, uint64
+from numpy import bool_, float64, int64, uint8, uint16, uint64
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -44,6 +44,17 @@ def train_skipgram(
     seed: int,
     threads: int,
 ) -> Floats: ...
+def attend(queries: Floats, memory: Floats, entries: Ids, heads: int, threads: int, /) -> Floats: ...
+def best_extensions(
+    logits: list[Floats] | list[NDArray[uint16]],
+    scores: Floats,
+    allowed: NDArray[bool_],
+    full: NDArray[bool_],
+    end: int,
+    count: int,
+    threads: int,
+    /,
+) -> tuple[Floats, NDArray[int64]]: ...
 def top_columns(similarity: Floats, k: int, /) -> Ids: ...
 
 class HighestValues:

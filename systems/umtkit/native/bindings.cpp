@@ -1,8 +1,12 @@
 // The module umtkit._native. Its Python signatures are in ../_native.pyi.
+#include <nanobind/stl/vector.h>
+
 #include "align.hpp"
 #include "arpa.hpp"
+#include "attention.hpp"
 #include "casters.hpp"
 #include "decoder.hpp"
+#include "extensions.hpp"
 #include "mert.hpp"
 #include "neighbours.hpp"
 #include "ngrams.hpp"
@@ -17,6 +21,12 @@ using namespace umtkit;
 
 using Floats = std::span<const float>;
 using Matrix = MatrixView<const float>;
+
+namespace umtkit {
+nb::object to_python(Extensions&& best) {
+  return nb::make_tuple(to_python(std::move(best.totals)), to_python(std::move(best.places)));
+}
+}  // namespace umtkit
 
 namespace {
 
@@ -88,6 +98,9 @@ NB_MODULE(_native, module) {
   module.def("arpa_entries", without_gil(arpa_entries));
   module.def("align", without_gil(align));
   module.def("symmetrise", without_gil(symmetrise));
+  module.def("attend", without_gil(attend));
+  module.def("best_extensions", without_gil(best_extensions<float>));
+  module.def("best_extensions", without_gil(best_extensions<Bfloat16>));
 
   module.def("count_windows", without_gil(count_windows));
   module.def("sparse_product", without_gil(sparse_product));

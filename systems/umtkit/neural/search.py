@@ -1,26 +1,28 @@
-"""Greedy, sampled and beam search, with one model or an ensemble.
+"""Greedy, sampled and beam search, with one model or an ensemble."""
 
-All K hypotheses of a sentence share one cache, which only grows. A mask says which of its entries are a
-hypothesis's own ancestors, so no key or value is ever copied to reorder the beam.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
+from umtkit import _native
 from umtkit.neural.batches import as_tensor, split_into_batches
+from umtkit.neural.linear import linear
 from umtkit.neural.subwords import END, PAD
 from umtkit.neural.transformer import Transformer
 from umtkit.neural.workers import Worker, seed_of
 from umtkit.ragged import Ragged
 
 _BATCH_TOKENS = 8000  # of the source, times the hypotheses of each sentence
-_GROUP = _ROWS = 32
+_GROUP = 32
 LOOKAHEAD = 3
+
+
+def _is_native(source: Tensor) -> bool:
+    """Whether search uses the C++ kernels, which need the tensors in main memory."""
+    return source.is_cpu
 
 
 class Decoder:
@@ -29,44 +31,76 @@ class Decoder:
     def __init__(
         self, models: Sequence[Transformer], source: Tensor, output_type: torch.dtype | None
     ) -> None:
-        self._models = models
+        self._models, self._native = models, _is_native(source)
         self._tables = [model.table.to(output_type) for model in models]
         self._probability_type = output_type or torch.float32
-        self._caches = [model.encode(source) for model in models]
+        self._caches = [model.encode(source, native=self._native) for model in models]
         self._source_lengths = (source != PAD).sum(1) - 1
         self._limits = 2 * self._source_lengths + 5
-        self._barred: Tensor | None = None
+        # The markers before END are never output.
+        self._barred = torch.arange(len(self._tables[0]), device=source.device) < END
         self.rows = torch.arange(len(source), device=source.device)
         self.length = 0
 
     def restrict(self, length_ratio: float, barred: Tensor | None) -> None:
         """Before the first step, set a lower limit on the length, and mark in [V] what is never output."""
         self._limits = (length_ratio * self._source_lengths).long() + 5
-        self._barred = barred
+        if barred is not None:
+            self._barred |= barred
 
     def step(self, symbols: Tensor, mask: Tensor | None = None) -> Tensor:
         """[B, K, V]: the ensemble's mean probability of each symbol that may follow `symbols`, [B, K]."""
-        position = torch.tensor([self.length], device=symbols.device)
         per_model = (
-            _logits(model.decode(symbols, position, mask, cache), table).softmax(
-                2, dtype=self._probability_type
-            )
-            for model, table, cache in zip(self._models, self._tables, self._caches, strict=True)
+            logits.softmax(2, dtype=self._probability_type) for logits in self._logits(symbols, mask)
         )
         probabilities = reduce(Tensor.add_, per_model)
         if len(self._models) > 1:
             probabilities /= len(self._models)
-        probabilities[:, :, :END] = 0  # The other markers are never output.
-        if self._barred is not None:
-            probabilities.masked_fill_(self._barred, 0)
-        if self.length == 0:
-            probabilities[:, :, END] = 0  # A translation is never empty.
-        full = self._limits <= self.length
+        barred, full = self._constraints()
+        probabilities.masked_fill_(barred, 0)
         if full.any():
             probabilities[full, :, END + 1 :] = 0
             probabilities[full, :, END] += torch.finfo(probabilities.dtype).tiny
         self.length += 1
         return probabilities
+
+    def best(
+        self, symbols: Tensor, mask: Tensor | None, scores: Tensor, count: int
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Take a step, and return its `best_extensions`."""
+        if not self._native:
+            return best_extensions(scores, self.step(symbols, mask), count)
+        # NumPy has no bfloat16, so the kernel gets its bits.
+        logits = [
+            (each.view(torch.uint16) if each.dtype == torch.bfloat16 else each).flatten(0, 1).numpy()
+            for each in self._logits(symbols, mask)
+        ]
+        barred, full = self._constraints()
+        totals, places = _native.best_extensions(
+            logits, scores.numpy(), ~barred.numpy(), full.numpy(), END, count, torch.get_num_threads()
+        )
+        self.length += 1
+        parents, words = np.divmod(places.reshape(-1, count), len(barred))
+        return torch.from_numpy(totals.reshape(-1, count)), torch.from_numpy(parents), torch.from_numpy(words)
+
+    def most_probable(self, symbols: Tensor) -> Tensor:
+        """Take a step with one hypothesis, and return [B, 1]: the most probable symbol."""
+        if not self._native:
+            return self.step(symbols).max(2).indices
+        return self.best(symbols, None, torch.zeros_like(symbols, dtype=torch.float32), 1)[2]
+
+    def _logits(self, symbols: Tensor, mask: Tensor | None) -> Iterator[Tensor]:
+        position = torch.tensor([self.length], device=symbols.device)
+        for model, table, cache in zip(self._models, self._tables, self._caches, strict=True):
+            yield linear(model.decode(symbols, position, mask, cache).to(table), table)
+
+    def _constraints(self) -> tuple[Tensor, Tensor]:
+        """[V]: the symbols that cannot come next. [B]: the sentences that must end now."""
+        barred = self._barred
+        if self.length == 0:
+            barred = barred.clone()
+            barred[END] = True  # A translation is never empty.
+        return barred, self._limits <= self.length
 
     def keep(self, is_open: Tensor, *others: Tensor) -> Sequence[Tensor]:
         """Drop the sentences that have ended, here and from each of `others`."""
@@ -83,19 +117,12 @@ class Decoder:
         return self.rows.new_full((len(self.rows), int(self._limits.max()) + 1), END)
 
 
-def _logits(states: Tensor, table: Tensor) -> Tensor:
-    rows = states.flatten(0, 1).to(table)
-    # On a CPU, the bfloat16 kernel is compiled again for each number of rows, so that number is rounded up.
-    padded = functional.pad(rows, (0, 0, 0, -len(rows) % _ROWS))
-    return (padded @ table.T)[: len(rows)].view(*states.shape[:2], -1)
-
-
 SearchFunction = Callable[[Decoder], Tensor]
 """Returns [B, positions]: each translation, padded with END."""
 
 
 def greedy(decoder: Decoder) -> Tensor:
-    return _one_path(decoder, lambda probabilities: probabilities.max(2).indices)
+    return _one_path(decoder, decoder.most_probable)
 
 
 def restricted(search: SearchFunction, length_ratio: float, barred: Tensor | None) -> SearchFunction:
@@ -107,19 +134,19 @@ def restricted(search: SearchFunction, length_ratio: float, barred: Tensor | Non
 
 
 def sampled(decoder: Decoder) -> Tensor:
-    def draw(probabilities: Tensor) -> Tensor:
-        sums = probabilities.cumsum(2)
+    def draw(symbols: Tensor) -> Tensor:
+        sums = decoder.step(symbols).cumsum(2)
         points = (1 - torch.rand_like(sums[:, :, -1:])) * sums[:, :, -1:]
         return torch.searchsorted(sums, points)[:, :, 0].clamp(END, sums.shape[2] - 1)
 
     return _one_path(decoder, draw)
 
 
-def _one_path(decoder: Decoder, choose: Callable[[Tensor], Tensor]) -> Tensor:
+def _one_path(decoder: Decoder, next_symbols: Callable[[Tensor], Tensor]) -> Tensor:
     output = decoder.empty_output()
     symbols = output[:, :1].clone()
     while len(symbols):
-        symbols = choose(decoder.step(symbols))
+        symbols = next_symbols(symbols)
         output[decoder.rows, decoder.length - 1] = symbols[:, 0]
         [symbols] = decoder.keep(symbols[:, 0] != END, symbols)
     return output
@@ -142,9 +169,7 @@ def _beam(decoder: Decoder, size: int) -> Tensor:
     mask = torch.ones(count, 1, 1, dtype=torch.bool, device=device)  # [B, K, entries of the cache]
     best, ended = torch.full((count,), -torch.inf, device=device), output.new_zeros(count)
     while len(paths):
-        totals, parents, words = best_extensions(
-            scores, decoder.step(paths[:, :, -1], mask[:, None]), 2 * size
-        )
+        totals, parents, words = decoder.best(paths[:, :, -1], mask[:, None], scores, 2 * size)
         batch = torch.arange(len(paths), device=device)
 
         ends = (words[:, :size] == END) & totals[:, :size].isfinite()

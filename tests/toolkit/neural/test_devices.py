@@ -14,8 +14,9 @@ from umtkit.unsupervised.torch_backend import TorchBackend
 pytestmark = pytest.mark.neural
 
 
-def test_no_tensor_is_made_on_the_default_device(tiny, toy):
+def test_no_tensor_is_made_on_the_default_device(tiny, toy, monkeypatch):
     """On a card, the default device is not the model's. Here it is `meta`, whose tensors have no values."""
+    monkeypatch.setattr("umtkit.neural.search._is_native", lambda source: False)
     worker, text = Worker(torch.device("cpu")), toy(8)
     model = Transformer(23, tiny(network_dropout=0).network)
 

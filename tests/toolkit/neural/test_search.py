@@ -7,7 +7,16 @@ import pytest
 import torch
 
 from umtkit.neural.batches import as_tensor
-from umtkit.neural.search import LOOKAHEAD, Decoder, beam, best_extensions, greedy, sampled, translate
+from umtkit.neural.search import (
+    LOOKAHEAD,
+    Decoder,
+    beam,
+    best_extensions,
+    greedy,
+    restricted,
+    sampled,
+    translate,
+)
 from umtkit.neural.subwords import END
 from umtkit.neural.transformer import Transformer
 from umtkit.neural.workers import Workers
@@ -58,8 +67,10 @@ def plain_beam(models, source, size):
 
 
 @pytest.mark.parametrize("size", [1, 3, 7])
-def test_cached_and_batched_beam_search_equals_uncached(models, size):
+def test_cached_and_batched_beam_search_equals_uncached(models, size, monkeypatch):
     expected = [plain_beam(models, source, size) for source in SENTENCES]
+    assert list(translate(models, SENTENCES, beam(size), WORKER, hypotheses=size)) == expected
+    monkeypatch.setattr("umtkit.neural.search._is_native", lambda source: False)  # as on a card
     assert list(translate(models, SENTENCES, beam(size), WORKER, hypotheses=size)) == expected
 
 
@@ -87,6 +98,14 @@ def test_a_beam_of_one_is_greedy_and_a_wider_one_is_not(models):
     translations = list(translate(models, SENTENCES, greedy, WORKER))
     assert list(translate(models, SENTENCES, beam(1), WORKER)) == translations
     assert list(translate(models, SENTENCES, beam(5), WORKER)) != translations
+
+
+def test_restricted_greedy_search_is_the_same_with_the_code_for_a_card(models, monkeypatch):
+    search = restricted(greedy, 0.5, torch.arange(9) % 4 == 3)
+    expected = list(translate(models, SENTENCES, search, WORKER))
+    assert expected != list(translate(models, SENTENCES, greedy, WORKER))
+    monkeypatch.setattr("umtkit.neural.search._is_native", lambda source: False)
+    assert list(translate(models, SENTENCES, search, WORKER)) == expected
 
 
 def test_samples_follow_the_model_and_repeat_with_their_seed(models):
