@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from umtkit.cooccurrence.products import Matrix, Pairs, nearest, unit_rows
-from umtkit.ragged import Ids, Ragged
+from umtkit.cooccurrence.counts import line_counts
+from umtkit.cooccurrence.products import Matrix, Pairs, nearest, unit_rows, with_values
+from umtkit.cooccurrence.units import Units
+from umtkit.ragged import Ragged
 from umtkit.settings import Settings
 from umtkit.text.casing import DEFAULT_CASINGS, Casing, Casings
 from umtkit.text.preprocess import Bitext
-from umtkit.text.words import stem
 
 _NEIGHBOURS = 4
 _STEM_LENGTH = 6
@@ -48,9 +49,8 @@ def mine_rows(
     none = np.zeros(0, np.int32)
     if not size:
         return none, none
-    source_stems, target_stems = (_stems(spellings, casing) for casing in casings)
-    x_real, z_translated = _bags(source[:size], backward.target[:size], source_stems)
-    x_translated, z_real = _bags(forward.target[:size], target[:size], target_stems)
+    x_real, z_translated = _bags(source[:size], backward.target[:size], spellings, casings[0])
+    x_translated, z_real = _bags(forward.target[:size], target[:size], spellings, casings[1])
     x, z = (
         Matrix(sparse.hstack(both, format="csr")) for both in ((x_real, x_translated), (z_translated, z_real))
     )
@@ -71,19 +71,10 @@ def mine_rows(
     return rows[kept].astype(np.int32), columns[kept].astype(np.int32)
 
 
-def _stems(spellings: Sequence[str], casing: Casing) -> Ids:
-    numbers = dict[str, int]()
-    stems = (stem(word, _STEM_LENGTH, casing) for word in spellings)
-    return np.array([numbers.setdefault(unit, len(numbers)) for unit in stems], np.int32)
-
-
-def _bags(first: Ragged, second: Ragged, stems: Ids) -> tuple[Matrix, Matrix]:
-    def bag(text: Ragged) -> Matrix:
-        lines = np.repeat(np.arange(len(text), dtype=np.int32), text.lengths)
-        ones = np.ones(len(lines), np.float32)
-        return Matrix((ones, (lines, stems[text.values])), shape=(len(text), stems.max() + 1)).sqrt()
-
-    bags = bag(first), bag(second)
+def _bags(first: Ragged, second: Ragged, spellings: Sequence[str], casing: Casing) -> tuple[Matrix, Matrix]:
+    stems = Units.of(Ragged.joined([first, second]), spellings, _STEM_LENGTH, casing)
+    bags = [line_counts(text, stems.of_word, len(stems)) for text in (first, second)]
     lines_with = sum(np.bincount(matrix.indices, minlength=matrix.shape[1]) for matrix in bags)
-    idf = sparse.diags_array(np.log((len(first) + len(second) + 1) / (lines_with + 1), dtype=np.float32))
-    return unit_rows(bags[0] @ idf, 0.5**0.5), unit_rows(bags[1] @ idf, 0.5**0.5)
+    idf = np.log((len(first) + len(second) + 1) / (lines_with + 1), dtype=np.float32)
+    x, z = (unit_rows(with_values(bag, np.sqrt(bag.data) * idf[bag.indices]), 0.5**0.5) for bag in bags)
+    return x, z

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from umtkit.cooccurrence.choices import Choices, choice_matrix
+from umtkit.cooccurrence.choices import Choices
 from umtkit.cooccurrence.counts import window_counts
 from umtkit.ragged import Floats, Ids, Ragged
 from umtkit.text.suffixes import is_suffix
@@ -28,7 +28,7 @@ def learn_word_order(choices: Choices, source: Ragged, target: Ragged, spellings
     kinds = np.array(list(map(kind_of, spellings)))
     is_word, is_punctuation = kinds == "word", kinds == "punctuation"
     probabilities, counts = (
-        choice_matrix(choices, len(spellings)),
+        choices.matrix(len(spellings)),
         np.bincount(source.values, minlength=len(spellings)),
     )
 
@@ -37,9 +37,8 @@ def learn_word_order(choices: Choices, source: Ragged, target: Ragged, spellings
     moved = is_word & (attachment > _ATTACHED) & (excess > _MORE_ATTACHED)
     role, reach = INVERTING, _HEAD_FINAL_REACH
     if counts[moved].sum() < _HEAD_FINAL * counts.sum():
-        best = np.where(
-            probabilities.sum(axis=1) > 0, probabilities.argmax(axis=1), np.arange(len(spellings))
-        ).astype(np.int32)
+        best = np.arange(len(spellings), dtype=np.int32)
+        best[choices.words] = choices.translations.values[choices.likeliest]
         moved = is_word & (_swap_preference(source, target, best, is_word) + excess / 2 > _MODIFIER)
         role, reach = LEADING, 1
     used = np.flatnonzero((moved | is_punctuation) & (counts > 0)).tolist()
@@ -50,7 +49,11 @@ def reordered(text: Ragged, order: WordOrder, spellings: Sequence[str]) -> Ragge
     roles = np.array([order.roles.get(word, 0) for word in spellings], np.int32)
 
     def in_order(block: Ragged) -> Ragged:
-        return Ragged.from_rows(map(order.reordered, block, Ragged(roles[block.values], block.offsets)))
+        changes = block.where(roles[block.values] >= LEADING).lengths > 0
+        lines, values = block[changes], block.values.copy()
+        changed = map(order.reordered, lines, Ragged(roles[lines.values], lines.offsets))
+        values[np.repeat(changes, block.lengths)] = Ragged.from_rows(changed).values
+        return Ragged(values, block.offsets)
 
     return Ragged.joined(map(in_order, text.blocks())) if order.roles else text
 

@@ -107,6 +107,7 @@ NB_MODULE(_native, module) {
   module.def("add_sparse_product", add_sparse_product);
   module.def("add_dense_product", add_dense_product);
   module.def("paired_products", without_gil(paired_products));
+  module.def("sums_over_columns", without_gil(sums_over_columns));
 
   nb::class_<LexicalWeights>(module, "LexicalWeights").def(nb::init<RaggedView, RaggedView, RaggedView>());
   module.def("find_occurrences", without_gil(find_occurrences));

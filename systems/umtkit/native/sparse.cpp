@@ -85,4 +85,21 @@ std::vector<float> paired_products(SparseView x, Words x_rows, SparseView z, Wor
   return products;
 }
 
+std::vector<float> sums_over_columns(SparseView matrix, RaggedView rows, RaggedView columns) {
+  require(rows.size() == columns.size());
+  std::vector<float> sums;
+  sums.reserve(rows.values.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (const std::size_t row : rows[i]) {
+      require(row < matrix.rows());
+      float sum = 0;
+      for (const Word column : columns[i])
+        for (std::int32_t at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at)
+          if (matrix.columns[at] == column) sum += matrix.values[at];
+      sums.push_back(sum);
+    }
+  }
+  return sums;
+}
+
 }  // namespace umtkit

@@ -67,7 +67,8 @@ class InducedLexicon:
     cognates: list[tuple[str, str]]  # the pairs from which transliteration is learned, or none
 
     def lexicon(self, device: str = "cpu") -> dict[int, int]:
-        return {word: max(options, key=options.__getitem__) for word, options in self.forward.items()}
+        best = self.forward.translations.values[self.forward.likeliest]
+        return dict(zip(self.forward, best.tolist(), strict=True))
 
     def lexicon_scores(self, lexicon: Mapping[int, int]) -> Floats:
         return np.array(

@@ -5,7 +5,6 @@ from dataclasses import replace
 from umtkit.contract.checkpoints import checkpointed
 from umtkit.contract.recipe import current_job
 from umtkit.cooccurrence.anchors import Anchors
-from umtkit.cooccurrence.choices import choice_matrix
 from umtkit.cooccurrence.length import expected_ratio
 from umtkit.cooccurrence.preordering import learn_word_order, reordered
 from umtkit.cooccurrence.refinement import Refiner, RefinerSettings
@@ -99,11 +98,7 @@ def refiner_for(lexicon: InducedLexicon, source: MonolingualCorpus, target: Mono
     return Refiner(
         Monolingual(texts[0], source.dev),
         Monolingual(texts[1], target.dev),
-        Anchors(
-            choice_matrix(lexicon.forward, len(spellings)),
-            choice_matrix(lexicon.backward, len(spellings)),
-            spellings,
-        ),
+        Anchors(lexicon.forward.matrix(len(spellings)), lexicon.backward.matrix(len(spellings)), spellings),
         casings(),
         expected_ratio(*texts),
         RefinerSettings.from_sections(job.params),

@@ -6,9 +6,10 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from tests.toolkit.defaults import defaults
 
+from umtkit import ragged
 from umtkit.cooccurrence import products
 from umtkit.cooccurrence.anchors import Anchors
-from umtkit.cooccurrence.choices import choice_matrix, choices_of
+from umtkit.cooccurrence.choices import Choices, choices_of
 from umtkit.cooccurrence.contexts import Contexts
 from umtkit.cooccurrence.length import expected_ratio, length_ratio, with_length
 from umtkit.cooccurrence.mining import MiningSettings, mine
@@ -17,6 +18,7 @@ from umtkit.cooccurrence.units import Units
 from umtkit.ragged import Ragged
 from umtkit.smt.decoder import SearchSettings
 from umtkit.smt.kneser_ney import LanguageModelSettings, kneser_ney
+from umtkit.smt.phrase_table import PhraseTable
 from umtkit.smt.training import PhraseSettings, extract_phrases
 from umtkit.text.casing import Casing
 from umtkit.text.preprocess import Bitext
@@ -63,6 +65,26 @@ def test_products_in_blocks_equal_the_dense_product(monkeypatch):
     assert products.nearest(x, z, 3).values == pytest.approx(-np.sort(-whole)[:, :3], abs=1e-5)
     rows, columns = np.sort(rng.integers(70, size=200)), rng.integers(90, size=200)
     assert products.paired_products(x, rows, z, columns) == pytest.approx(whole[rows, columns], abs=1e-5)
+
+
+@pytest.mark.parametrize("width", [1, 64, 5000])
+def test_products_equal_those_of_numpy_and_have_their_columns_in_order(width):
+    rng = np.random.default_rng(0)
+    left, right = (
+        rng.random(shape, np.float32) * (rng.random(shape) < 0.2) for shape in ((20, 30), (30, width))
+    )
+    result = products.product(sparse.csr_array(left), sparse.csr_array(right))
+    assert result.has_canonical_format
+    np.testing.assert_allclose(result.toarray(), left @ right, atol=1e-5)
+    np.testing.assert_allclose(products.dense_product(sparse.csr_array(left), right), left @ right, atol=1e-5)
+
+
+def test_a_product_refuses_a_matrix_of_another_shape_or_format():
+    matrix = sparse.csr_array(np.ones((2, 3), np.float32))
+    with pytest.raises(ValueError, match="do not fit"):
+        products.product(matrix, matrix)
+    with pytest.raises(TypeError):
+        products.product(matrix, matrix.T)
 
 
 def test_centred_cosines_equal_those_of_dense_centred_rows():
@@ -115,9 +137,8 @@ def article_adder(words, text):
     source, target = text("kot spit", "pes spit"), text("the cat sleeps", "the dog sleeps")
     pairs = zip(words.ids(["kot", "pes", "spit"]), words.ids(["cat", "dog", "sleeps"]), strict=True)
     lm = kneser_ney(target, defaults(LanguageModelSettings, order=2, prune=0))
-    return first_translator(
-        {f: {e: 1.0} for f, e in pairs}, source, target, lm, words.spellings(), defaults(TableSettings)
-    )
+    choices = Choices.of((f, {e: 1.0}) for f, e in pairs)
+    return first_translator(choices, source, target, lm, words.spellings(), defaults(TableSettings))
 
 
 def test_the_first_table_adds_a_small_word_that_the_source_language_lacks(words, text):
@@ -129,7 +150,7 @@ def test_a_small_word_whose_forms_add_up_to_more_than_one_can_still_be_dropped(w
     source, target = text(*["le chat"] * 20), text(*["cat"] * 99, "the The")
     le, chat, cat, the, capital = words.ids(["le", "chat", "cat", "the", "The"])
     choices, lm = (
-        {le: {the: 1.0, capital: 0.3}, chat: {cat: 1.0}},
+        Choices.of([(le, {the: 1.0, capital: 0.3}), (chat, {cat: 1.0})]),
         kneser_ney(target, defaults(LanguageModelSettings)),
     )
     translator = first_translator(choices, source, target, lm, words.spellings(), defaults(TableSettings))
@@ -149,7 +170,7 @@ def test_the_first_table_adds_two_small_words_together(words, text):
     source, target = text("dom kota", "dom psa"), text("house of the cat", "house of the dog")
     pairs = zip(words.ids(["dom", "kota", "psa"]), words.ids(["house", "cat", "dog"]), strict=True)
     lm = kneser_ney(target, defaults(LanguageModelSettings, order=3, prune=0))
-    choices = {f: {e: 1.0} for f, e in pairs}
+    choices = Choices.of((f, {e: 1.0}) for f, e in pairs)
     translator = first_translator(
         choices, source, target, lm, words.spellings(), defaults(TableSettings), ratio=2
     )
@@ -184,17 +205,18 @@ def test_mining_finds_the_lines_that_both_texts_hold(words, text):
 
 
 def anchors_of(choices, words):
-    forward = choice_matrix(choices, len(words))
+    forward = Choices.of(choices.items()).matrix(len(words))
     return Anchors(forward, sparse.csr_array(forward.T), words.spellings())
 
 
-def test_the_lexicon_fills_in_the_words_that_a_learned_table_lacks(words, text):
+@pytest.mark.parametrize("part_size", [1, 100])
+def test_the_lexicon_fills_in_the_words_that_a_learned_table_lacks(words, text, monkeypatch, part_size):
     bitext = Bitext(text("le chat", "le chat"), text("the cat", "the cat"))
     table = extract_phrases(bitext, Ragged.from_rows([[0, 0, 1, 1]] * 2), defaults(PhraseSettings))
     chat, cat, kitten, chien, dog = words.ids(["chat", "cat", "kitten", "chien", "dog"])
-    filled = anchors_of({chat: {cat: 0.5, kitten: 0.5}, chien: {dog: 0.8}}, words).filled(
-        table, bitext.source
-    )
+    monkeypatch.setattr(ragged, "BLOCK_VALUES", part_size)
+    anchors = anchors_of({chat: {cat: 0.5, kitten: 0.5}, chien: {dog: 0.8}}, words)
+    filled = PhraseTable.joined(anchors.filled(table, bitext.source))
     sources = words.decode(filled.sources[np.repeat(np.arange(len(filled.sources)), np.diff(filled.first))])
     pairs = [" ".join([*f, ">", *e]) for f, e in zip(sources, words.decode(filled.targets), strict=True)]
     assert len(pairs) == 5
@@ -214,7 +236,7 @@ def test_anchors_remove_changed_numbers_and_score_lost_words_and_punctuation(wor
     bitext = Bitext(text("chat", "chat", "12", "12", "7", "!"), text("cat", "dog", "12", "dog", "8", "?"))
     table = extract_phrases(bitext, Ragged.from_rows([[0, 0]] * 6), defaults(PhraseSettings))
     chat, cat, twelve = words.ids(["chat", "cat", "12"])
-    result = anchors_of({chat: {cat: 0.5}, twelve: {twelve: 1.0}}, words).anchored(table)
+    result = anchors_of({chat: {cat: 0.5}, twelve: {twelve: 1.0}}, words).anchored([table])
     sources = words.decode(result.sources[np.repeat(np.arange(len(result.sources)), np.diff(result.first))])
     scores = {
         (*f, *e): (round(float(np.exp(row[4])), 2), row[5])

@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import ortho_group
 from tests.toolkit.defaults import defaults
 
+from umtkit.cooccurrence.choices import Choices
 from umtkit.cooccurrence.lexicon import inverted
 from umtkit.cooccurrence.loanwords import loanwords
 from umtkit.cooccurrence.mapping import Words
@@ -98,7 +99,7 @@ def order_between(source_pattern, target_pattern):
     source, target = text(source_pattern, str.upper), text(target_pattern, str.lower)
     used = np.unique(source.values).tolist()
     translations = vocabulary.ids([vocabulary.spellings()[word].lower() for word in used])
-    choices = {f: {e: 1.0} for f, e in zip(used, translations, strict=True)}
+    choices = Choices.of((f, {e: 1.0}) for f, e in zip(used, translations, strict=True))
     order = learn_word_order(choices, source, target, vocabulary.spellings())
     [line] = vocabulary.decode(reordered(source[:1], order, vocabulary.spellings()))
     assert line == order(vocabulary.decode(source[:1])[0])
