@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from umtkit.cooccurrence.counts import line_counts
-from umtkit.cooccurrence.products import Matrix, Pairs, nearest, unit_rows, with_values
+from umtkit.cooccurrence.products import Matrix, Pairs, may_reach, nearest, unit_rows, with_values
 from umtkit.cooccurrence.units import Units
 from umtkit.ragged import Ragged
 from umtkit.settings import Settings
@@ -54,17 +54,20 @@ def mine_rows(
     x, z = (
         Matrix(sparse.hstack(both, format="csr")) for both in ((x_real, x_translated), (z_translated, z_real))
     )
-    of_source = nearest(x, z, _NEIGHBOURS)
-    rows = np.flatnonzero(of_source.values[:, 0] >= settings.cosine)
-    if not len(rows):
+    searched = may_reach(x, z, settings.cosine)
+    if not len(searched):
+        return none, none
+    of_source = nearest(x[searched], z, _NEIGHBOURS)
+    close = np.flatnonzero(of_source.values[:, 0] >= settings.cosine)
+    if not len(close):
         return none, none
     # Only the lines that are some line's close match are searched from.
-    matched, places = np.unique(of_source.columns[rows, 0], return_inverse=True)
+    matched, places = np.unique(of_source.columns[close, 0], return_inverse=True)
     of_target = nearest(z[matched], x, _NEIGHBOURS)
-    mutual = of_target.columns[places, 0] == rows
-    rows, places = rows[mutual], places[mutual]
-    columns, cosines = matched[places], of_source.values[rows, 0]
-    neighbour_mean = (of_source.values[rows].mean(axis=1) + of_target.values[places].mean(axis=1)) / 2
+    mutual = of_target.columns[places, 0] == searched[close]
+    close, places = close[mutual], places[mutual]
+    rows, columns, cosines = searched[close], matched[places], of_source.values[close, 0]
+    neighbour_mean = (of_source.values[close].mean(axis=1) + of_target.values[places].mean(axis=1)) / 2
     ratio = (forward.target.lengths[rows] + _LENGTH_SMOOTHING) / (target.lengths[columns] + _LENGTH_SMOOTHING)
     kept = cosines >= settings.margin * neighbour_mean
     kept &= np.maximum(ratio, 1 / ratio) < _MAX_LENGTH_RATIO

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from umtkit import _native
@@ -15,7 +16,8 @@ Pairs = tuple[Ids, Ids]  # source words or stems, and the translation of each
 
 _BLOCK_CELLS = 2**20
 _MIN_BLOCK_ROWS = 128
-_DENSE_SHARE = 1 / 80  # A column that is non-zero for this share of row pairs is faster when dense.
+_DENSE_SHARE = 1 / 40  # A column that is non-zero for this share of row pairs is faster when dense.
+_BOUNDED_SHARE = 1 / 1000  # `may_reach` does not multiply the columns above this share.
 
 
 def product(left: Matrix, right: Matrix) -> Matrix:
@@ -58,16 +60,36 @@ def normalise(vectors: Floats) -> Floats:
 
 def product_blocks(x: Matrix, z: Matrix) -> Iterator[tuple[slice, Floats]]:
     """Yield `x @ z.T` in blocks of rows, each with its range of row numbers."""
-    x_sizes, z_sizes = (np.bincount(m.indices, minlength=m.shape[1]) / m.shape[0] for m in (x, z))
-    dense = x_sizes * z_sizes > _DENSE_SHARE
+    dense = _shares_of_pairs(x, z) > _DENSE_SHARE
     x_head, x_tail = x[:, dense], x[:, ~dense]
     z_head, z_tail = z[:, dense].toarray().T, Matrix(z[:, ~dense].T)
     step = max(_BLOCK_CELLS // z.shape[0], min(_MIN_BLOCK_ROWS, len(z_head)), 1)
     for start in range(0, x.shape[0], step):
         rows = slice(start, min(start + step, x.shape[0]))
-        block = x_head[rows].toarray() @ z_head
+        block = np.dot(x_head[rows].toarray(), z_head)  # With one dense column, `@` does not use BLAS.
         _native.add_sparse_product(x_tail[rows], z_tail, block)
         yield rows, block
+
+
+def _shares_of_pairs(x: Matrix, z: Matrix) -> NDArray[np.float64]:
+    """For each column, the share of the pairs of rows that both have it."""
+    x_shares, z_shares = (np.bincount(m.indices, minlength=m.shape[1]) / m.shape[0] for m in (x, z))
+    return x_shares * z_shares
+
+
+def may_reach(x: Matrix, z: Matrix, threshold: float) -> Ids:
+    """All the rows of `x` whose product with some row of `z` reaches the threshold, and a few others.
+
+    Common columns take most of a product's time. The product of the lengths in them is an upper bound.
+    """
+    common = _shares_of_pairs(x, z) > _BOUNDED_SHARE
+
+    def bounding(matrix: Matrix) -> Matrix:
+        lengths = Matrix(np.sqrt(squared_lengths(matrix[:, common]))[:, None])
+        return Matrix(sparse.hstack([matrix[:, ~common], lengths], format="csr"))
+
+    bounds = np.concatenate([block.max(axis=1) for _, block in product_blocks(bounding(x), bounding(z))])
+    return np.flatnonzero(bounds >= threshold - 1e-5).astype(np.int32)
 
 
 def centred(products: Floats, x: Matrix, z: Matrix) -> Floats:

@@ -87,6 +87,16 @@ def test_a_product_refuses_a_matrix_of_another_shape_or_format():
         products.product(matrix, matrix.T)
 
 
+def test_the_bound_on_products_keeps_every_row_that_reaches_the_threshold_and_drops_others():
+    rng = np.random.default_rng(0)
+    x, z = (
+        products.unit_rows(sparse.csr_array(side * (rng.random(side.shape) < 1 / np.arange(1, 2001))))
+        for side in rng.random((2, 300, 2000), np.float32) * np.linspace(0.3, 1, 2000, dtype=np.float32)
+    )
+    reaching = np.flatnonzero((x @ z.T).toarray().max(axis=1) >= 0.7)
+    assert set() < set(reaching) <= set(products.may_reach(x, z, 0.7)) < set(range(300))
+
+
 def test_centred_cosines_equal_those_of_dense_centred_rows():
     x, z = np.random.default_rng(0).random((2, 20, 8), np.float32)
     result = products.centred(x @ z.T, sparse.csr_array(x), sparse.csr_array(z))
