@@ -10,7 +10,6 @@ from numpy.typing import DTypeLike, NDArray
 
 SMALL_BYTES = 2**20
 """An array of up to this size is read into memory, because each memory map uses up a file descriptor."""
-_WORKSPACE_BYTES = 2**28
 
 
 class Spool:
@@ -33,19 +32,6 @@ class Spool:
             if size <= SMALL_BYTES:
                 return np.frombuffer(file.read(), self._dtype).reshape(self.rows, *self._row)
             return np.asarray(np.memmap(file, self._dtype, "r", shape=(self.rows, *self._row)))
-
-
-def workspace(count: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Like `np.empty`, but on disk if it is large."""
-    size = count * np.dtype(dtype).itemsize
-    if size <= _WORKSPACE_BYTES:
-        return np.empty(count, dtype)
-    with tempfile.TemporaryFile() as file:
-        # The file is filled now, so that a full disk raises an error and does not kill the process later.
-        for start in range(0, size, SMALL_BYTES):
-            file.write(bytes(min(SMALL_BYTES, size - start)))
-        file.flush()
-        return np.asarray(np.memmap(file, dtype, "r+", shape=count))
 
 
 class Buckets:

@@ -24,7 +24,6 @@ def shrink(monkeypatch):
     for module, name, size in [
         (ragged, "BLOCK_VALUES", 97),
         (spool, "SMALL_BYTES", 64),
-        (spool, "_WORKSPACE_BYTES", 64),
         (ngrams, "_BUCKET_TOKENS", 500),
         (training, "_BUCKET_OCCURRENCES", 300),
         (encoding, "_BLOCK_LINES", 7),

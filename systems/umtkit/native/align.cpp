@@ -1,183 +1,224 @@
 #include "align.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
+#include <limits>
+#include <numeric>
 #include <stdexcept>
+#include <utility>
 
-#include "hashing.hpp"
+#include "diagonal_prior.hpp"
+#include "parallel.hpp"
 
 namespace umtkit {
 namespace {
 
-constexpr float kNullProbability = 0.08f;
-constexpr double kAlpha = 0.01, kFirstTension = 4, kMinTension = 0.1, kMaxTension = 14;
-constexpr Word kNull = -1;
-constexpr std::size_t kAhead = 64;  // cells, for prefetching
+constexpr float kNullProbability = 0.08f, kAlpha = 0.01f;
+constexpr float kMinProbability = 8.8e-27f;  // exp(-60) keeps products out of the denormal range.
+constexpr std::size_t kLanes = DiagonalPrior::kPadding;
 
-// Uses the recurrence to raise x to at least 6, where the asymptotic series is accurate.
-double digamma(double x) {
-  double shift = 0;
-  for (; x < 6; ++x) shift -= 1 / x;
-  const double r = 1 / (x * x);
-  return shift + std::log(x) - 0.5 / x - r * (1.0 / 12 - r * (1.0 / 120 - r / 252));
+// exp(digamma(x)), without a branch or a call, so that a loop over it is vectorised. The recurrence raises x
+// by 4, where exp(digamma(y + 1/2)) = y + 1 / 24y - 37 / 5760y^3 is accurate.
+inline float exp_digamma(float x) {
+  const float inverse = 1 / (x + 3.5f);
+  const float raised = x + 3.5f + inverse * (1.0f / 24 - 37.0f / 5760 * inverse * inverse);
+  const float shift = 1 / x + 1 / (x + 1) + 1 / (x + 2) + 1 / (x + 3);
+  // exp(-shift) is the 64th power of a Taylor polynomial. The limit on the shift is below kMinProbability.
+  const double t = (shift < 70 ? shift : 70) * (-1.0 / 64);
+  double power = 1;
+#pragma GCC unroll 10
+  for (int k = 10; k > 0; --k) power = 1 + power * t * (1.0 / k);
+#pragma GCC unroll 6
+  for (int i = 0; i < 6; ++i) power *= power;
+  return raised * static_cast<float>(power);
 }
 
-// The position prior that all sentence pairs with the same two lengths share. Each target position has a row.
-struct Shape {
-  std::size_t sources = 0, targets = 0, sentences = 0;
-  std::vector<float> distance, prior;
+inline float sum(const float (&lanes)[kLanes]) {
+  float halves[kLanes / 2], quarters[kLanes / 4];
+  for (std::size_t l = 0; l < kLanes / 2; ++l) halves[l] = lanes[l] + lanes[l + kLanes / 2];
+  for (std::size_t l = 0; l < kLanes / 4; ++l) quarters[l] = halves[l] + halves[l + kLanes / 4];
+  return (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
+}
 
-  Shape(std::size_t n, std::size_t m) : sources(n), targets(m), prior(n * m) {
-    for (std::size_t j = 1; j <= m; ++j)
-      for (std::size_t i = 1; i <= n; ++i) distance.push_back(std::abs(float(i) / n - float(j) / m));
-  }
-};
-
+// EM takes all the occurrences of one target word together. That word's parameters are then two arrays with
+// an element for each source word, so no pair of words is ever looked up in a hash table.
 class Aligner {
  public:
-  // Word pairs are numbered once here, so that EM needs no hash look-up.
-  Aligner(RaggedView source, RaggedView target, std::span<std::int32_t> cells) : cells_(cells) {
-    Interner pairs;
-    std::map<std::pair<std::size_t, std::size_t>, std::size_t> shape_ids;
-    auto cell = cells.begin();
-    const auto add_cell = [&](Word given, Word word) {
-      *cell++ = pairs.intern(pack(given, word));
-      if (given_.size() < std::size_t(pairs.size())) given_.push_back(given + 1);
-    };
-    for (std::size_t s = 0; s < source.size(); ++s) {
-      const auto [shape, added] = shape_ids.try_emplace({source[s].size(), target[s].size()}, shapes_.size());
-      if (added) shapes_.emplace_back(source[s].size(), target[s].size());
-      ++shapes_[shape->second].sentences;
-      shape_of_.push_back(shape->second);
-      if (std::size_t(cells.end() - cell) < (source[s].size() + 1) * target[s].size())
-        throw std::invalid_argument("there are too few cells for this text");
-      for (const Word& word : target[s]) {
-        const Word next = &word == &target.values.back() ? word : (&word)[1];
-        add_cell(kNull, word);
-        for (Word given : source[s]) {
-          pairs.prefetch(pack(given, next));
-          add_cell(given, word);
-        }
-      }
-    }
-    parameters_.resize(given_.size());
-    set_tension(kFirstTension);
+  Aligner(RaggedView source, RaggedView target)
+      : source_(source), target_(target), prior_(source, target), null_(words_in(source)) {
+    if (target.size() > std::numeric_limits<std::uint32_t>::max())
+      throw std::invalid_argument("there are too many sentences to align");
+    index_occurrences();
+    list_pairs();
+    probability_.resize(null_ + 1);
+    count_.resize(null_ + 1);
+    inverse_total_.assign(null_ + 1, 1);
   }
 
-  void iterate(bool refit_tension) {
+  UMTKIT_VECTORISED void iterate(bool refit_tension) {
+    std::vector<double> totals(null_ + 1);
     double distance = 0, mass = 0;
-    for_each_word([&](const std::int32_t* cells, std::span<const float> joint, const float* distances) {
-      float total = 0;
-      for (float value : joint) total += value;
-      const float scale = 1 / total;
-      parameters_[cells[0]].count += joint[0] * scale;
-      float expected = 0;
-      for (std::size_t i = 1; i < joint.size(); ++i) {
-        parameters_[cells[i]].count += joint[i] * scale;
-        expected += joint[i] * distances[i - 1];
-      }
-      distance += expected * scale;
-      mass += 1 - joint[0] * scale;
-    });
-    maximise();
-    if (refit_tension && mass > 0) fit_tension(distance / mass);
+    for (std::size_t word = 0; word + 1 < first_pair_.size(); ++word) {
+      for_each_occurrence(word, [&](Occurrence, Words given, const Scores& scores) {
+        const float scale = 1 / (scores.null + scores.total);
+        count_[null_] += scores.null * scale;
+        for (std::size_t i = 0; i < given.size(); ++i) count_[given[i]] += joint_[i] * scale;
+        distance += scores.distance * scale;
+        mass += scores.total * scale;
+      });
+      maximise(word, totals);
+    }
+    for (std::size_t given = 0; given < totals.size(); ++given)
+      inverse_total_[given] = 1 / exp_digamma(static_cast<float>(totals[given]));
+    if (refit_tension && mass > 0) prior_.fit(distance / mass);
   }
 
-  std::vector<std::int32_t> viterbi() const {
-    std::vector<std::int32_t> links;
-    for_each_word([&](const std::int32_t*, std::span<const float> joint, const float*) {
-      const auto best = std::max_element(joint.begin(), joint.end());
-      links.push_back(static_cast<std::int32_t>(best - joint.begin()) - 1);
-    });
+  UMTKIT_VECTORISED std::vector<std::int32_t> viterbi() {
+    std::vector<std::int32_t> links(target_.values.size());
+    for (std::size_t word = 0; word + 1 < first_pair_.size(); ++word) {
+      for_each_occurrence(word, [&](Occurrence at, Words given, const Scores& scores) {
+        float highest = scores.null;
+        std::int32_t best = -1;
+        for (std::int32_t i = 0; i < std::ssize(given); ++i) {
+          best = joint_[i] > highest ? i : best;
+          highest = std::max(highest, joint_[i]);
+        }
+        links[target_.offsets[at.sentence] + at.position] = best;
+      });
+    }
     return links;
   }
 
  private:
-  struct Parameter {
-    double count = 0;
-    float probability = 1;
+  struct Occurrence {
+    std::uint32_t sentence, position;
+  };
+  // Joint probabilities of a target word, all times one factor. Those with each source word are in `joint_`.
+  struct Scores {
+    float null, total;  // with the null word, and with all the source words
+    float distance;     // the sum of `joint_` times the distance from the diagonal
   };
 
-  // Visits each target word's joint probability with the null word and then with each source word.
+  static std::size_t words_in(RaggedView text) {
+    return text.values.empty() ? 0 : *std::max_element(text.values.begin(), text.values.end()) + 1;
+  }
+
+  void index_occurrences() {
+    first_occurrence_.resize(words_in(target_) + 1);
+    for (Word word : target_.values) ++first_occurrence_[word + 1];
+    std::partial_sum(first_occurrence_.begin(), first_occurrence_.end(), first_occurrence_.begin());
+    std::vector<std::size_t> next = first_occurrence_;
+    occurrences_.resize(target_.values.size());
+    std::size_t longest = 0;
+    for (std::uint32_t s = 0; s < target_.size(); ++s) {
+      longest = std::max(longest, source_[s].size());
+      for (std::uint32_t j = 0; j < target_[s].size(); ++j) occurrences_[next[target_[s][j]]++] = {s, j};
+    }
+    joint_.resize(longest + kLanes);
+  }
+
+  // The sentences of later occurrences are prefetched, in two steps.
+  Words source_of(std::size_t at) const {
+    constexpr std::size_t kAhead = 6;
+    if (at + 2 * kAhead < occurrences_.size()) {
+      const std::size_t later = occurrences_[at + 2 * kAhead].sentence;
+      __builtin_prefetch(&source_.offsets[later]);
+      __builtin_prefetch(&target_.offsets[later]);
+      const Words words = source_[occurrences_[at + kAhead].sentence];
+      __builtin_prefetch(words.data());
+      __builtin_prefetch(words.data() + words.size() / 2);
+      __builtin_prefetch(words.data() + words.size());
+    }
+    return source_[occurrences_[at].sentence];
+  }
+
+  void list_pairs() {
+    std::vector<Word> last_with(null_, -1), found(null_ + 2);
+    first_pair_.push_back(0);
+    for (Word word = 0; word + 1 < std::ssize(first_occurrence_); ++word) {
+      found[0] = static_cast<Word>(null_);
+      std::size_t count = first_occurrence_[word] < first_occurrence_[word + 1];
+      for (std::size_t at = first_occurrence_[word]; at < first_occurrence_[word + 1]; ++at) {
+        for (Word given : source_of(at)) {
+          found[count] = given;
+          count += last_with[given] != word;
+          last_with[given] = word;
+        }
+      }
+      given_.insert(given_.end(), found.begin(), found.begin() + count);
+      first_pair_.push_back(given_.size());
+    }
+    numerator_.assign(given_.size(), 1);
+  }
+
   template <class Visit>
-  void for_each_word(const Visit& visit) const {
-    std::vector<float> joint;
-    const std::int32_t* cells = cells_.data();
-    for (std::size_t id : shape_of_) {
-      const Shape& shape = shapes_[id];
-      joint.resize(shape.sources + 1);
-      for (std::size_t j = 0; j < shape.targets; ++j, cells += joint.size()) {
-        const float* prior = shape.prior.data() + j * shape.sources;
-        joint[0] = kNullProbability * parameters_[cells[0]].probability;
-        const std::size_t ahead = cells + joint.size() + kAhead <= cells_.data() + cells_.size() ? kAhead : 0;
-        for (std::size_t i = 1; i < joint.size(); ++i) {
-          __builtin_prefetch(&parameters_[cells[i + ahead]]);
-          joint[i] = prior[i - 1] * parameters_[cells[i]].probability;
-        }
-        visit(cells, joint, shape.distance.data() + j * shape.sources);
+  void for_each_occurrence(std::size_t word, const Visit& visit) {
+    for (std::size_t pair = first_pair_[word]; pair < first_pair_[word + 1]; ++pair)
+      probability_[given_[pair]] = std::max(numerator_[pair] * inverse_total_[given_[pair]], kMinProbability);
+    for (std::size_t at = first_occurrence_[word]; at < first_occurrence_[word + 1]; ++at) {
+      const Words given = source_of(at);
+      visit(occurrences_[at], given, score(occurrences_[at], given));
+    }
+  }
+
+  // The prior is not normalised. The null word's probability is scaled to match it.
+  Scores score(Occurrence at, Words given) {
+    const DiagonalPrior::Row prior = prior_.row(given.size(), target_[at.sentence].size(), at.position);
+    float weights[kLanes] = {}, totals[kLanes] = {}, distances[kLanes] = {};
+    const float* const probability = probability_.data();
+    for (std::size_t first = 0; first < given.size(); first += kLanes) {
+      // A run may reach into the next sentence, where its weights are 0. It may not pass the end of the text.
+      Word last_words[kLanes];
+      const Word* words = given.data() + first;
+      if (std::size_t(source_.values.data() + source_.values.size() - words) < kLanes) {
+        std::fill(std::copy(words, given.data() + given.size(), last_words), last_words + kLanes, 0);
+        words = last_words;
+      }
+      float* const joint = &joint_[first];
+#pragma omp simd
+      for (std::size_t l = 0; l < kLanes; ++l) {
+        const float weight = prior.weight(first + l), value = weight * probability[words[l]];
+        joint[l] = value;
+        weights[l] += weight;
+        totals[l] += value;
+        distances[l] += value * prior.distance(first + l);
       }
     }
+    const float null_prior = given.empty() ? 1 : sum(weights) * (kNullProbability / (1 - kNullProbability));
+    return {null_prior * probability[null_], sum(totals), sum(distances)};
   }
 
-  // Variational Bayes under a sparse Dirichlet prior. The floor keeps products out of the denormal range.
-  void maximise() {
-    std::vector<double> totals(given_.empty() ? 0 : *std::max_element(given_.begin(), given_.end()) + 1);
-    for (std::size_t p = 0; p < given_.size(); ++p) totals[given_[p]] += parameters_[p].count + kAlpha;
-    for (double& total : totals) total = total > 0 ? digamma(total) : 0;
-    for (std::size_t p = 0; p < given_.size(); ++p) {
-      const double log_prob = digamma(parameters_[p].count + kAlpha) - totals[given_[p]];
-      parameters_[p] = {0, static_cast<float>(std::exp(std::max(log_prob, -60.0)))};
+  // Variational Bayes under a sparse Dirichlet prior: p(word | given) is exp_digamma of the pair's count over
+  // exp_digamma of the given word's total.
+  void maximise(std::size_t word, std::vector<double>& totals) {
+    const std::size_t first = first_pair_[word], last = first_pair_[word + 1];
+    float* const numerator = numerator_.data();
+    for (std::size_t pair = first; pair < last; ++pair) {
+      const double count = std::exchange(count_[given_[pair]], 0) + kAlpha;
+      totals[given_[pair]] += count;
+      numerator[pair] = static_cast<float>(count);
     }
+#pragma omp simd
+    for (std::size_t pair = first; pair < last; ++pair) numerator[pair] = exp_digamma(numerator[pair]);
   }
 
-  // Sets the priors, and returns the mean and variance of the distance from the diagonal under them.
-  std::pair<double, double> set_tension(double tension) {
-    double mean = 0, variance = 0, words = 0;
-    for (Shape& shape : shapes_) {
-      for (std::size_t row = 0; row < shape.prior.size(); row += shape.sources) {
-        float total = 0, first = 0, second = 0;
-        for (std::size_t at = row; at < row + shape.sources; ++at) {
-          const float d = shape.distance[at], weight = std::exp(-float(tension) * d);
-          shape.prior[at] = weight;
-          total += weight;
-          first += weight * d;
-          second += weight * d * d;
-        }
-        for (std::size_t at = row; at < row + shape.sources; ++at)
-          shape.prior[at] *= (1 - kNullProbability) / total;
-        mean += shape.sentences * first / total;
-        variance += shape.sentences * (second / total - first * first / (total * total));
-        words += shape.sentences;
-      }
-    }
-    tension_ = tension;
-    return {mean / words, variance / words};
-  }
-
-  // The likelihood peaks where the prior's mean distance equals the observed one. Newton's method finds that.
-  void fit_tension(double observed) {
-    double next = tension_;
-    for (int step = 0; step < 3; ++step) {
-      const auto [mean, variance] = set_tension(next);
-      if (variance < 1e-9) return;
-      next = std::clamp(next + (mean - observed) / variance, kMinTension, kMaxTension);
-    }
-  }
-
-  std::span<const std::int32_t> cells_;
-  std::vector<std::int32_t> given_;
-  HugeVector<Parameter> parameters_;
-  std::vector<Shape> shapes_;
-  std::vector<std::size_t> shape_of_;
-  double tension_ = 0;
+  RaggedView source_, target_;
+  DiagonalPrior prior_;
+  std::size_t null_;  // the null word's id, after those of the source words
+  std::vector<std::size_t> first_occurrence_, first_pair_;  // for each target word
+  std::vector<Occurrence> occurrences_;
+  std::vector<Word> given_;           // for each pair of words that share a sentence pair
+  std::vector<float> numerator_;      // for each such pair
+  std::vector<float> inverse_total_;  // for each source word
+  std::vector<float> probability_;    // for each source word, with the current target word
+  std::vector<double> count_;         // likewise
+  std::vector<float> joint_;
 };
 
 }  // namespace
 
-std::vector<std::int32_t> align(RaggedView source, RaggedView target, int iterations,
-                                std::span<std::int32_t> cells) {
-  Aligner aligner(source, target, cells);
+std::vector<std::int32_t> align(RaggedView source, RaggedView target, int iterations) {
+  if (source.size() != target.size()) throw std::invalid_argument("the two sides must have as many rows");
+  Aligner aligner(source, target);
   // The last iteration is the Viterbi pass. The first uses only the prior, so it cannot estimate the tension.
   for (int iteration = 1; iteration < iterations; ++iteration) aligner.iterate(iteration > 1);
   return aligner.viterbi();

@@ -6,8 +6,6 @@
 namespace umtkit {
 
 // For each word of `target`, in order, the position in its source sentence that it is aligned to, or -1.
-// `cells` is working space, which may be on disk. Each pair needs (source length + 1) * target length cells.
-std::vector<std::int32_t> align(RaggedView source, RaggedView target, int iterations,
-                                std::span<std::int32_t> cells);
+std::vector<std::int32_t> align(RaggedView source, RaggedView target, int iterations);
 
 }  // namespace umtkit

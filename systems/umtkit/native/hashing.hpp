@@ -55,20 +55,18 @@ class Random {
   std::uint64_t state_;
 };
 
-// The filter takes one byte for each key, so it fits in the CPU cache when a table of the keys does not.
+// The filter takes two bytes for each key, so it fits in the CPU cache when a table of the keys does not.
 class BloomFilter {
  public:
-  explicit BloomFilter(std::size_t keys) : words_(keys / 8 + 1) {}
+  explicit BloomFilter(std::size_t keys) : words_(keys / 4 + 1) {}
 
-  void add(std::uint64_t key) { words_[scale(mix(key), words_.size())] |= bits(mix(key)); }
-  bool may_hold(std::uint64_t key) const {
-    return (~words_[scale(mix(key), words_.size())] & bits(mix(key))) == 0;
-  }
+  void add(std::uint64_t hash) { words_[scale(hash, words_.size())] |= bits(hash); }
+  bool may_hold(std::uint64_t hash) const { return (~words_[scale(hash, words_.size())] & bits(hash)) == 0; }
 
  private:
   static std::uint64_t bits(std::uint64_t hash) {
-    return std::uint64_t{1} << (hash & 63) | std::uint64_t{1} << (hash >> 6 & 63) |
-           std::uint64_t{1} << (hash >> 12 & 63);
+    return std::uint64_t{1} << (hash >> 20 & 63) | std::uint64_t{1} << (hash >> 26 & 63) |
+           std::uint64_t{1} << (hash >> 32 & 63);
   }
 
   HugeVector<std::uint64_t> words_;

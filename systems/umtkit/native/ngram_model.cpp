@@ -7,7 +7,9 @@ namespace umtkit {
 
 NgramModel::NgramModel(Words prefix, Words suffix, Words word, std::span<const float> log_prob,
                        std::span<const float> backoff)
-    : contexts_(1), slots_(std::bit_ceil(word.size() * 3 / 2 + 2)), present_(word.size()) {
+    : contexts_(1), slots_(std::bit_ceil(word.size() * 3 / 2 + 2)),
+      shift_(std::countl_zero(slots_.size() - 1)),
+      bigrams_(std::count_if(prefix.begin(), prefix.end(), [&](Word p) { return p != 0 && prefix[p] == 0; })) {
   const std::size_t count = word.size();
   std::vector<bool> extended(count);
   for (std::size_t i = 1; i < count; ++i) extended[prefix[i]] = true;
@@ -17,8 +19,14 @@ NgramModel::NgramModel(Words prefix, Words suffix, Words word, std::span<const f
   for (std::size_t i = 1; i < count; ++i) {
     state[i] = state[suffix[i]];
     if (extended[i] || backoff[i] != 0) {
-      contexts_.push_back({0, backoff[i], state[i]});
-      state[i] = static_cast<State>(contexts_.size() - 1);
+      const auto added = static_cast<State>(contexts_.size());
+      Context context{0, backoff[i], state[i], backoff[i], added};
+      for (State shorter = state[i]; shorter != kNoContext; shorter = contexts_[shorter].shorter) {
+        context.all_backoffs += contexts_[shorter].backoff;
+        context.last = shorter;
+      }
+      contexts_.push_back(context);
+      state[i] = added;
     }
   }
 
@@ -32,9 +40,9 @@ NgramModel::NgramModel(Words prefix, Words suffix, Words word, std::span<const f
     if (prefix[i] == 0) {
       unigrams_[word[i]] = transition;
     } else {
-      const std::uint64_t key = pack(state[prefix[i]], word[i]);
-      slots_[locate(key)] = {key, transition};
-      present_.add(key);
+      const State context = state[prefix[i]];
+      slots_[locate(context, word[i])] = {pack(context, word[i]), transition};
+      bigrams_.add(hash(contexts_[context].last, word[i]));
       contexts_[state[prefix[i]]].followers |= filter_bit(word[i]);
     }
   }

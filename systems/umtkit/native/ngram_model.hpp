@@ -21,30 +21,34 @@ class NgramModel {
 
   // Returns log p(word | state) and moves the state past the word.
   float advance(State& state, Word word) const {
-    float backoff = 0;
-    const std::uint64_t bit = filter_bit(word);
-    for (; state != kNoContext; state = contexts_[state].shorter) {
-      const Context& context = contexts_[state];
-      if ((context.followers & bit) != 0 && present_.may_hold(pack(state, word))) {
-        const Slot& slot = slots_[locate(pack(state, word))];
-        if (slot.key != 0) {
-          state = slot.transition.next;
-          return backoff + slot.transition.log_prob;
+    const Context& whole = contexts_[state];
+    // Most words never follow the context's last word, so they follow no longer context either.
+    if (bigrams_.may_hold(hash(whole.last, word))) {
+      float backoff = 0;
+      const std::uint64_t bit = filter_bit(word);
+      for (; state != kNoContext; state = contexts_[state].shorter) {
+        const Context& context = contexts_[state];
+        if ((context.followers & bit) != 0) {
+          const Slot& slot = slots_[locate(state, word)];
+          if (slot.key != 0) {
+            state = slot.transition.next;
+            return backoff + slot.transition.log_prob;
+          }
         }
+        backoff += context.backoff;
       }
-      backoff += context.backoff;
     }
     const Transition& unigram =
         unigrams_[static_cast<std::size_t>(word) < unigrams_.size() ? word : kUnknown];
     state = unigram.next;
-    return backoff + unigram.log_prob;
+    return whole.all_backoffs + unigram.log_prob;
   }
 
   // The next three functions need a state that has a context. `words` is the OR of some words' `filter_bit`.
   bool may_continue(State state, std::uint64_t words) const { return contexts_[state].followers & words; }
   bool continues(State state, Word word) const {
-    return may_continue(state, filter_bit(word)) && present_.may_hold(pack(state, word)) &&
-           slots_[locate(pack(state, word))].key != 0;
+    return may_continue(state, filter_bit(word)) && bigrams_.may_hold(hash(contexts_[state].last, word)) &&
+           slots_[locate(state, word)].key != 0;
   }
   // Drops the first word of the context, and returns its back-off weight.
   float back_off(State& state) const {
@@ -56,7 +60,7 @@ class NgramModel {
   // Prefetches the memory that `advance` may read.
   void prefetch(State state, Word word) const {
     for (; state != kNoContext; state = contexts_[state].shorter)
-      if (may_continue(state, filter_bit(word))) __builtin_prefetch(&slots_[home(pack(state, word))]);
+      if (may_continue(state, filter_bit(word))) __builtin_prefetch(&slots_[home(state, word)]);
   }
 
   static std::uint64_t filter_bit(Word word) { return std::uint64_t{1} << (word * kGolden >> 58); }
@@ -77,13 +81,22 @@ class NgramModel {
     std::uint64_t followers = 0;  // a 64-bit Bloom filter, which avoids most failing look-ups
     float backoff = 0;
     State shorter = kNoContext;
+    float all_backoffs = 0;   // its own and those of all its shorter contexts
+    State last = kNoContext;  // the context of its last word alone
   };
 
-  std::size_t home(std::uint64_t key) const { return mix(key) & (slots_.size() - 1); }
+  // The high bits of this product are the well-mixed ones.
+  static std::uint64_t hash(State state, Word word) {
+    const std::uint64_t product = pack(state, word) * kGolden;
+    return (product ^ product >> 32) * kGolden;
+  }
 
-  std::size_t locate(std::uint64_t key) const {
+  std::size_t home(State state, Word word) const { return hash(state, word) >> shift_; }
+
+  std::size_t locate(State state, Word word) const {
+    const std::uint64_t key = pack(state, word);
     const std::size_t mask = slots_.size() - 1;
-    std::size_t at = home(key);
+    std::size_t at = home(state, word);
     while (slots_[at].key != 0 && slots_[at].key != key) at = (at + 1) & mask;
     return at;
   }
@@ -91,7 +104,8 @@ class NgramModel {
   std::vector<Transition> unigrams_;
   HugeVector<Context> contexts_;
   HugeVector<Slot> slots_;
-  BloomFilter present_;  // the slots' keys, for contexts whose `followers` filter is full
+  int shift_;
+  BloomFilter bigrams_;
 };
 
 }  // namespace umtkit

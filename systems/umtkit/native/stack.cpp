@@ -8,6 +8,14 @@ namespace umtkit {
 
 constexpr std::int32_t kNone = Hypothesis::kNone;
 
+namespace {
+
+std::uint64_t position_hash(const Hypothesis& hypothesis) {
+  return mix(hypothesis.coverage.ahead * kGolden + pack(hypothesis.coverage.gap, hypothesis.end));
+}
+
+}  // namespace
+
 Stack::Stack(std::size_t size, float beam, bool reordering, bool keep_alternatives)
     : size_(size), beam_(beam), reordering_(reordering), keep_alternatives_(keep_alternatives), slots_(256) {}
 
@@ -20,9 +28,8 @@ void Stack::open() {
 
 void Stack::add(const Hypothesis& hypothesis) {
   threshold_ = std::max(threshold_, hypothesis.rank - beam_);
-  std::uint64_t key =
-      combine(hypothesis.coverage.ahead * kGolden, pack(hypothesis.coverage.gap, hypothesis.end));
-  key = combine(key, pack(hypothesis.lm, reordering_ ? hypothesis.start : 0)) ^ hypothesis.option->next_hash;
+  const std::uint64_t key = mix(position_hash(hypothesis) + hypothesis.option->next_hash +
+                                pack(hypothesis.lm, reordering_ ? hypothesis.start : 0) * kGolden);
   std::int32_t& place = slot(key);
   const auto added = static_cast<std::int32_t>(pool_.size());
   if (place == kNone) {
@@ -65,23 +72,28 @@ void Stack::index_states() {
 void Stack::prune() {
   std::erase_if(states_, [this](const State& state) { return !admits(state.rank); });
   if (states_.size() <= size_) return;
-  std::nth_element(states_.begin(), states_.begin() + size_ - 1, states_.end(),
-                   [](const State& a, const State& b) { return a.rank > b.rank; });
-  states_.resize(size_);
+  keys_.clear();
+  for (const State& state : states_) keys_.push_back(~ordered_bits(state.rank));
+  reordered_.clear();
+  for (std::int32_t place : order_.of(keys_).first(size_)) reordered_.push_back(states_[place]);
+  states_.swap(reordered_);
   threshold_ = states_.back().rank;
 }
 
 std::size_t Stack::close(Graph& graph) {
   prune();
-  // The keys are no longer needed, so they are reused for sorting. A hash collision only splits a group.
-  for (State& state : states_) {
+  // A hash collision only splits a group.
+  keys_.clear();
+  for (const State& state : states_) {
     const Hypothesis& best = pool_[state.best];
-    const std::uint64_t group = combine(best.coverage.ahead * kGolden, pack(best.coverage.gap, best.end));
-    state.key = pack(static_cast<std::int32_t>(group), ~ordered_bits(best.score));
+    keys_.push_back(pack(static_cast<std::int32_t>(position_hash(best)), ~ordered_bits(best.score)));
   }
-  std::sort(states_.begin(), states_.end(), [](const State& a, const State& b) { return a.key < b.key; });
+  reordered_.clear();
+  for (std::int32_t place : order_.of(keys_)) reordered_.push_back(states_[place]);
+  states_.swap(reordered_);
   std::size_t survivor = graph.size();
   for (const State& state : states_) graph.push_back(pool_[state.best]);
+  if (!keep_alternatives_) return states_.size();
   for (const State& state : states_) {
     others_.clear();
     for (auto at = pool_[state.best].alternative; at != kNone; at = pool_[at].alternative)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "chart.hpp"
+#include "rising_order.hpp"
 
 namespace umtkit {
 
@@ -50,7 +51,9 @@ class Stack {
   bool reordering_, keep_alternatives_;
   float threshold_ = 0;
   std::vector<Hypothesis> pool_;
-  std::vector<State> states_;
+  std::vector<State> states_, reordered_;
+  std::vector<std::uint64_t> keys_;
+  RisingOrder order_;
   std::vector<std::int32_t> slots_;  // a probing table of places in `states_`
   std::vector<std::int32_t> others_;
 };

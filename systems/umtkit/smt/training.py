@@ -7,7 +7,7 @@ from umtkit import _native
 from umtkit.ragged import Ragged, spans
 from umtkit.settings import Settings
 from umtkit.smt.phrase_table import PhraseTable
-from umtkit.spool import Buckets, workspace
+from umtkit.spool import Buckets
 from umtkit.text.preprocess import Bitext
 from umtkit.threads import in_threads
 
@@ -33,8 +33,7 @@ def align_words(bitext: Bitext, iterations: int = 5, threads: int = 1) -> Ragged
 
     def align(sides: tuple[Ragged, Ragged]) -> Ragged:
         given, predicted = sides
-        cells = workspace(int((given.lengths + 1) @ predicted.lengths), np.int32)
-        return Ragged(_native.align(given, predicted, iterations, cells), predicted.offsets)
+        return Ragged(_native.align(given, predicted, iterations), predicted.offsets)
 
     def symmetrise(rows: slice) -> Ragged:
         return Ragged(*_native.symmetrise(forward[rows], backward[rows]))
