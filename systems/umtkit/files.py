@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
@@ -40,7 +40,7 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 
 
 def write_bytes(path: Path, pieces: Iterable[bytes]) -> None:
-    with _open_atomically(path) as stream:
+    with open_atomically(path) as stream:
         stream.writelines(pieces)
 
 
@@ -52,17 +52,19 @@ def write_json(path: Path, value: object) -> None:
     write_lines(path, [json.dumps(value, ensure_ascii=False)])
 
 
-def write_arrays(folder: Path, value: object) -> None:
+def write_arrays(folder: Path, value: object, write_field: Callable[[Any, Path], bool] | None = None) -> None:
     """Store a dataclass as a folder, with a `.npy` file for each array and JSON for each dict or list.
 
     A field may be another such dataclass. Raises TypeError for any other value.
+    `write_field` gets each field first, with its path. It returns True if it has stored the field itself.
     """
 
     def store(item: Any, declared: Any, path: Path) -> None:
         if is_dataclass(declared) and type(item) is declared:
             path.mkdir()
             for name, field_type in get_type_hints(declared).items():
-                store(getattr(item, name), field_type, path / name)
+                if not (write_field and write_field(getattr(item, name), path / name)):
+                    store(getattr(item, name), field_type, path / name)
         elif get_origin(declared) in (dict, list) and isinstance(item, dict | list):
             write_json(path.with_suffix(".json"), item)
         elif not isinstance(item, np.ndarray) or item.dtype.hasobject:
@@ -82,17 +84,24 @@ def write_arrays(folder: Path, value: object) -> None:
 
 
 def write_named_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    with _open_atomically(path) as stream:
+    with open_atomically(path) as stream:
         np.savez(stream, **arrays)
 
 
-def read_arrays(folder: Path, kind: type[T]) -> T:
-    """Read what `write_arrays` stored. All arrays are read-only, and large ones are memory-mapped."""
+def read_arrays(folder: Path, kind: type[T], read_field: Callable[[Any, Path], Any] | None = None) -> T:
+    """Read what `write_arrays` stored. All arrays are read-only, and large ones are memory-mapped.
+
+    `read_field` gets each field's type and path first. It returns the value, or None if it did not store it.
+    """
+
+    def build_field(declared: Any, path: Path) -> Any:
+        value = read_field(declared, path) if read_field else None
+        return build(declared, path) if value is None else value
 
     def build(declared: Any, path: Path) -> Any:
         if isinstance(declared, type) and is_dataclass(declared):
             field_types = get_type_hints(declared)
-            return declared(**{name: build(field_types[name], path / name) for name in field_types})
+            return declared(**{name: build_field(field_types[name], path / name) for name in field_types})
         if get_origin(declared) in (dict, list):
             # JSON has only strings as keys. The field's type says which of them were numbers.
             return TypeAdapter(declared).validate_python(read_json(path.with_suffix(".json")))
@@ -156,6 +165,6 @@ def _open_synced(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _open_atomically(path: Path) -> Iterator[IO[bytes]]:
+def open_atomically(path: Path) -> Iterator[IO[bytes]]:
     with draft_of(path) as draft, _open_synced(draft) as stream:
         yield stream

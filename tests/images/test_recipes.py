@@ -16,7 +16,8 @@ TOOLKIT = ROOT / "systems" / "umtkit"
 
 
 def pins(path):
-    return {line for line in path.read_text().split("\n") if line and not line.startswith("#")}
+    """The requirements, without their conditions on Python's version."""
+    return {line.split(";")[0] for line in path.read_text().split("\n") if line and not line.startswith("#")}
 
 
 def pinned_in_base(package):

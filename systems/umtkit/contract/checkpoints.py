@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from umtkit import files, stats
+from umtkit.contract.compression import read_compressed
 from umtkit.contract.recipe import TrainingJob, current_job
 from umtkit.errors import ToolkitError
 from umtkit.fingerprint import fingerprint
@@ -71,7 +72,7 @@ def _with_checkpoint(function: Callable[P, T], *, shared: bool) -> Callable[P, T
                 stats.merge(step_stats)
                 return result
             if cache:
-                cache.save_from(checkpoint)
+                cache.save_from(_compressed_copy(checkpoint, result, job))
         # A new result is read back too, so that its large arrays are on disk and not in memory.
         stored: T = _load(checkpoint, job)
         return stored
@@ -89,12 +90,19 @@ def _save(checkpoint: Path, result: object, step_stats: stats.JobStats, new_word
         files.write_json(draft / "step.json", record)
 
 
+def _compressed_copy(checkpoint: Path, result: object, job: TrainingJob) -> Path:
+    copy = job.model.checkpoints / "for-cache" / checkpoint.name
+    job.model.compressor.write(copy / "result", result)
+    files.link(checkpoint / "step.json", copy / "step.json")
+    return copy
+
+
 def _load(checkpoint: Path, job: TrainingJob) -> Any:
     """Read the result, and repeat what the function did to the job's stats and vocabulary."""
     record = files.read_json(checkpoint / "step.json")
     stats.merge(stats.JobStats(**record["stats"]))
     job.vocabulary.ids(record["new_words"])
-    return files.read_arrays(checkpoint / "result", _find_class(*record["class"]))
+    return read_compressed(checkpoint / "result", _find_class(*record["class"]))
 
 
 def _find_class(module: str, name: str) -> Any:

@@ -1,5 +1,6 @@
 """The model folder, which holds every stage that the harness scores."""
 
+import json
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from umtkit import files
+from umtkit import compressed, files
+from umtkit.contract.compression import Compressor, read_compressed
 from umtkit.errors import ToolkitError
 from umtkit.fingerprint import fingerprint
 from umtkit.ragged import Floats, Ragged
@@ -22,7 +24,8 @@ from umtkit.vocabulary import Vocabulary
 
 T = TypeVar("T")
 
-FORMAT = 3
+FORMAT = 4
+_TEXT_PIPELINE = "text.json.zst"
 _RESERVED_NAMES = ("checkpoints", "classes", "known-words", "lm", "reverse", "subwords", "transliterator")
 
 
@@ -56,8 +59,10 @@ class ModelWriter:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.checkpoints = folder / "checkpoints"  # It is deleted when the model is finished.
+        self.compressor = Compressor(self.checkpoints / "compressed")
         self._stages: list[dict[str, object]] = []
         self._translators: list[str] = []
+        self._last_translator: Translator | None = None
         self._ensembles: dict[str, Any] = {}
         self._first_lm = ""  # the fingerprint of the language model in `lm/`
         self._ranks: dict[int, int] = {}  # the first lexicon's words, from the most frequent
@@ -73,32 +78,36 @@ class ModelWriter:
         files.write_json(self.folder / f"{stage}.lexicon.json", entries)
 
     def add_lexicon_scores(self, stage: str, scores: Floats) -> None:
-        files.write_arrays(self.folder / stage / "lexicon", _LexiconScores(np.asarray(scores, np.float32)))
+        self.compressor.write(self.folder / stage / "lexicon", _LexiconScores(np.asarray(scores, np.float32)))
 
     def add_embeddings(self, stage: str, side: str, embeddings: PhraseVectors) -> None:
-        """Large vectors that come from a checkpoint are linked, so this takes no time."""
-        files.write_arrays(self.folder / stage / side, embeddings)
+        self.compressor.write(self.folder / stage / side, embeddings)
 
     def add_translator(self, stage: str, translator: Translator) -> None:
         """Stages share the first language model. A stage that has another one keeps it in its own folder."""
         self._list_stage(stage, translates=True)
         self._translators.append(stage)
-        files.write_arrays(self.folder / stage, _WeightedTable(translator.table, translator.weights))
+        self._last_translator = translator
+        self.compressor.write(self.folder / stage, _WeightedTable(translator.table, translator.weights))
         if not self._first_lm:
             self._first_lm = fingerprint(translator.lm)
-            files.write_arrays(self.folder / "lm", translator.lm)
+            self.compressor.write(self.folder / "lm", translator.lm)
         elif fingerprint(translator.lm) != self._first_lm:
-            files.write_arrays(self.folder / stage / "lm", translator.lm)
+            self.compressor.write(self.folder / stage / "lm", translator.lm)
+
+    def add_reverse(self, translator: Translator) -> None:
+        """The last model of the opposite direction. It is no stage."""
+        self.compressor.write(self.folder / "reverse", translator)
 
     def add_known_words(self, known: KnownWords, transliterator: Translator | None) -> None:
         """Every phrase-based stage replaces the other words before it translates."""
-        files.write_arrays(self.folder / "known-words", known)
+        self.compressor.write(self.folder / "known-words", known)
         if transliterator:
-            files.write_arrays(self.folder / "transliterator", transliterator)
+            self.compressor.write(self.folder / "transliterator", transliterator)
 
     def add_classes(self, classes: ClassModel) -> None:
         """Every phrase-based stage reranks its translations with this model."""
-        files.write_arrays(self.folder / "classes", classes)
+        self.compressor.write(self.folder / "classes", classes)
 
     def add_neural_model(self, stage: str, model: NeuralModel) -> None:
         """Neural stages share one folder of subwords, and one file for each name in `model.weights`."""
@@ -113,24 +122,21 @@ class ModelWriter:
             raise ToolkitError(f"the name '{name}' is already used in the model; give the stage another name")
         self._stages.append({"name": name, "translate": translates, "lexicon": not translates})
 
-    def _add_last_lexicon(self, lm: LanguageModel, vocabulary: Vocabulary) -> None:
+    def _add_last_lexicon(self, last: Translator, vocabulary: Vocabulary) -> None:
         """Read a second lexicon from the last phrase table, to show what training made of the first."""
-        stage = self._translators[-1]
-        stored = files.read_arrays(self.folder / stage, _WeightedTable)
-        best = Translator(stored.table, lm, stored.weights).best_words()
+        stage, best = self._translators[-1], last.best_words()
         words = sorted(best, key=lambda word: (self._ranks.get(word, len(self._ranks)), word))
         self._write_lexicon(stage, {word: best[word][0] for word in words}, vocabulary)
         self.add_lexicon_scores(stage, np.array([best[word][1] for word in words], np.float32))
         next(entry for entry in self._stages if entry["name"] == stage)["lexicon"] = True
 
     def finish(self, pipeline: TextPipeline) -> None:
-        if self._translators:
-            lm = files.read_arrays(self.folder / "lm", LanguageModel)
-            files.write_bytes(self.folder / "lm.arpa", lm.arpa(pipeline.vocabulary))
-            if self._ranks:
-                self._add_last_lexicon(lm, pipeline.vocabulary)
+        if self._last_translator and self._ranks:
+            self._add_last_lexicon(self._last_translator, pipeline.vocabulary)
+        with compressed.writing(self.folder / _TEXT_PIPELINE) as stream:
+            stream.write(json.dumps(pipeline.to_json(), ensure_ascii=False).encode())
         contents = {"format": FORMAT, "translators": self._translators, "ensembles": self._ensembles}
-        files.write_json(self.folder / "model.json", contents | pipeline.to_json())
+        files.write_json(self.folder / "model.json", contents)
         files.write_json(self.folder / "stages.json", self._stages)
         files.remove(self.checkpoints)
         for leftover in self.folder.glob(f"{files.DRAFT_PREFIX}*"):
@@ -146,6 +152,9 @@ class StoredModel:
         stored = files.read_json(folder / "model.json")
         if stored["format"] > FORMAT:
             raise ToolkitError(f"{folder} has model format {stored['format']}; upgrade umtbench to read it")
+        if stored["format"] >= 4:  # Before, model.json held the pipeline too.
+            with compressed.reading(folder / _TEXT_PIPELINE) as stream:
+                stored |= json.load(stream)
         self.folder = folder
         self.pipeline = TextPipeline.from_json(stored)
         self._translators: list[str] = stored["translators"]
@@ -164,11 +173,11 @@ class StoredModel:
     def translator(self, stage: str) -> Translator:
         if stage not in self._translators:
             raise self._no_such_stage(stage, "phrase-based")
-        stored = files.read_arrays(self.folder / stage, _WeightedTable)
+        stored = read_compressed(self.folder / stage, _WeightedTable)
         lm_folder = self.folder / stage / "lm"
         if not lm_folder.exists():
             lm_folder = self.folder / "lm"
-        return Translator(stored.table, files.read_arrays(lm_folder, LanguageModel), stored.weights)
+        return Translator(stored.table, read_compressed(lm_folder, LanguageModel), stored.weights)
 
     def unknown_words(self) -> UnknownWords | None:
         known = self._optional("known-words", KnownWords)
@@ -181,7 +190,7 @@ class StoredModel:
     def _optional(self, name: str, kind: type[T]) -> T | None:
         is_stage = name in self._translators or self.has_lexicon(name)  # In formats 1 and 2, it may be.
         return (
-            files.read_arrays(self.folder / name, kind)
+            read_compressed(self.folder / name, kind)
             if (self.folder / name).exists() and not is_stage
             else None
         )
@@ -207,14 +216,14 @@ class StoredModel:
     def lexicon_scores(self, stage: str) -> Floats | None:
         """A score for each entry of the lexicon. Release 0.1.0 stored none."""
         folder = self.folder / stage / "lexicon"
-        return files.read_arrays(folder, _LexiconScores).scores if folder.exists() else None
+        return read_compressed(folder, _LexiconScores).scores if folder.exists() else None
 
     def has_embeddings(self, stage: str) -> bool:
         return (self.folder / stage / "source").exists()
 
     def embeddings(self, stage: str, side: str) -> PhraseVectors:
         """`side` is `source` or `target`."""
-        return files.read_arrays(self.folder / stage / side, PhraseVectors)
+        return read_compressed(self.folder / stage / side, PhraseVectors)
 
     def _no_such_stage(self, stage: str, kind: str) -> ToolkitError:
         names = ", ".join([*self._translators, *self._ensembles]) or "none"

@@ -7,7 +7,7 @@ import numpy as np
 from umtkit.gpu_check.findings import Deviation
 from umtkit.gpu_check.samples import unit_vectors
 from umtkit.ragged import Floats, Ids, Ragged
-from umtkit.similarity import CPU, Backend, csls_matches, unit_length
+from umtkit.similarity import CPU, Backend, csls_matches, dropout_matches, unit_length
 from umtkit.unsupervised.induction import fit_temperature
 from umtkit.unsupervised.phrase2vec import Embeddings
 from umtkit.unsupervised.vecmap import MappingSettings, SharedSpace, map_embeddings
@@ -33,7 +33,7 @@ def check_mapping(backend: Backend) -> list[Deviation]:
 def _dropout_error(backend: Backend) -> float:
     """Every row has the same best column, and so chooses it exactly when dropout keeps its score."""
     rows, columns, keep = np.ones((5000, 1), np.float32), np.linspace(0.1, 1, 40, dtype=np.float32), 0.25
-    matches, _, _ = csls_matches(rows, columns[:, None], backend, keep, seed=1)
+    matches, _, _ = dropout_matches(rows, columns[:, None], backend, keep, seed=1)
     return abs(float((matches == columns.argmax()).mean()) - keep)
 
 

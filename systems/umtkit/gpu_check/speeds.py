@@ -13,7 +13,7 @@ from umtkit.neural.search import beam, translate
 from umtkit.neural.settings import NetworkSettings
 from umtkit.neural.trainer import Trainer
 from umtkit.neural.workers import Worker
-from umtkit.similarity import csls_matches
+from umtkit.similarity import dropout_matches
 from umtkit.unsupervised.backends import backend_for
 
 _BEAM = 5
@@ -66,7 +66,7 @@ def measure_speeds(preset: Preset, worker: Worker, seconds: float) -> Speeds:
     output_type = torch.bfloat16 if worker.uses_bfloat16("auto") else torch.float32
 
     def match(number: int) -> int:
-        csls_matches(x, z, backend, keep=0.5, seed=number)
+        dropout_matches(x, z, backend, keep=0.5, seed=number)
         return 1
 
     def update(number: int) -> int:

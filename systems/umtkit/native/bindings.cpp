@@ -4,6 +4,7 @@
 #include "align.hpp"
 #include "arpa.hpp"
 #include "attention.hpp"
+#include "byte_products.hpp"
 #include "casters.hpp"
 #include "decoder.hpp"
 #include "extensions.hpp"
@@ -11,6 +12,7 @@
 #include "neighbours.hpp"
 #include "ngrams.hpp"
 #include "phrase_scores.hpp"
+#include "short_neighbours.hpp"
 #include "skipgram.hpp"
 #include "symmetrise.hpp"
 #include "windows.hpp"
@@ -92,8 +94,20 @@ NB_MODULE(_native, module) {
   module.def("top_columns", without_gil(top_columns));
   bind_matrix_search<HighestValues>(module, "HighestValues")
       .def(nb::init<std::size_t, std::size_t, std::size_t>());
-  bind_matrix_search<BestMatches>(module, "BestMatches")
-      .def(nb::init<Floats, Floats, float, std::uint64_t>());
+  bind_matrix_search<BestMatches>(module, "BestMatches").def(nb::init<Floats, Floats>());
+  module.def("log_partitions", without_gil(log_partitions));
+
+  module.attr("SHORT_ONE") = kShortOne;
+  module.attr("SHORT_PADDING") = kShortPadding;
+  module.def("padded_columns", padded_columns);
+  nb::class_<ByteProducts>(module, "ByteProducts")
+      .def(nb::init<Matrix, Matrix>())
+      .def_static("supported", &ByteProducts::supported)
+      .def("multiply", &ByteProducts::multiply);
+  bind_matrix_search<ShortNeighbours>(module, "ShortNeighbours").def(nb::init<std::size_t, std::size_t>());
+  bind_matrix_search<ShortMatches>(module, "ShortMatches")
+      .def(nb::init<std::span<const Short>, std::span<const Short>, float, std::uint64_t>());
+
   module.def("extend_ngrams", without_gil(extend_ngrams));
   module.def("arpa_entries", without_gil(arpa_entries));
   module.def("align", without_gil(align));

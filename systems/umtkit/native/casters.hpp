@@ -29,25 +29,13 @@ struct type_caster<std::span<T>> {
 };
 
 template <class T>
-struct type_caster<umtkit::MatrixView<const T>> {
-  NB_TYPE_CASTER(umtkit::MatrixView<const T>, const_name("numpy.ndarray"))
-  make_caster<ArrayArgument<const T, 2>> array;
+struct type_caster<umtkit::MatrixView<T>> {
+  NB_TYPE_CASTER(umtkit::MatrixView<T>, const_name("numpy.ndarray"))
+  make_caster<ArrayArgument<T, 2>> array;
 
   bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
-    if (!array.from_python(source, flags, cleanup)) return false;
-    value = {array.value.data(), array.value.shape(0), array.value.shape(1)};
-    return true;
-  }
-};
-
-// A matrix that is written to is never converted, since the caller would not see the copy.
-template <>
-struct type_caster<umtkit::MatrixView<float>> {
-  NB_TYPE_CASTER(umtkit::MatrixView<float>, const_name("numpy.ndarray"))
-  make_caster<ArrayArgument<float, 2>> array;
-
-  bool from_python(handle source, uint32_t, cleanup_list* cleanup) noexcept {
-    if (!array.from_python(source, 0, cleanup)) return false;
+    // A matrix that is written to must not be a converted copy.
+    if (!array.from_python(source, std::is_const_v<T> ? flags : 0, cleanup)) return false;
     value = {array.value.data(), array.value.shape(0), array.value.shape(1)};
     return true;
   }

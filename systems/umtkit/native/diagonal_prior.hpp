@@ -52,7 +52,7 @@ class DiagonalPrior {
   Moments distances() const;
 
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> sentences_;  // how many have these two lengths
-  std::vector<std::size_t> lengths_;             // those that occur, on either side
+  std::vector<std::size_t> lengths_;                                      // those that occur, on either side
   std::vector<std::size_t> first_;               // where a length's positions start in the next three
   std::vector<float> place_, rising_, falling_;  // i / n, exp(tension * i / n) and its inverse
   double tension_ = 0;

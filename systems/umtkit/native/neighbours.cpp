@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <stdexcept>
 
@@ -90,25 +91,47 @@ UMTKIT_VECTORISED void collect_highest(std::span<const float> row, std::span<flo
       });
 }
 
-// Dropout matters only if the score or 0 would beat the best so far, so no other score draws a random number.
 UMTKIT_VECTORISED std::int32_t match_row(std::span<const float> row, std::int32_t number, float row_penalty,
-                                         const float* penalty, float* bests, std::int32_t* chosen, float keep,
-                                         Random& random) {
-  const auto offer = [&](float score, float& best, std::int32_t& winner, std::size_t candidate) {
-    const float value = score * (random.uniform() < keep);  // a product, since a branch would be mispredicted
-    winner = value > best ? static_cast<std::int32_t>(candidate) : winner;
-    best = std::max(best, value);
-  };
+                                         const float* penalty, float* bests, std::int32_t* chosen) {
   float best = kLowest;
   std::int32_t winner = 0;
   visit_passing(
-      row.size(), [&](std::size_t column) { return std::max(row[column] - penalty[column], 0.0f) > best; },
-      [&](std::size_t column) { offer(row[column] - penalty[column], best, winner, column); });
+      row.size(), [&](std::size_t column) { return row[column] - penalty[column] > best; },
+      [&](std::size_t column) {
+        winner = row[column] - penalty[column] > best ? static_cast<std::int32_t>(column) : winner;
+        best = std::max(best, row[column] - penalty[column]);
+      });
   visit_passing(
-      row.size(),
-      [&](std::size_t column) { return std::max(row[column] - row_penalty, 0.0f) > bests[column]; },
-      [&](std::size_t column) { offer(row[column] - row_penalty, bests[column], chosen[column], number); });
+      row.size(), [&](std::size_t column) { return row[column] - row_penalty > bests[column]; },
+      [&](std::size_t column) {
+        bests[column] = row[column] - row_penalty;
+        chosen[column] = number;
+      });
   return winner;
+}
+
+// 2^x for x <= 0, to the precision of a float. Unlike std::exp2, it is vectorised.
+inline float power_of_two(float x) {
+  constexpr float kLn2 = 0.69314718f;
+  const int whole = static_cast<int>(x - 0.5f);
+  const float rest = (x - static_cast<float>(whole)) * kLn2;
+  float series = 1;
+#pragma GCC unroll 6
+  for (int k = 6; k > 0; --k) series = 1 + series * rest * (1.0f / k);
+  // The lower bound keeps the result out of the denormal range, where arithmetic is slow.
+  return series * std::bit_cast<float>((std::max(whole, -100) + 127) << 23);
+}
+
+UMTKIT_VECTORISED float log_partition(std::span<const float> row, float temperature) {
+  float highest = kLowest, total = 0;
+#pragma omp simd reduction(max : highest)
+  for (std::size_t column = 0; column < row.size(); ++column)
+    highest = row[column] > highest ? row[column] : highest;
+  const float factor = 1.44269504f / temperature;
+#pragma omp simd reduction(+ : total)
+  for (std::size_t column = 0; column < row.size(); ++column)
+    total += power_of_two((row[column] - highest) * factor);
+  return highest / temperature + std::log(total);
 }
 
 }  // namespace
@@ -121,6 +144,13 @@ std::vector<std::int32_t> top_columns(MatrixView<const float> similarity, std::s
   for (std::size_t row = 0; row < similarity.rows; ++row)
     select_top(similarity[row], values, std::span(columns).subspan(row * k, k));
   return columns;
+}
+
+std::vector<float> log_partitions(MatrixView<const float> similarity, float temperature) {
+  std::vector<float> logs(similarity.rows);
+  for (std::size_t row = 0; row < similarity.rows; ++row)
+    logs[row] = log_partition(similarity[row], temperature);
+  return logs;
 }
 
 HighestValues::HighestValues(std::size_t rows, std::size_t columns, std::size_t k)
@@ -143,14 +173,11 @@ void HighestValues::add(MatrixView<const float> block) {
     collect_highest(block[row], by_row[next_row_++], thresholds_.data(), by_column);
 }
 
-BestMatches::BestMatches(std::span<const float> row_penalty, std::span<const float> column_penalty,
-                         float keep, std::uint64_t seed)
+BestMatches::BestMatches(std::span<const float> row_penalty, std::span<const float> column_penalty)
     : of_columns(column_penalty.size()),
       row_penalty_(row_penalty.begin(), row_penalty.end()),
       column_penalty_(column_penalty.begin(), column_penalty.end()),
-      column_scores_(column_penalty.size(), kLowest),
-      keep_(keep),
-      random_(seed) {}
+      column_scores_(column_penalty.size(), kLowest) {}
 
 void BestMatches::add(MatrixView<const float> block) {
   if (block.columns != column_penalty_.size() || of_rows.size() + block.rows > row_penalty_.size())
@@ -158,7 +185,7 @@ void BestMatches::add(MatrixView<const float> block) {
   for (std::size_t row = 0; row < block.rows; ++row) {
     const auto number = static_cast<std::int32_t>(of_rows.size());
     of_rows.push_back(match_row(block[row], number, row_penalty_[number], column_penalty_.data(),
-                                column_scores_.data(), of_columns.data(), keep_, random_));
+                                column_scores_.data(), of_columns.data()));
   }
 }
 

@@ -8,6 +8,9 @@ namespace umtkit {
 // The columns of each row's k highest values, best first, row after row. Ties go to the earlier column.
 std::vector<std::int32_t> top_columns(MatrixView<const float> similarity, std::size_t k);
 
+// log sum exp(value / temperature) of each row.
+std::vector<float> log_partitions(MatrixView<const float> similarity, float temperature);
+
 // The two classes below get the blocks of a matrix's rows in order, and search rows and columns in one pass.
 
 // The k highest values of each row and of each column, or all of them if there are fewer. The best is first.
@@ -24,11 +27,10 @@ class HighestValues {
 };
 
 // The best column of each row and the best row of each column. A candidate's score is its value minus its
-// penalty, and is set to 0 with probability 1 - keep.
+// penalty.
 class BestMatches {
  public:
-  BestMatches(std::span<const float> row_penalty, std::span<const float> column_penalty, float keep,
-              std::uint64_t seed);
+  BestMatches(std::span<const float> row_penalty, std::span<const float> column_penalty);
   void add(MatrixView<const float> block);
 
   std::vector<std::int32_t> of_rows, of_columns;
@@ -36,8 +38,6 @@ class BestMatches {
  private:
   std::vector<float> row_penalty_, column_penalty_;
   std::vector<float> column_scores_;  // each column's best score so far
-  float keep_;
-  Random random_;
 };
 
 }  // namespace umtkit

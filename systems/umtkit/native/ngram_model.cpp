@@ -7,9 +7,11 @@ namespace umtkit {
 
 NgramModel::NgramModel(Words prefix, Words suffix, Words word, std::span<const float> log_prob,
                        std::span<const float> backoff)
-    : contexts_(1), slots_(std::bit_ceil(word.size() * 3 / 2 + 2)),
+    : contexts_(1),
+      slots_(std::bit_ceil(word.size() * 3 / 2 + 2)),
       shift_(std::countl_zero(slots_.size() - 1)),
-      bigrams_(std::count_if(prefix.begin(), prefix.end(), [&](Word p) { return p != 0 && prefix[p] == 0; })) {
+      bigrams_(
+          std::count_if(prefix.begin(), prefix.end(), [&](Word p) { return p != 0 && prefix[p] == 0; })) {
   const std::size_t count = word.size();
   std::vector<bool> extended(count);
   for (std::size_t i = 1; i < count; ++i) extended[prefix[i]] = true;

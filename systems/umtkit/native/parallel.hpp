@@ -12,6 +12,8 @@
   __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 // For a variant that is called only if `__builtin_cpu_supports("x86-64-v4")`.
 #define UMTKIT_AVX512 __attribute__((flatten, target("arch=x86-64-v4,prefer-vector-width=512")))
+// Likewise for "x86-64-v3".
+#define UMTKIT_AVX2 __attribute__((flatten, target("arch=x86-64-v3")))
 #else
 #define UMTKIT_VECTORISED
 #endif

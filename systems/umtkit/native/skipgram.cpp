@@ -1,59 +1,15 @@
 #include "skipgram.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
-#include <numeric>
 
-#include "hashing.hpp"
 #include "lanes.hpp"
+#include "noise.hpp"
 #include "parallel.hpp"
 
 namespace umtkit {
 namespace {
-
-// Draws words in proportion to their weights, by Walker's alias method.
-class Noise {
- public:
-  explicit Noise(std::span<const float> weights) : bins_(weights.size()) {
-    const double mean = std::accumulate(weights.begin(), weights.end(), 0.0) / weights.size();
-    std::vector<double> left(weights.begin(), weights.end());
-    std::vector<Word> light, heavy;
-    for (Word word = 0; word < std::ssize(weights); ++word) {
-      bins_[word].other = word;
-      if (left[word] < mean) {
-        light.push_back(word);
-      } else {
-        heavy.push_back(word);
-      }
-    }
-    while (!light.empty() && !heavy.empty()) {
-      const Word word = light.back(), other = heavy.back();
-      light.pop_back();
-      bins_[word] = {static_cast<std::uint32_t>(left[word] / mean * 0xffffffffu), other};
-      left[other] -= mean - left[word];
-      if (left[other] < mean) {
-        heavy.pop_back();
-        light.push_back(other);
-      }
-    }
-  }
-
-  Word draw(Random& random) const {
-    const std::uint64_t bits = random.next();
-    const auto word = static_cast<Word>(scale(bits, bins_.size()));
-    const Bin bin = bins_[word];
-    // This chooses `word` or `bin.other` without a branch, which would often be mispredicted.
-    return bin.other + (static_cast<std::uint32_t>(bits) < bin.own) * (word - bin.other);
-  }
-
- private:
-  struct Bin {
-    std::uint32_t own = 0;  // its own word's share, out of 2^32
-    Word other = 0;
-  };
-
-  std::vector<Bin> bins_;
-};
 
 template <std::size_t kLanes>
 struct SkipgramModel {
@@ -64,6 +20,7 @@ struct SkipgramModel {
   Noise noise;
   std::size_t blocks;
   HugeVector<Block<kLanes>> inputs, outputs;
+  alignas(64) std::atomic<std::size_t> sentences_seen = 0;  // by all threads
 };
 
 // A window is one small batch (Ji et al. 2016): all its items against the centre and one draw of negatives.
@@ -83,6 +40,8 @@ class Worker {
       orders_.push_back({Random(combine(combine(model.settings.seed, thread), extra)), {}, {}, {}});
     draw_negatives();
   }
+
+  void draw_from(Noise::Part part) { noise_part_ = part; }
 
   void learn_sentence(std::size_t sentence, float rate) {
     const std::size_t begin = model_.text.offsets[sentence];
@@ -153,7 +112,7 @@ class Worker {
 
   // Negatives are drawn one window early, so that their vectors can be prefetched.
   void draw_negatives() {
-    for (Block*& negative : negatives_) negative = output(model_.noise.draw(random_));
+    for (Block*& negative : negatives_) negative = output(model_.noise.draw(random_, noise_part_));
     for (const Block* negative : negatives_) prefetch(negative);
   }
 
@@ -201,6 +160,7 @@ class Worker {
 
   SkipgramModel<kLanes>& model_;
   Random random_;
+  Noise::Part noise_part_;
   std::vector<Order> orders_;
   std::vector<Block*> negatives_;
   std::vector<Block*> inputs_;   // the window's words, its n-grams, and padding to a whole tile
@@ -210,8 +170,12 @@ class Worker {
   std::vector<Block> gradients_;
 };
 
+// A vector that two cores write moves between their caches each time, and most writes are to negatives. So
+// the threads draw them from different halves of the noise, and swap after every few sentences. Smaller parts
+// would harm the vectors on a machine where some of the threads have to wait.
 template <std::size_t kLanes>
 void learn_share(SkipgramModel<kLanes>& model, int thread) {
+  constexpr std::size_t kSentencesInTurn = 512, kSentencesCounted = 32;
   const SkipgramSettings& settings = model.settings;
   const std::size_t begin = model.text.size() * thread / settings.threads;
   const std::size_t end = model.text.size() * (thread + 1) / settings.threads;
@@ -220,6 +184,10 @@ void learn_share(SkipgramModel<kLanes>& model, int thread) {
   double seen = 0;
   for (int epoch = 0; epoch < settings.epochs; ++epoch) {
     for (std::size_t sentence = begin; sentence < end; ++sentence) {
+      if ((sentence - begin) % kSentencesCounted == 0) {
+        const std::size_t turn = (model.sentences_seen += kSentencesCounted) / kSentencesInTurn;
+        worker.draw_from(Noise::Part::of(turn + thread, std::min(settings.threads, 2)));
+      }
       worker.learn_sentence(sentence, settings.rate * static_cast<float>(std::max(1e-4, 1 - seen / tokens)));
       seen += model.text[sentence].size();
     }
@@ -236,7 +204,8 @@ std::vector<float> train(RaggedView text, MatrixView<const Word> ngrams, std::sp
                          std::span<const float> noise, const SkipgramSettings& settings) {
   const std::size_t items = keep.size(), dimensions = settings.dimensions;
   const std::size_t blocks = (dimensions + kLanes - 1) / kLanes;
-  SkipgramModel<kLanes> model{text, ngrams, keep, settings, Noise(noise), blocks, {}, {}};
+  SkipgramModel<kLanes> model{text,   ngrams, keep, settings, Noise(noise, Random(~settings.seed)),
+                              blocks, {},     {}};
   model.inputs.resize(items * blocks);
   model.outputs.resize(noise.size() * blocks);
   const auto lanes = [&](std::size_t item, std::size_t d) -> auto& {

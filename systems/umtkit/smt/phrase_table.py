@@ -41,8 +41,8 @@ class PhraseTable:
             sources[order],
             entries.offsets,
             targets[selected],
-            scores[selected],
-            reordering[selected],
+            np.take(scores, selected, axis=0),
+            np.take(reordering, selected, axis=0),
         )
 
     @staticmethod

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from umtkit import _native
+from umtkit.compressed import to_half_precision
 from umtkit.ragged import Ragged, spans
 from umtkit.settings import Settings
 from umtkit.smt.phrase_table import PhraseTable
@@ -58,9 +59,8 @@ def extract_phrases(bitext: Bitext, links: Ragged, settings: PhraseSettings, thr
         keys, sources, first, targets, scores, reordering = _native.score_pairs(
             pairs, count, source, target, settings.max_entries, settings.min_probability
         )
-        return PhraseTable(
-            keys, Ragged(*sources), first, Ragged(*targets), scores.reshape(-1, 4), reordering.reshape(-1, 6)
-        )
+        scores = to_half_precision(scores).reshape(-1, 4)
+        return PhraseTable(keys, Ragged(*sources), first, Ragged(*targets), scores, reordering.reshape(-1, 6))
 
     for records in in_threads(
         lambda rows: _native.find_occurrences(

@@ -2,7 +2,6 @@
 
 import logging
 
-from umtkit import files
 from umtkit.contract.checkpoints import cached, checkpointed
 from umtkit.contract.model import NeuralModel
 from umtkit.contract.recipe import TrainingJob, current_job
@@ -81,7 +80,7 @@ def iterative_back_translation(models: Translators, source: Monolingual, target:
             models = Translators(_alternating_round(number, models, source, target), models.backward)
         job.stage(f"back-translation-{number}", models)
     if settings.joint:
-        files.write_arrays(job.model.folder / "reverse", models.backward)
+        job.model.add_reverse(models.backward)
     return job.skip_stage(models)
 
 

@@ -10,10 +10,11 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
 from umtkit import _native, stats
+from umtkit.compressed import to_half_precision
 from umtkit.errors import ToolkitError
 from umtkit.ragged import Floats, Ids, Offsets
 from umtkit.settings import Settings
-from umtkit.similarity import CPU, Backend
+from umtkit.similarity import CPU, Backend, Block
 from umtkit.smt.phrase_table import PhraseTable
 from umtkit.unsupervised.phrase2vec import Embeddings
 from umtkit.unsupervised.vecmap import SharedSpace
@@ -23,6 +24,7 @@ _TEMPERATURE_RANGE = (0.005, 1)
 _TEMPERATURE_SAMPLE = 1_000
 _WORD_FLOOR, _SPELLING_FLOOR = 0.001, 0.3
 _BLOCK_ENTRIES = 20_000
+_MAX_STORED_CELLS = 2**24  # More similarities than this are computed again for each temperature.
 
 
 class InductionSettings(Settings):
@@ -90,35 +92,34 @@ def fit_temperature(space: SharedSpace, seed: int, backend: Backend = CPU) -> fl
         sample = source[random.permutation(len(source))[:_TEMPERATURE_SAMPLE]]
         nearest = np.concatenate([backend.top(block, 1)[0] for block in backend.blocks(sample, target)])
         neighbours = target[nearest[:, 0]]
-        terms.append((float((sample * neighbours).sum(axis=1).mean()), neighbours, source))
+        small = len(neighbours) * len(source) <= _MAX_STORED_CELLS
+        stored = list(backend.blocks(neighbours, source)) if small else None
+        terms.append((float((sample * neighbours).sum(axis=1).mean()), neighbours, source, stored))
 
     def loss(log_temperature: float) -> float:
-        temperature = math.exp(log_temperature)
-        return sum(
-            float(_partitions(neighbours, source, temperature, backend).mean(dtype=np.float64))
-            - cosine / temperature
-            for cosine, neighbours, source in terms
-        )
+        temperature, total = math.exp(log_temperature), 0.0
+        for cosine, neighbours, source, stored in terms:
+            blocks = stored or backend.blocks(neighbours, source)
+            partitions = np.concatenate([backend.log_partition(block, temperature) for block in blocks])
+            total += float(partitions.mean(dtype=np.float64)) - cosine / temperature
+        return total
 
     low, high = map(math.log, _TEMPERATURE_RANGE)
     return math.exp(minimize_scalar(loss, bounds=(low, high), method="bounded", options={"xatol": 1e-2}).x)
-
-
-def _partitions(queries: Floats, keys: Floats, temperature: float, backend: Backend) -> Floats:
-    return np.concatenate(
-        [backend.log_partition(block, temperature) for block in backend.blocks(queries, keys)]
-    )
 
 
 def _neighbours(
     space: SharedSpace, spellings: Sequence[str], temperature: float, candidates: int, backend: Backend
 ) -> _Neighbours:
     source, words = space.source, space.source.words()
-    blocks = backend.blocks(source.vectors, space.target.vectors)
-    results = [
-        (*backend.top(block, candidates), backend.log_partition(block, temperature)) for block in blocks
-    ]
-    nearest, cosine, partition = map(np.concatenate, zip(*results, strict=True))
+    target_words = len(space.target.words())
+
+    def search(block: Block) -> tuple[Ids, Floats, Floats, Floats]:
+        over_words = backend.log_partition(block[:, :target_words], temperature)
+        return *backend.top(block, candidates), backend.log_partition(block, temperature), over_words
+
+    results = map(search, backend.blocks(source.vectors, space.target.vectors))
+    nearest, cosine, partition, word_partition = map(np.concatenate, zip(*results, strict=True))
     row_of_word = np.full(len(spellings) + 1, -1, np.int32)  # The extra element is for the padding, -1.
     row_of_word[words.phrases.values] = np.arange(len(words))
     return _Neighbours(
@@ -126,7 +127,7 @@ def _neighbours(
         nearest,
         cosine,
         partition,
-        word_partition=_partitions(words.vectors, space.target.words().vectors, temperature, backend),
+        word_partition=word_partition[: len(words)],
         word_rows=row_of_word[source.phrases.padded()],
         spellings=np.array(spellings, object)[words.phrases.values],
     )
@@ -150,7 +151,7 @@ def _table(f: _Neighbours, e: _Neighbours, temperature: float, spelling: bool) -
             sources=f.embeddings.phrases[rows],
             first=np.arange(len(rows) + 1, dtype=np.int64) * candidates,
             targets=e.embeddings.phrases[targets],
-            scores=np.maximum(scores, -100).astype(np.float32),
+            scores=to_half_precision(np.maximum(scores, -100)),
             reordering=np.empty((len(scores), 0), np.float32),
         )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from umtkit import _native
+from umtkit.compressed import to_half_precision
 from umtkit.errors import ToolkitError
 from umtkit.ngrams import frequent_ngrams, ngram_keys
 from umtkit.ragged import Floats, Ids, Offsets, Ragged
@@ -75,6 +76,7 @@ def train_embeddings(text: Ragged, settings: EmbeddingSettings, seed: int, threa
         seed=seed,
         threads=threads,
     )
+    vectors = to_half_precision(vectors)
     if not np.isfinite(vectors).all():
         raise ToolkitError(f"the embeddings diverged; lower their learning rate from {settings.rate}")
     items = Ragged.from_rows(row for block in phrases for row in block.tolist())

@@ -1,12 +1,13 @@
 """The large similarity matrices of mapping and table induction, on a GPU."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from umtkit.ragged import Floats, Ids
-from umtkit.similarity import Backend, SimilarityMatrix
+from umtkit.similarity import CSLS_NEIGHBOURS, Backend, SimilarityMatrix
 
 _BLOCK_CELLS = 2**26
 
@@ -30,31 +31,39 @@ class TorchBackend(Backend):
         return (block / temperature).logsumexp(1).numpy(force=True)
 
     def matrix(self, x: Floats, z: Floats) -> SimilarityMatrix:
-        return _TorchMatrix(self, x, z)
+        return _TorchMatrix(self, x, z, keep=1, seed=0)
+
+    def matrix_with_dropout(self, x: Floats, z: Floats, keep: float, seed: int) -> SimilarityMatrix:
+        return _TorchMatrix(self, x, z, keep, seed)
 
 
-class _TorchMatrix(SimilarityMatrix):
+@dataclass(frozen=True, eq=False)
+class _TorchMatrix:
     """Products are cheap on a GPU, so the columns are searched as the rows of the transposed product."""
 
-    _backend: TorchBackend
+    backend: TorchBackend
+    x: Floats
+    z: Floats
+    keep: float
+    seed: int
 
-    def highest(self, k: int) -> tuple[Floats, Floats]:
+    def nearest(self) -> tuple[Floats, Floats]:
         def of_rows(queries: Floats, keys: Floats) -> Floats:
-            blocks = self._backend.blocks(queries, keys)
-            return np.concatenate([self._backend.top(block, k)[1] for block in blocks])
+            blocks = self.backend.blocks(queries, keys)
+            return np.concatenate([self.backend.top(block, CSLS_NEIGHBOURS)[1] for block in blocks])
 
-        return of_rows(self._x, self._z), of_rows(self._z, self._x)
+        return of_rows(self.x, self.z), of_rows(self.z, self.x)
 
-    def best_matches(self, x_penalty: Floats, z_penalty: Floats, keep: float, seed: int) -> tuple[Ids, Ids]:
-        generator = torch.Generator(self._backend.device).manual_seed(seed)
+    def best_matches(self, x_penalty: Floats, z_penalty: Floats) -> tuple[Ids, Ids]:
+        generator = torch.Generator(self.backend.device).manual_seed(self.seed)
 
         def of_rows(queries: Floats, keys: Floats, key_penalty: Floats) -> Ids:
-            penalty, best = torch.tensor(key_penalty, device=self._backend.device), []
-            for block in self._backend.blocks(queries, keys):
+            penalty, best = torch.tensor(key_penalty, device=self.backend.device), []
+            for block in self.backend.blocks(queries, keys):
                 scores = block - penalty
-                if keep < 1:
-                    scores *= torch.empty_like(scores).bernoulli_(keep, generator=generator)
+                if self.keep < 1:
+                    scores *= torch.empty_like(scores).bernoulli_(self.keep, generator=generator)
                 best.append(scores.argmax(1))
             return torch.cat(best).numpy(force=True).astype(np.int32)
 
-        return of_rows(self._x, self._z, z_penalty), of_rows(self._z, self._x, x_penalty)
+        return of_rows(self.x, self.z, z_penalty), of_rows(self.z, self.x, x_penalty)

@@ -8,9 +8,10 @@ from itertools import count
 import numpy as np
 
 from umtkit import stats
+from umtkit.compressed import to_half_precision
 from umtkit.ragged import Floats, Ids, Ragged
 from umtkit.settings import Settings
-from umtkit.similarity import CPU, Backend, csls_matches, unit_length
+from umtkit.similarity import CPU, Backend, csls_matches, dropout_matches, unit_length
 from umtkit.unsupervised.backends import backend_for
 from umtkit.unsupervised.phrase2vec import Embeddings
 
@@ -70,9 +71,11 @@ def map_embeddings(
     pairs = _identical_seed(source, target) if settings.seed == "identical" else None
     if pairs is None:
         size = min(settings.seed_vocabulary, len(x), len(z))
-        pairs, _ = _induce(_similarity_profiles(x[:size]), _similarity_profiles(z[:size]), backend)
+        profiles = _similarity_profiles(x[:size]), _similarity_profiles(z[:size])
+        pairs = _both_directions(*csls_matches(*profiles, backend)[:2])
     x, z = _reweight(x, z, _self_learn(x, z, pairs, settings, seed, backend))
-    return SharedSpace(Embeddings(source.phrases, unit_length(x)), Embeddings(target.phrases, unit_length(z)))
+    x, z = (to_half_precision(unit_length(vectors)) for vectors in (x, z))
+    return SharedSpace(Embeddings(source.phrases, x), Embeddings(target.phrases, z))
 
 
 def _normalise(vectors: Floats) -> Floats:
@@ -98,11 +101,9 @@ def _similarity_profiles(vectors: Floats) -> Floats:
     return _normalise(np.sort((u * s) @ u.T, axis=1))
 
 
-def _induce(x: Floats, z: Floats, backend: Backend, keep: float = 1, seed: int = 0) -> tuple[RowPairs, float]:
-    forward, backward, objective = csls_matches(x, z, backend, keep, seed)
-    source_rows = np.concatenate([np.arange(len(x), dtype=np.int32), backward])
-    target_rows = np.concatenate([forward, np.arange(len(z), dtype=np.int32)])
-    return (source_rows, target_rows), objective
+def _both_directions(forward: Ids, backward: Ids) -> RowPairs:
+    source_rows = np.concatenate([np.arange(len(forward), dtype=np.int32), backward])
+    return source_rows, np.concatenate([forward, np.arange(len(backward), dtype=np.int32)])
 
 
 def _self_learn(
@@ -114,9 +115,10 @@ def _self_learn(
     for iteration in count(1):
         u, _, vt = np.linalg.svd(x[pairs[0]].T @ z[pairs[1]])
         rotated = x[: settings.vocabulary] @ (u @ vt)
-        pairs, objective = _induce(
+        forward, backward, objective = dropout_matches(
             rotated, z[: settings.vocabulary], backend, keep, int(seeds.integers(2**63))
         )
+        pairs = _both_directions(forward, backward)
         if objective - best >= settings.min_gain:
             best, last_gain = objective, iteration
         elif iteration - last_gain > settings.patience:

@@ -117,11 +117,12 @@ def test_the_cache_copies_a_file_once_where_it_cannot_link(train, tmp_path, monk
     def no_links(original, path):
         raise OSError("cross-device link")
 
+    values = np.random.default_rng(0).random(10**4)
     monkeypatch.setattr(os, "link", no_links)
-    train(lambda job: doubled(Numbers(np.zeros(10**4))), "first")
-    train(lambda job: doubled(Numbers(np.zeros(10**4))), "second", seed=2)
+    train(lambda job: doubled(Numbers(values)), "first")
+    train(lambda job: doubled(Numbers(values)), "second", seed=2)
     assert len([path for path in (tmp_path / "cache").iterdir() if path.stat().st_size > 10**4]) == 1
-    train(lambda job: doubled(Numbers(np.zeros(10**4))), "third", seed=2)
+    train(lambda job: doubled(Numbers(values)), "third", seed=2)
     assert len(CALLS) == 2
 
 

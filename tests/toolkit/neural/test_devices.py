@@ -8,7 +8,7 @@ from umtkit.neural.batches import as_tensor
 from umtkit.neural.search import beam, greedy, sampled, translate
 from umtkit.neural.transformer import Transformer
 from umtkit.neural.workers import Worker
-from umtkit.similarity import csls_matches
+from umtkit.similarity import dropout_matches
 from umtkit.unsupervised.torch_backend import TorchBackend
 
 pytestmark = pytest.mark.neural
@@ -25,7 +25,9 @@ def test_no_tensor_is_made_on_the_default_device(tiny, toy, monkeypatch):
         loss = model.train()(source, target, 0.1)
         [gradient] = torch.autograd.grad(loss, model.table)
         outputs = [list(translate([model], text.source, way, worker)) for way in (greedy, sampled, beam(3))]
-        matches = csls_matches(unit_vectors(20, 4, 1), unit_vectors(30, 4, 2), TorchBackend("cpu"), keep=0.5)
+        matches = dropout_matches(
+            unit_vectors(20, 4, 1), unit_vectors(30, 4, 2), TorchBackend("cpu"), keep=0.5, seed=0
+        )
         return loss.item(), gradient.tolist(), outputs, matches[0].tolist()
 
     expected = compute()

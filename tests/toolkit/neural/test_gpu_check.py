@@ -118,7 +118,7 @@ def test_a_preset_is_timed_and_a_full_card_is_only_a_note(tiny, monkeypatch):
     def run_out_of_memory(*_, **__):
         raise torch.OutOfMemoryError
 
-    monkeypatch.setattr(speeds, "csls_matches", run_out_of_memory)
+    monkeypatch.setattr(speeds, "dropout_matches", run_out_of_memory)
     assert run.time_preset("tiny", CARD, 0.001).status == "note"
 
 

@@ -6,7 +6,7 @@ import torch
 from tests.toolkit.defaults import defaults
 
 from umtkit.ragged import Ragged
-from umtkit.similarity import CPU, csls_matches, unit_length
+from umtkit.similarity import CPU, csls_matches, dropout_matches, unit_length
 from umtkit.unsupervised.induction import InductionSettings, induce_tables
 from umtkit.unsupervised.phrase2vec import Embeddings
 from umtkit.unsupervised.torch_backend import TorchBackend
@@ -44,6 +44,6 @@ def test_torch_finds_the_same_lexicon_and_tables():
 
 def test_dropout_keeps_the_given_share_of_scores():
     same, rising = np.ones((5000, 1), np.float32), np.linspace(0.1, 1, 40, dtype=np.float32)[:, None]
-    assert (csls_matches(same, rising, TORCH, keep=0.25, seed=1)[0] == 39).mean() == pytest.approx(
+    assert (dropout_matches(same, rising, TORCH, keep=0.25, seed=1)[0] == 39).mean() == pytest.approx(
         0.25, abs=0.03
     )
