@@ -45,11 +45,13 @@ void add_candidates(const Model& model, Paths paths, std::size_t sentence, std::
   for (std::size_t tries = n_best * kPathsPerCandidate;
        tries && std::size_t(seen.size()) < n_best && !paths.done(); --tries) {
     const float score = paths.next(path);
+    std::uint64_t hash = 0;
+    for (const Hypothesis* step : path) hash = step->option->words_hash.after(hash);
+    const std::int32_t next_id = seen.size();
+    if (seen.intern(hash) != next_id) continue;
     words.clear();
     for (const Hypothesis* step : path)
       for (const Option::Step& target : step->option->steps) words.push_back(target.word);
-    const std::int32_t next_id = seen.size();
-    if (seen.intern(hash_words(words)) != next_id) continue;
     out.sentence.push_back(static_cast<std::int32_t>(sentence));
     out.words.push_back(words);
     spans.clear();

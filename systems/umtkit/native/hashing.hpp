@@ -39,6 +39,17 @@ inline std::uint64_t hash_words(Words words) {
   return hash;
 }
 
+// A polynomial hash of some words. The hash of a sentence is the same however it is cut into phrases.
+struct PhraseHash {
+  std::uint64_t value = 0, factor = 1;
+
+  void add(Word word) {
+    value = value * kGolden + combine(0, word);
+    factor *= kGolden;
+  }
+  std::uint64_t after(std::uint64_t earlier) const { return earlier * factor + value; }
+};
+
 // Maps a hash to a number from 0 to size - 1, keeping the order of hashes.
 inline std::size_t scale(std::uint64_t hash, std::size_t size) {
   return static_cast<std::size_t>(static_cast<unsigned __int128>(hash) * size >> 64);

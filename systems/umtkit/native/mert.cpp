@@ -3,31 +3,48 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <numeric>
 #include <stdexcept>
+
+#include "parallel.hpp"
 
 namespace umtkit {
 namespace {
 
 // A line is never the highest if a flatter line and a steeper one both start above it. Few lines remain.
-void find_undominated(std::span<const std::int32_t> by_slope, std::span<const double> heights,
-                      std::vector<std::int32_t>& kept) {
-  kept.assign(1, by_slope.front());
-  double highest = heights[kept[0]];
-  for (std::int32_t line : by_slope) {
-    if (heights[line] <= highest) continue;
-    highest = heights[line];
-    kept.push_back(line);
+// Every line is written and only some are counted, since a branch would be mispredicted.
+std::span<const Slope> undominated(std::span<const Slope> rising, const double* heights,
+                                   std::vector<Slope>& kept) {
+  constexpr double kLowest = -std::numeric_limits<double>::infinity();
+  if (kept.size() <= rising.size()) kept.resize(rising.size() + 1);
+  std::size_t count = 0, peak = 0;
+  double highest = kLowest;
+  for (std::size_t at = 0; at < rising.size(); ++at) {
+    const double height = heights[rising[at].candidate];
+    const bool higher = height > highest;
+    kept[count] = rising[at];
+    count += higher;
+    peak += higher * (at - peak);
+    highest = std::max(highest, height);
   }
-  const std::size_t rising = kept.size();
-  const std::int32_t peak = kept.back();
-  highest = -std::numeric_limits<double>::infinity();
-  for (auto line = by_slope.rbegin(); *line != peak; ++line) {
-    if (heights[*line] < highest) continue;
-    highest = heights[*line];
-    kept.push_back(*line);
+  const std::size_t until_peak = count;
+  highest = kLowest;
+  for (std::size_t at = rising.size() - 1; at > peak; --at) {
+    const double height = heights[rising[at].candidate];
+    kept[count] = rising[at];
+    count += height >= highest;
+    highest = std::max(highest, height);
   }
-  std::reverse(kept.begin() + rising, kept.end());
+  std::reverse(kept.begin() + until_peak, kept.begin() + count);
+  return std::span(kept).first(count);
+}
+
+UMTKIT_VECTORISED void add_multiple(std::span<double> scores, double weight, const float* values) {
+  for (std::size_t c = 0; c < scores.size(); ++c) scores[c] += weight * values[c];
+}
+
+template <class T>
+void prefetch(const std::vector<T>& values) {
+  for (std::size_t at = 0; at < values.size(); at += 64 / sizeof(T)) __builtin_prefetch(&values[at]);
 }
 
 }  // namespace
@@ -60,13 +77,11 @@ std::size_t CandidatePool<Objective>::add(Words sentence, RaggedView words, Matr
   // Along an axis a candidate's slope is its feature value, so one sort serves every line search.
   for (List& list : lists_) {
     for (std::size_t f = 0; f < features_; ++f) {
-      std::vector<std::int32_t>& order = list.sorted[f];
-      const auto lower = [&values = list.values[f]](std::int32_t a, std::int32_t b) {
-        return values[a] < values[b];
-      };
+      std::vector<Slope>& order = list.sorted[f];
+      const auto lower = [](const Slope& a, const Slope& b) { return a.value < b.value; };
       const std::size_t old = order.size();
-      order.resize(list.statistics.size());
-      std::iota(order.begin() + old, order.end(), static_cast<std::int32_t>(old));
+      for (std::size_t c = old; c < list.statistics.size(); ++c)
+        order.push_back({list.values[f][c], static_cast<std::int32_t>(c)});
       std::stable_sort(order.begin() + old, order.end(), lower);
       std::inplace_merge(order.begin(), order.begin() + old, order.end(), lower);
     }
@@ -81,15 +96,18 @@ auto CandidatePool<Objective>::score(std::span<const float> weights) const -> Sc
   for (const List& list : lists_) {
     if (list.statistics.empty()) throw std::invalid_argument("every sentence needs a candidate");
     std::vector<double>& row = scores.emplace_back(list.statistics.size());
-    for (std::size_t f = 0; f < features_; ++f)
-      for (std::size_t c = 0; c < row.size(); ++c) row[c] += double(weights[f]) * list.values[f][c];
+    for (std::size_t f = 0; f < features_; ++f) add_multiple(row, weights[f], list.values[f].data());
   }
   return scores;
 }
 
 template <class Objective>
 double CandidatePool<Objective>::value(std::span<const float> weights) const {
-  const Scores scores = score(weights);
+  return value_of(score(weights));
+}
+
+template <class Objective>
+double CandidatePool<Objective>::value_of(const Scores& scores) const {
   Statistics total;
   for (std::size_t s = 0; s < lists_.size(); ++s)
     total.add(lists_[s].statistics[std::max_element(scores[s].begin(), scores[s].end()) - scores[s].begin()]);
@@ -112,14 +130,17 @@ auto CandidatePool<Objective>::search_line(const Scores& scores, std::size_t fea
   };
   std::vector<Line> envelope;
   std::vector<Change> changes;
-  std::vector<std::int32_t> undominated;
-  Statistics total;
+  std::vector<Slope> kept;
+  std::vector<const Statistics*> flattest;
   for (std::size_t s = 0; s < lists_.size(); ++s) {
     const List& list = lists_[s];
     envelope.clear();
-    find_undominated(list.sorted[feature], scores[s], undominated);
-    for (std::int32_t c : undominated) {
-      Line line{list.values[feature][c], scores[s][c], -kInfinity, &list.statistics[c]};
+    if (s + 1 < lists_.size()) {
+      prefetch(lists_[s + 1].sorted[feature]);
+      prefetch(scores[s + 1]);
+    }
+    for (const auto [slope, c] : undominated(list.sorted[feature], scores[s].data(), kept)) {
+      Line line{slope, scores[s][c], -kInfinity, &list.statistics[c]};
       if (!envelope.empty() && envelope.back().slope == line.slope) {
         if (envelope.back().height >= line.height) continue;
         envelope.pop_back();
@@ -131,10 +152,13 @@ auto CandidatePool<Objective>::search_line(const Scores& scores, std::size_t fea
       }
       envelope.push_back(line);
     }
-    total.add(*envelope[0].statistics);
+    for (const Line& line : envelope) __builtin_prefetch(line.statistics);
+    flattest.push_back(envelope[0].statistics);
     for (std::size_t i = 1; i < envelope.size(); ++i)
       changes.push_back({envelope[i].from, envelope[i - 1].statistics, envelope[i].statistics});
   }
+  Statistics total;
+  for (const Statistics* statistics : flattest) total.add(*statistics);
   if (changes.empty()) return {0, objective_(total)};
 
   std::sort(changes.begin(), changes.end(), [](const Change& a, const Change& b) { return a.step < b.step; });
@@ -153,12 +177,11 @@ auto CandidatePool<Objective>::search_line(const Scores& scores, std::size_t fea
 }
 
 template <class Objective>
-std::pair<std::vector<float>, double> CandidatePool<Objective>::optimise(
-    std::span<const float> start) const {
+std::pair<std::vector<float>, double> CandidatePool<Objective>::optimise(std::span<const float> start) const {
   constexpr double kMinGain = 1e-4;
   std::vector<float> weights(start.begin(), start.end());
   Scores scores = score(weights);
-  double best = value(weights);
+  double best = value_of(scores);
   for (std::size_t f = 0, idle = 0; idle < features_; f = (f + 1) % features_, ++idle) {
     const Move move = search_line(scores, f);
     if (move.value < best + kMinGain) continue;
@@ -166,7 +189,7 @@ std::pair<std::vector<float>, double> CandidatePool<Objective>::optimise(
     idle = 0;
     weights[f] += static_cast<float>(move.step);
     for (std::size_t s = 0; s < lists_.size(); ++s)
-      for (std::size_t c = 0; c < scores[s].size(); ++c) scores[s][c] += move.step * lists_[s].values[f][c];
+      add_multiple(scores[s], move.step, lists_[s].values[f].data());
   }
   return {weights, best};
 }

@@ -8,6 +8,12 @@
 
 namespace umtkit {
 
+// A candidate's value of one feature, which is the slope of its score along that feature's axis.
+struct Slope {
+  float value;
+  std::int32_t candidate;
+};
+
 template <class Objective>
 class CandidatePool {
  public:
@@ -30,8 +36,8 @@ class CandidatePool {
     BleuReference reference;
     Interner seen;
     std::vector<Statistics> statistics;
-    std::vector<std::vector<float>> values;         // [feature][candidate]
-    std::vector<std::vector<std::int32_t>> sorted;  // for each feature, the candidates by rising value
+    std::vector<std::vector<float>> values;  // [feature][candidate]
+    std::vector<std::vector<Slope>> sorted;  // for each feature, the candidates by rising value
   };
   using Scores = std::vector<std::vector<double>>;  // [sentence][candidate]
   struct Move {
@@ -39,6 +45,7 @@ class CandidatePool {
   };
 
   Scores score(std::span<const float> weights) const;
+  double value_of(const Scores& scores) const;
   Move search_line(const Scores& scores, std::size_t feature) const;
 
   std::size_t features_;

@@ -29,6 +29,19 @@ OptionList OptionCache::options(Words phrase) {
   return list;
 }
 
+void OptionCache::prefetch(Words sentence) {
+  keys_.clear();
+  for (; !sentence.empty(); sentence = sentence.subspan(1)) {
+    std::uint64_t key = 0;
+    for (Word word : sentence.first(std::min<std::size_t>(sentence.size(), model_.longest_source))) {
+      keys_.push_back(key = combine(key, word));
+      ids_.prefetch(key);
+      model_.table.prefetch(key, 0);
+    }
+  }
+  for (std::uint64_t key : keys_) model_.table.prefetch(key, 1);
+}
+
 void OptionCache::trim() {
   constexpr std::size_t kMaxLists = 200'000;
   if (lists_.size() <= kMaxLists) return;
@@ -76,6 +89,7 @@ void OptionCache::attach_steps(List& list, Words copied) const {
       const float log_prob = model_.lm.advance(state, target[i]);
       for (Option::Step& earlier : steps.first(i)) earlier.rest += log_prob;
       steps[i] = {target[i], state, 0};
+      option.words_hash.add(target[i]);
     }
     option.steps = steps;
     list.first_words |= NgramModel::filter_bit(target[0]);

@@ -22,6 +22,7 @@ struct Option {
   float estimate;      // `score` plus the language-model score of the phrase alone
   std::array<float, kOrientations> to_previous, to_next;
   std::uint64_t next_hash;  // of `to_next`
+  PhraseHash words_hash;
 
   // Once the state is the one reached without context, the rest of the phrase is already scored.
   float advance(const NgramModel& lm, NgramModel::State& state) const {
@@ -49,6 +50,9 @@ class OptionCache {
   // A single word with no entry is copied; a longer phrase may have no option.
   OptionList options(Words phrase);
 
+  // Prefetches what `options` will read for the phrases of a sentence.
+  void prefetch(Words sentence);
+
   // Limits the cache's memory. All options that were returned earlier become invalid.
   void trim();
 
@@ -68,6 +72,7 @@ class OptionCache {
   std::size_t limit_;
   Interner ids_;
   std::deque<List> lists_;
+  std::vector<std::uint64_t> keys_;  // of the phrases to prefetch
 };
 
 }  // namespace umtkit

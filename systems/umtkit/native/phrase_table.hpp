@@ -18,6 +18,9 @@ struct PhraseTableView {
 
   // The number of the source phrase that has this hash, or kMissing.
   std::int64_t find(std::uint64_t key) const;
+
+  // Prefetches the keys that `find` reads in one of its first two steps. Step 1 reads the key of step 0.
+  void prefetch(std::uint64_t key, int step) const;
 };
 
 struct PhraseTable {

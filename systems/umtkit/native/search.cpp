@@ -22,6 +22,7 @@ Search::Search(const Model& model, const SearchSettings& settings, bool keep_alt
 std::span<const Hypothesis> Search::run(Words sentence) {
   length_ = static_cast<int>(sentence.size());
   cache_.trim();
+  cache_.prefetch(sentence);
   if (!settings_.pop_limit) continuations_.clear();
   chart_.fill(sentence, cache_, model_.longest_source, settings_.distortion_limit);
   graph_.assign(1, {});
