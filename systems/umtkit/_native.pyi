@@ -1,4 +1,4 @@
-from numpy import bool_, float64, int16, int64, uint16, uint64, uint8
+from numpy import bool_, float64, int16, int64, uint8, uint16, uint64
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -70,6 +70,7 @@ class BestMatches:
     def add(self, block: Floats, /) -> None: ...
     def result(self) -> tuple[Ids, Ids]: ...
 
+def nearest_keys(queries: Floats, keys: Floats, penalties: Floats, k: int, /) -> tuple[Ids, Floats]: ...
 def count_windows(
     text: Ragged, row_of: Ids, rows: int, column_of: Ids, width: int, offsets: Ids, weights: Floats, /
 ) -> _SparseArrays: ...

@@ -31,7 +31,7 @@ class Space:
     @cached_property
     def penalties(self) -> tuple[Floats, Floats]:
         x, z = (
-            csls_penalty(Nearest.of(CPU.blocks(own, other[:_PENALTY_WORDS]), CSLS_NEIGHBOURS).values)
+            csls_penalty(nearest_keys(own, other[:_PENALTY_WORDS], CSLS_NEIGHBOURS).values)
             for own, other in ((self.source, self.target), (self.target, self.source))
         )
         return x, z
@@ -46,12 +46,22 @@ class Space:
 
     def nearest(self, k: int, targets: int) -> Pairs:
         """Each source word with its `k` best among the `targets` most frequent target words."""
-        penalty = self.penalties[1][:targets]
-        blocks = (
-            np.subtract(block, penalty, out=block) for block in CPU.blocks(self.source, self.target[:targets])
-        )
-        columns = Nearest.of(blocks, k).columns
+        columns = nearest_keys(self.source, self.target[:targets], k, self.penalties[1][:targets]).columns
         return np.repeat(np.arange(len(columns), dtype=np.int32), columns.shape[1]), columns.ravel()
+
+
+def nearest_keys(queries: Floats, keys: Floats, k: int, penalties: Floats | None = None) -> Nearest:
+    """Each query's `k` best keys, by cosine minus the key's penalty. The vectors have unit length.
+
+    With AVX-512 VNNI, 8-bit vectors give a shortlist, whose cosines are then computed exactly.
+    """
+    penalties = np.zeros(len(keys), np.float32) if penalties is None else penalties
+    if not _native.ByteProducts.supported():
+        return Nearest.of(
+            (np.subtract(block, penalties, out=block) for block in CPU.blocks(queries, keys)), k
+        )
+    columns, values = _native.nearest_keys(queries, keys, penalties, min(k, len(keys)))
+    return Nearest(columns.reshape(len(queries), -1), values.reshape(len(queries), -1))
 
 
 def csls_penalties(blocks: Iterable[Floats], shape: tuple[int, ...]) -> tuple[Floats, Floats]:

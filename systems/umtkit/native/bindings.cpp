@@ -9,6 +9,7 @@
 #include "decoder.hpp"
 #include "extensions.hpp"
 #include "mert.hpp"
+#include "nearest_keys.hpp"
 #include "neighbours.hpp"
 #include "ngrams.hpp"
 #include "phrase_scores.hpp"
@@ -116,6 +117,7 @@ NB_MODULE(_native, module) {
   module.def("best_extensions", without_gil(best_extensions<float>));
   module.def("best_extensions", without_gil(best_extensions<Bfloat16>));
 
+  module.def("nearest_keys", without_gil(nearest_keys));
   module.def("count_windows", without_gil(count_windows));
   module.def("sparse_product", without_gil(sparse_product));
   module.def("add_sparse_product", add_sparse_product);

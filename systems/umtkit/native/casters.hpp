@@ -7,6 +7,7 @@
 #include <nanobind/stl/pair.h>
 
 #include "buckets.hpp"
+#include "nearest_keys.hpp"
 #include "ngrams.hpp"
 #include "phrase_table.hpp"
 #include "sparse.hpp"
@@ -114,6 +115,10 @@ inline nanobind::object to_python(Ragged&& rows) {
 inline nanobind::object to_python(Sparse&& matrix) {
   return nanobind::make_tuple(to_python(std::move(matrix.values)), to_python(std::move(matrix.columns)),
                               to_python(std::move(matrix.starts)));
+}
+
+inline nanobind::object to_python(NearestKeys&& nearest) {
+  return nanobind::make_tuple(to_python(std::move(nearest.keys)), to_python(std::move(nearest.scores)));
 }
 
 inline nanobind::object to_python(Bucketed&& records) {

@@ -1,17 +1,20 @@
 """The parts of `cooc` that find a lexicon and a word order, each with a known answer."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import ortho_group
 from tests.toolkit.defaults import defaults
 
+from umtkit import _native
 from umtkit.cooccurrence.choices import Choices
 from umtkit.cooccurrence.lexicon import inverted
 from umtkit.cooccurrence.loanwords import loanwords
 from umtkit.cooccurrence.mapping import Words
 from umtkit.cooccurrence.preordering import learn_word_order, reordered
 from umtkit.cooccurrence.scoring import by_size, softmax_by_word, word_kinds
-from umtkit.cooccurrence.spaces import Projection, Space, with_csls
+from umtkit.cooccurrence.spaces import Projection, Space, nearest_keys, with_csls
 from umtkit.cooccurrence.units import Units
 from umtkit.cooccurrence.vectors import VectorSettings
 from umtkit.similarity import unit_length
@@ -43,6 +46,18 @@ def test_the_scores_of_pairs_equal_those_of_the_whole_matrix():
     x, z = (unit_length(side) for side in np.random.default_rng(0).standard_normal((2, 60, 8), np.float32))
     f, e = np.indices((60, 60)).reshape(2, -1)
     assert Space(x, z).scores(f, e) == pytest.approx(with_csls(x @ z.T).ravel(), abs=1e-5)
+
+
+@pytest.mark.parametrize("keys", [3, 64, 1000])
+@pytest.mark.parametrize("with_bytes", sorted({False, _native.ByteProducts.supported()}))
+def test_the_nearest_keys_are_those_of_the_exact_product(keys, with_bytes, monkeypatch):
+    monkeypatch.setattr(_native, "ByteProducts", SimpleNamespace(supported=lambda: with_bytes))
+    random = np.random.default_rng(0)
+    x, z = (unit_length(random.standard_normal((rows, 50), np.float32)) for rows in (130, keys))
+    penalties = random.random(keys, np.float32) - 0.5
+    scores, nearest = x @ z.T - penalties, nearest_keys(x, z, 10, penalties)
+    assert nearest.values == pytest.approx(-np.sort(-scores)[:, :10], abs=1e-5)
+    assert nearest.values == pytest.approx(np.take_along_axis(scores, nearest.columns, axis=1), abs=1e-5)
 
 
 def test_pairs_of_words_are_counted_within_lines_and_capitals_are_kept_apart():
