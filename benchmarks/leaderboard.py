@@ -1,5 +1,6 @@
 """The keeper's entries in reports/leaderboard, and the two tables that are computed from them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from statistics import mean
 
@@ -14,6 +15,8 @@ from umtbench.leaderboard.submission import Submission
 ENTRIES = ROOT / "reports/leaderboard"
 SMALL_TIER = ("artetxe", "cooc", "xlmr")
 COLUMNS = ["Gap closed, %", "Lead over the next", "Mean BLEU", "At the floor", "Collapsed lexicons"]
+# What the site's tables have and ours leave out: the intervals of rates, and marks that need a legend.
+_LEFT_OUT = re.compile(r" \\\[.*| ∗| \(not significant\)|n/a|\\")
 
 
 def keeper_entry(space: Workspace, system: str) -> Blocks:
@@ -56,8 +59,8 @@ def _ranking(board: Board) -> str:
     rows = []
     for place in (place for place in board.places if place.rank):
         entry, figures = _submission(place.entry), shown[place.system]
-        about = [entry.system.track, place.rank, f"`{entry.system.name}`", entry.date]
-        rows.append([*about, *(figures.get(column, "") for column in COLUMNS)])
+        about = [entry.system.track.capitalize(), place.rank, f"`{entry.system.name}`", entry.date]
+        rows.append([*about, *(_LEFT_OUT.sub("", figures.get(column, "")) for column in COLUMNS)])
     return table(["Track", "Rank", "System", "Date of the run", *COLUMNS], rows)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-_NUMBER = re.compile(r"[-+−]?\d[\d.,]*(?:e-\d+)?(?:%|M| (?:s|min|MB|GB|times|of \d+|± [\d.]+|\([\d.]+\)))?|")
+_NUMBER = re.compile(r"[-+−]?\d[\d.,]*(?:e-\d+)?(?:%|M| (?:s|min|MB|GB|times|of \d+|± ?[\d.]+|\([\d.]+\)))?|")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
