@@ -105,7 +105,8 @@ class NativeCache:
         self._new = sentences * hypotheses
         for layer, past in enumerate(self._past):
             if self._used + self._new > len(past):
-                steps = 2 * self._source_rows.shape[1]  # Few translations are longer.
+                # The first step has only one hypothesis. Few translations are twice as long as their source.
+                steps = 2 * self._source_rows.shape[1] if self._used else 1
                 # NumPy would ask for huge pages, and the system would then clear the unused rows too.
                 shape = self._used + steps * self._new, 2 * width
                 self._past[layer] = x.new_empty(shape, dtype=torch.float32).numpy()

@@ -16,6 +16,7 @@ from umtkit.neural.workers import Worker, seed_of
 from umtkit.ragged import Ragged
 
 _BATCH_TOKENS = 8000  # of the source, times the hypotheses of each sentence
+_NARROW = 128  # Up to this width, the fixed cost of a step matters more, so batches are twice as large.
 _GROUP = 32
 LOOKAHEAD = 3
 
@@ -230,7 +231,8 @@ def translate(
     translations: dict[int, list[int]] = {}
     for model in models:
         model.eval()
-    batches = split_into_batches(order, sentences.lengths, _BATCH_TOKENS // hypotheses)
+    tokens = _BATCH_TOKENS * (2 if models[0].table.shape[1] <= _NARROW else 1)
+    batches = split_into_batches(order, sentences.lengths, tokens // hypotheses)
     for number, batch in worker.share(batches):
         torch.manual_seed(seed_of(*seed, number))
         with torch.inference_mode():
