@@ -135,7 +135,7 @@ class NativeCache:
 
     def end_step(self, x: Tensor) -> Tensor:
         self._used += self._new
-        return x[: self._new].unflatten(0, (len(self._source_rows), -1))
+        return x[: self._new].view(len(self._source_rows), -1, x.shape[1])
 
     def keep(self, sentences: Tensor) -> None:
         places = sentences.numpy()

@@ -11,7 +11,7 @@ from tests.toolkit.defaults import SYSTEMS
 from umtkit.gpu_check import networks, run, similarities, speeds
 from umtkit.gpu_check.__main__ import main
 from umtkit.gpu_check.findings import Deviation, judge
-from umtkit.neural import search, transformer
+from umtkit.neural import attention, search
 from umtkit.neural.settings import NetworkSettings
 from umtkit.neural.workers import Workers
 from umtkit.unsupervised.torch_backend import TorchBackend
@@ -65,17 +65,18 @@ def short_training(monkeypatch):
 
 @pytest.fixture
 def on_card(monkeypatch):
-    """Says whether the latest batch was sent to the card."""
+    """Says whether the latest batch was sent to the card, where search then uses no C++."""
     devices, as_tensor = [], search.as_tensor
     for module in (networks, search):
         monkeypatch.setattr(module, "as_tensor", lambda rows, to: devices.append(to) or as_tensor(rows, to))
+    monkeypatch.setattr(search, "_is_native", lambda source: devices[-1] != CARD.device)
     return lambda: devices[-1] == CARD.device
 
 
 def test_attention_that_ignores_its_mask_is_caught(short_training, on_card, monkeypatch):
-    attend = transformer._attend
+    attend = attention._attend
     monkeypatch.setattr(
-        transformer, "_attend", lambda q, kv, mask, rate: attend(q, kv, None if on_card() else mask, rate)
+        attention, "_attend", lambda q, kv, mask, rate: attend(q, kv, None if on_card() else mask, rate)
     )
     deviations = networks.check_training(CARD)
     assert wrong(deviations) >= {deviation.name for deviation in deviations if "gradient" in deviation.name}
