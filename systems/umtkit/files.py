@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from umtkit.errors import ToolkitError
-from umtkit.spool import SMALL_BYTES
+from umtkit.spool import SMALL_BYTES, release
 
 DRAFT_PREFIX = ".part-"
 T = TypeVar("T")
@@ -76,6 +76,7 @@ def write_arrays(folder: Path, value: object, write_field: Callable[[Any, Path],
         else:
             with _open_synced(path.with_suffix(".npy")) as stream:
                 np.save(stream, item)
+            release(item)
 
     if not is_dataclass(value):
         raise TypeError(f"it is a {type(value).__name__}, not a dataclass of arrays")

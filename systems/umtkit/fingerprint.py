@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from umtkit.files import mapped_file
+from umtkit.spool import release
 
 
 def fingerprint(*values: object) -> str:
@@ -39,7 +40,9 @@ class _Describer(pickle.Pickler):
 def _hash_array(array: NDArray[Any]) -> str:
     path = mapped_file(array)
     if path is None or not array.flags.c_contiguous:
-        return hashlib.sha256(array.ravel().view(np.uint8).data).hexdigest()
+        content = hashlib.sha256(array.ravel().view(np.uint8).data).hexdigest()
+        release(array)
+        return content
     # Reading the file keeps the array's pages out of the job's resident memory.
     with path.open("rb") as stream:
         stream.seek(-array.nbytes, io.SEEK_END)

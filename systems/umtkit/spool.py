@@ -1,5 +1,6 @@
 """Arrays too large for memory, in temporary files that are deleted when the process ends."""
 
+import mmap
 import os
 import tempfile
 from collections.abc import Iterator
@@ -32,6 +33,16 @@ class Spool:
             if size <= SMALL_BYTES:
                 return np.frombuffer(file.read(), self._dtype).reshape(self.rows, *self._row)
             return np.asarray(np.memmap(file, self._dtype, "r", shape=(self.rows, *self._row)))
+
+
+def release(*arrays: NDArray[Any]) -> None:
+    """Take the pages of mapped arrays out of resident memory. The next read maps them again."""
+    for array in arrays:
+        owner: object = array
+        while isinstance(owner, np.ndarray):
+            owner = owner.base
+        if isinstance(owner, mmap.mmap):
+            owner.madvise(mmap.MADV_DONTNEED)
 
 
 class Buckets:

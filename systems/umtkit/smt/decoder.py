@@ -120,7 +120,9 @@ class Translator:
             return candidates.words
 
         blocks = sentences.blocks(_RERANKED_TOKENS // n + 1 if reranker else None)
-        return Ragged.joined(block.in_pieces(LONGEST_SEGMENT, best) for block in blocks)
+        translations = Ragged.joined(block.in_pieces(LONGEST_SEGMENT, best) for block in blocks)
+        self.table.release()
+        return translations
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from umtkit import _native
 from umtkit.ragged import Floats, Offsets, Ragged, RaggedSpool, spans
-from umtkit.spool import Spool
+from umtkit.spool import Spool, release
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,3 +87,9 @@ class PhraseTable:
             selected = slice(first[0], first[-1])
             scored = self.targets[selected], self.scores[selected], self.reordering[selected]
             yield PhraseTable(self.keys[rows], self.sources[rows], first - first[0], *scored)
+            self.release()
+
+    def release(self) -> None:
+        """Take a table that is on disk out of resident memory, until it is read again."""
+        phrases = self.sources.values, self.sources.offsets, self.targets.values, self.targets.offsets
+        release(self.keys, self.first, *phrases, self.scores, self.reordering)
