@@ -24,24 +24,32 @@ class NgramModel {
     const Context& whole = contexts_[state];
     // Most words never follow the context's last word, so they follow no longer context either.
     if (bigrams_.may_hold(hash(whole.last, word))) {
-      float backoff = 0;
-      const std::uint64_t bit = filter_bit(word);
-      for (; state != kNoContext; state = contexts_[state].shorter) {
-        const Context& context = contexts_[state];
-        if ((context.followers & bit) != 0) {
-          const Slot& slot = slots_[locate(state, word)];
-          if (slot.key != 0) {
-            state = slot.transition.next;
-            return backoff + slot.transition.log_prob;
-          }
-        }
-        backoff += context.backoff;
-      }
+      float log_prob = 0;
+      if (advance_above(kNoContext, state, word, log_prob)) return log_prob;
     }
     const Transition& unigram =
         unigrams_[static_cast<std::size_t>(word) < unigrams_.size() ? word : kUnknown];
     state = unigram.next;
     return whole.all_backoffs + unigram.log_prob;
+  }
+
+  // Like `advance`, but only with contexts that are longer than `lowest`, a suffix of the state. Returns
+  // whether the word follows one of them. If not, only their back-off weights are added to `log_prob`.
+  bool advance_above(State lowest, State& state, Word word, float& log_prob) const {
+    const std::uint64_t bit = filter_bit(word);
+    for (; state != lowest && state != kNoContext; state = contexts_[state].shorter) {
+      const Context& context = contexts_[state];
+      if ((context.followers & bit) != 0) {
+        const Slot& slot = slots_[locate(state, word)];
+        if (slot.key != 0) {
+          state = slot.transition.next;
+          log_prob += slot.transition.log_prob;
+          return true;
+        }
+      }
+      log_prob += context.backoff;
+    }
+    return false;
   }
 
   // The next three functions need a state that has a context. `words` is the OR of some words' `filter_bit`.

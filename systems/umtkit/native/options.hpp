@@ -24,14 +24,13 @@ struct Option {
   std::uint64_t next_hash;  // of `to_next`
   PhraseHash words_hash;
 
-  // Once the state is the one reached without context, the rest of the phrase is already scored.
+  // Once the model backs off to a context inside the phrase, the rest of the phrase is already scored.
   float advance(const NgramModel& lm, NgramModel::State& state) const {
-    float total = 0;
-    for (const Step& step : steps) {
-      total += lm.advance(state, step.word);
-      if (state == step.state) {
+    float total = lm.advance(state, steps[0].word);
+    for (std::size_t i = 1; i < steps.size(); ++i) {
+      if (!lm.advance_above(steps[i - 1].state, state, steps[i].word, total)) {
         state = steps.back().state;
-        return total + step.rest;
+        return total + steps[i - 1].rest;
       }
     }
     return total;
