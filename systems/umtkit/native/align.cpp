@@ -8,6 +8,7 @@
 
 #include "diagonal_prior.hpp"
 #include "parallel.hpp"
+#include "prefetch.hpp"
 
 namespace umtkit {
 namespace {
@@ -121,12 +122,12 @@ class Aligner {
     constexpr std::size_t kAhead = 6;
     if (at + 2 * kAhead < occurrences_.size()) {
       const std::size_t later = occurrences_[at + 2 * kAhead].sentence;
-      __builtin_prefetch(&source_.offsets[later]);
-      __builtin_prefetch(&target_.offsets[later]);
+      prefetch_at(&source_.offsets[later]);
+      prefetch_at(&target_.offsets[later]);
       const Words words = source_[occurrences_[at + kAhead].sentence];
-      __builtin_prefetch(words.data());
-      __builtin_prefetch(words.data() + words.size() / 2);
-      __builtin_prefetch(words.data() + words.size());
+      prefetch_at(words.data());
+      prefetch_at(words.data() + words.size() / 2);
+      prefetch_at(words.data() + words.size());
     }
     return source_[occurrences_[at].sentence];
   }

@@ -20,6 +20,8 @@ void Chart::fill(Words sentence, OptionCache& cache, int longest_source, int wid
       Cell& cell = cells_[index(start, split)];
       cell.list = cache.options(sentence.subspan(start, split - start));
       if (cell.list.options.empty()) continue;
+      for (const Option& option : cell.list.options) prefetch_at(&option);
+      prefetch_at(cell.list.options[0].steps.data());
       const float first = cell.list.options[0].estimate;
       to_end_[start] = std::max(to_end_[start], first + to_end_[split]);
       for (int end = split; end <= last; ++end) {

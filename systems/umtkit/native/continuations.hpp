@@ -41,7 +41,7 @@ class Continuations {
     float backoff = 0;
     std::span<const Outcome> shorter;
     if (state != NgramModel::kNoContext) {
-      for (const Option& option : list.options) lm_.prefetch(state, option.steps[0].word);
+      for (const Option& option : list.options) lm_.prefetch(state, option.first_word);
       NgramModel::State below = state;
       backoff = lm_.back_off(below);
       shorter = after(below, span, list, backoff);
@@ -49,7 +49,7 @@ class Continuations {
     for (std::size_t i = 0; i < list.options.size(); ++i) {
       const Option& option = list.options[i];
       Outcome& outcome = outcomes_[start + i];
-      if (shorter.empty() || lm_.continues(state, option.steps[0].word)) {
+      if (shorter.empty() || lm_.continues(state, option.first_word)) {
         outcome.state = state;
         outcome.log_prob = option.advance(lm_, outcome.state);
       } else {

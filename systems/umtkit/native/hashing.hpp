@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "huge_pages.hpp"
+#include "prefetch.hpp"
 #include "ragged.hpp"
 
 namespace umtkit {
@@ -72,6 +73,7 @@ class BloomFilter {
   explicit BloomFilter(std::size_t keys) : words_(keys / 4 + 1) {}
 
   void add(std::uint64_t hash) { words_[scale(hash, words_.size())] |= bits(hash); }
+  void prefetch(std::uint64_t hash) const { prefetch_at(&words_[scale(hash, words_.size())]); }
   bool may_hold(std::uint64_t hash) const { return (~words_[scale(hash, words_.size())] & bits(hash)) == 0; }
 
  private:
@@ -95,7 +97,7 @@ class Interner {
     std::fill(slots_.begin(), slots_.end(), Slot{});
     size_ = 0;
   }
-  void prefetch(std::uint64_t key) const { __builtin_prefetch(&slots_[mix(key) & (slots_.size() - 1)]); }
+  void prefetch(std::uint64_t key) const { prefetch_at(&slots_[mix(key) & (slots_.size() - 1)]); }
 
   std::int32_t intern(std::uint64_t key) {
     if (2 * static_cast<std::size_t>(size_) >= slots_.size()) grow();

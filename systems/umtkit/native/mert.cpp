@@ -44,7 +44,7 @@ UMTKIT_VECTORISED void add_multiple(std::span<double> scores, double weight, con
 
 template <class T>
 void prefetch(const std::vector<T>& values) {
-  for (std::size_t at = 0; at < values.size(); at += 64 / sizeof(T)) __builtin_prefetch(&values[at]);
+  for (std::size_t at = 0; at < values.size(); at += 64 / sizeof(T)) prefetch_at(&values[at]);
 }
 
 }  // namespace
@@ -152,7 +152,7 @@ auto CandidatePool<Objective>::search_line(const Scores& scores, std::size_t fea
       }
       envelope.push_back(line);
     }
-    for (const Line& line : envelope) __builtin_prefetch(line.statistics);
+    for (const Line& line : envelope) prefetch_at(line.statistics);
     flattest.push_back(envelope[0].statistics);
     for (std::size_t i = 1; i < envelope.size(); ++i)
       changes.push_back({envelope[i].from, envelope[i - 1].statistics, envelope[i].statistics});

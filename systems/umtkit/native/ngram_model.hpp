@@ -65,10 +65,26 @@ class NgramModel {
     return context.backoff;
   }
 
-  // Prefetches the memory that `advance` may read.
+  // Prefetches all the slots that `advance` may read.
   void prefetch(State state, Word word) const {
     for (; state != kNoContext; state = contexts_[state].shorter)
-      if (may_continue(state, filter_bit(word))) __builtin_prefetch(&slots_[home(state, word)]);
+      if (may_continue(state, filter_bit(word))) prefetch_at(&slots_[home(state, word)]);
+  }
+
+  // Prefetches for `advance` in three steps. Each step reads what the one before has prefetched.
+  void prefetch_context(State state) const { prefetch_at(&contexts_[state]); }
+  void prefetch_filter(State state, Word word) const {
+    const Context& context = contexts_[state];
+    bigrams_.prefetch(hash(context.last, word));
+    prefetch_context(context.shorter);
+    prefetch_context(context.last);
+  }
+  void prefetch_ngrams(State state, Word word) const {
+    const Context& context = contexts_[state];
+    const bool follows = bigrams_.may_hold(hash(context.last, word));
+    // A slot that is not needed is replaced by the first one, since a branch would be mispredicted.
+    for (State from : {state, context.shorter, context.last})
+      prefetch_at(&slots_[(follows & may_continue(from, filter_bit(word))) * home(from, word)]);
   }
 
   static std::uint64_t filter_bit(Word word) { return std::uint64_t{1} << (word * kGolden >> 58); }

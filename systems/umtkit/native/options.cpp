@@ -92,6 +92,7 @@ void OptionCache::attach_steps(List& list, Words copied) const {
       option.words_hash.add(target[i]);
     }
     option.steps = steps;
+    option.first_word = target[0];
     list.first_words |= NgramModel::filter_bit(target[0]);
   }
 }

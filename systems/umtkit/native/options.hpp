@@ -18,15 +18,16 @@ struct Option {
 
   std::span<const Step> steps;
   std::int64_t entry;  // in the table, or -1 for a copied word
-  float score;         // the weighted features that need no context
-  float estimate;      // `score` plus the language-model score of the phrase alone
+  Word first_word;
+  float score;     // the weighted features that need no context
+  float estimate;  // `score` plus the language-model score of the phrase alone
   std::array<float, kOrientations> to_previous, to_next;
   std::uint64_t next_hash;  // of `to_next`
   PhraseHash words_hash;
 
   // Once the model backs off to a context inside the phrase, the rest of the phrase is already scored.
   float advance(const NgramModel& lm, NgramModel::State& state) const {
-    float total = lm.advance(state, steps[0].word);
+    float total = lm.advance(state, first_word);
     for (std::size_t i = 1; i < steps.size(); ++i) {
       if (!lm.advance_above(steps[i - 1].state, state, steps[i].word, total)) {
         state = steps.back().state;

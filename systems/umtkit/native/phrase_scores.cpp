@@ -91,8 +91,8 @@ PhraseTable score_pairs(Bytes bytes, std::size_t buckets, RaggedView source, Rag
   PhraseTable table;
   for (std::span<Pair> rest = pairs; !rest.empty();) {
     if (rest.size() > kAhead) {
-      __builtin_prefetch(rest[kAhead].source.in(source).data());
-      __builtin_prefetch(rest[kAhead].target.in(target).data());
+      prefetch_at(rest[kAhead].source.in(source).data());
+      prefetch_at(rest[kAhead].target.in(target).data());
     }
     const auto all = take_run(rest, &Pair::source_hash);
     std::size_t total = 0;

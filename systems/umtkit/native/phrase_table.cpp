@@ -28,10 +28,10 @@ std::int64_t PhraseTableView::find(std::uint64_t key) const {
 void PhraseTableView::prefetch(std::uint64_t key, int step) const {
   if (keys.empty()) return;
   const std::size_t at = scale(key, keys.size());
-  if (step == 0) return __builtin_prefetch(&keys[at]);
+  if (step == 0) return prefetch_at(&keys[at]);
   const std::int64_t second = at + (at - static_cast<std::int64_t>(scale(keys[at], keys.size())));
   for (std::int64_t near = second - 16; near <= second + 16; near += 8)
-    __builtin_prefetch(&keys[std::clamp<std::int64_t>(near, 0, std::ssize(keys) - 1)]);
+    prefetch_at(&keys[std::clamp<std::int64_t>(near, 0, std::ssize(keys) - 1)]);
 }
 
 std::vector<std::uint64_t> hash_rows(RaggedView rows) {

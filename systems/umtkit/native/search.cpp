@@ -124,31 +124,64 @@ void Search::expand_all(std::span<const Cube> cubes) {
   }
 }
 
+// Scoring an expansion mostly waits for the language model's memory. So a few are popped at a time, and their
+// neighbours are scored together. Only the set of pops matters, not their order, so the batches shrink to one
+// pop towards the limit.
 void Search::expand_best(std::span<const Cube> cubes) {
-  queue_.clear();
+  constexpr std::size_t kBatch = 12;
   std::size_t rows = 0;
+  wanted_.clear();
   for (int cube = 0; cube < std::ssize(cubes); ++cube) {
-    queue_.push_back(expand(cubes, cube, 0, 0));
+    want(cubes, cube, 0, 0);
     rows += cubes[cube].hypotheses;
   }
+  score_wanted(cubes);
+  queue_.swap(wanted_);
   best_.open(std::min(rows, cubes.size() + settings_.pop_limit), cubes.size(),
              [this](std::size_t at) { return queue_[at].rank; });
+
   // A queue entry is one hypothesis of a cube with its next option. Its first pop adds the next hypothesis.
-  for (std::size_t pops = 0; pops < settings_.pop_limit && !best_.empty(); ++pops) {
-    const std::size_t place = best_.winner();
-    const Expansion best = queue_[place];
-    const Cube& in = cubes[best.cube];
-    if (best.option + 1 < std::ssize(in.options)) {
-      queue_[place] = expand(cubes, best.cube, best.hypothesis, best.option + 1);
-      best_.set(place, queue_[place].rank);
-    } else {
+  free_.clear();
+  for (std::size_t left = settings_.pop_limit; left > 0 && !best_.empty();) {
+    wanted_.clear();
+    const std::size_t batch = std::min(kBatch, (left + 2) / 3);
+    for (std::size_t pops = 0; pops < batch && !best_.empty(); ++pops, --left) {
+      const std::size_t place = best_.winner();
+      const Expansion& best = queue_[place];
+      const Cube& in = cubes[best.cube];
       best_.remove(place);
+      free_.push_back(place);
+      if (best.option + 1 < std::ssize(in.options)) want(cubes, best.cube, best.hypothesis, best.option + 1);
+      if (best.option == 0 && best.hypothesis + 1 < in.hypotheses)
+        want(cubes, best.cube, best.hypothesis + 1, 0);
+      offer(cubes, best);
     }
-    if (best.option == 0 && best.hypothesis + 1 < in.hypotheses) {
-      queue_.push_back(expand(cubes, best.cube, best.hypothesis + 1, 0));
-      best_.set(queue_.size() - 1, queue_.back().rank);
+    if (left == 0) break;
+    score_wanted(cubes);
+    for (const Expansion& expansion : wanted_) {
+      if (free_.empty()) {
+        free_.push_back(queue_.size());
+        queue_.emplace_back();
+      }
+      queue_[free_.back()] = expansion;
+      best_.set(free_.back(), expansion.rank);
+      free_.pop_back();
     }
-    offer(cubes, best);
+  }
+}
+
+inline void Search::want(std::span<const Cube> cubes, int cube, int hypothesis, int option) {
+  const NgramModel::State lm = graph_[cubes[cube].first + hypothesis].lm;
+  model_.lm.prefetch_filter(lm, cubes[cube].options[option].first_word);
+  wanted_.push_back({0, 0, lm, cube, hypothesis, option});
+}
+
+void Search::score_wanted(std::span<const Cube> cubes) {
+  for (const Expansion& one : wanted_)
+    model_.lm.prefetch_ngrams(one.lm, cubes[one.cube].options[one.option].first_word);
+  for (Expansion& one : wanted_) {
+    one = expand(cubes, one.cube, one.hypothesis, one.option);
+    model_.lm.prefetch_context(one.lm);
   }
 }
 

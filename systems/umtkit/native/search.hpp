@@ -43,6 +43,8 @@ class Search {
   Expansion finish(std::span<const Cube> cubes, int cube, int hypothesis, int option,
                    Continuations::Outcome outcome) const;
   void offer(std::span<const Cube> cubes, const Expansion& expansion);
+  void want(std::span<const Cube> cubes, int cube, int hypothesis, int option);
+  void score_wanted(std::span<const Cube> cubes);
   void expand_all(std::span<const Cube> cubes);
   void expand_best(std::span<const Cube> cubes);
 
@@ -56,7 +58,9 @@ class Search {
   int length_ = 0;
   std::vector<std::vector<Cube>> waiting_;  // a ring buffer, indexed by the number of covered words
   std::vector<Expansion> queue_;
-  Tournament best_;  // finds the best entry of `queue_`
+  std::vector<Expansion> wanted_;  // to be scored and put in `queue_`
+  std::vector<std::size_t> free_;  // places in `queue_`
+  Tournament best_;                // finds the best entry of `queue_`
 };
 
 }  // namespace umtkit

@@ -107,7 +107,7 @@ class Worker {
   Block* output(Word word) const { return &model_.outputs[word * model_.blocks]; }
 
   void prefetch(const Block* vector) const {
-    for (std::size_t b = 0; b < model_.blocks; b += 64 / sizeof(Block)) __builtin_prefetch(vector + b, 0, 2);
+    for (std::size_t b = 0; b < model_.blocks; b += 64 / sizeof(Block)) prefetch_at<2>(vector + b);
   }
 
   // Negatives are drawn one window early, so that their vectors can be prefetched.
