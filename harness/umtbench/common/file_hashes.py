@@ -41,6 +41,11 @@ class Signature(NamedTuple):
         return cls(*map(int, re.split(r"(?<=\d)-", state))) if state else None
 
 
+def known_hash(path: Path) -> str | None:
+    """Return the hash if `hash_of` has read the file, and the file has not changed since."""
+    return _known.get((path, signature(path)))
+
+
 def hash_of(path: Path) -> str:
     """Return `digest.of_file(path)`. The hashes of large files are kept in the data cache, for later runs."""
     state = signature(path)

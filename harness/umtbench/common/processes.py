@@ -1,9 +1,10 @@
-"""The number of cores, and the memory that a group of processes uses."""
+"""The number of cores, a process's descendants, and the memory that a group of processes uses."""
 
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -12,6 +13,28 @@ def available_cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def descendants() -> list[psutil.Process]:
+    """This process's children, and theirs. A process may be missed while its parent ends."""
+    if not Path(f"/proc/self/task/{os.getpid()}/children").exists():
+        return psutil.Process().children(recursive=True)  # It reads every process of the machine.
+    found, parents = [], [os.getpid()]
+    while parents:
+        for child in _children(parents.pop()):
+            with suppress(psutil.Error):
+                found.append(psutil.Process(child))
+                parents.append(child)
+    return found
+
+
+def _children(parent: int) -> list[int]:
+    children: list[int] = []
+    with suppress(OSError):  # The process or the thread has ended.
+        for thread in Path(f"/proc/{parent}/task").iterdir():
+            with suppress(OSError):
+                children += map(int, (thread / "children").read_bytes().split())
+    return children
 
 
 def resident_memory(processes: Sequence[psutil.Process], peak: int) -> int:

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -98,9 +99,14 @@ class Snapshot:
         return [name for name, path in self.in_place().items() if differs(name, path)]
 
 
+@lru_cache(maxsize=2**12)
+def _below_top(path: Path) -> Path:
+    return path.relative_to(path.anchor)
+
+
 def placed_under(root: Path, path: Path) -> Path:
     """Return where an absolute path would be if `root` were the top of the file system."""
-    return root / path.relative_to(path.anchor)
+    return root / _below_top(path)
 
 
 @contextmanager

@@ -5,13 +5,14 @@ import stat
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import Field
 
 from umtbench.common import digest
 from umtbench.common.errors import InputError
-from umtbench.common.file_hashes import hash_of
+from umtbench.common.file_hashes import hash_of, known_hash
 from umtbench.common.records import Record
 from umtbench.system.loader import System
 from umtbench.system.sourcetree import (
@@ -24,6 +25,8 @@ from umtbench.system.sourcetree import (
 
 CHANGED = "changed"
 """Replaces the hash of a file that changed while a command used it. No file ever matches it."""
+KEPT_PATHS = 2**14
+"""All commands use nearly the same files, so what follows from a file's name alone is kept."""
 _SMALL_BYTES = 2**20
 
 
@@ -67,13 +70,18 @@ class Dependencies(Record):
             yield from _differing(self._possible_paths(name, system), self.tested[name], hash_of_status)
 
     def _possible_paths(self, name: str, system: System) -> list[Path]:
-        """Return where a file may be now. If the system has moved, the file may have moved with it."""
-        path, prefix, folder = (Path(decode_path(text)) for text in (name, self.prefix, self.folder))
-        if path.is_relative_to(prefix) and not folder.is_relative_to(prefix):
-            return [sys.prefix / path.relative_to(prefix)]
-        if folder == system.folder:
-            return [path]
-        return [path, Path(os.path.normpath(system.folder / os.path.relpath(path, folder)))]
+        return _moved_paths(name, (self.prefix, self.folder), sys.prefix, system.folder)
+
+
+@lru_cache(maxsize=KEPT_PATHS)
+def _moved_paths(name: str, then: tuple[str, str], prefix_now: str, folder_now: Path) -> list[Path]:
+    """Return where a file may be now. If the system has moved, the file may have moved with it."""
+    path, prefix, folder = (Path(decode_path(text)) for text in (name, *then))
+    if path.is_relative_to(prefix) and not folder.is_relative_to(prefix):
+        return [prefix_now / path.relative_to(prefix)]
+    if folder == folder_now:
+        return [path]
+    return [path, Path(os.path.normpath(folder_now / os.path.relpath(path, folder)))]
 
 
 def _differing(paths: list[Path], expected: str | None, hash_now: Callable[[Path], str | None]) -> set[Path]:
@@ -128,6 +136,8 @@ def link_targets(path: Path) -> list[str]:
 
 
 def hash_if_exists(path: Path) -> str | None:
+    if known := known_hash(path):
+        return known
     with suppress(InputError):
         return hash_of(path) if os.path.isfile(path) else None  # noqa: PTH113 (it never raises)
     return None

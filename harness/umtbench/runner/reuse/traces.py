@@ -21,12 +21,14 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from umtbench.common.file_hashes import Signature, signature
 from umtbench.runner.reuse.dependencies import (
     CHANGED,
+    KEPT_PATHS,
     Dependencies,
     encode_path,
     hash_if_exists,
@@ -94,7 +96,7 @@ def read_trace(trace: Path, system: System) -> Dependencies | None:
         return _was_written(entry) if entry.name in status_set else signature(entry.name) != entry.signature
 
     for name, uses in sorted(_uses(entries, Path(start.name)).items()):
-        if Path(name) in exclusions:
+        if _as_path(name) in exclusions:
             continue
         if is_own_output(name):
             record.written.append(encode_path(name))
@@ -115,7 +117,17 @@ def read_trace(trace: Path, system: System) -> Dependencies | None:
 def _normalised(name: str) -> str:
     """Remove `..` from a path. After a link, `..` means the parent of the link's target."""
     start, parent, rest = f"{name}/".rpartition("/../")
-    return str(Path(os.path.realpath(start + parent), rest.lstrip("/")) if parent else Path(name))
+    return str(Path(os.path.realpath(start + parent), rest.lstrip("/")) if parent else _as_path(name))
+
+
+@lru_cache(maxsize=KEPT_PATHS)
+def _as_path(name: str) -> Path:
+    return Path(name)
+
+
+@lru_cache(maxsize=KEPT_PATHS)
+def _counts_only_as_module(name: str) -> bool:
+    return bool(_COUNTS_ONLY_AS_MODULE.search(name)) or is_by_product(_as_path(name).name)
 
 
 def _programs(entries: Iterable[_Entry], system: System) -> dict[str, str | None]:
@@ -157,18 +169,23 @@ def _uses(entries: Iterable[_Entry], folder: Path) -> dict[str, list[_Entry]]:
     uses = defaultdict(list)
     for entry in entries:
         kind, state, name = entry
-        path = Path(name)
+        path = _as_path(name)
         if kind in ("program", "status", "watch", "write"):
             continue
-        if kind != "import" and (_COUNTS_ONLY_AS_MODULE.search(name) or is_by_product(path.name)):
+        if kind != "import" and _counts_only_as_module(name):
             continue
         if kind in ("list", "test") and lies_in_results(path):
             continue
         # The hash of the system's own files already says which of them exist.
-        if (kind in ("list", "test") or not state) and path.is_relative_to(folder) and not is_installed(path):
+        if (kind in ("list", "test") or not state) and _is_inside(name, folder) and not is_installed(path):
             continue
         uses[name].append(entry)
     return uses
+
+
+@lru_cache(maxsize=KEPT_PATHS)
+def _is_inside(name: str, folder: Path) -> bool:
+    return _as_path(name).is_relative_to(folder)
 
 
 def _add_tested(record: Dependencies, use: _Entry, *, changed: bool) -> None:
@@ -184,11 +201,11 @@ def _add_tested(record: Dependencies, use: _Entry, *, changed: bool) -> None:
 
 
 def _add_file(record: Dependencies, name: str, uses: list[_Entry], *, changed: bool, started: int) -> None:
-    states = [state for use in uses if (state := Signature.parse(use.signature))]
-    if not states:
+    states = (state for use in uses if (state := Signature.parse(use.signature)))
+    if not any(use.signature for use in uses):
         record.files[encode_path(name)] = None
     elif not changed:
-        record.files[encode_path(name)] = hash_if_exists(Path(name))
+        record.files[encode_path(name)] = hash_if_exists(_as_path(name))
     # A file that appeared after the start and is gone again was a temporary one.
     elif signature(name) or min(state.status_changed for state in states) < started:
         record.files[encode_path(name)] = CHANGED

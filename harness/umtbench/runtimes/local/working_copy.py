@@ -19,6 +19,7 @@ class WorkingCopy:
         """`top` is an empty folder, and its path holds no link."""
         self.snapshot, self.top, self.root = snapshot, top, top / "root"
         self._signatures: dict[Path, str] = {}
+        self._made_folders: set[Path] = set()
         files = snapshot.files
         outside = (files.depends | files.packages | files.assets | files.named).values()
         # Any other outside tree is reached through a single link.
@@ -79,7 +80,9 @@ class WorkingCopy:
         mirrored = self._mirror(path)
         if os.path.lexists(mirrored):
             return
-        mirrored.parent.mkdir(parents=True, exist_ok=True)
+        if path.parent not in self._made_folders:
+            mirrored.parent.mkdir(parents=True, exist_ok=True)
+            self._made_folders.add(path.parent)
         if path in self.snapshot.copied:
             shutil.copy2(self.snapshot.copy_of(path), mirrored)
             self._signatures[mirrored] = signature(mirrored)

@@ -22,7 +22,7 @@ from typing import TypedDict
 
 import psutil
 
-from umtbench.common.processes import resident_memory
+from umtbench.common.processes import descendants, resident_memory
 from umtbench.common.redaction import redact_file
 from umtbench.runtimes.containers.output import has_larger_file
 from umtbench.runtimes.supervisor.container_memory import container_memory
@@ -107,7 +107,7 @@ def supervise(
         threading.Thread(target=watcher, daemon=True).start()
     peak, reason = 0, None
     while not (ended.wait(_SAMPLE_SECONDS) or reason or (memory and peak > memory)):
-        processes = psutil.Process().children(recursive=True)
+        processes = descendants()
         if guard:
             peak = max(peak, container_memory(processes, {child.pid, guard.pid}, peak))
         else:

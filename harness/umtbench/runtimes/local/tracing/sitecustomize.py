@@ -43,6 +43,7 @@ class Tracer:
         self._variables = {name: value for name, value in os.environ.items() if name.startswith("UMTBENCH_")}
         self._preloaded = {name: os.environ[name] for name in _PRELOADING if name in os.environ}
         self._listings: dict[str, list[str]] = {}
+        self._real_folders: dict[str, str] = {}
 
     def record(self, kind: str, path: str) -> None:
         if not self._trace or (kind, path) in self._seen:
@@ -63,7 +64,7 @@ class Tracer:
         path = _absolute(name)
         if not path or (kind, path) in self._seen or "/__pycache__/" in path:
             return
-        real, original = os.path.realpath(path), self._original(path)
+        real, original = self._real_path(path), self._original(path)
         if real.startswith(_STANDARD_LIBRARY) and not _is_installed(real):
             return
         if not os.path.exists(path):
@@ -75,9 +76,23 @@ class Tracer:
                 self.record(kind, self._original(real))
         elif os.path.isdir(real) == (kind == "list"):
             # A link that the command made will be deleted, so the file's real path is recorded.
-            is_permanent = not self._is_in_own_folder(original) and os.path.realpath(original) == real
+            is_permanent = not self._is_in_own_folder(original) and (
+                original == path or self._real_path(original) == real
+            )
             if kind != "list" or not _is_installed(real + "/"):
                 self.record(kind, original if is_permanent else real)
+
+    def _real_path(self, path: str) -> str:
+        """Python's own folders and those of installed packages hold most modules, and are resolved once."""
+        folder, _, name = path.rpartition("/")
+        is_fixed = path.startswith(_STANDARD_LIBRARY) or (path.startswith("/") and _is_installed(path))
+        if not is_fixed or name in ("", ".", "..") or os.path.islink(path):
+            return os.path.realpath(path)
+        if folder not in self._real_folders:
+            if not os.path.isdir(folder):
+                return os.path.realpath(path)
+            self._real_folders[folder] = os.path.realpath(folder)
+        return f"{self._real_folders[folder]}/{name}"
 
     def _record_replaced(self, name: Any) -> None:
         """Record a write to a name. If the name is a link, its target is not affected."""
@@ -113,7 +128,7 @@ class Tracer:
 
     def _record_module(self, spec: ModuleSpec, origin: str) -> ModuleSpec | None:
         """Record a module. If an editable install or an absolute path bypassed its copy, load the copy."""
-        real = os.path.realpath(origin)
+        real = self._real_path(origin)
         for original, folder in self._copies:
             copy = folder + real[len(original) :]
             if (real + "/").startswith(original + "/") and os.path.isfile(copy):
@@ -133,9 +148,10 @@ class Tracer:
                 folder = os.path.dirname(folder)
             self._record_installation(spec.name, folder)
             # A module of this name in an earlier folder would take its place.
-            searched = [os.path.abspath(entry) for entry in sys.path]
+            is_standard = real.startswith(_STANDARD_LIBRARY) and not _is_installed(real)
+            searched = [] if is_standard else [os.path.abspath(entry) for entry in sys.path]
             folder = os.path.abspath(folder)
-            if folder in searched and (_is_installed(real) or not real.startswith(_STANDARD_LIBRARY)):
+            if folder in searched:
                 earlier = searched[: searched.index(folder)]
                 self._record_absence(
                     spec.name, [entry for entry in earlier if not self._is_own_folder(entry)]
@@ -152,7 +168,7 @@ class Tracer:
         """Record a package's metadata, to notice any upgrade, or an editable install's .pth file."""
         if _is_installed(folder + "/"):
             for entry in self._entries(folder):
-                if entry.lower().startswith(name.lower() + "-") and entry.endswith(".dist-info"):
+                if entry.endswith(".dist-info") and entry.lower().startswith(name.lower() + "-"):
                     self.record_file("import", os.path.join(folder, entry, "METADATA"))
         elif not (os.path.realpath(folder) + "/").startswith(_STANDARD_LIBRARY):
             for site in (site for site in sys.path if _is_installed(site + "/")):
