@@ -8,6 +8,7 @@ from umtbench.analysis.grades import CellFigures
 from umtbench.analysis.questions import ceiling_cells
 from umtbench.analysis.runs import CellRuns, SystemRuns, by_system
 from umtbench.common.errors import InputError
+from umtbench.common.parallel import parallel_map
 from umtbench.common.store import Text
 from umtbench.prepare.model import TestSet
 from umtbench.results.comparable import ComparableResults, signature_of
@@ -54,7 +55,7 @@ class SuiteAnalysis:
         scored = [cell for runs in self.systems for cell in runs.cells.values() if cell.scored]
         # In order of test size, so that the samples for each size are drawn once.
         scored.sort(key=lambda cell: cell.job.tests[0].source.lines)
-        return {cell: self._resample(cell) for cell in scored}
+        return dict(zip(scored, parallel_map(self._resample, scored, self.metrics), strict=True))
 
     def _resample(self, cell: CellRuns) -> dict[Metric, ResampledScores]:
         test, store = cell.job.tests[0], self.folder.store

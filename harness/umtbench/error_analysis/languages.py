@@ -1,6 +1,7 @@
 """Lines that are in another language than their reference."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,10 +30,17 @@ def wrong_language(
 
 def _are_told_apart(output: str, reference: str) -> bool:
     """The identifier need not know the language: each line must fit its own best guess far better."""
-    import py3langid  # Its model is slow to load.
-
-    of_output, of_reference = (dict(py3langid.rank(line)) for line in (output, reference))
+    of_output, of_reference = _ranked(output), _ranked_reference(reference)
     ours, theirs = next(iter(of_output)), next(iter(of_reference))
     return bool(
         min(of_output[ours] - of_output[theirs], of_reference[theirs] - of_reference[ours]) > _LOG_ODDS
     )
+
+
+def _ranked(line: str) -> dict[str, float]:
+    import py3langid  # Its model is slow to load.
+
+    return dict(py3langid.rank(line))
+
+
+_ranked_reference = lru_cache(maxsize=2**12)(_ranked)

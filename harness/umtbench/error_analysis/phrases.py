@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from umtbench.error_analysis.profile import Profile
-from umtbench.error_analysis.reference import Integers, Kind, Reference, Words, is_among, pair_keys
+from umtbench.error_analysis.reference import Integers, Kind, Reference, Words, occurrences, pair_keys
 from umtbench.stats.bootstrap import ResampledScores
 from umtbench.stats.breakdown import Resampler, percentage
 
@@ -70,17 +70,30 @@ def best_phrases(
 
 
 def _match_orders(theirs: Words, sides: Sequence[Sequence[Words]]) -> Iterator[_Order]:
-    """All the texts are numbered together. An n-gram's id is made from its prefix's id and its last word."""
-    texts = [theirs, *sides[0], *sides[1]]
-    words, lines = np.concatenate([t.ids for t in texts]), np.concatenate([t.lines for t in texts])
-    words_after = np.concatenate([np.cumsum(t.lengths)[t.lines] - np.arange(len(t.ids)) - 1 for t in texts])
-    ends, ids = np.cumsum([len(text.ids) for text in texts])[:-1], np.zeros_like(words)
+    """An n-gram's id is made from its prefix's id and its last word. Its key is the same, within a line."""
+    outputs, words_after = [*sides[0], *sides[1]], _words_after(theirs)
+    ids, places = np.zeros_like(theirs.ids), theirs.lines
+    # For each output: where its n-grams start that the reference has so far, and their places among the keys.
+    found = [(np.arange(len(output.ids)), output.lines, _words_after(output)) for output in outputs]
     for length in range(1, _LONGEST + 1):
-        ids = np.unique(pair_keys(ids, np.roll(words, 1 - length)), return_inverse=True)[1]
-        is_whole = words_after >= length - 1
-        keys, *outputs = np.split(np.where(is_whole, pair_keys(lines, ids), -1), ends)
-        marks = np.array([is_among(keys, output) & (keys >= 0) for output in outputs])
-        yield _Order(length, np.where(is_whole, ids, -1)[: len(keys)], np.split(marks, [len(sides[0])]))
+        last_words, is_whole = np.roll(theirs.ids, 1 - length), words_after >= length - 1
+        ids = np.unique(pair_keys(ids, last_words), return_inverse=True)[1]
+        keys, places = np.unique(np.where(is_whole, pair_keys(places, last_words), -1), return_inverse=True)
+        earlier, marks = occurrences(places), []
+        for number, (output, (starts, prefixes, after)) in enumerate(zip(outputs, found, strict=True)):
+            fits = (after[starts] >= length - 1) & (len(keys) > 0)
+            starts = starts[fits]
+            wanted = pair_keys(prefixes[fits], output.ids[starts + length - 1])
+            at = np.searchsorted(keys, wanted)
+            is_known = keys.take(at, mode="clip") == wanted
+            found[number] = starts[is_known], at[is_known], after
+            marks.append(earlier < np.bincount(at[is_known], minlength=len(keys))[places])
+        yield _Order(length, np.where(is_whole, ids, -1), np.split(np.array(marks), [len(sides[0])]))
+
+
+def _words_after(text: Words) -> Integers:
+    """For each word, the number of words after it in its line."""
+    return np.cumsum(text.lengths)[text.lines] - np.arange(len(text.ids)) - 1
 
 
 def _choose(

@@ -78,7 +78,7 @@ def profile_of(
         return np.stack(columns, axis=-1)
 
     in_order = list(map(LCSseq.similarity, ours.by_line(), theirs.by_line()))
-    trigrams = np.maximum(0, _repeated_trigrams(ours) - _repeated_trigrams(theirs))
+    trigrams = np.maximum(0, ours.repeated_trigrams - theirs.repeated_trigrams)
     doubles = np.maximum(0, _doubled_words(ours, our_kinds) - _doubled_words(theirs, kinds))
     untranslated = np.zeros((len(output), 2))
     if to_translate is not None:
@@ -111,16 +111,6 @@ def _table(words: Words, groups: Integers, size: int, chosen: NDArray[np.bool_] 
     """Count the chosen words, by line and group."""
     counts = np.bincount(words.lines * size + groups, chosen, len(words.lengths) * size)
     return counts.reshape(-1, size).astype(float)
-
-
-def _repeated_trigrams(words: Words) -> Floats:
-    count, keys = max(0, len(words.ids) - 2), words.lines
-    for offset in range(3):
-        keys = np.unique(pair_keys(keys[:count], words.ids[offset:][:count]), return_inverse=True)[1]
-    is_repeat = np.zeros(len(words.ids), bool)
-    is_repeat[:count] = words.lines[:count] == words.lines[2:]
-    is_repeat[np.unique(keys, return_index=True)[1]] = False
-    return words.per_line(is_repeat)
 
 
 def _doubled_words(words: Words, kinds: Integers) -> Floats:

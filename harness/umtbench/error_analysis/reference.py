@@ -1,10 +1,12 @@
 """A test's reference as numbered words, with the kind and the frequency of each word."""
 
+from array import array
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, pairwise
 
 import numpy as np
@@ -57,6 +59,20 @@ class Words:
     def per_line(self, amounts: NDArray[np.bool_] | Floats) -> Floats:
         return np.bincount(self.lines, amounts, len(self.lengths)).astype(float)
 
+    @cached_property
+    def repeated_trigrams(self) -> Floats:
+        """For each line, its trigrams that it has had before."""
+        count = max(0, len(self.ids) - 2)
+        starts = np.flatnonzero(self.lines[:count] == self.lines[2:])
+        keys = self.lines[starts]
+        for offset in range(3):
+            _, keys, times = np.unique(
+                pair_keys(keys, self.ids[starts + offset]), return_inverse=True, return_counts=True
+            )
+            # An n-gram that its line has only once cannot start a longer one that is repeated.
+            starts, keys = starts[times[keys] > 1], keys[times[keys] > 1]
+        return np.bincount(self.lines[starts], occurrences(keys) > 0, len(self.lengths)).astype(float)
+
 
 def pair_keys(first: Integers, second: Integers) -> Integers:
     return (first << _ID_BITS) + second
@@ -64,12 +80,26 @@ def pair_keys(first: Integers, second: Integers) -> Integers:
 
 def is_among(keys: Integers, others: Integers) -> NDArray[np.bool_]:
     """Mark the first occurrences of each key, as many as `others` has. This is BLEU's clipping."""
+    if not len(others):
+        return np.zeros(len(keys), bool)
     order, known = np.argsort(keys, kind="stable"), np.sort(others)
     ordered = keys[order]
-    occurrence = np.arange(len(keys)) - np.searchsorted(ordered, ordered)
+    at = np.searchsorted(known, ordered) + _earlier_equals(ordered)
     marks = np.empty(len(keys), bool)
-    marks[order] = occurrence < np.searchsorted(known, ordered, "right") - np.searchsorted(known, ordered)
+    marks[order] = (at < len(known)) & (known.take(at, mode="clip") == ordered)
     return marks
+
+
+def occurrences(keys: Integers) -> Integers:
+    """For each key, the number of times that it has occurred before."""
+    order, counts = np.argsort(keys, kind="stable"), np.empty_like(keys)
+    counts[order] = _earlier_equals(keys[order])
+    return counts
+
+
+def _earlier_equals(ordered: Integers) -> Integers:
+    positions = np.arange(len(ordered))
+    return positions - np.maximum.accumulate(positions * (ordered != np.roll(ordered, 1)))
 
 
 class Reference:
@@ -88,22 +118,18 @@ class Reference:
         self.spellings: list[str] = []
         self._ids: dict[str, int] = {}
         self._lowercase_ids: dict[str, int] = {}
-        self._chunks: dict[str, list[int]] = {}
-        self._facts: list[tuple[int, int, int]] = []
+        self._chunk_ids = cache(lambda chunk: list(map(self._id, split_chunk(chunk, scoring))))
+        self._facts = array("q"), array("q"), array("q")
         self.words = self.encode(lines)
 
     def encode(self, lines: Sequence[str]) -> Words:
-        chunks = [line.split() for line in lines]
-        for chunk in dict.fromkeys(chain.from_iterable(chunks)):
-            if chunk not in self._chunks:
-                self._chunks[chunk] = list(map(self._id, split_chunk(chunk, self._scoring)))
-        rows = [list(chain.from_iterable(map(self._chunks.__getitem__, row))) for row in chunks]
+        rows = [list(chain.from_iterable(map(self._chunk_ids, line.split()))) for line in lines]
         return Words(np.fromiter(chain.from_iterable(rows), np.int64), np.array(list(map(len, rows))))
 
     def facts(self, words: Words) -> tuple[Integers, Integers, Integers]:
         """For each word: its Kind, its bucket of frequency, and the id of its lowercase form."""
-        kinds, counts, lowercase_ids = np.array(self._facts, np.int64).reshape(-1, 3)[words.ids].T
-        return kinds, np.searchsorted(FREQUENCY_LIMITS, counts, "right"), lowercase_ids
+        kinds, buckets, lowercase_ids = (np.frombuffer(column, np.int64)[words.ids] for column in self._facts)
+        return kinds, buckets, lowercase_ids
 
     def _id(self, word: str) -> int:
         word = as_matched(word, self._scoring)
@@ -113,7 +139,9 @@ class Reference:
             lower = self._lowercase_ids.setdefault(
                 lowercase(word, self._scoring.language), len(self._lowercase_ids)
             )
-            self._facts.append((self._kind(word), self._counts.get(word, 0), lower))
+            facts = self._kind(word), bisect_right(FREQUENCY_LIMITS, self._counts.get(word, 0)), lower
+            for column, fact in zip(self._facts, facts, strict=True):
+                column.append(fact)
         return self._ids[word]
 
     def _kind(self, word: str) -> Kind:

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import uuid
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ import jinja2
 from markupsafe import Markup
 
 from umtbench.common import locations
+from umtbench.common.parallel import parallel_map
 from umtbench.common.units import counted
 from umtbench.common.written import INDEX, SITE_FILES, SiteKind
 from umtbench.html import charts
@@ -42,6 +44,8 @@ class Site:
         self._root = root
         self._names: set[str] = set()
         self._files: dict[str, bytes] = {}
+        self._charts: list[tuple[charts.Chart, str]] = []
+        self._mark = uuid.uuid4().hex  # No text of a user's holds it.
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(locations.REPORTS),
             autoescape=True,
@@ -71,13 +75,13 @@ class Site:
         name = self.name(*prefix, grid.title)
         texts = export_table(grid) if grid.rows else {}
         if chart:
-            texts["svg"] = charts.as_svg(chart, name)
+            texts["svg"] = self._placeholder(chart, name)
         files = {suffix: self._add(f"{SITE_FILES}/{name}.{suffix}", text) for suffix, text in texts.items()}
         return RenderedTable(grid, name, files)
 
     def figure(self, chart: charts.Chart, *prefix: str) -> RenderedChart:
         name = self.name(*prefix, chart.title, "figure")
-        svg = charts.as_svg(chart, name)
+        svg = self._placeholder(chart, name)
         return RenderedChart(chart, Markup(svg), self._add(f"{SITE_FILES}/{name}.svg", svg))
 
     def page(self, href: str, template: str, **context: object) -> None:
@@ -86,8 +90,18 @@ class Site:
 
     def finish(self, kind: SiteKind, sources: str | None = None) -> Path:
         """Write the site in place of any earlier one. `sources` is the hash of the inputs of this build."""
-        replace_site(self._root, kind, self._files, sources)
+        drawn = parallel_map(lambda chart: charts.as_svg(*chart).encode(), self._charts)
+        placeholder = re.compile(rf"{self._mark}-(\d+);".encode())
+        files = {
+            href: placeholder.sub(lambda m: drawn[int(m[1])], data) for href, data in self._files.items()
+        }
+        replace_site(self._root, kind, files, sources)
         return self._root / INDEX
+
+    def _placeholder(self, chart: charts.Chart, name: str) -> str:
+        """Text that `finish` replaces with the chart's SVG. It draws all the charts together."""
+        self._charts.append((chart, name))
+        return f"{self._mark}-{len(self._charts) - 1};"
 
     def _add(self, href: str, text: str) -> str:
         self._files[href] = f"{text}\n".encode()

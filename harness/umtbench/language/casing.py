@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from umtbench.language.codes import base_language
 from umtbench.language.writing_systems import usual_script
@@ -35,6 +35,7 @@ def lowercase(text: str, language: str | None) -> str:
     return text.lower()
 
 
+@lru_cache(maxsize=2**16)  # The stages and seeds of a system give many of the same answers.
 def same_but_for_case(first: str, second: str, language: str | None) -> bool:
     """Compare words in NFC. Masse is not Maße, but MASSE is, since capitals can lose a difference."""
     return (

@@ -1,12 +1,20 @@
 """A cell's page: its warnings, scores and paired tests, and the outputs on its headline test."""
 
+from umtbench.common.parallel import parallel_map
 from umtbench.report import run_details
-from umtbench.report.cell_outputs import read_sentences
+from umtbench.report.cell_outputs import Sentences, read_sentences
 from umtbench.report.comparisons import comparison_tables
 from umtbench.report.section import ReportSection
 
 
-def write_cell_page(section: ReportSection, name: str) -> None:
+def write_cell_pages(section: ReportSection) -> None:
+    analysis = section.analysis
+    by_cell = parallel_map(lambda job: read_sentences(analysis, job), list(analysis.jobs.values()))
+    for name, sentences in zip(analysis.jobs, by_cell, strict=True):
+        _write_cell_page(section, name, sentences)
+
+
+def _write_cell_page(section: ReportSection, name: str, sentences: Sentences) -> None:
     analysis, job = section.analysis, section.analysis.jobs[name]
     results = [result for result in analysis.comparable.results if result.job.cell.id == name]
     warnings = run_details.warnings(results)
@@ -20,7 +28,7 @@ def write_cell_page(section: ReportSection, name: str) -> None:
         tables=[
             section.site.table(grid, section.prefix, name) for grid in comparison_tables(section, [name])
         ],
-        sentences=read_sentences(analysis, job),
+        sentences=sentences,
         failures=[result for result in results if result.failed],
         job_warnings={text: places for text, places in warnings.items() if text not in job.data.warnings},
         credits=job.data.credits,

@@ -12,7 +12,7 @@ from umtbench.html.heat_map import heat_chart
 from umtbench.html.site import RenderedTable, Site
 from umtbench.html.site_folder import check_site
 from umtbench.report import comparisons, data_and_cost, overview, paper_tables, run_details, stability
-from umtbench.report.cell_page import write_cell_page
+from umtbench.report.cell_page import write_cell_pages
 from umtbench.report.pretraining_table import pretraining_table
 from umtbench.report.published_tables import published_tables
 from umtbench.report.section import ReportSection
@@ -61,8 +61,7 @@ def _stress_section(section: ReportSection) -> dict[str, object]:
     def tables(grids: Iterable[Grid]) -> list[RenderedTable]:
         return [site.table(grid, section.prefix) for grid in grids if grid.rows]
 
-    for name in analysis.jobs:
-        write_cell_page(section, name)
+    write_cell_pages(section)
     errors = ErrorSections(section)
     systems = [write_system_page(section, runs, errors.of(runs)) for runs in analysis.systems]
     content: dict[str, object] = {

@@ -1,14 +1,18 @@
 """The error analysis on a system's page: its figures, why it differs from another, and its lexicons."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 from umtbench.analysis.runs import CellRuns, SystemRuns
 from umtbench.analysis.stored_outputs import StoredOutputs
 from umtbench.common.errors import InputError
-from umtbench.error_analysis.analyser import Outputs
+from umtbench.common.parallel import parallel_map
+from umtbench.error_analysis.analyser import Examples, Explanation, Outputs
 from umtbench.error_analysis.figures import Figures
+from umtbench.error_analysis.lexicons import CellLexicons
 from umtbench.html.error_tables import breakdowns, overview_table
 from umtbench.html.explanations import ExplanationView, view_explanation
 from umtbench.html.grid import Grid, Label
@@ -36,44 +40,60 @@ class SystemErrors:
     """True if a limit or a lost text left out a cell."""
 
 
+@dataclass
+class _CellErrors:
+    """What is known of one system on one cell. A lost text leaves the later fields empty."""
+
+    figures: Figures | None = None
+    explained: tuple[Explanation, Examples, bool] | None = None
+    """The last is True if the words' frequencies are those of the training text."""
+    lexicons: CellLexicons | None = None
+
+
 class ErrorSections:
-    """Analyses systems in the order in which it is asked, until MAX_OUTPUTS have been analysed."""
+    """Analyses the first systems, until MAX_OUTPUTS have been analysed."""
 
     def __init__(self, section: ReportSection) -> None:
         self._section, self._analysis = section, section.analysis
         self._stored = StoredOutputs(section.analysis.folder)
         self._outputs: dict[tuple[str, CellRuns, str, Metric], Outputs] = {}
-        self._analysed = 0
+        self._metrics: dict[SystemRuns, Metric] = {}
+        """The metric of each system that is analysed."""
+        analysed, by_name = 0, defaultdict[str, list[tuple[SystemRuns, CellRuns]]](list)
+        for runs in self._analysis.systems:
+            if analysed >= MAX_OUTPUTS:
+                break
+            scored = [cell for cell in runs.cells.values() if cell.scored]
+            analysed += sum(len(cell.scored) for cell in scored)
+            self._metrics[runs] = self._metric([(cell, cell.test) for cell in scored])
+            for name, cell in runs.cells.items():
+                if max(cell.job.data.training[side].tokens for side in ("src", "trg")) <= MAX_TRAINING_TOKENS:
+                    by_name[name].append((runs, cell))
+        # The systems on one cell share much of the work, so one process takes them all.
+        groups, metrics = list(by_name.values()), [*self._analysis.metrics, BLEU, CHRF]
+        found = parallel_map(lambda group: [self._analyse(*pair) for pair in group], groups, metrics)
+        self._cells = dict(zip((cell for _, cell in chain(*groups)), chain(*found), strict=True))
 
     def of(self, runs: SystemRuns) -> SystemErrors:
         section, owner = self._section, (self._section.prefix, runs.title)
         scored = [cell for cell in runs.cells.values() if cell.scored]
-        if self._analysed >= MAX_OUTPUTS:
+        if runs not in self._metrics:
             return SystemErrors(is_partial=bool(scored))
-        self._analysed += sum(len(cell.scored) for cell in scored)
-        small = [
-            c
-            for c in runs.cells.values()
-            if max(c.job.data.training[s].tokens for s in ("src", "trg")) <= MAX_TRAINING_TOKENS
-        ]
-        metric, errors = self._metric([(cell, cell.test) for cell in scored]), SystemErrors()
+        metric, errors = self._metrics[runs], SystemErrors()
         rows: list[tuple[Label, Figures]] = []
         signatures, lexicons = [], []
-        for cell in small:
-            with suppress(InputError):
-                if cell.scored:
-                    outputs = self._read(runs.title, cell, cell.test, metric)
-                    rows.append(
-                        (
-                            section.cell_link(cell.job.cell.id),
-                            self._stored.analyser(cell.job).figures(outputs, metric),
-                        )
-                    )
-                    signatures.append(cell.signature)
-                    if view := self._explain(runs, cell):
-                        errors.explanations.append((cell, view))
-                if not runs.supervised and (found := self._stored.lexicons({runs.title: cell})):
-                    lexicons.append(found)
+        for cell in runs.cells.values():
+            found = self._cells.get(cell, _CellErrors())
+            if found.figures:
+                rows.append((section.cell_link(cell.job.cell.id), found.figures))
+                signatures.append(cell.signature)
+            if found.explained:
+                explanation, examples, has_training = found.explained
+                table = self._without_exports(cell)
+                view = view_explanation(explanation, examples, table, has_training=has_training)
+                errors.explanations.append((cell, view))
+            if found.lexicons:
+                lexicons.append(found.lexicons)
         for part in breakdowns(metric, not self._analysis.comparable.is_test_only) if rows else ():
             grid = overview_table(part, "Cell", rows)
             if part.field == "by_length":
@@ -83,7 +103,18 @@ class ErrorSections:
         errors.is_partial = len(rows) < len(scored)
         return errors
 
-    def _explain(self, runs: SystemRuns, cell: CellRuns) -> ExplanationView | None:
+    def _analyse(self, runs: SystemRuns, cell: CellRuns) -> _CellErrors:
+        errors, metric = _CellErrors(), self._metrics[runs]
+        with suppress(InputError):
+            if cell.scored:
+                outputs = self._read(runs.title, cell, cell.test, metric)
+                errors.figures = self._stored.analyser(cell.job).figures(outputs, metric)
+                errors.explained = self._explain(runs, cell)
+            if not runs.supervised:
+                errors.lexicons = self._stored.lexicons({runs.title: cell})
+        return errors
+
+    def _explain(self, runs: SystemRuns, cell: CellRuns) -> tuple[Explanation, Examples, bool] | None:
         """Compare with the ceiling, or else with the best other system, or else with the floor."""
         if runs.system.baseline or cell.has_failed_run:
             return None
@@ -101,9 +132,7 @@ class ErrorSections:
         ours = self._read(runs.title, cell, cell.test, metric)
         if (explanation := analyser.explain(ours, theirs, metric)) is None:
             return None
-        examples = analyser.examples(ours, theirs, metric)
-        has_training = analyser.test.training is not None
-        return view_explanation(explanation, examples, self._without_exports(cell), has_training=has_training)
+        return explanation, analyser.examples(ours, theirs, metric), analyser.test.training is not None
 
     def _counterpart(self, runs: SystemRuns, cell: CellRuns) -> tuple[SystemRuns, CellRuns] | None:
         analysis = self._analysis

@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Floats = NDArray[np.float64]
 
@@ -30,9 +31,9 @@ def sum_by_document(statistics: Floats, documents: Sequence[str] | Sequence[int]
     if documents is None:
         return statistics
     numbers = {name: number for number, name in enumerate(dict.fromkeys(documents))}
-    sums = np.zeros((len(statistics), len(numbers), statistics.shape[2]))
-    np.add.at(sums.swapaxes(0, 1), [numbers[name] for name in documents], statistics.swapaxes(0, 1))
-    return sums
+    rows, sentences = [numbers[name] for name in documents], np.arange(len(documents))
+    members = sparse.csr_array((np.ones(len(rows)), (rows, sentences)))
+    return np.array([members @ output for output in statistics])
 
 
 def resample_sums(statistics: Floats, samples: int = SAMPLES, seed: int = SEED, size: int = 0) -> Floats:
