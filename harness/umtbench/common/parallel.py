@@ -18,7 +18,8 @@ from umtbench.common.processes import available_cores
 _SECONDS_ALONE = 0.5
 _MAX_PROCESSES = 4  # Each needs its own memory for what it changes.
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def parallel_map(

@@ -145,7 +145,7 @@ def _matched(equal: PairFiles, proposed: PairFiles, ours: _KeyedText, theirs: _K
 def _distinct(numbers: Numbers) -> Numbers:
     """`np.unique` would use a hash table, which is several times slower."""
     numbers = np.sort(numbers)
-    return numbers[np.diff(numbers, prepend=-1) != 0]
+    return numbers.compress(np.diff(numbers, prepend=-1) != 0)
 
 
 def _are_alike(ours: Sequence[str], theirs: Sequence[str]) -> NDArray[np.bool_]:

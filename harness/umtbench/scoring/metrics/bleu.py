@@ -60,7 +60,7 @@ class _ChunkTokenizer13a(Tokenizer13a):
         return " ".join(filter(None, map(_tokenize_chunk, line.split(" "))))
 
 
-_TOKENIZER_13A = Tokenizer13a()
+_TOKENIZER_13A = Tokenizer13a()  # type: ignore[no-untyped-call]
 
 
 @lru_cache(maxsize=2**17)
@@ -72,7 +72,7 @@ class _NumpyBleu(SacreBleu):
     def __init__(self, references: References, scoring: Scoring) -> None:
         super().__init__(tokenize=scoring.tokenize, lowercase=scoring.lowercase)
         if type(self.tokenizer) is Tokenizer13a:
-            self.tokenizer = _ChunkTokenizer13a()
+            self.tokenizer = _ChunkTokenizer13a()  # type: ignore[no-untyped-call]
         self._references = [info["lines"] for info in self._cache_references(references)]
 
     def _extract_reference_info(self, refs: Sequence[str]) -> dict[str, Any]:

@@ -42,7 +42,7 @@ class Symbols(NamedTuple):
 
     def totals(self, orders: int) -> Integers:
         """Each line's number of n-grams. Shape (lines, orders)."""
-        return np.maximum(0, self.lengths[:, None] - np.arange(orders))
+        return np.asarray(np.maximum(0, self.lengths[:, None] - np.arange(orders)))
 
     def positions(self) -> tuple[Integers, Integers]:
         """For each symbol: its line, and the position at which that line ends."""
