@@ -12,9 +12,11 @@ from umtkit.ngrams import frequent_ngrams, ngram_keys
 from umtkit.ragged import Floats, Ids, Offsets, Ragged
 from umtkit.settings import Settings
 from umtkit.spool import Spool
+from umtkit.threads import in_threads
 
 log = logging.getLogger(__name__)
 
+_BLOCK_TOKENS = 2**16
 _MIN_WORDS = 5
 _WANTED_WORDS = 100  # If fewer words reach `min_count`, rarer words are used too.
 
@@ -57,15 +59,22 @@ def train_embeddings(text: Ragged, settings: EmbeddingSettings, seed: int, threa
     known = Ragged.joined(block.where(block.values >= 0) for block in ranked.blocks())
 
     phrases, counts, finders = [words[:, None]], [word_counts[words]], []
-    for order, limit in ((2, settings.bigrams), (3, settings.trigrams)):
-        keys, times = frequent_ngrams(ranked, order, len(words), settings.min_count)
+    limits = {2: settings.bigrams, 3: settings.trigrams}
+    counted = in_threads(
+        lambda n: frequent_ngrams(ranked, n, len(words), settings.min_count), limits, threads
+    )
+    for (order, limit), (keys, times) in zip(limits.items(), counted, strict=True):
         chosen = _most_frequent(times, limit, settings.min_count)
         finders.append(_NgramFinder(order, len(words), keys[chosen], first=sum(map(len, counts))))
         phrases.append(words[np.column_stack(np.unravel_index(keys[chosen], (len(words),) * order))])
         counts.append(times[chosen])
+
+    def ngrams_in(block: Ragged) -> Offsets:
+        return np.column_stack([finder.items(block)[block.values >= 0] for finder in finders])
+
     starting_at = Spool(np.int32, len(finders))
-    for block in ranked.blocks():
-        starting_at.add(np.column_stack([finder.items(block)[block.values >= 0] for finder in finders]))
+    for items in in_threads(ngrams_in, ranked.blocks(_BLOCK_TOKENS), threads):
+        starting_at.add(items)
 
     vectors = _native.train_skipgram(
         known,
@@ -79,8 +88,8 @@ def train_embeddings(text: Ragged, settings: EmbeddingSettings, seed: int, threa
     vectors = to_half_precision(vectors)
     if not np.isfinite(vectors).all():
         raise ToolkitError(f"the embeddings diverged; lower their learning rate from {settings.rate}")
-    items = Ragged.from_rows(row for block in phrases for row in block.tolist())
-    return Embeddings(items, vectors.reshape(len(items), -1))
+    embedded = Ragged.from_rows(row for block in phrases for row in block.tolist())
+    return Embeddings(embedded, vectors.reshape(len(embedded), -1))
 
 
 class _NgramFinder:

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 RowPairs = tuple[Ids, Ids]  # rows of the source space, and of the target space
 
 _MIN_IDENTICAL = 10
+_BLOCK_PAIRS = 512
 
 
 class MappingSettings(Settings):
@@ -113,7 +114,7 @@ def _self_learn(
     seeds = np.random.default_rng(seed)
     keep, best, last_gain = settings.first_keep, -np.inf, 0
     for iteration in count(1):
-        u, _, vt = np.linalg.svd(x[pairs[0]].T @ z[pairs[1]])
+        u, _, vt = np.linalg.svd(_covariance(x, z, pairs))
         rotated = x[: settings.vocabulary] @ (u @ vt)
         forward, backward, objective = dropout_matches(
             rotated, z[: settings.vocabulary], backend, keep, int(seeds.integers(2**63))
@@ -127,6 +128,15 @@ def _self_learn(
             keep, last_gain = min(1, 2 * keep), iteration
     stats.count("mapping_iterations", iteration)
     return pairs
+
+
+def _covariance(x: Floats, z: Floats, pairs: RowPairs) -> Floats:
+    """The sum of the pairs' outer products. A block of their vectors fits in the processor's cache."""
+    total = np.zeros((x.shape[1], z.shape[1]), np.float32)
+    for start in range(0, len(pairs[0]), _BLOCK_PAIRS):
+        source_rows, target_rows = (rows[start : start + _BLOCK_PAIRS] for rows in pairs)
+        total += x.take(source_rows, axis=0).T @ z.take(target_rows, axis=0)
+    return total
 
 
 def _reweight(x: Floats, z: Floats, pairs: RowPairs) -> tuple[Floats, Floats]:
