@@ -187,7 +187,7 @@ preset_tokens:
   small: [5000, 10000000]
   medium: [1000000, 10000000]
 
-preset_disk: {paper: 40GB, "2019": 100GB, small: 200MB, medium: 600MB}
+preset_disk: {paper: 10GB, "2019": 20GB, small: 25MB, medium: 150MB}
 
 # The report shows each note unless the parameters have the values that Marchisio et al. ran.
 departures:

@@ -74,7 +74,7 @@ presets:
 preset_tokens:
   medium: [1000000, 10000000]
 
-preset_disk: {small: 200MB, medium: 700MB}
+preset_disk: {small: 20MB, medium: 120MB}
 
 # The harness refuses a value outside these limits before any training.
 param_limits:
