@@ -21,6 +21,7 @@ from umtkit.text.words import kind_of
 _FLOOR = 0.01
 _MIN_ADDED = 0.02  # A less likely translation of the lexicon is not added to the table.
 _LEXICON_COUNT = 3  # The lexicon weighs as much as this many uses of a word in the bitext.
+_PART_ENTRIES = 2**17  # Anchoring makes several copies of a part of the table.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class Anchors:
         )
         f, e, p = pairs.row[new], pairs.col[new], pairs.data[new]
         if not len(f):
-            yield from table.parts()
+            yield from table.parts(_PART_ENTRIES)
             return
         uses = np.bincount(source.values, minlength=len(self.spellings))[f]
         forward = np.log(p * _LEXICON_COUNT / (_LEXICON_COUNT + uses))
@@ -61,7 +62,7 @@ class Anchors:
         # A pair joins the first part whose keys reach that of its source, or else the last part.
         keys, done = _native.hash_rows(single_words(f)), 0
         waiting = np.ones(len(f), bool)
-        for part in table.parts() if len(table) else [table]:
+        for part in table.parts(_PART_ENTRIES) if len(table) else [table]:
             done += len(part)
             own = waiting & (keys <= part.keys[-1]) if done < len(table) else waiting
             yield _with_pairs(part, f[own], e[own], scores[own], reordering)

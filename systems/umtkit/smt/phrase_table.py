@@ -80,9 +80,9 @@ class PhraseTable:
         """For each entry, its row of `sources`."""
         return np.repeat(np.arange(len(self.sources)), np.diff(self.first))
 
-    def parts(self) -> Iterator["PhraseTable"]:
+    def parts(self, entries: int | None = None) -> Iterator["PhraseTable"]:
         """Split the table into parts that fit in memory. This is the inverse of `joined`."""
-        for rows in spans(self.first):
+        for rows in spans(self.first, entries):
             first = self.first[rows.start : rows.stop + 1]
             selected = slice(first[0], first[-1])
             scored = self.targets[selected], self.scores[selected], self.reordering[selected]

@@ -6,7 +6,6 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from tests.toolkit.defaults import defaults
 
-from umtkit import ragged
 from umtkit.cooccurrence import products
 from umtkit.cooccurrence.anchors import Anchors
 from umtkit.cooccurrence.choices import Choices, choices_of
@@ -224,7 +223,7 @@ def test_the_lexicon_fills_in_the_words_that_a_learned_table_lacks(words, text, 
     bitext = Bitext(text("le chat", "le chat"), text("the cat", "the cat"))
     table = extract_phrases(bitext, Ragged.from_rows([[0, 0, 1, 1]] * 2), defaults(PhraseSettings))
     chat, cat, kitten, chien, dog = words.ids(["chat", "cat", "kitten", "chien", "dog"])
-    monkeypatch.setattr(ragged, "BLOCK_VALUES", part_size)
+    monkeypatch.setattr("umtkit.cooccurrence.anchors._PART_ENTRIES", part_size)
     anchors = anchors_of({chat: {cat: 0.5, kitten: 0.5}, chien: {dog: 0.8}}, words)
     filled = PhraseTable.joined(anchors.filled(table, bitext.source))
     sources = words.decode(filled.sources[np.repeat(np.arange(len(filled.sources)), np.diff(filled.first))])
