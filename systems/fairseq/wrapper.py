@@ -22,7 +22,7 @@ from umtkit.preflight import cards_to_try, require
 from umtkit.ragged import Ragged
 
 _LANGUAGES = {"source-lang": "src", "target-lang": "trg"}
-_SEARCH_TOKENS = 1600  # of the source in a batch
+_SEARCH_TOKENS = 3200  # of the source in a batch, as for a small `transformer` with a beam of 5
 _RECORD = "epochs.json"
 
 Epochs = dict[str, dict[str, str]]
