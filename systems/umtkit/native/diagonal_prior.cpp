@@ -37,7 +37,7 @@ DiagonalPrior::Moments DiagonalPrior::distances() const {
   Moments sums;
   double words = 0;
   for (const auto& [lengths, count] : sentences_) {
-    const auto [n, m] = lengths;
+    const std::size_t n = lengths.first, m = lengths.second;
     for (std::size_t j = 0; n > 0 && j < m; ++j) {
       const Row prior = row(n, m, j);
       float total = 0, first = 0, second = 0;
