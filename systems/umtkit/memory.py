@@ -1,5 +1,6 @@
-"""The memory limit of this process."""
+"""The memory of this process: its limit, and giving back what is free."""
 
+import ctypes
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,12 @@ _LIMIT_FILES = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_by
 def memory_limit() -> int:
     """The machine's memory in bytes, or the limit of a container or a Slurm job if that is lower."""
     return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_cgroup_limits()])
+
+
+def give_back_free_memory() -> None:
+    """glibc keeps freed memory, which then adds to the peak of a later step that needs larger blocks."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(ctypes.c_size_t(0))
 
 
 def _cgroup_limits() -> Iterator[int]:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from umtkit.memory import give_back_free_memory
+
 log = logging.getLogger(__name__)
 
 
@@ -30,6 +32,7 @@ def count(name: str, amount: float = 1) -> None:
 def timed(name: str) -> Iterator[None]:
     """Log the start of a step, and add its duration to the figure `seconds_NAME`."""
     log.info("%s", name)
+    give_back_free_memory()
     started = time.monotonic()
     yield
     count(f"seconds_{name}", round(time.monotonic() - started, 2))

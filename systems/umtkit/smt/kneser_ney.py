@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,13 @@ from umtkit.errors import ToolkitError
 from umtkit.ngrams import Ngrams, count_ngrams
 from umtkit.ragged import Ids, Ragged
 from umtkit.settings import Settings
-from umtkit.smt.language_model import LanguageModel
+from umtkit.smt.language_model import LanguageModel, blocks
+from umtkit.spool import Spool
 from umtkit.vocabulary import BEGIN, END, UNKNOWN
 
 log = logging.getLogger(__name__)
+
+Doubles = NDArray[np.float64]
 
 FALLBACK_DISCOUNTS = (0, 0.5, 1, 1.5)
 
@@ -27,41 +30,43 @@ class LanguageModelSettings(Settings):
         return self.prune if order >= 3 else 0
 
 
-@dataclass(frozen=True)
-class _OrderEstimates:
-    ngrams: Ngrams
-    kept: NDArray[np.bool_]
-    probability: NDArray[np.float64]
-    backoff_weight: NDArray[np.float64]  # of each n-gram of the next lower order
-
-
 def kneser_ney(text: Ragged, settings: LanguageModelSettings) -> LanguageModel:
+    """Only two orders are in memory at a time, beside the finished model."""
     require_text(text)
     marked = _with_markers(text)
-    counted = list(count_ngrams(marked, settings.order, words=int(marked.values.max()) + 1))
-    known = counted[0].count > 0
-    known[UNKNOWN] = True
-    lower = np.array([1 / (known.sum() - 1)])  # uniform over every word but <s>
-
-    orders, fell_back = [], []
-    for order, (ngrams, count) in enumerate(zip(counted, _adjusted_counts(counted), strict=True), 1):
+    counted = count_ngrams(marked, settings.order, words=int(marked.values.max()) + 1)
+    model, fell_back = _ModelBuilder(), []
+    for order, (ngrams, count) in enumerate(_with_adjusted_counts(counted), 1):
+        kept = ngrams.count > settings.threshold(order)
+        if order == 1:
+            kept[UNKNOWN] = True
+            lower = np.array([1 / (kept.sum() - 1)])  # uniform over every word but <s>
         discounts = _discounts(count)
         if discounts is None:
             fell_back.append(order)
-        kept = known if order == 1 else ngrams.count > settings.threshold(order)
-        # A pruned n-gram gives its whole count to the back-off weight.
-        discounted = np.where(kept, np.array(discounts or FALLBACK_DISCOUNTS)[np.minimum(count, 3)], count)
-        total = np.bincount(ngrams.prefix, count, len(lower))
-        backoff_weight = np.ones(len(lower))
-        np.divide(
-            np.bincount(ngrams.prefix, discounted, len(lower)), total, out=backoff_weight, where=total > 0
-        )
-        interpolated = backoff_weight[ngrams.prefix] * lower[ngrams.suffix]
-        lower = (count - discounted) / total[ngrams.prefix] + interpolated
-        orders.append(_OrderEstimates(ngrams, kept, lower, backoff_weight))
+        lower, backoff_weight = _interpolate(ngrams, count, kept, discounts or FALLBACK_DISCOUNTS, lower)
+        model.add(ngrams, kept, lower, backoff_weight)
     note_fallback(fell_back)
-    orders[0].probability[BEGIN] = 1  # never predicted
-    return _assemble(orders)
+    return model.finish()
+
+
+def _interpolate(
+    ngrams: Ngrams, count: Ids, kept: NDArray[np.bool_], discounts: Sequence[float], lower: Doubles
+) -> tuple[Doubles, Doubles]:
+    """The probability of each n-gram, and the back-off weight of each n-gram of the next lower order."""
+    # A pruned n-gram gives its whole count to the back-off weight.
+    discounted = np.array(discounts, np.float64).take(count, mode="clip")
+    np.copyto(discounted, count, where=~kept)
+    total = np.bincount(ngrams.prefix, count, len(lower))
+    backoff_weight = np.bincount(ngrams.prefix, discounted, len(lower)).astype(np.float64, copy=False)
+    np.divide(backoff_weight, total, out=backoff_weight, where=total > 0)
+    backoff_weight[total == 0] = 1
+    probability = np.subtract(count, discounted, out=discounted)
+    for rows in blocks(slice(0, len(count))):
+        prefix = ngrams.prefix[rows]
+        probability[rows] /= total.take(prefix)
+        probability[rows] += backoff_weight.take(prefix) * lower.take(ngrams.suffix[rows])
+    return probability, backoff_weight
 
 
 def require_text(text: Ragged) -> None:
@@ -82,21 +87,22 @@ def _with_markers(text: Ragged) -> Ragged:
     )
 
 
-def _adjusted_counts(counted: Sequence[Ngrams]) -> Iterator[Ids]:
-    """The number of distinct words before each n-gram.
+def _with_adjusted_counts(counted: Iterator[Ngrams]) -> Iterator[tuple[Ngrams, Ids]]:
+    """Each order, with the number of distinct words before each n-gram.
 
     An n-gram of the highest order, or at the start of a sentence, keeps its plain count.
     """
-    at_start = counted[0].word == BEGIN
-    for order, ngrams in enumerate(counted, 1):
-        if order > 1:
-            at_start = at_start[ngrams.prefix]
+    for order, (ngrams, above) in enumerate(pairwise(chain(counted, [None])), 1):
+        assert ngrams
         count = ngrams.count.copy()
-        if order < len(counted):
-            np.copyto(count, np.bincount(counted[order].suffix, minlength=len(count)), where=~at_start)
         if order == 1:
+            at_start = ngrams.word == BEGIN
             count[BEGIN] = 0
-        yield count
+        else:
+            at_start = at_start[ngrams.prefix]
+        if above:
+            np.copyto(count, np.bincount(above.suffix, minlength=len(count)), where=~at_start)
+        yield ngrams, count
 
 
 def _discounts(count: Ids) -> tuple[float, ...] | None:
@@ -109,20 +115,33 @@ def _discounts(count: Ids) -> tuple[float, ...] | None:
     return (0, *discounts) if min(discounts) > 0 else None
 
 
-def _assemble(orders: Sequence[_OrderEstimates]) -> LanguageModel:
-    """Number the surviving n-grams of all orders in one sequence, after the empty n-gram."""
-    ends, numbers = [1], np.zeros(1, np.int32)
-    ids, logs = [np.zeros((3, 1), np.int32)], [np.zeros((2, 1))]
-    for order, above in zip(orders, [*orders[1:], None], strict=True):
-        ngrams, kept = order.ngrams, np.flatnonzero(order.kept)
-        backoff = above.backoff_weight[kept] if above else np.ones(len(kept))
-        ids.append(np.stack([numbers[ngrams.prefix[kept]], numbers[ngrams.suffix[kept]], ngrams.word[kept]]))
-        logs.append(np.log(np.stack([order.probability[kept], backoff])))
-        numbers = np.zeros(len(order.kept), np.int32)
-        numbers[kept] = ends[-1] + np.arange(len(kept))
-        ends.append(ends[-1] + len(kept))
-    return LanguageModel(
-        np.array(ends, np.int64),
-        *np.ascontiguousarray(np.hstack(ids), np.int32),
-        *np.ascontiguousarray(np.hstack(logs), np.float32),
-    )
+class _ModelBuilder:
+    """Numbers the surviving n-grams of all orders in one sequence, after the empty n-gram."""
+
+    def __init__(self) -> None:
+        self._ends = [1]
+        self._kept, self._numbers = np.ones(1, np.bool_), np.zeros(1, np.int32)  # of the last order
+        self._prefix, self._suffix, self._word = (Spool(np.int32) for _ in range(3))
+        self._log_prob, self._backoff = Spool(np.float32), Spool(np.float32)
+        for column in (self._prefix, self._suffix, self._word, self._log_prob):
+            column.add(np.zeros(1))
+
+    def add(
+        self, ngrams: Ngrams, kept: NDArray[np.bool_], probability: Doubles, lower_backoff: Doubles
+    ) -> None:
+        log_prob = np.log(probability[kept])
+        if len(self._ends) == 1:
+            log_prob[kept[:BEGIN].sum()] = 0  # <s> is never predicted.
+        self._backoff.add(np.log(lower_backoff[self._kept]) if len(self._ends) > 1 else np.zeros(1))
+        self._prefix.add(self._numbers[ngrams.prefix[kept]])
+        self._suffix.add(self._numbers[ngrams.suffix[kept]])
+        self._word.add(ngrams.word[kept])
+        self._log_prob.add(log_prob)
+        self._kept, self._numbers = kept, np.zeros(len(kept), np.int32)
+        self._numbers[kept] = np.arange(self._ends[-1], self._word.rows, dtype=np.int32)
+        self._ends.append(self._word.rows)
+
+    def finish(self) -> LanguageModel:
+        self._backoff.add(np.zeros(self._word.rows - self._backoff.rows, np.float32))
+        columns = self._prefix, self._suffix, self._word, self._log_prob, self._backoff
+        return LanguageModel(np.array(self._ends, np.int64), *(column.finish() for column in columns))

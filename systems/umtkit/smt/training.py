@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from umtkit import _native
 from umtkit.compressed import to_half_precision
+from umtkit.memory import give_back_free_memory
 from umtkit.ragged import Ragged, spans
 from umtkit.settings import Settings
 from umtkit.smt.phrase_table import PhraseTable
@@ -39,6 +40,7 @@ def align_words(bitext: Bitext, iterations: int = 5, threads: int = 1) -> Ragged
     def symmetrise(rows: slice) -> Ragged:
         return Ragged(*_native.symmetrise(forward[rows], backward[rows]))
 
+    give_back_free_memory()  # The decoder has often just freed its many small blocks.
     forward, backward = in_threads(
         align, [(bitext.source, bitext.target), (bitext.target, bitext.source)], threads
     )

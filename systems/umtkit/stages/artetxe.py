@@ -1,6 +1,7 @@
 """The stages of Artetxe, Labaka and Agirre (2018, 2019), in the order in which they run."""
 
 import logging
+from dataclasses import replace
 
 from umtkit.contract.checkpoints import cached, checkpointed
 from umtkit.contract.model import NeuralModel
@@ -77,7 +78,9 @@ def iterative_back_translation(models: Translators, source: Monolingual, target:
             if number < settings.rounds:  # The last round keeps the default weights.
                 models = unsupervised_tuning(models, source, target, timed_as=f"tuning_{number}")
         else:
-            models = Translators(_alternating_round(number, models, source, target), models.backward)
+            forward = _alternating_round(number, models, source, target)
+            # A checkpoint has its own copy of the language model, for which the decoder would build an index.
+            models = Translators(replace(forward, lm=models.forward.lm), models.backward)
         job.stage(f"back-translation-{number}", models)
     if settings.joint:
         job.model.add_reverse(models.backward)
@@ -98,7 +101,8 @@ def _alternating_round(
     """A round as in 2018: the backward model learns from the forward one, which then learns from it."""
     backward = models.backward
     if number > 1:
-        backward = _train_backward(f"reverse_{number - 1}", models.forward, source, target, backward.lm)
+        trained = _train_backward(f"reverse_{number - 1}", models.forward, source, target, backward.lm)
+        backward = replace(trained, lm=backward.lm)
     with timed(f"refinement_{number}"):
         return _back_translation().refine(backward, source, target, models.forward.lm)
 

@@ -27,9 +27,8 @@ from umtkit.smt.transliteration import (
     train_transliterator,
     transliterate,
 )
-from umtkit.stages.cooc_steps import step
 from umtkit.stages.monolingual import MonolingualCorpus, read_corpora
-from umtkit.stats import count
+from umtkit.stats import count, timed
 from umtkit.text.casing import Casings
 from umtkit.text.rewriting import Rewriter, RewritingSettings, replace_words
 
@@ -81,7 +80,7 @@ def preprocess(job: TrainingJob) -> tuple[MonolingualCorpus, MonolingualCorpus]:
     """Read both texts. The source gets the target's digits and quotation marks, and may lose its suffixes."""
     source, target = read_corpora(job, held_out=job.integer("refinement_held_out"))
     settings, vocabulary = RewritingSettings.from_params(job.params, "rewriting"), job.vocabulary
-    with step("rewriting"):
+    with timed("rewriting"):
         rewriter = Rewriter.learn(first_lines(source), first_lines(target), vocabulary.spellings(), settings)
         job.pipeline = replace(job.pipeline, rewriter=rewriter)
         count("suffixes", len(rewriter.suffixes))
@@ -97,7 +96,7 @@ def count_contexts(corpus: MonolingualCorpus) -> Counts:
     """Count what occurs around each stem and each word, and reduce the words' counts to dense vectors."""
     job, text, casing = current_job(), first_lines(corpus), casings()[corpus.side == "target"]
     spellings, settings = job.vocabulary.spellings(), VectorSettings.from_params(job.params, "vector")
-    with step("counting"):
+    with timed("counting"):
         return Counts(
             StemContexts.of(text, spellings, _matching(), casing),
             Words.of(text, spellings, casing, settings, job.seed),
@@ -107,7 +106,7 @@ def count_contexts(corpus: MonolingualCorpus) -> Counts:
 @checkpointed
 def match_stems(x: Counts, z: Counts) -> Matches:
     """Grow a dictionary of stems by self-learning, from the strings and loanwords that both texts share."""
-    with step("matching"):
+    with timed("matching"):
         matcher = Matcher(x.stems, z.stems, _matching())
         shared = len(matcher.identical()[0]) - 1  # One of the pairs is the line boundary.
         count("shared_strings", shared)
@@ -122,7 +121,7 @@ def match_stems(x: Counts, z: Counts) -> Matches:
 def match_words(x: Counts, z: Counts, stems: Matches, guide: Space | None = None) -> Matches:
     """Map both languages' vectors into one space by self-learning, from the matched stems."""
     job = current_job()
-    with step("mapping"):
+    with timed("mapping"):
         seeds = with_seeds(x.words.units.shared_with(z.words.units), _loanwords(x, z))
         first = with_seeds(_stems_of_words(x, z).word_pairs(stems.pairs), seeds)
         settings = MappingSettings.from_params(job.params, "mapping")
@@ -135,7 +134,7 @@ def induce_lexicon(
 ) -> InducedLexicon:
     """Give each word probable translations, by its contexts, its spelling and its frequency."""
     vocabulary, texts = current_job().vocabulary, (x.stems.text, z.stems.text)
-    with step("lexicon"):
+    with timed("lexicon"):
         chooser, weights = chooser_for(x, z), ScoringWeights.bundled(guided=guide is not None)
         cognates = find_cognates(x, z, words)
         forward = chooser.lexicon(

@@ -14,9 +14,9 @@ from umtkit.smt.class_model import ClassModel
 from umtkit.smt.decoder import Translators
 from umtkit.smt.unknown_words import KnownWords
 from umtkit.stages.cooc_lexicon import Counts, InducedLexicon, casings, first_lines, transliterator_for
-from umtkit.stages.cooc_steps import step
 from umtkit.stages.language_models import LanguageModels
 from umtkit.stages.monolingual import MonolingualCorpus
+from umtkit.stats import timed
 from umtkit.text.preprocess import Monolingual
 from umtkit.text.rewriting import RewritingSettings
 
@@ -26,7 +26,7 @@ def handle_rare_words(lexicon: InducedLexicon, target: MonolingualCorpus, z: Cou
     job, text = current_job(), first_lines(target)
     spellings = job.vocabulary.spellings()
     target_words = text.by_frequency().tolist()
-    with step("rare_words"):
+    with timed("rare_words"):
         known = KnownWords(
             [spellings[word] for word in lexicon.forward], [spellings[word] for word in target_words]
         )
@@ -41,7 +41,7 @@ def preorder(
     job = current_job()
     if not RewritingSettings.from_params(job.params, "rewriting").word_order:
         return source
-    with step("rewriting"):
+    with timed("rewriting"):
         spellings = job.vocabulary.spellings()
         order = learn_word_order(lexicon.forward, first_lines(source), first_lines(target), spellings)
         job.pipeline = replace(job.pipeline, rewriter=replace(job.pipeline.rewriter, order=order))
@@ -59,7 +59,7 @@ def induce_phrase_tables(
         (lexicon.forward, refiner.source, refiner.target, lms.target, refiner.ratio),
         (lexicon.backward, refiner.target, refiner.source, lms.source, 1 / refiner.ratio),
     )
-    with step("induction"):
+    with timed("induction"):
         forward, backward = (
             refiner.with_length(
                 first_translator(choices, own.train, other.train, lm, spellings, settings, ratio),
@@ -88,7 +88,7 @@ def iterative_back_translation(
 
 @checkpointed
 def _refinement_round(number: int, refiner: Refiner, models: Translators) -> Translators:
-    with step(f"refinement_{number}"):
+    with timed(f"refinement_{number}"):
         return refiner.refine(models, number, current_job().threads)
 
 
