@@ -33,13 +33,9 @@ class RoundedMatrix:
         search = _native.ShortNeighbours(rows, columns)
         for block in self._blocks():
             search.add(block)
-        of_rows, of_columns = search.result()
+        of_rows, of_columns = (shorts.astype(np.float32) / _native.SHORT_ONE for shorts in search.result())
         ranks = len(of_columns) // self._width
-        one = np.float32(_native.SHORT_ONE)
-        return (
-            of_rows.reshape(ranks, -1)[:columns, :rows].T / one,
-            of_columns.reshape(ranks, -1)[:rows, :columns].T / one,
-        )
+        return of_rows.reshape(ranks, -1)[:columns, :rows].T, of_columns.reshape(ranks, -1)[:rows, :columns].T
 
     def best_matches(self, x_penalty: Floats, z_penalty: Floats) -> tuple[Ids, Ids]:
         x_shorts, z_shorts = (np.rint(p * _native.SHORT_ONE).astype(np.int16) for p in (x_penalty, z_penalty))

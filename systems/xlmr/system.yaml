@@ -95,7 +95,7 @@ presets:
 preset_tokens:
   medium: [1000, 10000000]
 
-preset_disk: {medium: 700MB}
+preset_disk: {medium: 150MB}
 
 # The harness refuses a value outside these limits before any training.
 param_limits:

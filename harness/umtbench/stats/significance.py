@@ -78,7 +78,9 @@ class ScoreDifference:
             return 0
         if variance == self.document_variance:
             return float(stdtrit(max(1, self.documents - 1), 1 - ALPHA / 2) * variance**0.5)
-        limit = 1e4 * max(1, variance**0.5)
+        limit = 3 * variance**0.5  # The margin is usually below this, and a narrow search is shorter.
+        while self._tail_probability(limit) > ALPHA / 2:
+            limit *= 4
         return float(brentq(lambda size: self._tail_probability(size) - ALPHA / 2, 0, limit, xtol=ROUNDING))
 
     def _tail_probability(self, size: float) -> float:

@@ -44,7 +44,7 @@ class Choices(Mapping[int, dict[int, float]]):
         return len(self.words)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self.words.tolist())
+        yield from self.words.tolist()
 
     def __getitem__(self, word: int) -> dict[int, float]:
         row = self._rows[word]

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from umtkit import _native
@@ -37,9 +37,9 @@ def with_values(matrix: Matrix, values: Floats) -> Matrix:
     return Matrix((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def of_entries(matrix: Matrix, of_rows: Floats) -> Floats:
+def of_entries(matrix: Matrix, of_rows: ArrayLike) -> Floats:
     """For each entry of the matrix, the value of its row."""
-    return np.repeat(of_rows.astype(np.float32), np.diff(matrix.indptr))
+    return np.repeat(np.asarray(of_rows, np.float32), np.diff(matrix.indptr))
 
 
 def squared_lengths(matrix: Matrix) -> Floats:
