@@ -33,7 +33,7 @@ class RoundedMatrix:
         search = _native.ShortNeighbours(rows, columns)
         for block in self._blocks():
             search.add(block)
-        of_rows, of_columns = (shorts.astype(np.float32) / _native.SHORT_ONE for shorts in search.result())
+        of_rows, of_columns = map(_as_floats, search.result())
         ranks = len(of_columns) // self._width
         return of_rows.reshape(ranks, -1)[:columns, :rows].T, of_columns.reshape(ranks, -1)[:rows, :columns].T
 
@@ -66,3 +66,7 @@ class RoundedMatrix:
             if len(scaled) * columns <= _MAX_STORED_CELLS:
                 self._stored.append(block)
             yield block
+
+
+def _as_floats(shorts: Shorts) -> Floats:
+    return np.asarray(shorts / _native.SHORT_ONE, np.float32)
