@@ -73,8 +73,7 @@ def _default_run(space: Workspace) -> TimedRun:
 def results(space: Workspace) -> Path:
     """The results folder behind the stress test's table. Nothing may be added to it."""
     with space.lock(SUITE):
-        is_finished = (space.work / SUITE / "cost.json").exists()
-        return space.work / SUITE / "runs" if is_finished else _default_run(space).out
+        return _default_run(space).out
 
 
 def copy_of_results(space: Workspace, name: str) -> Path:

@@ -12,11 +12,11 @@ train: >-
   --scratch {scratch} --cache {cache} --device {device}
 translate: >-
   {python} -m umtkit translate --model {model} --stage {stage} --input {input} --output {output}
-  --params {params} --stats {stats} --threads {threads} --device {device}
+  --params {params} --stats {stats} --threads {threads} --device {device} --scratch {scratch}
 lexicon: "{python} -m umtkit lexicon --model {model} --stage {stage} --input {input} --output {output}"
 export: >-
   {python} -m umtkit.commands.export export --model {model} --stage {stage} --output {output}
-  --params {params} --stats {stats}
+  --params {params} --stats {stats} --scratch {scratch}
 
 # On a GPU, torch would compile some kernels with Triton as it runs. That needs a compiler, which images lack.
 env: {TORCH_DISABLE_NATIVE_JIT: "1"}

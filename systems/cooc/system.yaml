@@ -11,11 +11,11 @@ train: >-
   --scratch {scratch}
 translate: >-
   {python} -m umtkit.commands.smt translate --model {model} --stage {stage} --input {input} --output {output}
-  --params {params} --stats {stats} --threads {threads}
+  --params {params} --stats {stats} --threads {threads} --scratch {scratch}
 lexicon: "{python} -m umtkit.commands.smt lexicon --model {model} --stage {stage} --input {input} --output {output}"
 export: >-
   {python} -m umtkit.commands.export export --model {model} --stage {stage} --output {output}
-  --params {params} --stats {stats}
+  --params {params} --stats {stats} --scratch {scratch}
 
 # docs/cooc.md explains each.
 params:

@@ -11,10 +11,10 @@ train: >-
   --seed {seed} --threads {threads} --scratch {scratch}
 translate: >-
   {python} -m umtkit.commands.smt translate --model {model} --stage {stage} --input {input} --output {output}
-  --params {params} --stats {stats} --threads {threads}
+  --params {params} --stats {stats} --threads {threads} --scratch {scratch}
 export: >-
   {python} -m umtkit.commands.export export --model {model} --stage {stage} --output {output}
-  --params {params} --stats {stats}
+  --params {params} --stats {stats} --scratch {scratch}
 
 # The defaults are Moses' own. docs/bundled-systems.md explains each.
 params:

@@ -13,11 +13,11 @@ train: >-
   --scratch {scratch} --weights {weights}
 translate: >-
   {python} -m umtkit.commands.smt translate --model {model} --stage {stage} --input {input} --output {output}
-  --params {params} --stats {stats} --threads {threads}
+  --params {params} --stats {stats} --threads {threads} --scratch {scratch}
 lexicon: "{python} -m umtkit.commands.smt lexicon --model {model} --stage {stage} --input {input} --output {output}"
 export: >-
   {python} -m umtkit.commands.export export --model {model} --stage {stage} --output {output}
-  --params {params} --stats {stats}
+  --params {params} --stats {stats} --scratch {scratch}
 
 # docs/xlmr.md explains `model`. The others are those of cooc, which docs/cooc.md explains.
 params:
