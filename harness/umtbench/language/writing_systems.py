@@ -6,7 +6,6 @@ A script is named by its ISO 15924 code, such as Latn. The usual scripts are CLD
 from collections.abc import Iterable
 from functools import cache
 
-import numpy as np
 import regex
 from babel.core import Locale, get_global
 
@@ -43,6 +42,8 @@ def have_different_scripts(languages: Iterable[str]) -> bool:
 
 def script_shares(lines: Iterable[str]) -> dict[str, float]:
     """The share of a text's letters that is in each script. Jpan and Kore include Han."""
+    import numpy as np  # It is slow to import, and `bench --help` loads this module.
+
     by_code = np.bincount(np.frombuffer("".join(lines).encode("utf-32-le", "surrogatepass"), "<u4"))
     counts = {chr(code): int(by_code[code]) for code in np.flatnonzero(by_code).tolist()}
     letters = "".join(regex.findall(r"\p{L}", "".join(counts)))
