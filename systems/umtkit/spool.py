@@ -41,7 +41,8 @@ def release(*arrays: NDArray[Any]) -> None:
         owner: object = array
         while isinstance(owner, np.ndarray):
             owner = owner.base
-        if isinstance(owner, mmap.mmap):
+        # A private mapping that was written to would lose its changes.
+        if isinstance(owner, mmap.mmap) and memoryview(owner).readonly:
             owner.madvise(mmap.MADV_DONTNEED)
 
 

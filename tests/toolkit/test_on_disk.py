@@ -101,3 +101,14 @@ def test_stored_arrays_are_mapped_and_storing_them_again_copies_nothing(tmp_path
         assert list(files.read_arrays(tmp_path / name, Ragged)) == list(value)
         if name == "whole":
             assert (tmp_path / "whole" / "values.npy").samefile(tmp_path / "first" / "values.npy")
+
+
+@pytest.mark.parametrize("mode", ["r", "c"])
+def test_releasing_a_mapped_array_changes_no_value(tmp_path, mode):
+    np.save(tmp_path / "numbers.npy", np.arange(10_000))
+    numbers = np.load(tmp_path / "numbers.npy", mmap_mode=mode)
+    if mode == "c":
+        numbers += 1
+    expected = numbers.tolist()
+    spool.release(numbers)
+    assert numbers.tolist() == expected
