@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "parallel.hpp"
+#include "prefetch.hpp"
 #include "softmax.hpp"
 
 namespace umtkit {
@@ -80,7 +81,7 @@ UMTKIT_VECTORISED void attend_rows(MatrixView<const float> queries, MatrixView<c
     for (std::size_t r = 0; r < count; ++r) {
       if (rows[r] == fetched[r]) continue;  // The hypotheses of a sentence share most of their entries.
       fetched[r] = rows[r];
-      for (std::size_t at = 0; at < memory.columns; at += kCacheLine) __builtin_prefetch(rows[r] + at);
+      for (std::size_t at = 0; at < memory.columns; at += kCacheLine) prefetch_at(rows[r] + at);
     }
     const auto attend_heads = [&](std::size_t size) {
       for (std::size_t first = 0; first < width; first += size) {

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "prefetch.hpp"
+
 namespace umtkit {
 
 Sparse count_windows(RaggedView text, Words row_of, std::size_t rows, Words column_of, std::size_t width,
@@ -38,7 +40,7 @@ Sparse count_windows(RaggedView text, Words row_of, std::size_t rows, Words colu
   constexpr std::size_t kAhead = 16;
   for (std::size_t row = 0, at = 0; row < rows; ++row) {
     for (; at < ends[row]; ++at) {
-      if (at + kAhead < places.size()) __builtin_prefetch(&contexts[places[at + kAhead]]);
+      if (at + kAhead < places.size()) prefetch_at(&contexts[places[at + kAhead]]);
       const Word* centre = &contexts[places[at]];
       for (std::size_t i = 0; i < offsets.size(); ++i) {
         Word column = centre[offsets[i]];
