@@ -1,6 +1,6 @@
 PYTHON ?= python3
 RUN := .venv/bin/python -m
-UNMARKED := "not (conformance or containers or apptainer or pretrained or metrics or neural or fairseq)"
+UNMARKED := "not (conformance or containers or apptainer or pretrained or metrics or neural or gpu or fairseq)"
 REPORT_TESTS := $(addprefix tests/harness/,report leaderboard html analysis gate compare importing)
 SCALE_TESTS := tests/harness/runner/scale tests/harness/runner/test_failures.py
 UPKEEP_TESTS := tests/harness/upkeep tests/harness/model_export tests/systems/test_export.py
@@ -8,7 +8,7 @@ RERUN_TESTS := tests/harness/runner/reruns tests/harness/results/format_1
 MEASURE = $(RUN) benchmarks $(if $(DATA),--data "$(DATA)") $(if $(PEERS),--peers "$(PEERS)") \
   $(if $(WORK),--work "$(WORK)") $(if $(JOBS),--jobs $(JOBS)) $(ONLY)
 
-.PHONY: build dev neural test test-neural test-fairseq test-reports test-reruns test-upkeep test-scale test-containers test-apptainer test-pretrained test-metrics test-sanitized test-lowest lint format measurements list-measurements
+.PHONY: build dev neural test test-neural test-gpu test-fairseq test-reports test-reruns test-upkeep test-scale test-containers test-apptainer test-pretrained test-metrics test-sanitized test-lowest lint format measurements list-measurements
 
 build:
 	@$(PYTHON) -IS tools/environment.py
@@ -25,6 +25,10 @@ test: dev
 
 test-neural: neural
 	$(RUN) pytest -m neural
+
+# These need an NVIDIA GPU, and a build of torch for it.
+test-gpu: neural
+	$(RUN) pytest -m gpu
 
 # These need fairseq's commands on PATH.
 test-fairseq: neural

@@ -152,11 +152,30 @@ MEASUREMENTS = [
         modules=["torch"],
         wall_time=True,
     ),
-    Measurement("hybrid", _of("neural", "hybrid"), ["hybrid"], 56, data=MULTI30K, modules=["torch"]),
-    Measurement("unmt", _of("neural", "unmt"), ["unmt"], 85, data=MULTI30K, modules=["torch"]),
+    *(
+        Measurement(name, _of("neural", name), [name], minutes, data=MULTI30K, modules=["torch"], gpu="used")
+        for name, minutes in (("hybrid", 56), ("unmt", 85))
+    ),
     Measurement("2019", _of("neural", "steps_of_2019"), ["2019"], 4, data=MULTI30K),
-    Measurement("paper", _of("neural", "paper"), ["paper"], 15, data=MULTI30K, modules=["torch"]),
-    Measurement("huggingface", _of("prompted", "measure"), ["huggingface"], 60, modules=["transformers"]),
+    Measurement(
+        "gpu-check", _of("gpu", "check"), ["gpu-check"], 3, modules=["torch"], gpu="needed", wall_time=True
+    ),
+    *(
+        Measurement(
+            name,
+            _of("gpu", function),
+            [name],
+            10,
+            data=MULTI30K,
+            modules=["torch"],
+            gpu="needed",
+            wall_time=True,
+        )
+        for name, function in (("gpu-jobs", "jobs"), ("paper", "paper"))
+    ),
+    Measurement(
+        "huggingface", _of("prompted", "measure"), ["huggingface"], 60, modules=["transformers"], gpu="used"
+    ),
     *(
         Measurement(
             runtime,

@@ -8,12 +8,13 @@ from statistics import median
 from typing import Any
 
 from benchmarks.common import runs
-from benchmarks.common.corpora import CODES, Text, multi30k, text_suite
+from benchmarks.common.corpora import Text, multi30k, text_suite
 from benchmarks.common.measurement import Blocks
-from benchmarks.common.tables import gigabytes, listed, paragraphs, table
+from benchmarks.common.tables import listed, paragraphs, table
 from benchmarks.common.workspace import Workspace
 from umtbench.api import Row
 from umtbench.common.text import read_lines
+from umtbench.runtimes.gpus import gpus_wanted
 from umtbench.scoring import paired_bootstrap
 
 UPDATES = 2000
@@ -61,7 +62,7 @@ def figure(row: Row, name: str) -> float:
     return float(str(row.stats[name]))
 
 
-def _speed(row: Row) -> float:
+def training_speed(row: Row) -> float:
     return figure(row, "update_tokens") / figure(row, "update_seconds")
 
 
@@ -84,7 +85,7 @@ def beside_fairseq(space: Workspace) -> Blocks:
     params = {"stop_updates": UPDATES // 4, "update_precision": "float32"}
     for row in (ours, cell.run("transformer", params, label="float32")[-1]):
         name = f"Target tokens a second, ours in {figure(row, 'update_bits'):.0f} bits"
-        speeds = _speed(row), _speed(theirs)
+        speeds = training_speed(row), training_speed(theirs)
         lines.append([name, *(f"{speed:,.0f}" for speed in speeds), f"{speeds[0] / speeds[1]:.1f} times"])
     lines += _search_speeds(cell)
     yield "fairseq", table(["", "`transformer`", "`fairseq`", "Ours against theirs"], lines)
@@ -108,7 +109,7 @@ def _search_speeds(cell: Cell) -> Iterator[list[str]]:
 
 def hybrid(space: Workspace) -> Blocks:
     cell = _halves(space)
-    rows = cell.run("artetxe", {"neural": True}, label="neural")
+    rows = cell.run("artetxe", {"neural": True}, label="neural", gpus=gpus_wanted("auto"))
     neural = [row for row in rows if str(row.stage).startswith("neural")]
     teacher = rows[-len(neural) - 1]
     scores = table(
@@ -120,8 +121,9 @@ def hybrid(space: Workspace) -> Blocks:
 
 def unmt(space: Workspace) -> Blocks:
     cell = _halves(space)
-    cooc, own = cell.run("cooc", {})[-1], cell.run("unmt", {})
-    stress = runs.run(space, "stress-test", "unmt", space.work / "unmt", cells=UNMT_CELLS)
+    gpus = gpus_wanted("auto")
+    cooc, own = cell.run("cooc", {})[-1], cell.run("unmt", {}, gpus=gpus)
+    stress = runs.run(space, "stress-test", "unmt", space.work / "unmt", cells=UNMT_CELLS, gpus=gpus)
     columns = [own, *(runs.stages(stress, cell=name) for name in UNMT_CELLS)]
 
     def entries(row: Row) -> list[str]:
@@ -156,21 +158,3 @@ def steps_of_2019(space: Workspace) -> Blocks:
         rows = replace(_halves(space), name=year).run("artetxe", params)
         lines.append([year, listed((row.bleu for row in rows), 2), f"{rows[-1].cpu_seconds:.0f}"])
     yield "2019", table(["Steps", "BLEU by stage", "CPU seconds"], lines)
-
-
-def paper(space: Workspace) -> Blocks:
-    """Transformer-big as it stands. Only the length of training is cut, and the text that is translated."""
-    text = multi30k(space.data, disjoint=False)
-    for code in CODES:
-        text |= {f"dev.{code}": text[f"dev.{code}"][:2], f"test.{code}": text[f"dev.{code}"][2:4]}
-    few_lines = text | {"train.fr": text["train.fr"][:60], "train.en": text["train.en"][-60:]}
-    short = {"neural_iterations": 2, "neural_checkpoints": 1, "tuning_rounds": 0, "mert_iterations": 0}
-    lines = []
-    for cell, system, params in (
-        (Cell(space, "few-tests", text, supervised=True), "transformer", {"stop_updates": 3}),
-        (Cell(space, "few-lines", few_lines, supervised=False), "artetxe", short),
-    ):
-        row = cell.run(system, params, preset="paper")[-1]
-        figures = (f"{figure(row, name):,.0f}" for name in ("updates", "update_tokens", "update_seconds"))
-        lines.append([f"`{system}`", *figures, gigabytes(row.peak_memory or 0)])
-    yield "paper", table(["System", "Updates", "Target tokens", "Seconds in updates", "Peak memory"], lines)

@@ -13,12 +13,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal
 
 from benchmarks.common.pages import provenance, write_block
 from benchmarks.common.workspace import ROOT, Workspace
 from umtbench.common.atomic import write_text
 from umtbench.common.locations import data_cache
 from umtbench.common.tables import Table
+from umtbench.runtimes.gpus import find_gpus
 
 Blocks = Iterator[tuple[str, str]]
 """Names of blocks with their Markdown. Each is written at once, and may be yielded again with more rows."""
@@ -46,6 +48,8 @@ class Measurement:
     """True if BLAS and OpenMP get one thread, here and in every peer."""
     wall_time: bool = False
     """True if it reports wall time, and so needs an idle machine."""
+    gpu: Literal["unused", "used", "needed"] = "unused"
+    """With `used`, it runs on a GPU if the machine has one."""
 
     def lacks(self, space: Workspace) -> list[str]:
         folders = [("DATA", space.data, self.data), ("PEERS", space.peers, self.peers)]
@@ -60,6 +64,7 @@ class Measurement:
             *(f"{program} on PATH" for program in self.programs if not shutil.which(program)),
             *(f"the package {module}" for module in self.modules if not find_spec(module)),
             *(f"the variable {name}" for name in self.variables if not os.environ.get(name)),
+            *(["a GPU"] if self.gpu == "needed" and not find_gpus() else []),
         ]
 
 
@@ -107,7 +112,7 @@ def _measure(measurement: Measurement, space: Workspace, root: Path) -> None:
         os.environ |= dict.fromkeys(_THREAD_VARIABLES, "1")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("umtbench").setLevel(logging.INFO)
-    line = provenance()
+    line = provenance([] if measurement.gpu == "unused" else [gpu.uuid for gpu in find_gpus()[:1]])
     for name, text in pkgutil.resolve_name(measurement.function)(space, *measurement.arguments):
         block = f"{text}\n\n{line}"
         print(block, flush=True)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -38,14 +39,15 @@ def write_block(root: Path, name: str, text: str) -> None:
         os.close(lock)
 
 
-def provenance() -> str:
-    """The line below a block: the processor, its cores, the date and the commit."""
+def provenance(gpu_uuids: Sequence[str]) -> str:
+    """The line below a block: any GPU, the processor, its cores, the date and the commit."""
     from umtbench.runtimes.machine import this_machine
 
-    machine = this_machine(())
+    machine = this_machine(gpu_uuids)
     flags = _CPU_INFO.read_text().split() if _CPU_INFO.exists() else []
     vectors = " with AVX-512" if "avx512f" in flags else " with AVX2" if "avx2" in flags else ""
     commit = git("rev-parse", "--short", "HEAD")
     changes = " with uncommitted changes" if git("status", "--porcelain", "--", *MEASURED_CODE) else ""
     today = datetime.now(UTC).date()
-    return f"*{machine.processor}{vectors}, {machine.cores} cores, {today}, commit {commit}{changes}.*"
+    cards = "".join(f"{name}, torch {machine.versions['torch']}, " for name in machine.gpus)
+    return f"*{cards}{machine.processor}{vectors}, {machine.cores} cores, {today}, commit {commit}{changes}.*"

@@ -174,6 +174,8 @@ class Trainer:
             "update_tokens": progress.tokens,
             "update_seconds": round(progress.seconds, 2),
         }
+        if self._worker.device.type == "cuda":
+            figures["gpu_peak_memory"] = torch.cuda.max_memory_allocated(self._worker.device)
         return figures | {"update_bits": 16 if self._bfloat16 else 32}
 
 
