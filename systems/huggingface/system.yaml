@@ -35,6 +35,8 @@ env:
   HF_HUB_DISABLE_PROGRESS_BARS: "1"
   # On a GPU, torch would compile some kernels with Triton as it runs. That needs a compiler, which images lack.
   TORCH_DISABLE_NATIVE_JIT: "1"
+  # Transformers would replace some layers with code from the hub, if the user's cache has it.
+  USE_HUB_KERNELS: "NO"
 
 params:
   # docs/huggingface.md explains these.

@@ -134,7 +134,9 @@ def tiny(tmp_path_factory):
 def params(monkeypatch):
     """The default parameters. The system's package can then be imported."""
     monkeypatch.syspath_prepend(SYSTEM)
-    return YAML(typ="safe").load(SYSTEM / "system.yaml")["params"]
+    manifest = YAML(typ="safe").load(SYSTEM / "system.yaml")
+    monkeypatch.setenv("USE_HUB_KERNELS", manifest["env"]["USE_HUB_KERNELS"])
+    return manifest["params"]
 
 
 @pytest.fixture
