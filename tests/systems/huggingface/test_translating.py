@@ -56,6 +56,13 @@ def one_at_a_time(folder, family, beams):
         yield ids, tokenizer.decode(row[start:], skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
 
+def test_no_layer_is_replaced_by_code_from_the_hub(tiny, translate, monkeypatch):
+    folder, replaced = tiny("chat"), []
+    monkeypatch.setattr("transformers.modeling_utils.kernelize", lambda model, **_: replaced.append(model))
+    assert len(translate(folder, LINES).lines) == len(LINES)
+    assert not replaced
+
+
 @pytest.mark.parametrize(("family", "beams"), [*((name, 1) for name in USAGE), ("nllb", 3), ("chat", 3)])
 def test_a_batch_gives_what_the_familys_own_usage_gives(tiny, translate, family, beams):
     ids, expected = zip(*one_at_a_time(tiny(family), family, beams), strict=True)
