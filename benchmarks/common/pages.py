@@ -39,7 +39,7 @@ def write_block(root: Path, name: str, text: str) -> None:
         os.close(lock)
 
 
-def provenance(gpu_uuids: Sequence[str]) -> str:
+def provenance(gpu_uuids: Sequence[str] = ()) -> str:
     """The line below a block: any GPU, the processor, its cores, the date and the commit."""
     from umtbench.runtimes.machine import this_machine
 
