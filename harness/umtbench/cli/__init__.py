@@ -5,7 +5,7 @@ import gc
 from umtbench.cli.interrupts import ending_on_interrupt
 from umtbench.cli.output import open_closed_streams
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main() -> None:

@@ -1,7 +1,6 @@
 """Chooses the command, formats its messages, and turns its errors into exit statuses."""
 
 import difflib
-import gc
 import logging
 import signal
 import sys
@@ -182,8 +181,6 @@ def dispatch() -> None:
     log.handlers = [handler]
     log.setLevel(logging.INFO)
     log.propagate = False
-    # Scoring makes millions of small objects. By default, Python looks for cycles after every 700.
-    gc.set_threshold(20_000)
     try:
         _start(sys.argv[1:])
     finally:

@@ -1,7 +1,7 @@
 """A lexicon's answers on a dictionary, and its accuracy by how often training had each word."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ class Answers(NamedTuple):
     """As `mark_answers` gives them."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class CellLexicons:
     id: str
     """A hash of the dictionary."""
@@ -35,14 +35,18 @@ class CellLexicons:
     counts: list[int]
     """How often the source side of the training text has each word."""
     answers: list[Answers]
+    accuracy: dict[tuple[str, str], dict[str, Figure]] = field(init=False)
+    """By system and stage, and then by frequency. The bootstrap draws words."""
+
+    def __post_init__(self) -> None:
+        self.accuracy = self._accuracy()
 
     @property
     def buckets(self) -> list[int]:
         """Each word's index in FREQUENCIES."""
         return list(np.searchsorted(_LIMITS, self.counts, "right").tolist())
 
-    def accuracy(self) -> dict[tuple[str, str], dict[str, Figure]]:
-        """By system and stage, and then by frequency. The bootstrap draws words."""
+    def _accuracy(self) -> dict[tuple[str, str], dict[str, Figure]]:
         sizes = np.column_stack([np.eye(len(FREQUENCIES))[self.buckets], np.ones(len(self.counts))])
         stages: dict[tuple[str, str], list[Answers]] = {}
         for answers in self.answers:

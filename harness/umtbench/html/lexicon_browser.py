@@ -48,7 +48,7 @@ def lexicon_browser(site: Site, cells: Sequence[CellLexicons], *prefix: str) -> 
 def _accuracy_table(cells: Sequence[CellLexicons], several: bool) -> Grid:
     names, rows = [*FREQUENCIES, ALL], list[GridRow]()
     for cell in cells:
-        for (system, stage), figures in cell.accuracy().items():
+        for (system, stage), figures in cell.accuracy.items():
             entries = [figure_entry(figure.scores if figure else None) for figure in map(figures.get, names)]
             seeds = number_entry(len(figures[ALL].scores), "muted", 0)
             rows.append(([cell.cell, *[system] * several, stage], [*entries, seeds]))
