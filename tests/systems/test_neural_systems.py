@@ -1,6 +1,7 @@
 """The neural systems through the harness."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -67,6 +68,16 @@ def test_unmt_passes_every_check_and_learns(workspace):
         160,
     )
     assert chosen["bleu"] > 20
+
+
+@pytest.mark.neural
+def test_unmt_trains_on_translations_that_only_its_lexicon_has(workspace, language):
+    """The lexicon translates a word in capitals into capitals. No text has that form."""
+    source = [re.sub(r"\b[ab]\w+", lambda word: f"{word[0].upper()}X", line) for line in language[:600]]
+    texts = {"train": (source[20:], language[20:600]), "test": (source[:20], language[:20])}
+    workspace.suite("parallel", **texts, cell_keys={"part": "all"})
+    rows = workspace.run("unmt", "preset=check", "system.schedule_iterations=4", "baselines=false")
+    assert [row["stage"] for row in rows] == ["iteration-4", "chosen"]
 
 
 @pytest.mark.neural

@@ -40,7 +40,10 @@ _EMBEDDING_LINES = 400_000  # of each language
 class Corpus:
     texts: tuple[Text, Text]
     subwords: Subwords
-    splitter: Splitter
+
+    def splitter(self) -> Splitter:
+        """For the vocabulary as it is now. Inducing a lexicon adds words to it."""
+        return Splitter.of(self.subwords, current_job().vocabulary)
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def joint_bpe(source: MonolingualCorpus, target: MonolingualCorpus) -> Corpus:
         stats.count(f"{corpus.side}_lines_too_long", int((~kept).sum()))
         return Text(corpus.train[kept], train[kept], held_out[kept_out])
 
-    return Corpus((text(source), text(target)), subwords, split)
+    return Corpus((text(source), text(target)), subwords)
 
 
 def lexicon_start(source: MonolingualCorpus, target: MonolingualCorpus, corpus: Corpus) -> Start:
@@ -97,7 +100,7 @@ def lexicon_start(source: MonolingualCorpus, target: MonolingualCorpus, corpus: 
 def _embeddings(corpus: Corpus, forward: WordByWord, backward: WordByWord) -> _Table:
     """Skip-gram on both texts, in which the lexicon has replaced half of the words."""
     job, symbols, width = current_job(), len(corpus.subwords), _settings().network.width
-    random, split = np.random.default_rng(job.seed), corpus.splitter
+    random, split = np.random.default_rng(job.seed), corpus.splitter()
 
     def mixed(text: Ragged, lexicon: WordByWord) -> Ragged:
         is_replaced = random.random(len(text.values)) < 0.5
@@ -158,7 +161,7 @@ def denoising_and_back_translation(corpus: Corpus, start: Start) -> dict[Checkpo
     job, settings = current_job(), _settings()
     folder = job.model.checkpoints / f"neural-{fingerprint(corpus, start.lexicons)}"
     symbols = len(corpus.subwords)
-    training = Unsupervised(corpus.texts, corpus.splitter, symbols, start, settings, job.seed, folder)
+    training = Unsupervised(corpus.texts, corpus.splitter(), symbols, start, settings, job.seed, folder)
     models = {}
     for checkpoint, weights in training.run(_workers()).items():
         model = NeuralModel([weights], settings.network.model_dump(), corpus.subwords)
