@@ -4,13 +4,18 @@ from typing import Any
 
 from benchmarks.common.corpora import CODES, multi30k
 from benchmarks.common.measurement import Blocks
-from benchmarks.common.tables import gigabytes, paragraphs, table
+from benchmarks.common.runs import select
+from benchmarks.common.tables import gigabytes, listed, paragraphs, table
 from benchmarks.common.workspace import Workspace
 from benchmarks.neural import UPDATES, Cell, figure, training_speed
 from umtbench.api import Row, examine_gpu
 
 THREADS = 4
-JOBS: dict[str, dict[str, Any]] = {"artetxe": {}, "transformer": {"stop_updates": UPDATES}}
+# Each system's parameters, and its number of seeds.
+JOBS: dict[str, tuple[dict[str, Any], int]] = {
+    "artetxe": ({}, 5),
+    "transformer": ({"stop_updates": UPDATES}, 1),
+}
 PAPER_LINES = 3000
 _SHORT_SMT = {"mapping_patience": 3, "tuning_rounds": 0, "mert_iterations": 0, "refinement_rounds": 0}
 PAPER_JOBS: list[tuple[str, dict[str, Any]]] = [
@@ -53,34 +58,49 @@ def check(space: Workspace) -> Blocks:
 
 def jobs(space: Workspace) -> Blocks:
     lines = []
-    for system in JOBS:
-        (cell, cpu), (_, card) = (device_job(space, system, gpus) for gpus in (0, 1))
-        for on_cpu, on_card in ((cpu[0], card[0]), (cpu[-1], card[-1])):
-            scores = (f"{row.bleu:.2f}" for row in (on_cpu, on_card))
-            lines.append([f"`{system}`", f"`{on_cpu.stage}`", *scores, cell.gain(on_card, on_cpu)])
-    yield "gpu-jobs", table(["System", "Stage", "BLEU on the CPU", "On the GPU", "Difference"], lines)
+    for system, (_, seeds) in JOBS.items():
+        devices = [device_jobs(space, system, gpus, seeds) for gpus in (0, 1)]
+        first, *_, last = dict.fromkeys(row.stage for row in devices[0])
+        for stage in (first, last):
+            by_seed = (sorted(select(rows, stage=stage), key=lambda row: row.seed) for rows in devices)
+            lines.append([f"`{system}`", f"`{stage}`", *(listed(r.bleu for r in rows) for rows in by_seed)])
+    yield "gpu-jobs", table(["System", "Stage", "BLEU on the CPU, by seed", "On the GPU"], lines)
 
 
-def device_job(space: Workspace, system: str, gpus: int) -> tuple[Cell, list[Row]]:
+def device_jobs(space: Workspace, system: str, gpus: int, seeds: int) -> list[Row]:
     supervised = system == "transformer"
     cell = Cell(space, f"devices-{system}", multi30k(space.data, disjoint=not supervised), supervised)
-    return cell, cell.run(system, JOBS[system], label=f"gpus-{gpus}", gpus=gpus, threads=THREADS)
+    # On one thread, the embeddings are the same for both devices.
+    threads = THREADS if supervised else 1
+    return cell.run(system, JOBS[system][0], label=f"gpus-{gpus}", gpus=gpus, threads=threads, seeds=seeds)
 
 
 def paper(space: Workspace) -> Blocks:
-    """The networks of each preset `paper`, with little text and short training."""
-    text = multi30k(space.data, disjoint=False)
+    header = [
+        "System",
+        "Batches of an update",
+        "Updates",
+        "Target tokens a second",
+        "GPU memory",
+        "Main memory",
+    ]
+    lines = []
+    for number, (system, _) in enumerate(PAPER_JOBS):
+        row = paper_job(space, number)
+        batches = f"{row.params['update_batches']} of {row.params['update_batch_tokens']:,} tokens"
+        # The others make too few updates to be timed.
+        speed = f"{training_speed(row):,.0f}" if system == "transformer" else ""
+        memory = (gigabytes(size) for size in (figure(row, "gpu_peak_memory"), row.peak_memory or 0))
+        lines.append([f"`{system}`", batches, f"{figure(row, 'updates'):.0f}", speed, *memory])
+    yield "paper", table(header, lines)
+
+
+def paper_job(space: Workspace, number: int) -> Row:
+    """The network of a preset `paper`, with little text and short training."""
+    (system, params), text = PAPER_JOBS[number], multi30k(space.data, disjoint=False)
     for code in CODES:
         text |= {f"dev.{code}": text[f"dev.{code}"][:100], f"test.{code}": text[f"dev.{code}"][100:200]}
-    ends = text | {"train.fr": text["train.fr"][:PAPER_LINES], "train.en": text["train.en"][-PAPER_LINES:]}
-    lines = []
-    for number, (system, params) in enumerate(PAPER_JOBS):
-        supervised = system == "transformer"
-        cell = Cell(space, f"paper-{number}", text if supervised else ends, supervised)
-        row = cell.run(system, params, preset="paper", gpus=1, threads=THREADS)[-1]
-        batches = f"{row.params['update_batches']} of {row.params['update_batch_tokens']:,} tokens"
-        counts = (f"{count:,.0f}" for count in (figure(row, "updates"), training_speed(row)))
-        memory = (gigabytes(size) for size in (figure(row, "gpu_peak_memory"), row.peak_memory or 0))
-        lines.append([f"`{system}`", batches, *counts, *memory])
-        header = ["System", "Batches of an update", "Updates", "Target tokens a second"]
-        yield "paper", table([*header, "GPU memory", "Main memory"], lines)
+    if system != "transformer":
+        text |= {"train.fr": text["train.fr"][:PAPER_LINES], "train.en": text["train.en"][-PAPER_LINES:]}
+    cell = Cell(space, f"paper-{number}", text, supervised=system == "transformer")
+    return cell.run(system, params, preset="paper", gpus=1, threads=THREADS)[-1]
