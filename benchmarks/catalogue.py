@@ -169,7 +169,6 @@ MEASUREMENTS = [
             data=MULTI30K,
             modules=["torch"],
             gpu="needed",
-            wall_time=name == "paper",
         )
         for name, function in (("gpu-jobs", "jobs"), ("paper", "paper"))
     ),

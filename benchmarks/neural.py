@@ -62,7 +62,7 @@ def figure(row: Row, name: str) -> float:
     return float(str(row.stats[name]))
 
 
-def training_speed(row: Row) -> float:
+def _speed(row: Row) -> float:
     return figure(row, "update_tokens") / figure(row, "update_seconds")
 
 
@@ -85,7 +85,7 @@ def beside_fairseq(space: Workspace) -> Blocks:
     params = {"stop_updates": UPDATES // 4, "update_precision": "float32"}
     for row in (ours, cell.run("transformer", params, label="float32")[-1]):
         name = f"Target tokens a second, ours in {figure(row, 'update_bits'):.0f} bits"
-        speeds = training_speed(row), training_speed(theirs)
+        speeds = _speed(row), _speed(theirs)
         lines.append([name, *(f"{speed:,.0f}" for speed in speeds), f"{speeds[0] / speeds[1]:.1f} times"])
     lines += _search_speeds(cell)
     yield "fairseq", table(["", "`transformer`", "`fairseq`", "Ours against theirs"], lines)
