@@ -128,6 +128,7 @@ MEASUREMENTS = [
         "threads", _of("threads", "measure"), ["threads"], 2, data=EUROPARL, one_thread=True, wall_time=True
     ),
     Measurement("preparation", _of("preparation", "measure"), ["preparation"], 20, data=EUROPARL),
+    Measurement("diagnose", _of("diagnosis", "measure"), ["diagnose"], 1, data=EUROPARL),
     Measurement("growth", _of("stages", "measure"), ["growth"], 13, data=EUROPARL),
     Measurement(
         "compare-mt",
