@@ -28,7 +28,7 @@ test-neural: neural
 
 # These need an NVIDIA GPU, and a build of torch for it.
 test-gpu: neural
-	$(RUN) pytest -m gpu
+	BENCH_TEST_NO_SKIP=1 $(RUN) pytest -m gpu
 
 # These need fairseq's commands on PATH.
 test-fairseq: neural

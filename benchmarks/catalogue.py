@@ -52,7 +52,7 @@ MEASUREMENTS = [
         )
         for system, minutes in (("artetxe", 25), ("cooc", 15))
     ),
-    Measurement("news", _of("cooccurrence", "news"), ["news", "readme-news"], 65, data=NEWS),
+    Measurement("news", _of("cooccurrence", "news"), ["news", "readme-news"], 25, data=NEWS),
     Measurement("cooc-parts", _of("cooccurrence", "parts"), ["cooc-parts"], 25, data=NEWS),
     Measurement("novels", _of("cooccurrence", "novels"), ["novels"], 35, data=[*EUROPARL, "novels"]),
     *(

@@ -11,7 +11,7 @@ from umtbench.api import Row
 
 NEWS = "news/suite.yaml"
 SYSTEMS = ("cooc", "xlmr")
-COST_COLUMNS = ["CPU minutes", "Memory, GB"]
+COLUMNS = ["BLEU", "chrF", "BLI", "CPU minutes", "Memory, GB"]
 # Each part, with a language that it is meant for and the parameters that turn it off.
 PARTS: list[tuple[str, str, dict[str, object]]] = [
     ("Loanwords as seeds", "ne-en", {"matching_loanwords": False}),
@@ -23,13 +23,9 @@ PARTS: list[tuple[str, str, dict[str, object]]] = [
 ]
 
 
-def _scores(seeds: Sequence[Row]) -> list[str]:
-    return [listed(getattr(row, name) for row in seeds) for name in ("bleu", "chrf", "bli")]
-
-
-def _costs(seeds: Sequence[Row]) -> list[str]:
-    seconds, memory = max(row.cpu_seconds or 0 for row in seeds), max(row.peak_memory or 0 for row in seeds)
-    return [f"{seconds / 60:.1f}", f"{memory / 1e9:.1f}"]
+def _figures(row: Row) -> list[str]:
+    figures = row.bleu, row.chrf, row.bli, (row.cpu_seconds or 0) / 60, (row.peak_memory or 0) / 1e9
+    return [f"{figure:.1f}" for figure in figures]
 
 
 def _bleu_and_chrf(row: Row) -> str:
@@ -37,29 +33,27 @@ def _bleu_and_chrf(row: Row) -> str:
 
 
 def news(space: Workspace) -> Blocks:
-    """The tables are written after each seed."""
-    for seeds in (1, 2):
-        rows = run(space, space.data / NEWS, ",".join(SYSTEMS), space.work / "news", seeds=seeds)
-        yield "news", _news_table(rows)
-        yield "readme-news", _readme_table(rows)
+    rows = run(space, space.data / NEWS, ",".join(SYSTEMS), space.work / "news")
+    yield "news", _news_table(rows)
+    yield "readme-news", _readme_table(rows)
 
 
 def _news_table(rows: Sequence[Row]) -> str:
     def entries(pair: str, system: str) -> list[str]:
-        seeds = sorted(finals(rows, pair=pair, system=system), key=lambda row: row.seed)
-        earlier = listed(row.bleu for row in stages(rows, job=seeds[0].job, final=False))
-        return [pair, f"`{system}`", f"{seeds[0].floor_bleu:.1f}", earlier, *_scores(seeds), *_costs(seeds)]
+        row = final(rows, pair=pair, system=system)
+        earlier = listed(stage.bleu for stage in stages(rows, job=row.job, final=False))
+        return [pair, f"`{system}`", f"{row.floor_bleu:.1f}", earlier, *_figures(row)]
 
-    header = ["Pair", "System", "Floor", "Earlier stages, seed 1", "BLEU", "chrF", "BLI", *COST_COLUMNS]
+    header = ["Pair", "System", "Floor", "BLEU of earlier stages", *COLUMNS]
     pairs = dict.fromkeys(row.pair for row in rows)
     return table(header, (entries(pair, system) for pair in pairs for system in SYSTEMS))
 
 
 def _readme_table(rows: Sequence[Row]) -> str:
-    by_system = {system: finals(rows, system=system, seed=1) for system in reversed(SYSTEMS)}
+    by_system = {system: finals(rows, system=system) for system in reversed(SYSTEMS)}
     lines = [[f"`{system}`", *map(_bleu_and_chrf, own)] for system, own in by_system.items()]
     lines.append(["Copying the source", *(f"{row.floor_bleu:.1f}" for row in by_system["cooc"])])
-    longest = f"A job takes at most {_costs(finals(rows))[0]} CPU minutes."
+    longest = f"A job takes at most {max(row.cpu_seconds or 0 for row in rows) / 60:.1f} CPU minutes."
     return paragraphs(table(["System", *(row.pair for row in by_system["cooc"])], lines), longest)
 
 
@@ -94,5 +88,5 @@ def novels(space: Workspace) -> Blocks:
         suite = europarl_suite(space.data, folder, **cell)
         for system in ("artetxe", *SYSTEMS):
             row = final(run(space, suite, system, folder / "runs", preset="medium"))
-            lines.append([title, f"`{system}`", f"{row.floor_bleu:.1f}", *_scores([row]), *_costs([row])])
-    yield "novels", table(["English side", "System", "Floor", "BLEU", "chrF", "BLI", *COST_COLUMNS], lines)
+            lines.append([title, f"`{system}`", f"{row.floor_bleu:.1f}", *_figures(row)])
+    yield "novels", table(["English side", "System", "Floor", *COLUMNS], lines)

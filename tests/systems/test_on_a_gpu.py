@@ -19,7 +19,7 @@ def card():
 
 def test_the_card_agrees_with_the_cpu():
     command = [sys.executable, "-m", "umtkit.gpu_check", "--seconds", "0"]
-    findings = map(json.loads, subprocess.run(command, capture_output=True).stdout.splitlines())
+    findings = map(json.loads, subprocess.run(command, stdout=subprocess.PIPE).stdout.splitlines())
     assert {each["check"]: each["status"] == "ok" or each["detail"] for each in findings} == dict.fromkeys(
         ["card", "mapping", "induction", "training", "search"], True
     )
