@@ -12,7 +12,7 @@ MOSES = [
     "moses/scripts/training/train-model.perl",
 ]
 BOARD = ["leaderboard", "small-tier"]
-KEEPER_MINUTES = {"copy": 2, "respell": 5, "pbsmt": 15, "artetxe": 60, "cooc": 35, "xlmr": 35}
+KEEPER_MINUTES = {"copy": 2, "respell": 5, "pbsmt": 8, "artetxe": 25, "cooc": 30, "xlmr": 25}
 
 
 def _of(module: str, function: str) -> str:
@@ -29,7 +29,7 @@ MEASUREMENTS = [
     ),
     Measurement("picture", _of("stress_test", "picture"), [], 1, programs=["chromium"]),
     Measurement("paper-seed", _of("stress_test", "paper_seed"), ["paper-seed"], 6),
-    Measurement("near-duplicates", _of("near_duplicates", "measure"), ["near-duplicates"], 20),
+    Measurement("near-duplicates", _of("near_duplicates", "measure"), ["near-duplicates"], 3),
     Measurement("intervals", _of("interval_coverage", "measure"), ["intervals"], 5, one_thread=True),
     Measurement("report", _of("report_scale", "measure"), ["report"], 3, wall_time=True),
     Measurement(
@@ -53,8 +53,8 @@ MEASUREMENTS = [
         for system, minutes in (("artetxe", 25), ("cooc", 15))
     ),
     Measurement("news", _of("cooccurrence", "news"), ["news", "readme-news"], 25, data=NEWS),
-    Measurement("cooc-parts", _of("cooccurrence", "parts"), ["cooc-parts"], 25, data=NEWS),
-    Measurement("novels", _of("cooccurrence", "novels"), ["novels"], 35, data=[*EUROPARL, "novels"]),
+    Measurement("cooc-parts", _of("cooccurrence", "parts"), ["cooc-parts"], 15, data=NEWS),
+    Measurement("novels", _of("cooccurrence", "novels"), ["novels"], 20, data=[*EUROPARL, "novels"]),
     *(
         Measurement(
             f"keeper-{system}",
@@ -139,8 +139,8 @@ MEASUREMENTS = [
     ),
     Measurement("faults", _of("comparison", "planted_faults"), ["faults"], 4, data=WMT22),
     Measurement("gate", _of("gate_calibration", "measure"), ["gate"], 20, one_thread=True),
-    Measurement("studies", _of("studies", "small"), ["studies"], 35),
-    Measurement("studies-europarl", _of("studies", "europarl"), ["studies-europarl"], 70, data=EUROPARL),
+    Measurement("studies", _of("studies", "small"), ["studies"], 13),
+    Measurement("studies-europarl", _of("studies", "europarl"), ["studies-europarl"], 35, data=EUROPARL),
     Measurement("languages", _of("languages", "scores"), ["languages"], 5),
     Measurement("shifts", _of("languages", "shifts"), ["shifts"], 1, data=[*EUROPARL, *MULTI30K]),
     Measurement(

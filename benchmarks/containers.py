@@ -4,6 +4,7 @@ The system does almost nothing, and jobs run one at a time. Its image is built b
 """
 
 import json
+import os
 
 from benchmarks.common.costs import BENCH, quiet_seconds
 from benchmarks.common.measurement import Blocks
@@ -38,7 +39,9 @@ def bare_command(runtime: str, image: str) -> list[str]:
     store = ImageStore()
     stored = store.find(image)
     assert stored
-    return ["apptainer", "exec", "--containall", "--net", "--network=none", str(store.rootfs(stored)), "true"]
+    as_root = ["--userns"] if os.geteuid() == 0 else []  # as for a job
+    options = ["--containall", "--net", "--network=none", *as_root]
+    return ["apptainer", "exec", *options, str(store.rootfs(stored)), "true"]
 
 
 def measure(space: Workspace, runtime: str) -> Blocks:
