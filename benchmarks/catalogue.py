@@ -161,18 +161,10 @@ MEASUREMENTS = [
     Measurement(
         "gpu-check", _of("gpu", "check"), ["gpu-check"], 3, modules=["torch"], gpu="needed", wall_time=True
     ),
-    *(
-        Measurement(
-            name,
-            _of("gpu", function),
-            [name],
-            10,
-            data=MULTI30K,
-            modules=["torch"],
-            gpu="needed",
-        )
-        for name, function in (("gpu-jobs", "jobs"), ("paper", "paper"))
+    Measurement(
+        "gpu-jobs", _of("gpu", "jobs"), ["gpu-jobs"], 10, data=MULTI30K, modules=["torch"], gpu="needed"
     ),
+    Measurement("paper", _of("gpu", "paper"), ["paper"], 10, data=MULTI30K, modules=["torch"], gpu="needed"),
     Measurement(
         "huggingface", _of("prompted", "measure"), ["huggingface"], 60, modules=["transformers"], gpu="used"
     ),

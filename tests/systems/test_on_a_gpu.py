@@ -1,4 +1,4 @@
-"""The bundled systems on a real card. Their agreement with the CPU is checked by `bench doctor gpu=true`."""
+"""The toolkit and the neural systems on a real card."""
 
 import json
 import subprocess
