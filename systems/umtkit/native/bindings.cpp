@@ -109,6 +109,8 @@ NB_MODULE(_native, module) {
   bind_matrix_search<ShortMatches>(module, "ShortMatches")
       .def(nb::init<std::span<const Short>, std::span<const Short>, float, std::uint64_t>());
 
+  nb::class_<KeyIndex>(module, "KeyIndex").def(nb::init<std::span<const std::int64_t>, std::int32_t>());
+  module.def("find_keys", without_gil(find_keys));
   module.def("extend_ngrams", without_gil(extend_ngrams));
   module.def("arpa_entries", without_gil(arpa_entries));
   module.def("align", without_gil(align));

@@ -5,8 +5,6 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "hashing.hpp"
-
 namespace umtkit {
 
 Ngrams extend_ngrams(RaggedView text, std::span<const std::int32_t> shorter, std::size_t count) {
@@ -49,6 +47,15 @@ Ngrams extend_ngrams(RaggedView text, std::span<const std::int32_t> shorter, std
     ngrams.ending_at[static_cast<std::uint32_t>(end)] = static_cast<std::int32_t>(end >> 32);
   for (std::int32_t& place : ngrams.suffix) place = shorter[place];
   return ngrams;
+}
+
+std::vector<std::int32_t> find_keys(const KeyIndex& index, std::span<const std::int64_t> keys) {
+  std::vector<std::int32_t> numbers(keys.size());
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    const std::int32_t place = index.places.find(keys[at]);
+    numbers[at] = place == Interner::kMissing ? -1 : index.first + place;
+  }
+  return numbers;
 }
 
 }  // namespace umtkit

@@ -20,7 +20,7 @@ struct SkipgramModel {
   Noise noise;
   std::size_t blocks;
   HugeVector<Block<kLanes>> inputs, outputs;
-  alignas(64) std::atomic<std::size_t> sentences_seen = 0;  // by all threads
+  alignas(64) std::atomic<std::size_t> next_batch = 0;  // counted over all epochs
 };
 
 // A window is one small batch (Ji et al. 2016): all its items against the centre and one draw of negatives.
@@ -175,21 +175,19 @@ class Worker {
 // would harm the vectors on a machine where some of the threads have to wait.
 template <std::size_t kLanes>
 void learn_share(SkipgramModel<kLanes>& model, int thread) {
-  constexpr std::size_t kSentencesInTurn = 512, kSentencesCounted = 32;
+  constexpr std::size_t kBatch = 32, kBatchesInTurn = 16;
   const SkipgramSettings& settings = model.settings;
-  const std::size_t begin = model.text.size() * thread / settings.threads;
-  const std::size_t end = model.text.size() * (thread + 1) / settings.threads;
-  const double tokens = double(model.text.offsets[end] - model.text.offsets[begin]) * settings.epochs + 1;
+  const RaggedView text = model.text;
+  const std::size_t batches = (text.size() + kBatch - 1) / kBatch;
+  const double tokens = text.values.size(), all_tokens = tokens * settings.epochs + 1;
   Worker<kLanes> worker(model, thread);
-  double seen = 0;
-  for (int epoch = 0; epoch < settings.epochs; ++epoch) {
-    for (std::size_t sentence = begin; sentence < end; ++sentence) {
-      if ((sentence - begin) % kSentencesCounted == 0) {
-        const std::size_t turn = (model.sentences_seen += kSentencesCounted) / kSentencesInTurn;
-        worker.draw_from(Noise::Part::of(turn + thread, std::min(settings.threads, 2)));
-      }
-      worker.learn_sentence(sentence, settings.rate * static_cast<float>(std::max(1e-4, 1 - seen / tokens)));
-      seen += model.text[sentence].size();
+  for (std::size_t batch; (batch = model.next_batch++) < batches * settings.epochs;) {
+    worker.draw_from(Noise::Part::of(batch / kBatchesInTurn + thread, std::min(settings.threads, 2)));
+    const std::size_t epoch = batch / batches, first = batch % batches * kBatch;
+    for (std::size_t sentence = first; sentence < std::min(first + kBatch, text.size()); ++sentence) {
+      const double seen = epoch * tokens + text.offsets[sentence];
+      worker.learn_sentence(sentence,
+                            settings.rate * static_cast<float>(std::max(1e-4, 1 - seen / all_tokens)));
     }
   }
 }

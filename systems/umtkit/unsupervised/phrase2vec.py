@@ -58,21 +58,22 @@ def train_embeddings(text: Ragged, settings: EmbeddingSettings, seed: int, threa
     ranked = Ragged.joined(Ragged(rank[block.values], block.offsets) for block in text.blocks())
     known = Ragged.joined(block.where(block.values >= 0) for block in ranked.blocks())
 
-    phrases, counts, finders = [words[:, None]], [word_counts[words]], []
+    phrases, counts, indexes = [words[:, None]], [word_counts[words]], {}
     limits = {2: settings.bigrams, 3: settings.trigrams}
     counted = in_threads(
         lambda n: frequent_ngrams(ranked, n, len(words), settings.min_count), limits, threads
     )
     for (order, limit), (keys, times) in zip(limits.items(), counted, strict=True):
         chosen = _most_frequent(times, limit, settings.min_count)
-        finders.append(_NgramFinder(order, len(words), keys[chosen], first=sum(map(len, counts))))
+        indexes[order] = _native.KeyIndex(keys[chosen], sum(map(len, counts)))
         phrases.append(words[np.column_stack(np.unravel_index(keys[chosen], (len(words),) * order))])
         counts.append(times[chosen])
 
-    def ngrams_in(block: Ragged) -> Offsets:
-        return np.column_stack([finder.items(block)[block.values >= 0] for finder in finders])
+    def ngrams_in(block: Ragged) -> Ids:
+        items = [_native.find_keys(index, ngram_keys(block, n, len(words))) for n, index in indexes.items()]
+        return np.column_stack([column[block.values >= 0] for column in items])
 
-    starting_at = Spool(np.int32, len(finders))
+    starting_at = Spool(np.int32, len(indexes))
     for items in in_threads(ngrams_in, ranked.blocks(_BLOCK_TOKENS), threads):
         starting_at.add(items)
 
@@ -88,25 +89,8 @@ def train_embeddings(text: Ragged, settings: EmbeddingSettings, seed: int, threa
     vectors = to_half_precision(vectors)
     if not np.isfinite(vectors).all():
         raise ToolkitError(f"the embeddings diverged; lower their learning rate from {settings.rate}")
-    embedded = Ragged.from_rows(row for block in phrases for row in block.tolist())
+    embedded = Ragged.joined(Ragged.from_lengths(b.ravel(), np.full(len(b), b.shape[1])) for b in phrases)
     return Embeddings(embedded, vectors.reshape(len(embedded), -1))
-
-
-class _NgramFinder:
-    """The n-grams of one order that have an embedding, numbered from `first` in the order of `keys`."""
-
-    def __init__(self, order: int, words: int, keys: Offsets, first: int) -> None:
-        self._order, self._words = order, words
-        ascending = np.argsort(keys)
-        # A last key above all others keeps the result of every search inside the array.
-        self._keys = np.append(keys[ascending], np.iinfo(np.int64).max)
-        self._items = np.append(first + ascending, -1)
-
-    def items(self, text: Ragged) -> Offsets:
-        """The number of the n-gram that starts at each token, or -1."""
-        keys = ngram_keys(text, self._order, self._words)
-        places = np.searchsorted(self._keys, keys)
-        return np.where(self._keys[places] == keys, self._items[places], -1)
 
 
 def _choose_words(counts: Offsets, settings: EmbeddingSettings) -> Ids:

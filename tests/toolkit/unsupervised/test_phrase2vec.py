@@ -16,9 +16,10 @@ def two_topics():
     return Ragged.from_rows(random.integers(10, 20, 8) + 100 * (line % 2) for line in range(1500))
 
 
-@pytest.mark.parametrize("dimensions", [7, 20, 100, 300])
-def test_words_and_phrases_of_one_topic_are_neighbours(two_topics, dimensions):
-    embeddings = train_embeddings(two_topics, SMALL.model_copy(update={"dimensions": dimensions}), seed=1)
+@pytest.mark.parametrize(("dimensions", "threads"), [(7, 1), (20, 1), (100, 1), (300, 1), (20, 2), (20, 5)])
+def test_words_and_phrases_of_one_topic_are_neighbours(two_topics, dimensions, threads):
+    settings = SMALL.model_copy(update={"dimensions": dimensions})
+    embeddings = train_embeddings(two_topics, settings, seed=1, threads=threads)
     assert np.bincount(embeddings.phrases.lengths).tolist() == [0, 20, 50, 20]
     topic = np.array([phrase[0] > 100 for phrase in embeddings.phrases])
     unit = unit_length(embeddings.vectors)
