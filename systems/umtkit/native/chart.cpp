@@ -12,6 +12,7 @@ void Chart::fill(Words sentence, OptionCache& cache, int longest_source, int wid
   cells_.assign(sentence.size() * width_, {{}, kLowest});
   to_end_.assign(length + 1, kLowest);
   to_end_[length] = 0;
+  last_end_.resize(length);
 
   // The best translation of a span is a first phrase followed by the best translation of the rest.
   for (int start = length - 1; start >= 0; --start) {
@@ -20,6 +21,7 @@ void Chart::fill(Words sentence, OptionCache& cache, int longest_source, int wid
       Cell& cell = cells_[index(start, split)];
       cell.list = cache.options(sentence.subspan(start, split - start));
       if (cell.list.options.empty()) continue;
+      last_end_[start] = split;
       for (const Option& option : cell.list.options) prefetch_at(&option);
       prefetch_at(cell.list.options[0].steps.data());
       const float first = cell.list.options[0].estimate;

@@ -16,7 +16,11 @@ struct Coverage {
   std::int32_t gap = 0;     // the first word not covered
   std::uint64_t ahead = 0;  // bit i: word gap + i is covered
 
-  bool covers(int word) const { return word - gap <= kWindow && (ahead >> (word - gap) & 1); }
+  // The first covered word after `word`, which is in the window. The largest int means that there is none.
+  int next_covered(int word) const {
+    const std::uint64_t rest = ahead >> (word - gap);
+    return rest == 0 ? std::numeric_limits<int>::max() : word + std::countr_zero(rest);
+  }
 
   Coverage with(int start, int end) const {
     if (start > gap) return {gap, ahead | ((std::uint64_t{1} << (end - start)) - 1) << (start - gap)};
@@ -35,6 +39,7 @@ class Chart {
 
   const OptionList& options(int start, int end) const { return cells_[index(start, end)].list; }
   std::size_t index(int start, int end) const { return std::size_t(start) * width_ + (end - start - 1); }
+  int last_end(int start) const { return last_end_[start]; }  // of the spans from there that have options
   float future(Coverage coverage) const;
 
  private:
@@ -46,6 +51,7 @@ class Chart {
   int width_ = 0;
   std::vector<Cell> cells_;
   std::vector<float> to_end_;
+  std::vector<int> last_end_;
 };
 
 }  // namespace umtkit

@@ -9,11 +9,6 @@ namespace umtkit {
 // a back-off weight plus their score after the next shorter state, which many states share.
 class Continuations {
  public:
-  struct Outcome {
-    float log_prob;
-    NgramModel::State state;
-  };
-
   explicit Continuations(const NgramModel& lm) : lm_(lm) {}
 
   void clear() {

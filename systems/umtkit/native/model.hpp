@@ -29,8 +29,9 @@ class Model {
 
 // The orientation of the source span [start, end) relative to the span translated just before it.
 inline Orientation orientation(int previous_start, int previous_end, int start, int end) {
-  if (start == previous_end) return kMonotone;
-  return end == previous_start ? kSwap : kDiscontinuous;
+  // This chooses without a branch, which would often be mispredicted. The two cases exclude each other.
+  const bool monotone = start == previous_end, swap = end == previous_start;
+  return Orientation(monotone * kMonotone + swap * kSwap + (1 - monotone - swap) * kDiscontinuous);
 }
 
 }  // namespace umtkit

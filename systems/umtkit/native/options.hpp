@@ -38,6 +38,12 @@ struct Option {
   }
 };
 
+// The language model's score of an option, and its state after it.
+struct Outcome {
+  float log_prob;
+  NgramModel::State state;
+};
+
 struct OptionList {
   std::span<const Option> options;  // best first
   std::uint64_t first_words = 0;    // the language model's filter of their first words

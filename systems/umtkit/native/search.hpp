@@ -2,6 +2,7 @@
 #pragma once
 
 #include "continuations.hpp"
+#include "recent_outcomes.hpp"
 #include "stack.hpp"
 #include "tournament.hpp"
 
@@ -38,27 +39,27 @@ class Search {
     std::int32_t cube, hypothesis, option;
   };
 
+  std::vector<Cube>& waiting_for(int covered) { return waiting_[covered & (waiting_.size() - 1)]; }
   void add_cubes(std::int32_t first, std::int32_t hypotheses, int covered);
-  Expansion expand(std::span<const Cube> cubes, int cube, int hypothesis, int option) const;
-  Expansion finish(std::span<const Cube> cubes, int cube, int hypothesis, int option,
-                   Continuations::Outcome outcome) const;
+  Expansion expand(std::span<const Cube> cubes, int cube, int hypothesis, int option, Outcome outcome) const;
   void offer(std::span<const Cube> cubes, const Expansion& expansion);
-  void want(std::span<const Cube> cubes, int cube, int hypothesis, int option);
-  void score_wanted(std::span<const Cube> cubes);
+  void score(std::span<const Cube> cubes, std::span<Expansion> expansions);
   void expand_all(std::span<const Cube> cubes);
   void expand_best(std::span<const Cube> cubes);
 
   const Model& model_;
   SearchSettings settings_;
+  float lm_weight_, distortion_weight_;
   OptionCache cache_;
   Chart chart_;
   Continuations continuations_;
+  RecentOutcomes recent_;
   Stack stack_;
   Graph graph_;
   int length_ = 0;
   std::vector<std::vector<Cube>> waiting_;  // a ring buffer, indexed by the number of covered words
   std::vector<Expansion> queue_;
-  std::vector<Expansion> wanted_;  // to be scored and put in `queue_`
+  std::vector<RecentOutcomes::Query> queries_;
   std::vector<std::size_t> free_;  // places in `queue_`
   Tournament best_;                // finds the best entry of `queue_`
 };

@@ -28,8 +28,8 @@ void Stack::open() {
 
 void Stack::add(const Hypothesis& hypothesis) {
   threshold_ = std::max(threshold_, hypothesis.rank - beam_);
-  const std::uint64_t key = mix(position_hash(hypothesis) + hypothesis.option->next_hash +
-                                pack(hypothesis.lm, reordering_ ? hypothesis.start : 0) * kGolden);
+  const std::uint64_t key = position_hash(hypothesis) + hypothesis.option->next_hash +
+                            pack(hypothesis.lm, reordering_ ? hypothesis.start : 0) * kGolden;
   std::int32_t& place = slot(key);
   const auto added = static_cast<std::int32_t>(pool_.size());
   if (place == kNone) {
@@ -59,7 +59,7 @@ void Stack::add(const Hypothesis& hypothesis) {
 
 std::int32_t& Stack::slot(std::uint64_t key) {
   const std::size_t mask = slots_.size() - 1;
-  std::size_t at = key & mask;
+  std::size_t at = scale(key, slots_.size());
   while (slots_[at] != kNone && states_[slots_[at]].key != key) at = (at + 1) & mask;
   return slots_[at];
 }
