@@ -27,10 +27,9 @@ class NgramModel {
       float log_prob = 0;
       if (advance_above(kNoContext, state, word, log_prob)) return log_prob;
     }
-    const Transition& unigram =
-        unigrams_[static_cast<std::size_t>(word) < unigrams_.size() ? word : kUnknown];
-    state = unigram.next;
-    return whole.all_backoffs + unigram.log_prob;
+    const Transition& alone = unigram(word);
+    state = alone.next;
+    return whole.all_backoffs + alone.log_prob;
   }
 
   // Like `advance`, but only with contexts that are longer than `lowest`, a suffix of the state. Returns
@@ -87,6 +86,16 @@ class NgramModel {
       prefetch_at(&slots_[(follows & may_continue(from, filter_bit(word))) * home(from, word)]);
   }
 
+  // Prefetches what `advance` reads for the bigrams of a phrase.
+  void prefetch_bigrams(Words words) const {
+    for (std::size_t i = 1; i < words.size(); ++i) {
+      const State state = unigram(words[i - 1]).next;
+      prefetch_context(state);
+      bigrams_.prefetch(hash(state, words[i]));
+      prefetch_at(&slots_[home(state, words[i])]);
+    }
+  }
+
   static std::uint64_t filter_bit(Word word) { return std::uint64_t{1} << (word * kGolden >> 58); }
 
   // The log-probability of a whole sentence, with its end.
@@ -108,6 +117,10 @@ class NgramModel {
     float all_backoffs = 0;   // its own and those of all its shorter contexts
     State last = kNoContext;  // the context of its last word alone
   };
+
+  const Transition& unigram(Word word) const {
+    return unigrams_[static_cast<std::size_t>(word) < unigrams_.size() ? word : kUnknown];
+  }
 
   // The high bits of this product are the well-mixed ones.
   static std::uint64_t hash(State state, Word word) {

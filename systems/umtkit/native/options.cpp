@@ -17,7 +17,10 @@ OptionList OptionCache::options(Words phrase) {
   if (copied) {
     list.options.push_back(make_option(-1, phrase));
   } else {
-    for (auto entry = model_.table.first[row]; entry < model_.table.first[row + 1]; ++entry)
+    const std::int64_t first = model_.table.first[row], last = model_.table.first[row + 1];
+    for (auto entry = first; entry < last; ++entry) model_.lm.prefetch_bigrams(model_.table.targets[entry]);
+    list.options.reserve(last - first);
+    for (auto entry = first; entry < last; ++entry)
       list.options.push_back(make_option(entry, model_.table.targets[entry]));
     std::sort(list.options.begin(), list.options.end(), [](const Option& a, const Option& b) {
       return std::pair(-a.estimate, a.entry) < std::pair(-b.estimate, b.entry);
@@ -39,7 +42,25 @@ void OptionCache::prefetch(Words sentence) {
       model_.table.prefetch(key, 0);
     }
   }
-  for (std::uint64_t key : keys_) model_.table.prefetch(key, 1);
+  std::erase_if(keys_, [this](std::uint64_t key) { return ids_.find(key) != Interner::kMissing; });
+
+  // Each loop reads what the one before has prefetched.
+  const PhraseTableView& table = model_.table;
+  for (std::uint64_t key : keys_) table.prefetch(key, 1);
+  rows_.clear();
+  for (std::uint64_t key : keys_) {
+    const std::int64_t row = table.find(key);
+    if (row == PhraseTableView::kMissing) continue;
+    rows_.push_back(row);
+    prefetch_at(&table.first[row]);
+  }
+  for (std::int64_t row : rows_) {
+    prefetch_at(&table.targets.offsets[table.first[row]]);
+    prefetch_at(table.scores[table.first[row]].data());
+    prefetch_at(table.reordering[table.first[row]].data());
+  }
+  for (std::int64_t row : rows_)
+    prefetch_at(table.targets.values.data() + table.targets.offsets[table.first[row]]);
 }
 
 void OptionCache::trim() {

@@ -79,6 +79,7 @@ class OptionCache {
   Interner ids_;
   std::deque<List> lists_;
   std::vector<std::uint64_t> keys_;  // of the phrases to prefetch
+  std::vector<std::int64_t> rows_;   // of those that are in the table
 };
 
 }  // namespace umtkit
