@@ -42,8 +42,15 @@ class Contexts:
     def profiles(self, columns: Ids, sides: float, rows: int | None = None) -> Matrix:
         """Unit vectors over the contexts `columns`. Left and right have the share `sides` of the weight."""
         shares = ((self.left, sides / 2), (self.right, sides / 2), (self.line, 1 - sides))
-        parts = [unit_rows(counts[:rows][:, columns], share**0.5) for counts, share in shares]
+        parts = [unit_rows(_first_rows(counts, rows)[:, columns], share**0.5) for counts, share in shares]
         return Matrix(sparse.hstack(parts, format="csr"))
+
+
+def _first_rows(matrix: Matrix, rows: int | None) -> Matrix:
+    """`matrix[:rows]`, which would always copy the entries."""
+    starts = matrix.indptr if rows is None else matrix.indptr[: rows + 1]
+    entries = matrix.data[: starts[-1]], matrix.indices[: starts[-1]]
+    return Matrix((*entries, starts), shape=(len(starts) - 1, matrix.shape[1]))
 
 
 def _shared_lines(text: Ragged, rows: Units, size: int, columns: Units) -> Matrix:

@@ -71,14 +71,7 @@ class Matcher:
         prior = self._prior(slice(max_size), max_size, settings.frequency)
         for number in range(settings.rounds):
             size = min(int(settings.first_vocabulary * _GROWTH ** min(number, 60)), max_size)
-            x, z = self._profiles(pairs, size)
-            cosines = np.concatenate([block for _, block in product_blocks(x, z)])
-            if settings.centred:
-                cosines = centred(cosines, x, z)
-            scores = with_csls(cosines) + prior[: len(cosines), : cosines.shape[1]]
-            forward, backward = Nearest.of([scores], 1), Nearest.of([scores.T.copy()], 1)
-            rows = forward.mutual(backward)
-            pairs = with_seeds((rows, forward.columns[rows, 0]), seeds)
+            pairs = with_seeds(self._mutual_matches(pairs, size, prior), seeds)
         return pairs
 
     def candidates(self, pairs: Pairs, k: int) -> Nearest:
@@ -93,6 +86,17 @@ class Matcher:
             for rows, block in stored or product_blocks(x, z)
         )
         return Nearest.of(scores, k)
+
+    def _mutual_matches(self, pairs: Pairs, size: int, prior: Floats) -> Pairs:
+        """One round, among the `size` most frequent stems."""
+        x, z = self._profiles(pairs, size)
+        cosines = np.concatenate([block for _, block in product_blocks(x, z)])
+        if self.settings.centred:
+            cosines = centred(cosines, x, z)
+        scores = with_csls(cosines) + prior[: len(cosines), : cosines.shape[1]]
+        forward, backward = Nearest.of([scores], 1), Nearest.of([scores.T.copy()], 1)
+        rows = forward.mutual(backward)
+        return rows, forward.columns[rows, 0]
 
     def _profiles(self, pairs: Pairs, size: int) -> tuple[Matrix, Matrix]:
         sides = self.settings.sides

@@ -167,8 +167,9 @@ def find_candidates(
     x: Counts, z: Counts, stems: Matches, words: Matches, cognates: list[tuple[str, str]], guide: Space | None
 ) -> Candidates:
     respelled = transliterate(transliterator_for(cognates, z), x.words.units.spellings, _SPELLINGS)
-    meaning, form = Mapper(x.words, z.words).spaces(words.pairs)
+    # Scoring the stems needs much memory, so it comes before the large spaces.
     of_stems = _stems_of_words(x, z).word_scores(Matcher(x.stems, z.stems, _matching()), stems.pairs)
+    meaning, form = Mapper(x.words, z.words).spaces(words.pairs)
     return candidates_of(Evidence(x.words, z.words, meaning, form, of_stems, respelled, guide))
 
 

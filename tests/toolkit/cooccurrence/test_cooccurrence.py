@@ -53,6 +53,15 @@ def test_contexts_are_counted_by_side_and_distance_and_stop_at_a_lines_end(words
     assert counts(contexts.line)[0] == pytest.approx([0, 10 / 8 + 10 / 7, 10 / 8, 0])
 
 
+@pytest.mark.parametrize("rows", [1, 2, 3, 10])
+def test_profiles_of_the_first_stems_are_the_first_rows_of_all_profiles(words, text, rows):
+    lines = text("a b c", "a b", "a")
+    units, columns = Units.of(lines, words.spellings()), np.array([3, 0, 1], np.int32)
+    contexts = Contexts.count(lines, units, 3, units)
+    first = contexts.profiles(columns, 0.5, rows).toarray()
+    assert np.array_equal(first, contexts.profiles(columns, 0.5).toarray()[:rows])
+
+
 def test_products_in_blocks_equal_the_dense_product(monkeypatch):
     monkeypatch.setattr(products, "_BLOCK_CELLS", 500)
     rng = np.random.default_rng(0)
