@@ -9,7 +9,7 @@ import numpy as np
 
 from umtbench.error_analysis.causes import Errors, errors_by_cause
 from umtbench.error_analysis.figures import Figures, figures_of, mean_figures
-from umtbench.error_analysis.phrases import Phrase, best_phrases
+from umtbench.error_analysis.phrases import Phrase, PhraseFinder
 from umtbench.error_analysis.profile import Profile, profile_of
 from umtbench.error_analysis.reference import Reference
 from umtbench.error_analysis.sentences import DifferingLine, differing_lines
@@ -196,8 +196,12 @@ class Analyser:
             list(map(sentence, lines))
             for lines in differing_lines([metric.sign * s for s in scores], lengths)
         )
-        phrases = best_phrases(self.reference, self._profiles(first), self._profiles(second), self._resampler)
+        phrases = self._phrases.best(self._profiles(first), self._profiles(second))
         return Examples(phrases, (ahead, behind), metric)
+
+    @cached_property
+    def _phrases(self) -> PhraseFinder:
+        return PhraseFinder(self.reference, self._resampler)
 
     def _scores(self, outputs: Outputs, metric: Metric) -> ResampledScores | None:
         return resample(metric, outputs.statistics, self.test.id, self.test.documents)

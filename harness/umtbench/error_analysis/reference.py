@@ -39,7 +39,7 @@ class Kind(IntEnum):
     COMMON = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Words:
     """All the words of a text, in order."""
 

@@ -36,7 +36,7 @@ class ComparableResults:
     def is_test_only(self) -> bool:
         return self.results[0].job.cell.condition == "test-only"
 
-    @property
+    @cached_property
     def has_earlier_preparation(self) -> bool:
         return any(result.job.data.preparation < PREPARATION for result in self.results)
 

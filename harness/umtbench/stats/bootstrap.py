@@ -30,10 +30,16 @@ def sum_by_document(statistics: Floats, documents: Sequence[str] | Sequence[int]
     """
     if documents is None:
         return statistics
+    members = _members(tuple(documents))
+    return np.array([members @ output for output in statistics])
+
+
+@lru_cache(maxsize=4)
+def _members(documents: tuple[str | int, ...]) -> sparse.csr_array:
+    """A 0/1 matrix of shape (documents, sentences)."""
     numbers = {name: number for number, name in enumerate(dict.fromkeys(documents))}
     rows, sentences = [numbers[name] for name in documents], np.arange(len(documents))
-    members = sparse.csr_array((np.ones(len(rows)), (rows, sentences)))
-    return np.array([members @ output for output in statistics])
+    return sparse.csr_array((np.ones(len(rows)), (rows, sentences)))
 
 
 def resample_sums(statistics: Floats, samples: int = SAMPLES, seed: int = SEED, size: int = 0) -> Floats:
@@ -45,19 +51,19 @@ def resample_sums(statistics: Floats, samples: int = SAMPLES, seed: int = SEED, 
     draw = _cached_draws if samples * documents <= _DRAWS_AT_ONCE else _draws
     batches = draw(documents, size or documents, samples, seed)
     sums = [np.tensordot(times_drawn, statistics, axes=(1, 1)) for times_drawn in batches]
-    return np.concatenate(sums, dtype=float).swapaxes(0, 1)
+    return np.concatenate(sums).swapaxes(0, 1)
 
 
-def _draws(documents: int, size: int, samples: int, seed: int) -> Iterator[NDArray[np.float32]]:
+def _draws(documents: int, size: int, samples: int, seed: int) -> Iterator[Floats]:
     """Yield batches of shape (samples, documents), which say how often each test set holds each document."""
     random, batch = np.random.default_rng(seed), max(1, _DRAWS_AT_ONCE // documents)
     chances = np.full(documents, 1 / documents)
     for start in range(0, samples, batch):
-        yield random.multinomial(size, chances, min(batch, samples - start)).astype(np.float32)
+        yield random.multinomial(size, chances, min(batch, samples - start)).astype(float)
 
 
 @lru_cache(maxsize=4)
-def _cached_draws(documents: int, size: int, samples: int, seed: int) -> list[NDArray[np.float32]]:
+def _cached_draws(documents: int, size: int, samples: int, seed: int) -> list[Floats]:
     return list(_draws(documents, size, samples, seed))
 
 

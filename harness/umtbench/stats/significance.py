@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import chdtri, expit, stdtr, stdtrit
+from scipy.special import betaincinv, chdtri, expit, stdtr, stdtrit
 
 from umtbench.stats.bootstrap import ROUNDING, Floats, ResampledScores
 
@@ -124,10 +124,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
 @cache
 def rate_interval(count: int, trials: int) -> tuple[float, float]:
     """Return the exact 95% interval of a proportion (Clopper and Pearson 1934)."""
-    from scipy.stats import binomtest  # It is slow to import.
-
-    low, high = binomtest(count, trials).proportion_ci(1 - ALPHA)
-    # SciPy finds the limits by search. Its last digits must not decide how 2.5% is rounded in a table.
+    low = betaincinv(count, trials - count + 1, ALPHA / 2) if count else 0
+    high = betaincinv(count + 1, trials - count, 1 - ALPHA / 2) if count < trials else 1
+    # The last digits must not decide how 2.5% is rounded in a table.
     return round(float(low), 10), round(float(high), 10)
 
 
