@@ -4,6 +4,7 @@ import gc
 import os
 import pickle
 import signal
+import struct
 import sys
 import tempfile
 import time
@@ -14,9 +15,9 @@ from typing import IO, Any, NoReturn, TypeVar
 
 from umtbench.common.processes import available_cores
 
-# Short work needs no other process. Long work has by then imported and cached what all its items need.
-_SECONDS_ALONE = 0.5
+_SECONDS_ALONE = 0.1  # Work that ends sooner is all done by this process.
 _MAX_PROCESSES = 4  # Each needs its own memory for what it changes.
+_POSITION = struct.Struct("I")
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -29,49 +30,77 @@ def parallel_map(
 
     A result may be a copy, but any of the `shared` objects in it is the object itself.
     """
-    results: list[_Result] = []
+    with background_map(function, items, shared) as finish:
+        return finish()
+
+
+@contextmanager
+def background_map(
+    function: Callable[[_Item], _Result], items: Sequence[_Item], shared: Sequence[object] = ()
+) -> Iterator[Callable[[], list[_Result]]]:
+    """Start `parallel_map` on the other cores. Yield a function that joins in and returns the results.
+
+    If another process fails, this one does its items again, so that any error is raised here.
+    """
+    queue: IO[bytes] | None = None
+    waits: list[Callable[[], dict[int, _Result]]] = []
+
+    def work() -> dict[int, _Result]:
+        return {at: function(items[at]) for at in _take_positions(queue)} if queue else {}
+
+    def finish() -> list[_Result]:
+        results = work()
+        for wait in waits:
+            if len(results) < len(items):
+                results |= wait()
+        return [results[at] if at in results else function(item) for at, item in enumerate(items)]
+
     # On macOS, a forked process cannot safely use the system's libraries.
-    count = min(available_cores(), _MAX_PROCESSES) if sys.platform == "linux" else 1
-    deadline = time.monotonic() + _SECONDS_ALONE
-    while len(results) < len(items) and (count == 1 or time.monotonic() < deadline):
-        results.append(function(items[len(results)]))
-    rest = items[len(results) :]
-    own, *others = (rest[start::count] for start in range(count))
+    count = min(available_cores(), _MAX_PROCESSES, len(items)) if sys.platform == "linux" else 1
     with ExitStack() as stack:
-        waits = [stack.enter_context(_forked(function, share, shared)) for share in others if share]
-        shares = [list(map(function, own)), *(wait() for wait in waits)]
-    return results + [shares[index % count][index // count] for index in range(len(rest))]
+        with suppress(OSError):
+            if count > 1:
+                queue = stack.enter_context(_queue_of_positions(len(items)))
+                waits += (stack.enter_context(_forked(work, shared)) for _ in range(count - 1))
+        yield finish
+
+
+@contextmanager
+def _queue_of_positions(count: int) -> Iterator[IO[bytes]]:
+    """Forked processes share an open file's offset, so each position is read by only one of them."""
+    with tempfile.TemporaryFile() as file:
+        file.writelines(map(_POSITION.pack, range(count)))
+        file.seek(0)
+        yield file
+
+
+def _take_positions(queue: IO[bytes]) -> Iterator[int]:
+    while taken := os.read(queue.fileno(), _POSITION.size):
+        yield _POSITION.unpack(taken)[0]
 
 
 @contextmanager
 def _forked(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], shared: Sequence[object]
-) -> Iterator[Callable[[], list[_Result]]]:
-    """Start a process, and yield a function that waits for its results.
+    work: Callable[[], dict[int, _Result]], shared: Sequence[object]
+) -> Iterator[Callable[[], dict[int, _Result]]]:
+    """Start a process, and yield a function that waits for its results. There are none if it fails."""
 
-    If the process fails, this one does the work, so that any error is raised here.
-    """
-    child = None
-
-    def wait() -> list[_Result]:
+    def wait() -> dict[int, _Result]:
         nonlocal child
         succeeded = False
         with suppress(ChildProcessError):  # With SIGCHLD ignored, the status is lost.
-            succeeded = child is not None and os.waitpid(child, 0)[1] == 0
-        child = None
-        if not succeeded:
-            return list(map(function, items))
+            succeeded = os.waitpid(child, 0)[1] == 0
+        child = 0
         file.seek(0)
-        return list(_Unpickler(file, shared).load())
+        return dict(_Unpickler(file, shared).load()) if succeeded else {}
 
-    with ExitStack() as stack:
-        with suppress(OSError), warnings.catch_warnings():
-            file = stack.enter_context(tempfile.TemporaryFile())
+    with tempfile.TemporaryFile() as file:
+        with warnings.catch_warnings():
             # Python warns of any other thread, such as the one that only waits for a signal.
             warnings.simplefilter("ignore", DeprecationWarning)
             child = os.fork()
         if child == 0:
-            _work(function, items, shared, file)
+            _work_and_exit(work, shared, file)
         try:
             yield wait
         finally:
@@ -81,14 +110,13 @@ def _forked(
                     os.waitpid(child, 0)
 
 
-def _work(
-    function: Callable[[_Item], object], items: Sequence[_Item], shared: Sequence[object], file: IO[bytes]
-) -> NoReturn:
+def _work_and_exit(work: Callable[[], object], shared: Sequence[object], file: IO[bytes]) -> NoReturn:
     try:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_DFL)
         gc.freeze()  # A collection would copy every page that holds one of the parent's objects.
-        _Pickler(file, shared).dump(list(map(function, items)))
+        time.sleep(_SECONDS_ALONE)
+        _Pickler(file, shared).dump(work())
         file.flush()
         os._exit(0)
     finally:

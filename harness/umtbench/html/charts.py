@@ -21,6 +21,7 @@ _STYLE: dict[Any, Any] = {
     **dict.fromkeys(
         ["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], TEXT_COLOUR
     ),
+    **dict.fromkeys(["figure.facecolor", "figure.edgecolor", "axes.facecolor"], "none"),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
@@ -52,6 +53,7 @@ def series_style(number: int) -> dict[str, Any]:
 def as_svg(chart: Chart, name: str) -> str:
     """Return the chart as SVG. `name` makes its element ids differ from those of other charts on a page."""
     from matplotlib import style
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
     from matplotlib.figure import Figure
 
     stream = io.BytesIO()
@@ -61,7 +63,7 @@ def as_svg(chart: Chart, name: str) -> str:
         figure = Figure(chart.inches, layout="constrained")
         chart.draw(figure)
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(stream, format="svg", transparent=True, metadata=metadata)
+        FigureCanvasSVG(figure).print_svg(stream, metadata=metadata)  # `savefig` would draw it twice.
     root = etree.fromstring(stream.getvalue())
     for element in root.iter("{*}*"):
         if element.tag.endswith("}g"):

@@ -5,6 +5,8 @@ import json
 import re
 import uuid
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +14,7 @@ import jinja2
 from markupsafe import Markup
 
 from umtbench.common import locations
-from umtbench.common.parallel import parallel_map
+from umtbench.common.parallel import background_map, parallel_map
 from umtbench.common.units import counted
 from umtbench.common.written import INDEX, SITE_FILES, SiteKind
 from umtbench.html import charts
@@ -45,6 +47,8 @@ class Site:
         self._names: set[str] = set()
         self._files: dict[str, bytes] = {}
         self._charts: list[tuple[charts.Chart, str]] = []
+        self._drawn: list[bytes] = []
+        """The SVG of the first charts."""
         self._mark = uuid.uuid4().hex  # No text of a user's holds it.
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(locations.REPORTS),
@@ -88,9 +92,16 @@ class Site:
         root = "" if href == INDEX else "../"
         self._add(href, self._templates.get_template(f"{template}.html.jinja").render(context, root=root))
 
+    @contextmanager
+    def drawing(self) -> Iterator[None]:
+        """While the block runs, other cores draw the charts that have been added so far."""
+        with background_map(_draw, self._charts[len(self._drawn) :]) as finish:
+            yield
+            self._drawn += finish()
+
     def finish(self, kind: SiteKind, sources: str | None = None) -> Path:
         """Write the site in place of any earlier one. `sources` is the hash of the inputs of this build."""
-        drawn = parallel_map(lambda chart: charts.as_svg(*chart).encode(), self._charts)
+        drawn = self._drawn + parallel_map(_draw, self._charts[len(self._drawn) :])
         placeholder = re.compile(rf"{self._mark}-(\d+);".encode())
         files = {
             href: placeholder.sub(lambda m: drawn[int(m[1])], data) for href, data in self._files.items()
@@ -99,13 +110,17 @@ class Site:
         return self._root / INDEX
 
     def _placeholder(self, chart: charts.Chart, name: str) -> str:
-        """Text that `finish` replaces with the chart's SVG. It draws all the charts together."""
+        """Text that `finish` replaces with the chart's SVG."""
         self._charts.append((chart, name))
         return f"{self._mark}-{len(self._charts) - 1};"
 
     def _add(self, href: str, text: str) -> str:
         self._files[href] = f"{text}\n".encode()
         return href
+
+
+def _draw(named: tuple[charts.Chart, str]) -> bytes:
+    return charts.as_svg(*named).encode()
 
 
 def slug(*words: str) -> str:

@@ -18,7 +18,7 @@ from umtbench.report.published_tables import published_tables
 from umtbench.report.section import ReportSection
 from umtbench.report.study_section import study_section
 from umtbench.report.system_errors import ErrorSections
-from umtbench.report.system_page import write_system_page
+from umtbench.report.system_page import SystemSummary, add_system_charts, write_system_page
 from umtbench.report.verdict_tables import ALL_QUESTIONS, verdict_table
 from umtbench.results.comparable import ComparableResults, split_comparable
 from umtbench.results.current import current_results
@@ -56,14 +56,20 @@ def draw_report(
 
 def _stress_section(section: ReportSection) -> dict[str, object]:
     """Write the pages and files of a suite without sweeps, and return its content for the first page."""
+    errors = ErrorSections(section)
+    charts = {runs: add_system_charts(section, runs) for runs in section.analysis.systems}
+    with section.site.drawing():
+        write_cell_pages(section)
+        systems = [write_system_page(section, runs, charts[runs], errors.of(runs)) for runs in charts]
+        return _stress_content(section, systems)
+
+
+def _stress_content(section: ReportSection, systems: Sequence[SystemSummary]) -> dict[str, object]:
     analysis, site = section.analysis, section.site
 
     def tables(grids: Iterable[Grid]) -> list[RenderedTable]:
         return [site.table(grid, section.prefix) for grid in grids if grid.rows]
 
-    write_cell_pages(section)
-    errors = ErrorSections(section)
-    systems = [write_system_page(section, runs, errors.of(runs)) for runs in analysis.systems]
     content: dict[str, object] = {
         "systems": systems,
         "headline": analysis.headline,

@@ -1,6 +1,7 @@
 """A system's page: the scores behind its verdicts, its errors, stages and seeds, and its warnings."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from umtbench.analysis.runs import SystemRuns
 from umtbench.analysis.verdicts import VERDICT_RULE
@@ -28,7 +29,12 @@ class SystemSummary:
     provenance: run_details.Provenance
 
 
-def write_system_page(section: ReportSection, runs: SystemRuns, errors: SystemErrors) -> SystemSummary:
+class SystemCharts(NamedTuple):
+    stages: list[RenderedChart]
+    lexicons: list[RenderedChart]
+
+
+def add_system_charts(section: ReportSection, runs: SystemRuns) -> SystemCharts:
     site, owner = section.site, (section.prefix, runs.title)
     comparable, stages, lexicons = section.analysis.comparable, [], list(system_charts.bli_chart(runs))
     # Scores with different signatures go in different charts.
@@ -36,20 +42,27 @@ def write_system_page(section: ReportSection, runs: SystemRuns, errors: SystemEr
         part = replace(runs, cells={name: c for name, c in runs.cells.items() if c.signature == signature})
         stages += [label_chart(comparable, c, signature) for c in system_charts.stage_chart(part)]
         lexicons += [label_chart(comparable, c, signature) for c in system_charts.bli_bleu_chart(part)]
+    return SystemCharts(*([site.figure(chart, *owner) for chart in charts] for charts in (stages, lexicons)))
+
+
+def write_system_page(
+    section: ReportSection, runs: SystemRuns, charts: SystemCharts, errors: SystemErrors
+) -> SystemSummary:
+    site, owner = section.site, (section.prefix, runs.title)
     summary = SystemSummary(
         runs=runs,
         href=section.system_pages[runs],
         seeds=run_details.describe_seeds(runs),
         outputs={a.question.key: one for a in section.answers(runs) if (one := outputs_behind(section, a))},
-        stages=[site.figure(chart, *owner) for chart in stages],
-        lexicons=[site.figure(chart, *owner) for chart in lexicons],
+        stages=charts.stages,
+        lexicons=charts.lexicons,
         notes=run_details.notes(runs.results),
         provenance=run_details.Provenance.of(runs.results),
     )
     site.page(
         summary.href,
         "system",
-        comparable=comparable,
+        comparable=section.analysis.comparable,
         system=summary,
         params=run_details.parameters(runs),
         rule=VERDICT_RULE,
