@@ -84,6 +84,7 @@ def _forked(
     work: Callable[[], dict[int, _Result]], shared: Sequence[object]
 ) -> Iterator[Callable[[], dict[int, _Result]]]:
     """Start a process, and yield a function that waits for its results. There are none if it fails."""
+    child = 0
 
     def wait() -> dict[int, _Result]:
         nonlocal child

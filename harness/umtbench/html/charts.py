@@ -63,7 +63,8 @@ def as_svg(chart: Chart, name: str) -> str:
         figure = Figure(chart.inches, layout="constrained")
         chart.draw(figure)
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        FigureCanvasSVG(figure).print_svg(stream, metadata=metadata)  # `savefig` would draw it twice.
+        # `savefig` would draw the figure twice.
+        FigureCanvasSVG(figure).print_svg(stream, metadata=metadata)  # type: ignore[no-untyped-call]
     root = etree.fromstring(stream.getvalue())
     for element in root.iter("{*}*"):
         if element.tag.endswith("}g"):

@@ -1,5 +1,6 @@
 """A cell's page: its warnings, scores and paired tests, and the outputs on its headline test."""
 
+from umtbench.analysis.suite_analysis import SuiteAnalysis
 from umtbench.common.parallel import parallel_map
 from umtbench.report import run_details
 from umtbench.report.cell_outputs import Sentences, read_sentences
@@ -7,14 +8,12 @@ from umtbench.report.comparisons import comparison_tables
 from umtbench.report.section import ReportSection
 
 
-def write_cell_pages(section: ReportSection) -> None:
-    analysis = section.analysis
+def sentences_by_cell(analysis: SuiteAnalysis) -> dict[str, Sentences]:
     by_cell = parallel_map(lambda job: read_sentences(analysis, job), list(analysis.jobs.values()))
-    for name, sentences in zip(analysis.jobs, by_cell, strict=True):
-        _write_cell_page(section, name, sentences)
+    return dict(zip(analysis.jobs, by_cell, strict=True))
 
 
-def _write_cell_page(section: ReportSection, name: str, sentences: Sentences) -> None:
+def write_cell_page(section: ReportSection, name: str, sentences: Sentences) -> None:
     analysis, job = section.analysis, section.analysis.jobs[name]
     results = [result for result in analysis.comparable.results if result.job.cell.id == name]
     warnings = run_details.warnings(results)

@@ -12,7 +12,7 @@ from umtbench.html.heat_map import heat_chart
 from umtbench.html.site import RenderedTable, Site
 from umtbench.html.site_folder import check_site
 from umtbench.report import comparisons, data_and_cost, overview, paper_tables, run_details, stability
-from umtbench.report.cell_page import write_cell_pages
+from umtbench.report.cell_page import sentences_by_cell, write_cell_page
 from umtbench.report.pretraining_table import pretraining_table
 from umtbench.report.published_tables import published_tables
 from umtbench.report.section import ReportSection
@@ -56,10 +56,11 @@ def draw_report(
 
 def _stress_section(section: ReportSection) -> dict[str, object]:
     """Write the pages and files of a suite without sweeps, and return its content for the first page."""
-    errors = ErrorSections(section)
+    sentences, errors = sentences_by_cell(section.analysis), ErrorSections(section)
     charts = {runs: add_system_charts(section, runs) for runs in section.analysis.systems}
     with section.site.drawing():
-        write_cell_pages(section)
+        for name, of_cell in sentences.items():
+            write_cell_page(section, name, of_cell)
         systems = [write_system_page(section, runs, charts[runs], errors.of(runs)) for runs in charts]
         return _stress_content(section, systems)
 
