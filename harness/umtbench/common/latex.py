@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 Content = Sequence[str]
@@ -171,6 +171,7 @@ def _lines(content: Content, width: float) -> int:
     return lines
 
 
+@lru_cache(maxsize=2**14)
 def _width(text: str) -> float:
     return _SAFETY * sum(map(_character_width, text))
 

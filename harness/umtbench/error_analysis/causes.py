@@ -14,7 +14,7 @@ import numpy as np
 from umtbench.error_analysis.profile import Profile
 from umtbench.error_analysis.reference import Kind
 from umtbench.stats.bootstrap import Floats, ResampledScores
-from umtbench.stats.breakdown import Resampler, percentage
+from umtbench.stats.breakdown import Resampler
 
 _ONE_SIDED = 2
 """A fault explains nothing unless one system is worse in it by this many times as much as the other is."""
@@ -67,9 +67,7 @@ def errors_by_cause(
 
     lengths = np.repeat(sides[0][0].by_kind[:, :, 1].sum(axis=1, keepdims=True), len(Cause), axis=1)
     resampled = [
-        resampler.figures(
-            list(seeds), np.stack(np.broadcast_arrays(table, lengths), axis=-1), lengths, percentage
-        )
+        resampler.percentages(list(seeds), table, lengths)
         for seeds, table in zip((first, second), tables, strict=True)
     ]
     return {cause: (a, b) for cause, a, b in zip(Cause, *resampled, strict=True) if a and b}

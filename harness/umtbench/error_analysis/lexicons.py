@@ -8,7 +8,7 @@ import numpy as np
 
 from umtbench.error_analysis.figures import Figure, bucket_names
 from umtbench.scoring.lexicon import RIGHT
-from umtbench.stats.breakdown import Resampler, percentage
+from umtbench.stats.breakdown import Resampler
 
 _LIMITS = (1, 10, 100, 1000)
 FREQUENCIES = ["Unseen", *bucket_names(_LIMITS)[1:]]
@@ -54,8 +54,7 @@ class CellLexicons:
 
         def figures(seeds: Sequence[Answers]) -> dict[str, Figure]:
             right = (np.array([one.marks for one in seeds]) == RIGHT)[:, :, None] * sizes
-            table = np.stack(np.broadcast_arrays(right, sizes), axis=-1)
-            found = Resampler(self.id, None).figures([one.seed for one in seeds], table, sizes, percentage)
+            found = Resampler(self.id, None).percentages([one.seed for one in seeds], right, sizes)
             named = zip([*FREQUENCIES, ALL], found, sizes.sum(axis=0), strict=True)
             return {name: Figure(scores, int(size)) for name, scores, size in named if scores}
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from umtbench.error_analysis.profile import Profile
 from umtbench.error_analysis.reference import Integers, Kind, Reference, Words, occurrences, pair_keys
 from umtbench.stats.bootstrap import Floats, ResampledScores
-from umtbench.stats.breakdown import Resampler, percentage
+from umtbench.stats.breakdown import Resampler
 
 _LONGEST = 4
 _WORDS_SHOWN, _PHRASES_SHOWN = 8, 5
@@ -86,8 +86,8 @@ class PhraseFinder:
                 [per_line(at, marks) for marks in of_side[gram.order.length - 1][:, at]]
                 for gram, at in zip(grams, positions, strict=True)
             ]
-            table = np.stack(np.broadcast_arrays(np.moveaxis(np.array(counts), 0, -1), sizes), axis=-1)
-            sides.append(self._resampler.figures(list(seeds), table, sizes, percentage))
+            table = np.stack(counts, axis=-1)
+            sides.append(self._resampler.percentages(list(seeds), table, sizes))
         phrases = []
         for gram, at, a, b in zip(grams, positions, *sides, strict=True):
             assert a and b

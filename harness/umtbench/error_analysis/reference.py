@@ -118,18 +118,23 @@ class Reference:
         self.spellings: list[str] = []
         self._ids: dict[str, int] = {}
         self._lowercase_ids: dict[str, int] = {}
-        self._chunk_ids = cache(lambda chunk: list(map(self._id, split_chunk(chunk, scoring))))
+        self._chunk_ids = cache(self._pack_ids)
         self._facts = array("q"), array("q"), array("q")
         self.words = self.encode(lines)
 
     def encode(self, lines: Sequence[str]) -> Words:
-        rows = [list(chain.from_iterable(map(self._chunk_ids, line.split()))) for line in lines]
-        return Words(np.fromiter(chain.from_iterable(rows), np.int64), np.array(list(map(len, rows))))
+        rows = [b"".join(map(self._chunk_ids, line.split())) for line in lines]
+        ids = np.frombuffer(b"".join(rows), np.int64)
+        return Words(ids, np.array(list(map(len, rows))) // ids.itemsize)
 
     def facts(self, words: Words) -> tuple[Integers, Integers, Integers]:
         """For each word: its Kind, its bucket of frequency, and the id of its lowercase form."""
         kinds, buckets, lowercase_ids = (np.frombuffer(column, np.int64)[words.ids] for column in self._facts)
         return kinds, buckets, lowercase_ids
+
+    def _pack_ids(self, chunk: str) -> bytes:
+        """The ids of the words in text without spaces. Bytes are joined much faster than lists."""
+        return array("q", map(self._id, split_chunk(chunk, self._scoring))).tobytes()
 
     def _id(self, word: str) -> int:
         word = as_matched(word, self._scoring)

@@ -58,5 +58,5 @@ def _words(line: str) -> list[str]:
 
 
 @lru_cache(maxsize=2**16)
-def _chunk_words(chunk: str) -> list[str]:
-    return _WORD.findall(_INVISIBLE.sub("", normalize("NFKC", chunk).casefold()))
+def _chunk_words(chunk: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(_INVISIBLE.sub("", normalize("NFKC", chunk).casefold())))

@@ -5,7 +5,7 @@ In a test that has no documents, each sentence is a document.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -97,12 +97,12 @@ class ResampledScores:
     def times(self, factor: float) -> Self:
         return replace(self, scores=factor * self.scores, shifts=factor * self.shifts)
 
-    @property
+    @cached_property
     def is_fixed(self) -> bool:
         """True if the score does not depend on the seed. With one ordinary seed, that is not known."""
         return bool(np.array_equal(self.seeds, [ANY_SEED]))
 
-    @property
+    @cached_property
     def mean(self) -> float:
         return float(self.scores.mean())
 
@@ -110,6 +110,15 @@ class ResampledScores:
     def residuals(self) -> Floats:
         """The part of each seed's shifts that the other seeds do not share."""
         return np.asarray(self.shifts - self.shifts.mean(axis=0))
+
+    @cached_property
+    def sums_of_squares(self) -> Floats:
+        return sums_of_squares(self.scores, self.residuals)
+
+
+def sums_of_squares(scores: Floats, residuals: Floats) -> Floats:
+    """Return the sum of squares between seeds, and the part of it that documents alone would cause."""
+    return np.array([scores.var() * len(scores), np.square(residuals).mean(axis=1).sum()])
 
 
 def mean_over_cells(cells: Sequence[ResampledScores]) -> ResampledScores:

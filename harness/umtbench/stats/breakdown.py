@@ -26,21 +26,37 @@ class Resampler:
         """
         count, lines, figures, columns = statistics.shape
         by_document = sum_by_document(statistics.reshape(count, lines, -1), self.documents)
-        document_sizes = sum_by_document(sizes[None].astype(float), self.documents)
         with np.errstate(invalid="ignore", divide="ignore"):
             scores = score(statistics.sum(axis=1))
             samples = score(resample_sums(by_document).reshape(count, SAMPLES, figures, columns))
-        is_drawn = resample_sums(document_sizes)[0] > 0
+        return self._resampled(seeds, scores, samples, *self._sizes(sizes))
+
+    def percentages(
+        self, seeds: Sequence[int], counts: Floats, sizes: Floats
+    ) -> list[ResampledScores | None]:
+        """`figures`, for `counts` of shape (seeds, lines, figures) as percentages of `sizes`."""
+        documents, drawn = self._sizes(sizes)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            scores = 100 * counts.sum(axis=1) / sizes.sum(axis=0)
+            samples = 100 * resample_sums(sum_by_document(counts, self.documents)) / drawn
+        return self._resampled(seeds, scores, samples, documents, drawn)
+
+    def _sizes(self, sizes: Floats) -> tuple[list[int], Floats]:
+        """For each figure: the number of its documents, and its size in each sample."""
+        by_document = sum_by_document(sizes[None].astype(float), self.documents)
+        return np.count_nonzero(by_document[0], axis=0).tolist(), resample_sums(by_document)[0]
+
+    def _resampled(
+        self, seeds: Sequence[int], scores: Floats, samples: Floats, documents: list[int], drawn: Floats
+    ) -> list[ResampledScores | None]:
         order = np.random.default_rng(int(self.test, 16)).permutation(SAMPLES)
         results: list[ResampledScores | None] = []
-        for figure, documents in enumerate(np.count_nonzero(document_sizes[0], axis=0).tolist()):
+        for figure, count in enumerate(documents):
             values = samples[:, :, figure]
-            usable = is_drawn[:, figure] & np.isfinite(values).all(axis=0)
+            usable = (drawn[:, figure] > 0) & np.isfinite(values).all(axis=0)
             if usable.any() and np.isfinite(scores[:, figure]).all():
                 shifts = np.where(usable, values - values[:, usable].mean(axis=1, keepdims=True), 0)
-                results.append(
-                    ResampledScores(np.array(seeds), scores[:, figure], shifts[:, order], documents)
-                )
+                results.append(ResampledScores(np.array(seeds), scores[:, figure], shifts[:, order], count))
             else:
                 results.append(None)
         return results

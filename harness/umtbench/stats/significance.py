@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betaincinv, chdtri, expit, stdtr, stdtrit
 
-from umtbench.stats.bootstrap import ROUNDING, Floats, ResampledScores
+from umtbench.stats.bootstrap import ROUNDING, Floats, ResampledScores, sums_of_squares
 
 ALPHA = 0.05
 _MIN_DOCUMENT_SHARE = 1e-3
@@ -140,17 +140,12 @@ def _variance_ratios(degrees_of_freedom: int) -> Floats:
     return np.asarray(degrees_of_freedom / chdtri(degrees_of_freedom, _QUANTILES))
 
 
-def _sums_of_squares(scores: Floats, residuals: Floats) -> Floats:
-    """Return the sum of squares between seeds, and the part of it that documents alone would cause."""
-    return np.array([scores.var() * len(scores), np.square(residuals).mean(axis=1).sum()])
-
-
 def _unpaired_noise(*systems: ResampledScores) -> _SeedNoise:
     """Variances are pooled, as in Student's test, so a system with one seed takes the other's variance.
 
     A system that does not depend on the seed adds neither variance nor degrees of freedom.
     """
-    squares = np.sum([_sums_of_squares(system.scores, system.residuals) for system in systems], axis=0)
+    squares = np.sum([system.sums_of_squares for system in systems], axis=0)
     degrees_of_freedom = max(1, sum(len(system) - 1 for system in systems))
     variance, from_documents = (
         squares / degrees_of_freedom * sum(1 / len(s) for s in systems if not s.is_fixed)
@@ -159,7 +154,7 @@ def _unpaired_noise(*systems: ResampledScores) -> _SeedNoise:
 
 
 def _paired_noise(first: ResampledScores, second: ResampledScores) -> _SeedNoise:
-    squares = _sums_of_squares(first.scores - second.scores, first.residuals - second.residuals)
+    squares = sums_of_squares(first.scores - second.scores, first.residuals - second.residuals)
     variance, from_documents = squares / math.perm(len(first), 2)
     return _SeedNoise(variance, from_documents, len(first) - 1)
 
