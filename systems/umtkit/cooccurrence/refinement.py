@@ -12,7 +12,6 @@ from umtkit.settings import Settings
 from umtkit.smt.decoder import SearchSettings, Translator, Translators
 from umtkit.smt.language_model import LanguageModel
 from umtkit.smt.training import PhraseSettings, align_words, extract_phrases
-from umtkit.spool import release
 from umtkit.stats import count
 from umtkit.text.casing import Casings
 from umtkit.text.preprocess import Bitext, Monolingual, TextSettings
@@ -60,10 +59,8 @@ class Refiner:
             Bitext(text.train[:lines], model.translate(text.train[:lines], search, threads))
             for model, text in ((models.forward, self.source), (models.backward, self.target))
         )
-        for lm in (models.forward.lm, models.backward.lm):  # From now on, the decoder reads only its index.
-            release(lm.prefix, lm.suffix, lm.word, lm.log_prob, lm.backoff)
-        if number == rounds.rounds:  # No later step translates backward, so that index is freed.
-            vars(models.backward.lm).pop("native", None)
+        if number == rounds.rounds:  # No later step translates backward.
+            models.backward.lm.free_index()
         mined = mine(forward, backward, self.anchors.spellings, self.settings.mining, self.casings)
         count("mined_pairs", len(mined.source))
         bitext = Bitext(

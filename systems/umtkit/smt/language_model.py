@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from umtkit import _native
 from umtkit.errors import ToolkitError
 from umtkit.ragged import Floats, Ids, Offsets, Ragged
+from umtkit.spool import release
 from umtkit.vocabulary import MARKERS, Vocabulary
 
 BLOCK = 2**16  # n-grams at a time
@@ -28,7 +29,15 @@ class LanguageModel:
 
     @cached_property
     def native(self) -> _native.NgramModel:
-        return _native.NgramModel(self.prefix, self.suffix, self.word, self.log_prob, self.backoff)
+        """The index that answers queries. It holds all that they need, so the arrays leave memory."""
+        arrays = self.prefix, self.suffix, self.word, self.log_prob, self.backoff
+        index = _native.NgramModel(*arrays)
+        release(*arrays)
+        return index
+
+    def free_index(self) -> None:
+        """The next query builds it again."""
+        self.__dict__.pop("native", None)
 
     def score(self, sentences: Ragged) -> NDArray[np.float64]:
         """The log-probability of each sentence, with its end."""
