@@ -5,7 +5,9 @@ REPORT_TESTS := $(addprefix tests/harness/,report leaderboard html analysis gate
 SCALE_TESTS := tests/harness/runner/scale tests/harness/runner/test_failures.py
 UPKEEP_TESTS := tests/harness/upkeep tests/harness/model_export tests/systems/test_export.py
 RERUN_TESTS := tests/harness/runner/reruns tests/harness/results/format_1
-MEASURE = $(RUN) benchmarks $(if $(DATA),--data "$(DATA)") $(if $(PEERS),--peers "$(PEERS)") \
+# These variables can force a slower BLAS kernel. A peer would inherit them, and our systems would not.
+MEASURE = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(RUN) benchmarks \
+  $(if $(DATA),--data "$(DATA)") $(if $(PEERS),--peers "$(PEERS)") \
   $(if $(WORK),--work "$(WORK)") $(if $(JOBS),--jobs $(JOBS)) $(ONLY)
 
 .PHONY: build dev neural test test-neural test-gpu test-fairseq test-reports test-reruns test-upkeep test-scale test-containers test-apptainer test-pretrained test-metrics test-sanitized test-lowest lint format measurements list-measurements
