@@ -1,10 +1,10 @@
 """JSON files that the harness writes and later reads back."""
 
+import json
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel
-from pydantic_core import from_json
 
 from umtbench.common.atomic import write_text
 from umtbench.common.errors import InputError
@@ -28,7 +28,7 @@ class Record(BaseModel):
     def find(cls, path: Path) -> Self | None:
         """Read the file, or return None if it has not been written."""
         try:
-            data = from_json(path.read_bytes())
+            data = json.loads(path.read_bytes())
             if data["format"] > FORMAT:
                 raise InputError(
                     f"{path} has format {data['format']}, written by a newer umtbench; this version reads "
