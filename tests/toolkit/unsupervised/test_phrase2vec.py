@@ -16,15 +16,23 @@ def two_topics():
     return Ragged.from_rows(random.integers(10, 20, 8) + 100 * (line % 2) for line in range(1500))
 
 
-@pytest.mark.parametrize(("dimensions", "threads"), [(7, 1), (20, 1), (100, 1), (300, 1), (20, 2), (20, 5)])
-def test_words_and_phrases_of_one_topic_are_neighbours(two_topics, dimensions, threads):
-    settings = SMALL.model_copy(update={"dimensions": dimensions})
-    embeddings = train_embeddings(two_topics, settings, seed=1, threads=threads)
+def assert_neighbours_share_the_topic(embeddings):
     assert np.bincount(embeddings.phrases.lengths).tolist() == [0, 20, 50, 20]
     topic = np.array([phrase[0] > 100 for phrase in embeddings.phrases])
     unit = unit_length(embeddings.vectors)
     nearest_words = CPU.top(unit @ unit[:20].T, 10)[0]
     assert (topic[nearest_words] == topic[:, None]).all()
+
+
+@pytest.mark.parametrize("dimensions", [7, 20, 100, 300])
+def test_words_and_phrases_of_one_topic_are_neighbours(two_topics, dimensions):
+    settings = SMALL.model_copy(update={"dimensions": dimensions})
+    assert_neighbours_share_the_topic(train_embeddings(two_topics, settings, seed=1))
+
+
+@pytest.mark.parametrize("threads", [2, 5])
+def test_threads_that_update_without_locks_learn_the_topics(two_topics, threads):
+    assert_neighbours_share_the_topic(train_embeddings(two_topics, SMALL, seed=1, threads=threads))
 
 
 def test_vectors_stay_short_in_a_long_training(two_topics):
