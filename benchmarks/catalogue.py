@@ -188,7 +188,7 @@ MEASUREMENTS = [
         "forecast",
         _of("forecast", "refit"),
         ["forecast", "forecast-news"],
-        110,
+        50,
         data=[*EUROPARL, *MULTI30K, *NEWS, "novels", "bible", "ntrex", "flores", "tests", "dictionaries"],
     ),
 ]

@@ -2,7 +2,7 @@
 
     python -m benchmarks.forecast DATA [--steps label measure fit] [--corpora NAME ...] [--out DIR]
 
-`label` runs `artetxe` as far as its lexicon, and `measure` takes the signals. Together they take about 110
+`label` runs `artetxe` as far as its lexicon, and `measure` takes the signals. Together they take about 50
 minutes on one core. Each adds to its own table in DIR, and resumes where it stopped. `fit` copies both tables
 beside this script, and writes the forecast into the package and its tables into the docs.
 
