@@ -110,7 +110,9 @@ def measure(space: Workspace) -> Blocks:
     costs = table(header, [[len({row.job for row in rows}), training_tokens(out), *times, *sizes]])
     yield "stress-cost", paragraphs(costs, cost.load_note)
     yield "stress-cells", cell_table(rows)
-    summary = f"The run takes {cost.seconds / 60:.1f} minutes and {cost.memory / 1e9:.1f} GB of memory."
+    summary = (
+        f"The run takes {cost.seconds / 60:.1f} minutes and at most {cost.memory / 1e9:.1f} GB of memory."
+    )
     yield "readme-stress", paragraphs(readme_table(rows), f"{collapse_sentence(rows)} {summary}")
 
     again, usage = (
